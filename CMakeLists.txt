@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(Allot VERSION 0.1.0 LANGUAGES CXX)
+
+option(ALLOT_TESTS "Build the tests and benchmarks" OFF)
+option(ALLOT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(proto)
+foreach(folder base model config sched core store net controller agent step cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+
+if(ALLOT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,27 @@
+# Libraries. A release links `allot` and `allot-step` against nothing shared but glibc, because loading
+# shared libraries would cost more than the rest of a command.
+
+set(Protobuf_USE_STATIC_LIBS ON)
+find_package(Protobuf REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(absl REQUIRED)
+find_package(Boost REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(SQLite3 REQUIRED)
+
+add_library(allot_fmt INTERFACE)
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  target_link_libraries(allot_fmt INTERFACE fmt::fmt-header-only) # Debian has no static fmt.
+else()
+  target_link_libraries(allot_fmt INTERFACE fmt::fmt)
+endif()
+
+# Abseil's string helpers. Its CMake targets name the shared libraries, so the archives are listed here.
+add_library(allot_absl_strings INTERFACE)
+foreach(part strings strings_internal int128 raw_logging_internal throw_delegate base spinlock_wait log_severity)
+  find_library(ABSL_${part} libabsl_${part}.a REQUIRED)
+  target_link_libraries(allot_absl_strings INTERFACE ${ABSL_${part}})
+endforeach()

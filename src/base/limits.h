@@ -1,0 +1,27 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+// The fixed limits on input. docs/limits.md lists them for users.
+namespace allot::limits {
+
+inline constexpr std::size_t kMiB = std::size_t{1} << 20;
+
+inline constexpr std::size_t kScriptBytes = 16 * kMiB;  // The most that max_script_size may be raised to.
+inline constexpr std::size_t kEnvironmentBytes = 4 * kMiB;
+inline constexpr std::size_t kRequestBytes = kMiB;  // A job's options and arguments together.
+inline constexpr std::size_t kTextBytes = 1024;     // A name, a comment or a reason.
+inline constexpr std::size_t kFrameBytes = 24 * kMiB;
+inline constexpr std::size_t kHostListNames = 1'000'000;
+inline constexpr std::size_t kHostNameBytes = 255;
+inline constexpr std::uint32_t kArraySize = 4'000'001;  // The most that MaxArraySize may be.
+inline constexpr std::size_t kDependencyTerms = 20'000;
+inline constexpr std::size_t kIncludeDepth = 16;
+
+// A command stops retrying long before the controller forgets what it answered.
+inline constexpr std::chrono::seconds kLongestRetry{300};
+inline constexpr std::chrono::seconds kReceiptLifetime{900};
+
+}  // namespace allot::limits

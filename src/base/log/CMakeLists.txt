@@ -1,0 +1,1 @@
+allot_library(allot_log allot_base spdlog::spdlog)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace allot {
+
+// USR1, SIGUSR1, usr1 or 10.
+std::optional<int> parse_signal(std::string_view text);
+
+// USR1, or the number if the signal has no name.
+std::string signal_name(int number);
+
+}  // namespace allot

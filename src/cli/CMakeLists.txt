@@ -1,0 +1,9 @@
+allot_library(allot_cli allot_model)
+
+allot_program(allot QUICK_START allot_cli)
+
+# Slurm's commands are links to the one program.
+foreach(command sacct sbatch scancel scontrol sinfo squeue)
+  add_custom_command(TARGET allot POST_BUILD COMMAND ln -sf allot $<TARGET_FILE_DIR:allot>/${command} VERBATIM)
+  install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} TYPE BIN)
+endforeach()

@@ -1,0 +1,59 @@
+// `allot`: every command, chosen by the name that it is called under or by its first word.
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/options.h"
+#include "base/version.h"
+#include "cli/terminal.h"
+
+namespace allot::cli {
+namespace {
+
+struct Command {
+  std::string_view name;
+  int (*run)(Arguments);
+  std::string_view summary;
+};
+
+int show_commands(Arguments arguments);
+
+constexpr Command kCommands[] = {
+    {"help", show_commands, "list the commands"},
+};
+
+int show_commands(Arguments /*arguments*/) {
+  print("Usage: allot COMMAND [ARGUMENT...]\n       allot --version\n\n");
+  for (const Command& command : kCommands) print(fmt::format("  {:<10} {}\n", command.name, command.summary));
+  print("\nEach command takes --help. Slurm's commands also run under their own names.\n");
+  return 0;
+}
+
+const Command* find_command(std::string_view name) {
+  const Command* found = std::ranges::find(kCommands, name, &Command::name);
+  return found == std::end(kCommands) ? nullptr : found;
+}
+
+int dispatch(Arguments words) {
+  const std::string_view called = words[0];
+  if (const Command* command = find_command(called.substr(called.rfind('/') + 1))) {
+    return command->run(words.subspan(1));
+  }
+  if (words.size() == 1 || words[1] == "--help" || words[1] == "-h") return show_commands({});
+  if (words[1] == "--version" || words[1] == "-V") {
+    print(fmt::format("allot {}\n", kVersion));
+    return 0;
+  }
+  if (const Command* command = find_command(words[1])) return command->run(words.subspan(2));
+  return report_error("allot", fmt::format("unknown command '{}'; try 'allot help'", words[1]));
+}
+
+}  // namespace
+}  // namespace allot::cli
+
+int main(int argc, char** argv) {
+  if (argc == 0) return 1;
+  const int status = allot::cli::dispatch(std::vector<std::string>(argv, argv + argc));
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+  return allot::cli::report_error("allot", "cannot write to standard output");
+}

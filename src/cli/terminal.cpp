@@ -1,0 +1,61 @@
+#include "cli/terminal.h"
+
+#include <grp.h>
+#include <pwd.h>
+
+#include <cstdio>
+
+#include "base/text.h"
+#include "base/version.h"
+
+namespace allot::cli {
+namespace {
+
+void report(std::string_view command, std::string_view level, std::string_view message) {
+  std::fflush(stdout);
+  const std::string line = fmt::format("{}: {}: {}\n", command, level, message);
+  std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (!text.empty()) std::fwrite(text.data(), 1, text.size(), stdout);
+}
+
+int report_error(std::string_view command, std::string_view message) {
+  report(command, "error", message);
+  return 1;
+}
+
+void report_warning(std::string_view command, std::string_view message) {
+  report(command, "warning", message);
+}
+
+int print_slurm_version() {
+  print(fmt::format("slurm {}\n", kSlurmVersion));
+  return 0;
+}
+
+std::optional<Uid> find_user(std::string_view name) {
+  if (const passwd* entry = getpwnam(std::string(name).c_str())) return Uid{entry->pw_uid};
+  const auto number = parse_number<std::uint32_t>(name);
+  return number ? std::optional(Uid{*number}) : std::nullopt;
+}
+
+std::optional<Gid> find_group(std::string_view name) {
+  if (const group* entry = getgrnam(std::string(name).c_str())) return Gid{entry->gr_gid};
+  const auto number = parse_number<std::uint32_t>(name);
+  return number ? std::optional(Gid{*number}) : std::nullopt;
+}
+
+Result<> check_cluster_choice(std::string_view choice, std::string_view cluster) {
+  for (const std::string_view name : split_list(choice)) {
+    if (name != "all" && !equals_any_case(name, cluster)) {
+      return fail(Fault::invalid_cluster, "'{}' cannot be reached; this is '{}'", name, cluster);
+    }
+  }
+  return {};
+}
+
+}  // namespace allot::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/ids.h"
+#include "base/result.h"
+
+// What every command needs in order to speak to its user.
+namespace allot::cli {
+
+// Buffered standard output. main() flushes it, and fails if that does.
+void print(std::string_view text);
+
+// `sbatch: error: message` on standard error. Returns 1, the usual exit status.
+int report_error(std::string_view command, std::string_view message);
+void report_warning(std::string_view command, std::string_view message);
+
+// `slurm 26.05.0`. Returns 0.
+int print_slurm_version();
+
+// A name, or a number.
+std::optional<Uid> find_user(std::string_view name);
+std::optional<Gid> find_group(std::string_view name);
+
+// Checks the value of -M or --clusters against the cluster that answered.
+Result<> check_cluster_choice(std::string_view choice, std::string_view cluster);
+
+}  // namespace allot::cli

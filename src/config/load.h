@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "model/config.h"
+
+namespace allot::config {
+
+struct Loaded {
+  model::Config config;
+  std::vector<std::string> warnings;  // `file:line: ...` for all that is not supported or is doubtful.
+};
+
+// Reads slurm.conf and the companions beside it. The error lists every mistake, a line each.
+Result<Loaded> load(const std::string& path);
+
+// The same for text, with no companions and no Include.
+Result<Loaded> load_text(std::string_view slurm_conf);
+
+}  // namespace allot::config

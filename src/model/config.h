@@ -1,0 +1,79 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/limits.h"
+#include "cluster.pb.h"
+
+namespace allot::model {
+
+enum class PartitionEnforcement { no, any, all };
+enum class ReturnToService { never, after_silence, always };  // 0, 1 and 2.
+enum class CpuUnit { cpu, core, socket, node };               // The least of a node that a job is given.
+
+// The cluster-wide keys of slurm.conf that are honoured, with Slurm's defaults.
+struct Settings {
+  std::string cluster_name = "cluster";
+  std::string controller_host;     // SlurmctldHost or ControlMachine.
+  std::string controller_address;  // Where it differs from the host's name.
+  std::uint16_t controller_port = 6817;
+  std::string state_dir = "/var/spool/allot/state";  // StateSaveLocation
+  std::string spool_dir = "/var/spool/allot/spool";  // SlurmdSpoolDir, with %n and %h unexpanded.
+  std::string slurm_user = "root";                   // An administrator, besides root.
+  bool debug_log = false;                            // SlurmctldDebug is debug or higher.
+  bool quiet_log = false;                            // SlurmctldDebug is error or lower.
+
+  bool backfill = true;  // SchedulerType
+  CpuUnit cpu_unit = CpuUnit::core;
+  bool count_memory = true;
+  bool least_loaded_first = false;  // CR_LLN
+  pb::MemoryPolicy memory;
+  std::uint32_t default_cpus_per_gpu = 0;
+  PartitionEnforcement enforce_partition_limits = PartitionEnforcement::no;
+  std::vector<std::string> gres_types;  // GresTypes, and every name that a node declares.
+
+  std::uint32_t first_job_id = 1;
+  std::uint32_t max_job_id = 67'043'328;
+  std::uint32_t max_job_count = 10'000;
+  std::uint32_t max_array_size = 1001;
+  std::size_t max_script_bytes = 4 * limits::kMiB;  // SchedulerParameters=max_script_size
+  std::chrono::seconds min_job_age{300};            // 0 keeps ended jobs in the queue.
+  std::chrono::seconds kill_wait{30};
+  std::uint32_t over_time_limit_minutes = 0;
+  bool job_requeue = true;
+  bool job_file_append = false;
+  bool kill_invalid_dependents = false;  // DependencyParameters=kill_invalid_depend
+  bool disable_root_jobs = false;
+  std::vector<std::uint32_t> requeue_exit_codes;
+  std::vector<std::uint32_t> requeue_hold_exit_codes;
+  std::vector<std::string> unpropagated_limits;  // Upper case. From either PropagateResourceLimits key.
+  std::string mail_program = "/bin/mail";
+  std::string mail_domain;
+
+  std::chrono::seconds agent_timeout{300};  // SlurmdTimeout; 0 never sets a silent node down.
+  ReturnToService return_to_service = ReturnToService::never;
+  bool trust_node_sizes = false;      // SlurmdParameters=config_overrides
+  bool keep_partition_edits = false;  // ReconfigFlags=KeepPartInfo
+
+  bool accounting_configured = false;     // AccountingStorageType names a database.
+  std::vector<std::string> tracked_tres;  // AccountingStorageTRES, in lower case.
+};
+
+struct License {
+  std::string name;
+  std::uint64_t count = 1;
+};
+
+// A site's configuration, checked and with every default applied.
+struct Config {
+  Settings settings;
+  std::vector<pb::NodeSpec> nodes;        // In natural order of their names.
+  std::vector<pb::Partition> partitions;  // In the order declared.
+  std::vector<License> licenses;
+  std::vector<pb::Setting> shown;  // For `scontrol show config`, in its order and spelling.
+};
+
+}  // namespace allot::model

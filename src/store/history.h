@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/ids.h"
+#include "base/result.h"
+#include "base/time.h"
+#include "client.pb.h"
+
+// Job history: SQL tables that follow the commit log by a cursor. Each object here has its own database
+// connections, so each may be used on its own thread beside the CommitLog's.
+namespace allot::store {
+
+class HistoryWriter {
+ public:
+  // The CommitLog in `directory` must have been opened first.
+  static Result<std::unique_ptr<HistoryWriter>> open(const std::string& directory);
+  virtual ~HistoryWriter() = default;
+
+  // Takes in a bounded run of the commits past the cursor, durably and in one transaction, and returns the
+  // new cursor. It may be called again after a failure.
+  virtual Result<CommitNumber> advance() = 0;
+};
+
+class HistoryReader {
+ public:
+  // The HistoryWriter in `directory` must have been opened first.
+  static Result<std::unique_ptr<HistoryReader>> open(const std::string& directory);
+  virtual ~HistoryReader() = default;
+
+  // One bounded page, in one short transaction. The caller removes what the asker may not see.
+  virtual Result<pb::JobPage> query(const pb::HistoryQuery& query, Time now) = 0;
+};
+
+}  // namespace allot::store

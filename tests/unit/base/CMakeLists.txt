@@ -1,0 +1,1 @@
+allot_test(base_test allot_base)
