@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sys/random.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/unix_address.h"
 #include "base/version.h"
 #include "model/selector.h"
 
@@ -63,12 +63,10 @@ Client::Client(std::string socket_path, std::chrono::seconds patience)
     : socket_path_(std::move(socket_path)), patience_(std::min(patience, limits::kLongestRetry)) {}
 
 Result<> Client::connect() {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  if (socket_path_.size() >= sizeof address.sun_path) return fail("socket path too long: {}", socket_path_);
-  socket_path_.copy(address.sun_path, socket_path_.size());
+  ALLOT_ASSIGN(const auto address, UnixAddress::of(socket_path_));
   Fd socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (!socket) return fail_errno("socket");
-  if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+  if (::connect(socket.get(), address.get(), address.size()) != 0) {
     const bool absent = errno == ENOENT;
     Error error =
         fail(Fault::unreachable, "no agent answers at {}", fail_errno(socket_path_).value().message).value();

@@ -25,13 +25,13 @@ class Connection {
 
   virtual ~Connection() = default;  // Closes at once.
 
-  virtual void start(Handlers handlers) = 0;
+  virtual void start(Handlers handlers) = 0;  // Once, before the loop turns after a send() or finish().
 
   // Queues a frame; those of one turn of the loop share a write. A peer that lets the queue grow past its
   // limit is closed.
   virtual void send(std::string_view frame) = 0;
 
-  // Writes what is queued, then closes and calls on_close.
+  // Writes what is queued, then closes and calls on_close. No more frames are delivered or taken.
   virtual void finish() = 0;
 
   virtual std::size_t queued_bytes() const = 0;

@@ -45,7 +45,7 @@ class Timer {
 };
 
 // Calls back whenever a descriptor, which it does not own, is readable. Destroy it before closing that.
-// It may be destroyed from its own callback.
+// It may be destroyed from its own callback. The descriptor becomes non-blocking, and a call may be spurious.
 class ReadWatch {
  public:
   ReadWatch(EventLoop& loop, int fd, Callback readable);

@@ -1,0 +1,1 @@
+allot_library(allot_net allot_model allot_log OpenSSL::SSL Threads::Threads)

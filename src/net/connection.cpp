@@ -1,0 +1,166 @@
+// Frames over a Transport.
+
+#include "net/connection.h"
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "base/frame.h"
+#include "base/limits.h"
+#include "net/transport.h"
+
+namespace allot::net {
+namespace {
+
+constexpr std::size_t kSendQueueBytes = 256 * limits::kMiB;
+constexpr std::size_t kBytesPerTurn = std::size_t{64} << 10;  // Each way; then others get their turn.
+constexpr std::chrono::seconds kFinishPatience{10};           // For a peer that takes nothing more.
+
+// Outlives its Connection until the handler that destroyed that has returned.
+class FrameStream : public std::enable_shared_from_this<FrameStream> {
+ public:
+  FrameStream(EventLoop& loop, std::unique_ptr<Transport> transport)
+      : loop_(loop), transport_(std::move(transport)), finish_deadline_(loop) {}
+
+  void start(Connection::Handlers handlers) {
+    handlers_ = std::move(handlers);
+    loop_.post(step(&FrameStream::receive));
+  }
+
+  void send(std::string_view frame) {
+    if (!transport_ || finishing_ || write_failure_) return;
+    if (queued_bytes() + frame.size() > kSendQueueBytes) {
+      stop_writing(
+          fail("the peer is not reading: over {} MiB await it", kSendQueueBytes / limits::kMiB).value());
+      loop_.post(step(&FrameStream::close_for_write_failure));
+      return;
+    }
+    append_frame(queued_, frame);
+    flush_soon();
+  }
+
+  void finish() {
+    if (!transport_ || std::exchange(finishing_, true)) return;
+    extend_finish_deadline();
+    flush_soon();
+  }
+
+  std::size_t queued_bytes() const { return writing_.size() - written_ + queued_.size(); }
+
+  void drop() {
+    transport_.reset();
+    finish_deadline_.cancel();
+  }
+
+ private:
+  // A callback that does nothing once the stream is closed.
+  Callback step(void (FrameStream::*method)()) {
+    return [weak = weak_from_this(), method] {
+      if (const auto self = weak.lock(); self && self->transport_) (*self.*method)();
+    };
+  }
+
+  void close(const Error& cause) {
+    drop();
+    if (handlers_.on_close) handlers_.on_close(cause);
+  }
+
+  void receive() {
+    std::array<char, kBytesPerTurn> chunk;
+    for (std::size_t total = 0; total < kBytesPerTurn;) {
+      const auto progress = transport_->read(chunk);
+      if (!progress) return close(progress.error());
+      if (progress->bytes == 0) return transport_->await(progress->awaits, step(&FrameStream::receive));
+      total += progress->bytes;
+      if (!finishing_) deliver({chunk.data(), progress->bytes});
+      if (!transport_) return;
+    }
+    loop_.post(step(&FrameStream::receive));
+  }
+
+  void deliver(std::string_view bytes) {
+    decoder_.feed(bytes);
+    while (transport_ && !finishing_) {
+      const auto frame = decoder_.next();
+      if (!frame) return close(frame.error());
+      if (!*frame) return decoder_.feed({});  // Frees the room that a large frame took.
+      handlers_.on_frame(**frame);
+    }
+  }
+
+  void flush_soon() {
+    if (!std::exchange(flushing_, true)) loop_.post(step(&FrameStream::flush));
+  }
+
+  void flush() {
+    for (std::size_t total = 0; queued_bytes() > 0;) {
+      if (total >= kBytesPerTurn) return loop_.post(step(&FrameStream::flush));
+      if (writing_.empty()) writing_.swap(queued_);
+      const auto progress = transport_->write(std::string_view(writing_).substr(written_));
+      if (!progress) {
+        stop_writing(progress.error());
+        // The peer's last frames may say why it left, so reading gets some time to find them.
+        return finish_deadline_.start(std::chrono::seconds{1}, step(&FrameStream::close_for_write_failure));
+      }
+      if (progress->bytes == 0) return transport_->await(progress->awaits, step(&FrameStream::flush));
+      total += progress->bytes;
+      written_ += progress->bytes;
+      if (written_ == writing_.size()) forget_written();
+      if (finishing_) extend_finish_deadline();
+    }
+    flushing_ = false;
+    if (finishing_ && !transport_->end_output()) close_as_finished();
+  }
+
+  void forget_written() {
+    std::string().swap(writing_);
+    written_ = 0;
+  }
+
+  void stop_writing(Error cause) {
+    write_failure_ = std::move(cause);
+    forget_written();
+    std::string().swap(queued_);
+  }
+
+  void extend_finish_deadline() {
+    finish_deadline_.start(kFinishPatience, step(&FrameStream::close_as_finished));
+  }
+  void close_as_finished() { close({Fault::other, "the connection was finished"}); }
+  void close_for_write_failure() { close(write_failure_.value_or(Error{})); }
+
+  EventLoop& loop_;
+  std::unique_ptr<Transport> transport_;  // Null once closed.
+  Timer finish_deadline_;
+  Connection::Handlers handlers_;
+  FrameDecoder decoder_;
+  std::string writing_;  // Stays as it is until all is written, as TLS requires of a retry.
+  std::size_t written_ = 0;
+  std::string queued_;
+  std::optional<Error> write_failure_;
+  bool flushing_ = false;
+  bool finishing_ = false;
+};
+
+class StreamHandle final : public Connection {
+ public:
+  explicit StreamHandle(std::shared_ptr<FrameStream> stream) : stream_(std::move(stream)) {}
+  ~StreamHandle() override { stream_->drop(); }
+
+  void start(Handlers handlers) override { stream_->start(std::move(handlers)); }
+  void send(std::string_view frame) override { stream_->send(frame); }
+  void finish() override { stream_->finish(); }
+  std::size_t queued_bytes() const override { return stream_->queued_bytes(); }
+
+ private:
+  std::shared_ptr<FrameStream> stream_;
+};
+
+}  // namespace
+
+std::unique_ptr<Connection> make_connection(EventLoop& loop, std::unique_ptr<Transport> transport) {
+  return std::make_unique<StreamHandle>(std::make_shared<FrameStream>(loop, std::move(transport)));
+}
+
+}  // namespace allot::net

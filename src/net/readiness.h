@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "net/event_loop.h"
+
+namespace allot::net {
+
+enum class Direction : std::uint8_t { read, write };
+
+// Waits on a descriptor that it does not own, and makes it non-blocking. Destroy it before closing that.
+class Readiness {
+ public:
+  Readiness(EventLoop& loop, int fd);
+  ~Readiness();
+
+  // Calls back once, unless this is destroyed first. A wake-up may be spurious.
+  void await(Direction direction, Callback ready);
+
+ private:
+  struct Impl;
+  std::shared_ptr<Impl> impl_;
+};
+
+}  // namespace allot::net
