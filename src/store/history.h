@@ -29,7 +29,9 @@ class HistoryReader {
   static Result<std::unique_ptr<HistoryReader>> open(const std::string& directory);
   virtual ~HistoryReader() = default;
 
-  // One bounded page, in one short transaction. The caller removes what the asker may not see.
+  // One bounded page, in one short transaction; it may be empty although more follows. Jobs come in no
+  // useful order, and one that changes between pages may come again. The window runs from the epoch to `now`
+  // unless the query says otherwise. The caller removes what the asker may not see.
   virtual Result<pb::JobPage> query(const pb::HistoryQuery& query, Time now) = 0;
 };
 

@@ -1,0 +1,271 @@
+// The log is cleaned from its old end. A change there is copied into `records` only if no later commit
+// supersedes it, so a record that comes and goes within the unfolded commits costs nothing but its appends.
+
+#include "store/commit_log.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "base/limits.h"
+#include "store/directory.h"
+#include "store/schema.h"
+
+namespace allot::store {
+namespace {
+
+constexpr std::size_t kUnfoldedBytes = 16 * limits::kMiB;  // Bounds the commits that recovery replays.
+constexpr std::size_t kFoldBytes = limits::kMiB;  // One fold takes this, and the last commit's excess.
+constexpr std::int64_t kDropBytes = 8 * limits::kMiB;
+constexpr int kCheckpointPages = 512;
+
+using RecordId = std::pair<pb::Change::Kind, std::uint64_t>;
+
+RecordId id_of(const pb::Change& change) { return {change.kind(), change.key()}; }
+bool is_state(const pb::Change& change) { return change.kind() != pb::Change::PAST_ATTEMPT; }
+
+class SqliteCommitLog final : public CommitLog {
+ public:
+  SqliteCommitLog(Fd lock, sql::Database database) : lock_(std::move(lock)), database_(std::move(database)) {
+    database_.take_over_checkpoints(wal_pages_);  // So that they never delay a commit's acknowledgement.
+  }
+
+  Result<> prepare();
+  Result<CommitNumber> recover(const Visitor& visit) override;
+  Result<> append(const pb::Commit& commit) override;
+  Result<> compact(CommitNumber history_cursor) override;
+
+ private:
+  // Kept for each record that exists, or that `records` still holds.
+  struct Whereabouts {
+    std::uint64_t latest_commit = 0;
+    bool in_records = false;
+  };
+  struct Fold {
+    std::uint64_t through;
+    std::size_t bytes = 0;
+    std::vector<std::pair<RecordId, bool>> in_records;  // In the order written.
+  };
+  using Overlay = std::map<RecordId, std::optional<std::string>>;
+
+  void note(const pb::Commit& commit, std::size_t bytes);
+  Result<> find_checkpointed_records();
+  Result<Overlay> replay();
+  Result<> visit_merged(const Overlay& overlay, const Visitor& visit);
+  void void_failed_commit();
+  Result<> fold_and_drop(std::uint64_t history_cursor);
+  Result<> fold_oldest(Fold& fold);
+  Result<> fold_change(const pb::Change& change, Fold& fold);
+  Result<std::uint64_t> drop_oldest(std::uint64_t through);
+
+  Fd lock_;
+  sql::Database database_;
+  sql::Statement insert_commit_, commits_after_, put_record_, erase_record_;
+  int wal_pages_ = 0;
+
+  bool recovered_ = false;
+  std::uint64_t dropped_ = 0;  // dropped_ <= folded_ <= last_
+  std::uint64_t folded_ = 0;
+  std::uint64_t last_ = 0;
+  std::size_t unfolded_bytes_ = 0;
+  absl::flat_hash_map<RecordId, Whereabouts> whereabouts_;
+};
+
+Result<> SqliteCommitLog::prepare() {
+  ALLOT_ASSIGN(insert_commit_, database_.prepare("INSERT INTO commits VALUES (?, ?)"));
+  ALLOT_ASSIGN(commits_after_,
+               database_.prepare("SELECT body FROM commits WHERE number > ? ORDER BY number"));
+  ALLOT_ASSIGN(put_record_, database_.prepare("REPLACE INTO records VALUES (?, ?, ?)"));
+  ALLOT_ASSIGN(erase_record_, database_.prepare("DELETE FROM records WHERE kind = ? AND key = ?"));
+  return {};
+}
+
+void SqliteCommitLog::note(const pb::Commit& commit, std::size_t bytes) {
+  last_ = commit.number();
+  unfolded_bytes_ += bytes;
+  for (const pb::Change& change : commit.changes()) {
+    if (!is_state(change)) continue;
+    const auto entry = whereabouts_.try_emplace(id_of(change)).first;
+    entry->second.latest_commit = last_;
+    if (!change.has_value() && !entry->second.in_records) whereabouts_.erase(entry);
+  }
+}
+
+Result<CommitNumber> SqliteCommitLog::recover(const Visitor& visit) {
+  recovered_ = false;
+  // A controller that was killed may have written a commit and not synced it. A checkpoint syncs the log
+  // first, and only then needs space, so it serves even when it fails.
+  std::ignore = database_.checkpoint();
+
+  ALLOT_ASSIGN(folded_, database_.integer("SELECT folded FROM checkpoint"));
+  ALLOT_ASSIGN(dropped_, database_.integer(
+                             "SELECT ifnull((SELECT min(number) - 1 FROM commits), folded) FROM checkpoint"));
+  last_ = folded_;
+  unfolded_bytes_ = 0;
+  ALLOT_TRY(find_checkpointed_records());
+  ALLOT_ASSIGN(const Overlay overlay, replay());
+  ALLOT_TRY(visit_merged(overlay, visit));
+  recovered_ = true;
+  return CommitNumber{last_};
+}
+
+Result<> SqliteCommitLog::find_checkpointed_records() {
+  whereabouts_.clear();
+  ALLOT_ASSIGN(sql::Statement select, database_.prepare("SELECT kind, key FROM records"));
+  sql::Rows rows = select.query();
+  while (rows.next()) {
+    const RecordId id{static_cast<pb::Change::Kind>(rows.integer(0)), from_stored_key(rows.integer(1))};
+    whereabouts_[id].in_records = true;
+  }
+  return rows.status();
+}
+
+Result<SqliteCommitLog::Overlay> SqliteCommitLog::replay() {
+  Overlay overlay;
+  pb::Commit commit;
+  sql::Rows rows = commits_after_.query({folded_});
+  while (rows.next()) {
+    ALLOT_TRY(rows.parse(0, commit));
+    if (commit.number() != last_ + 1) return fail("the state is damaged: commit {} is missing", last_ + 1);
+    note(commit, rows.bytes(0).size());
+    for (const pb::Change& change : commit.changes()) {
+      if (!is_state(change)) continue;
+      overlay[id_of(change)] = change.has_value() ? std::optional(change.value()) : std::nullopt;
+    }
+  }
+  ALLOT_TRY(rows.status());
+  return overlay;
+}
+
+Result<> SqliteCommitLog::visit_merged(const Overlay& overlay, const Visitor& visit) {
+  auto newer = overlay.begin();
+  const auto visit_overlay_through = [&](RecordId last) -> Result<> {
+    for (; newer != overlay.end() && newer->first <= last; ++newer) {
+      const auto& [id, value] = *newer;
+      if (value) ALLOT_TRY(visit(id.first, id.second, *value));
+    }
+    return {};
+  };
+
+  ALLOT_ASSIGN(sql::Statement select,
+               database_.prepare("SELECT kind, key, value FROM records ORDER BY kind, key"));
+  sql::Rows rows = select.query();
+  while (rows.next()) {
+    const RecordId id{static_cast<pb::Change::Kind>(rows.integer(0)), from_stored_key(rows.integer(1))};
+    ALLOT_TRY(visit_overlay_through(id));
+    if (!overlay.contains(id)) ALLOT_TRY(visit(id.first, id.second, rows.bytes(2)));
+  }
+  ALLOT_TRY(rows.status());
+  return visit_overlay_through({pb::Change::Kind_MAX, UINT64_MAX});
+}
+
+Result<> SqliteCommitLog::append(const pb::Commit& commit) {
+  if (!recovered_) return fail(Fault::storage_failed, "the state must be recovered before a commit");
+  if (commit.number() != last_ + 1) {
+    return fail(Fault::storage_failed, "commit {} cannot follow commit {}", commit.number(), last_);
+  }
+  const std::string body = commit.SerializeAsString();
+  if (const Result<> inserted = insert_commit_.run({commit.number(), sql::Blob{body}}); !inserted) {
+    recovered_ = false;
+    void_failed_commit();
+    return fail_because(Fault::storage_failed, inserted.error().message);
+  }
+  note(commit, body.size());
+  return {};
+}
+
+// A commit whose sync failed lies whole at the end of the write-ahead log, where a restart would find it
+// after its senders were refused. Any other write lands on top of it.
+void SqliteCommitLog::void_failed_commit() {
+  if (const auto version = database_.integer("PRAGMA user_version")) {
+    std::ignore = database_.execute(fmt::format("PRAGMA user_version = {}", *version));
+  }
+}
+
+Result<> SqliteCommitLog::compact(CommitNumber history_cursor) {
+  if (!recovered_) return {};
+  if (unfolded_bytes_ > kUnfoldedBytes || dropped_ < std::min(folded_, raw(history_cursor))) {
+    ALLOT_TRY(fold_and_drop(raw(history_cursor)));
+  }
+  if (wal_pages_ < kCheckpointPages) return {};
+  wal_pages_ = 0;
+  return database_.checkpoint();
+}
+
+Result<> SqliteCommitLog::fold_and_drop(std::uint64_t history_cursor) {
+  Fold fold{.through = folded_};
+  std::uint64_t dropped = dropped_;
+  const auto write = [&]() -> Result<> {
+    if (unfolded_bytes_ > kUnfoldedBytes) ALLOT_TRY(fold_oldest(fold));
+    ALLOT_ASSIGN(dropped, drop_oldest(std::min(fold.through, history_cursor)));
+    return database_.execute(fmt::format("UPDATE checkpoint SET folded = {}", fold.through));
+  };
+  ALLOT_TRY(database_.transact(write));
+
+  dropped_ = dropped;
+  folded_ = fold.through;
+  unfolded_bytes_ -= fold.bytes;
+  for (const auto& [id, in_records] : fold.in_records) {
+    if (in_records) {
+      whereabouts_[id].in_records = true;
+    } else {
+      whereabouts_.erase(id);
+    }
+  }
+  return {};
+}
+
+Result<> SqliteCommitLog::fold_oldest(Fold& fold) {
+  pb::Commit commit;
+  sql::Rows rows = commits_after_.query({folded_});
+  while (unfolded_bytes_ - fold.bytes > kUnfoldedBytes - kFoldBytes && rows.next()) {
+    ALLOT_TRY(rows.parse(0, commit));
+    fold.through = commit.number();
+    fold.bytes += rows.bytes(0).size();
+    for (const pb::Change& change : commit.changes()) ALLOT_TRY(fold_change(change, fold));
+  }
+  return rows.status();
+}
+
+Result<> SqliteCommitLog::fold_change(const pb::Change& change, Fold& fold) {
+  const auto entry = whereabouts_.find(id_of(change));
+  if (entry == whereabouts_.end() || entry->second.latest_commit != fold.through) return {};
+  fold.in_records.emplace_back(entry->first, change.has_value());
+  const int kind = change.kind();
+  if (!change.has_value()) return erase_record_.run({kind, to_stored_key(change.key())});
+  return put_record_.run({kind, to_stored_key(change.key()), sql::Blob{change.value()}});
+}
+
+// Returns the last commit now gone.
+Result<std::uint64_t> SqliteCommitLog::drop_oldest(std::uint64_t through) {
+  std::uint64_t last = dropped_;
+  {
+    ALLOT_ASSIGN(
+        sql::Statement sizes,
+        database_.prepare("SELECT number, length(body) FROM commits WHERE number <= ? ORDER BY number"));
+    sql::Rows rows = sizes.query({through});
+    for (std::int64_t bytes = 0; bytes < kDropBytes && rows.next(); bytes += rows.integer(1)) {
+      last = static_cast<std::uint64_t>(rows.integer(0));
+    }
+    ALLOT_TRY(rows.status());
+  }
+  ALLOT_TRY(database_.execute(fmt::format("DELETE FROM commits WHERE number <= {}", last)));
+  return last;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<CommitLog>> CommitLog::open(const std::string& directory) {
+  ALLOT_ASSIGN(Fd lock, claim_directory(directory));
+  ALLOT_ASSIGN(sql::Database database, open_state(directory, sql::Access::write));
+  keep_reserve(directory);
+  auto log = std::make_unique<SqliteCommitLog>(std::move(lock), std::move(database));
+  ALLOT_TRY(log->prepare());
+  return log;
+}
+
+}  // namespace allot::store

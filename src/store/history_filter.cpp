@@ -1,0 +1,102 @@
+#include "store/history_filter.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "model/job_facts.h"
+
+namespace allot::store {
+namespace {
+
+constexpr std::size_t kFilterValues = 10'000;
+
+// In these conditions the window runs from ?1 to ?2.
+constexpr std::string_view kNotYetEnded = "(span = 0 OR end_ms >= ?1)";
+
+std::string was_in_state(pb::JobState state) {
+  switch (state) {
+    case pb::PENDING: return "eligible_ms <= ?2 AND ifnull(start_ms >= ?1, TRUE)";
+    case pb::RUNNING: return "start_ms <= ?2";
+    case pb::SUSPENDED: return "start_ms <= ?2 AND (state = 'SUSPENDED' OR suspended_ms > 0)";
+    default: return fmt::format("state = '{}' AND end_ms <= ?2", model::state_name(state));
+  }
+}
+
+std::string was_in_window(const pb::JobFilter& filter) {
+  // A job that is asked for by its id is shown even if it has not become eligible.
+  if (filter.states().empty()) return filter.jobs().empty() ? "eligible_ms <= ?2" : "submit_ms <= ?2";
+  std::set<std::string> choices;
+  for (const int state : filter.states()) choices.insert(was_in_state(static_cast<pb::JobState>(state)));
+  return fmt::format("({})", join(choices, " OR "));
+}
+
+}  // namespace
+
+Result<> HistoryFilter::build(const pb::JobFilter& filter, Window window) {
+  parameters_ = {window.from_ms, window.until_ms};
+  condition_ = kNotYetEnded;
+  require(was_in_window(filter));
+  require_one_of("uid", filter.uids());
+  require_one_of("gid", filter.gids());
+  require_one_of("name", filter.names());
+  // The defaults are those that sacct shows for a job that named none.
+  require_one_of("ifnull(account, iif(uid = 0, 'root', NULL)) COLLATE NOCASE", filter.accounts());
+  require_one_of("ifnull(qos, 'normal') COLLATE NOCASE", filter.qos());
+  require_one_of("wckey COLLATE NOCASE", filter.wckeys());
+  require_one_of("reservation", filter.reservations());
+  require_any_item("partition", {filter.partitions().begin(), filter.partitions().end()}, ',');
+  require_any_item("licenses", {filter.licenses().begin(), filter.licenses().end()}, ':');
+  if (!filter.nodes().empty()) ALLOT_TRY(require_any_node(filter.nodes()));
+  if (parameters_.size() > kFilterValues) {
+    return fail("a history query may list at most {} users, names and the like", kFilterValues);
+  }
+  return {};
+}
+
+std::string HistoryFilter::parameter(sql::Value value) {
+  parameters_.push_back(value);
+  return fmt::format("?{}", parameters_.size());
+}
+
+void HistoryFilter::require(std::string_view condition) { condition_.append(" AND ").append(condition); }
+
+void HistoryFilter::require(std::string_view column, sql::Predicate predicate) {
+  require(
+      fmt::format("satisfies({}, {})", parameter(&predicates_.emplace_back(std::move(predicate))), column));
+}
+
+template <typename List>
+void HistoryFilter::require_one_of(std::string_view expression, const List& values) {
+  if (values.empty()) return;
+  std::vector<std::string> places;
+  for (const auto& value : values) places.push_back(parameter(value));
+  require(fmt::format("{} IN ({})", expression, join(places)));
+}
+
+// The column is a comma-separated list, in which an item's name stops at `item_end`.
+void HistoryFilter::require_any_item(std::string_view column, std::vector<std::string> wanted,
+                                     char item_end) {
+  if (wanted.empty()) return;
+  std::ranges::sort(wanted);
+  require(column, [wanted = std::move(wanted), item_end](std::string_view list) {
+    return std::ranges::any_of(split_list(list), [&](std::string_view item) {
+      return std::binary_search(wanted.begin(), wanted.end(), item.substr(0, item.find(item_end)));
+    });
+  });
+}
+
+Result<> HistoryFilter::require_any_node(std::string_view list) {
+  ALLOT_ASSIGN(std::vector<std::string> wanted, expand_hostlist(list));
+  std::ranges::sort(wanted);
+  require("nodes", [wanted = std::move(wanted)](std::string_view held) {
+    const auto names = expand_hostlist(held);
+    return names && std::ranges::any_of(*names, [&](const std::string& name) {
+             return std::ranges::binary_search(wanted, name);
+           });
+  });
+  return {};
+}
+
+}  // namespace allot::store

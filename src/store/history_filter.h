@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "client.pb.h"
+#include "store/sqlite.h"
+
+namespace allot::store {
+
+// Both ends are included.
+struct Window {
+  std::int64_t from_ms;
+  std::int64_t until_ms;
+};
+
+// A query's window and filter, all but its job selectors, as a condition on `attempts` joined to
+// `submissions`. What the user typed is only ever a parameter. The query must outlive this.
+class HistoryFilter {
+ public:
+  Result<> build(const pb::JobFilter& filter, Window window);
+
+  const std::string& condition() const { return condition_; }
+  std::span<const sql::Value> parameters() const { return parameters_; }  // ?1 onwards.
+
+ private:
+  std::string parameter(sql::Value value);
+  void require(std::string_view condition);
+  void require(std::string_view column, sql::Predicate predicate);
+  template <typename List>
+  void require_one_of(std::string_view expression, const List& values);
+  void require_any_item(std::string_view column, std::vector<std::string> wanted, char item_end);
+  Result<> require_any_node(std::string_view list);
+
+  std::string condition_;
+  std::vector<sql::Value> parameters_;
+  std::deque<sql::Predicate> predicates_;  // Parameters point at them.
+};
+
+}  // namespace allot::store

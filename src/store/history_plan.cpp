@@ -1,0 +1,83 @@
+#include "store/history_plan.h"
+
+#include <set>
+
+#include "store/schema.h"
+
+namespace allot::store {
+namespace {
+
+constexpr HistoryIndex kById{"by_id", {}, "job_id"};
+constexpr HistoryIndex kByArray{"by_array", {"array_id"}, "array_task"};
+constexpr HistoryIndex kByTime{"by_time", {"span"}, "end_ms"};
+constexpr HistoryIndex kByUser{"by_user", {"span", "uid"}, "end_ms"};
+
+constexpr std::uint32_t kTasksSoughtSingly = 64;
+
+}  // namespace
+
+Result<HistoryPlan> HistoryPlan::make(const pb::JobFilter& filter, Window window) {
+  HistoryPlan plan;
+  for (const pb::JobSelector& selector : filter.jobs()) {
+    std::optional<TaskSet>& tasks = plan.selected_.try_emplace(selector.id(), TaskSet()).first->second;
+    if (!selector.has_tasks()) tasks.reset();
+    if (!tasks) continue;
+    ALLOT_ASSIGN(const TaskSet more, TaskSet::parse(selector.tasks()));
+    tasks = *tasks | more;
+  }
+  for (const auto& [id, tasks] : plan.selected_) plan.sweep_job(id, tasks);
+  if (!filter.jobs().empty()) return plan;
+
+  if (filter.uids().empty()) plan.sweep_window(std::nullopt, window);
+  for (const std::uint32_t uid : std::set(filter.uids().begin(), filter.uids().end())) {
+    plan.sweep_window(uid, window);
+  }
+  return plan;
+}
+
+// Folded records come first, so that a task that leaves one between two pages is met at least once.
+void HistoryPlan::sweep_job(std::uint32_t id, const std::optional<TaskSet>& tasks) {
+  if (!tasks) {
+    sweeps_.push_back({&kByArray, {id}, kNoTask, INT64_MAX});
+    sweeps_.push_back({&kById, {}, id, id});
+    return;
+  }
+  sweeps_.push_back({&kByArray, {id}, kNoTask, kNoTask});
+  if (tasks->size() > kTasksSoughtSingly) {
+    sweeps_.push_back({&kByArray, {id}, tasks->first(), tasks->last()});
+    return;
+  }
+  for (const std::uint32_t task : tasks->to_vector()) sweeps_.push_back({&kByArray, {id}, task, task});
+}
+
+// Attempts that have not ended come first, so that one that ends between two pages is met at least once.
+void HistoryPlan::sweep_window(std::optional<std::uint32_t> uid, Window window) {
+  const HistoryIndex* const index = uid ? &kByUser : &kByTime;
+  const std::int64_t user = uid.value_or(0);
+  std::int64_t span = 0;
+  sweeps_.push_back({index, {span++, user}, 0, 0});
+  for (const Duration longest : kSpanLimits) {
+    const std::int64_t last_end = std::min(window.until_ms, INT64_MAX - longest.count()) + longest.count();
+    sweeps_.push_back({index, {span++, user}, window.from_ms, last_end});
+  }
+  sweeps_.push_back({index, {span, user}, window.from_ms, INT64_MAX});
+}
+
+bool HistoryPlan::select(const Sweep& sweep, pb::JobRecord& job) const {
+  if (sweep.index == &kByArray) return selected_through_array(job);
+  if (sweep.index == &kById) return !selected_through_array(job);
+  return true;
+}
+
+bool HistoryPlan::selected_through_array(pb::JobRecord& job) const {
+  const auto found = job.has_array_id() ? selected_.find(job.array_id()) : selected_.end();
+  if (found == selected_.end()) return false;
+  const std::optional<TaskSet>& wanted = found->second;
+  if (!wanted) return true;
+  if (job.has_array_task()) return wanted->contains(job.array_task());
+  const TaskSet tasks = TaskSet::parse(job.array_tasks()).value_or(TaskSet()) & *wanted;
+  if (!tasks.empty()) job.set_array_tasks(tasks.to_string());
+  return !tasks.empty();
+}
+
+}  // namespace allot::store

@@ -1,0 +1,158 @@
+#include <map>
+#include <set>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "store/history.h"
+#include "store/history_filter.h"
+#include "store/history_plan.h"
+#include "store/schema.h"
+
+namespace allot::store {
+namespace {
+
+// A page closes once it has looked at this many rows or holds this many bytes.
+constexpr std::size_t kPageRows = 10'000;
+constexpr std::size_t kPageBytes = limits::kMiB;
+
+// The next row to look at, or the first after it.
+struct Position {
+  std::int64_t sweep = 0;
+  std::int64_t swept = INT64_MIN;
+  std::int64_t job_key = INT64_MIN;
+  std::int64_t attempt = 0;
+};
+
+std::string encode_position(const Position& at) {
+  return fmt::format("{},{},{},{}", at.sweep, at.swept, at.job_key, at.attempt);
+}
+
+Result<Position> decode_position(std::string_view cursor) {
+  if (cursor.empty()) return Position{};
+  std::vector<std::int64_t> numbers;
+  for (const std::string_view piece : split(cursor, ',')) {
+    if (const auto number = parse_number<std::int64_t>(piece)) numbers.push_back(*number);
+  }
+  if (numbers.size() != 4 || numbers[0] < 0) return fail("the history cursor is not one that we gave out");
+  return Position{numbers[0], numbers[1], numbers[2], numbers[3]};
+}
+
+// The filter is a result column, and not part of the WHERE, so that the rows it rejects can be counted.
+// In the subquery its column names refer to the later attempt.
+std::string sweep_query(const HistoryIndex& index, const HistoryFilter& filter, bool every_attempt) {
+  std::string matches = filter.condition();
+  if (!every_attempt) {
+    matches += fmt::format(R"( AND NOT EXISTS (
+        SELECT 1 FROM attempts INDEXED BY by_id LEFT JOIN submissions USING (submission_key)
+        WHERE job_id = this.job_id AND (job_key, attempt) > (this.job_key, this.attempt) AND {}))",
+                           filter.condition());
+  }
+  std::size_t place = filter.parameters().size();
+  std::string fixed;
+  for (const std::string_view column : index.fixed) {
+    ++place;
+    if (!column.empty()) fixed += fmt::format("{} = ?{} AND ", column, place);
+  }
+  return fmt::format(R"(
+      SELECT {0}, job_key, attempt, iif({1}, 1, 0), record
+      FROM attempts AS this INDEXED BY {2} LEFT JOIN submissions USING (submission_key)
+      WHERE {3}({0}, job_key, attempt) >= (?{4}, ?{5}, ?{6}) AND {0} <= ?{7}
+      ORDER BY {0}, job_key, attempt)",
+                     index.swept, matches, index.name, fixed, place + 1, place + 2, place + 3, place + 4);
+}
+
+class PageBuilder {
+ public:
+  PageBuilder(sql::Database& history, const HistoryFilter& filter, const HistoryPlan& plan,
+              bool every_attempt)
+      : history_(history), filter_(filter), plan_(plan), every_attempt_(every_attempt) {}
+
+  Result<> fill(Position at) {
+    ALLOT_ASSIGN(select_submission_,
+                 history_.prepare("SELECT submission FROM submissions WHERE submission_key = ?"));
+    for (; at.sweep < std::ssize(plan_.sweeps()); at = {.sweep = at.sweep + 1}) {
+      if (!close_if_full(at)) ALLOT_TRY(run_sweep(at));
+      if (page_.has_history_cursor()) break;
+    }
+    return {};
+  }
+
+  pb::JobPage take() { return std::move(page_); }
+
+ private:
+  bool close_if_full(const Position& next) {
+    if (++rows_seen_ <= kPageRows && bytes_ < kPageBytes) return false;
+    page_.set_history_cursor(encode_position(next));
+    return true;
+  }
+
+  Result<> run_sweep(Position at) {
+    const Sweep& sweep = plan_.sweeps()[static_cast<std::size_t>(at.sweep)];
+    if (!statements_.contains(sweep.index)) {
+      ALLOT_ASSIGN(statements_[sweep.index],
+                   history_.prepare(sweep_query(*sweep.index, filter_, every_attempt_)));
+    }
+    std::vector<sql::Value> parameters(filter_.parameters().begin(), filter_.parameters().end());
+    parameters.insert(parameters.end(), {sweep.fixed[0], sweep.fixed[1], std::max(at.swept, sweep.first),
+                                         at.job_key, at.attempt, sweep.last});
+    sql::Rows rows = statements_[sweep.index].query(parameters);
+    while (rows.next() && !close_if_full({at.sweep, rows.integer(0), rows.integer(1), rows.integer(2)})) {
+      if (rows.integer(3) == 0) continue;
+      pb::JobRecord job;
+      ALLOT_TRY(rows.parse(4, job));
+      if (!plan_.select(sweep, job)) continue;
+      bytes_ += job.ByteSizeLong();
+      ALLOT_TRY(add_submission(job.submission_key()));
+      *page_.add_jobs() = std::move(job);
+    }
+    return rows.status();
+  }
+
+  Result<> add_submission(std::uint64_t key) {
+    if (!submissions_.insert(key).second) return {};
+    sql::Rows rows = select_submission_.query({key});
+    if (!rows.next()) return rows.status();
+    bytes_ += rows.bytes(0).size();
+    return rows.parse(0, *page_.add_submissions());
+  }
+
+  sql::Database& history_;
+  const HistoryFilter& filter_;
+  const HistoryPlan& plan_;
+  bool every_attempt_;
+  std::map<const HistoryIndex*, sql::Statement> statements_;
+  sql::Statement select_submission_;
+
+  pb::JobPage page_;
+  std::set<std::uint64_t> submissions_;
+  std::size_t rows_seen_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+class SqliteHistoryReader final : public HistoryReader {
+ public:
+  explicit SqliteHistoryReader(sql::Database history) : history_(std::move(history)) {}
+
+  Result<pb::JobPage> query(const pb::HistoryQuery& query, Time now) override {
+    const Window window{query.from_ms(), query.has_until_ms() ? query.until_ms() : to_ms(now)};
+    ALLOT_ASSIGN(const Position start, decode_position(query.cursor()));
+    HistoryFilter filter;
+    ALLOT_TRY(filter.build(query.filter(), window));
+    ALLOT_ASSIGN(const HistoryPlan plan, HistoryPlan::make(query.filter(), window));
+    PageBuilder page(history_, filter, plan, query.every_attempt());
+    ALLOT_TRY(history_.transact([&] { return page.fill(start); }));
+    return page.take();
+  }
+
+ private:
+  sql::Database history_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<HistoryReader>> HistoryReader::open(const std::string& directory) {
+  ALLOT_ASSIGN(sql::Database history, open_history(directory, sql::Access::read));
+  return std::make_unique<SqliteHistoryReader>(std::move(history));
+}
+
+}  // namespace allot::store

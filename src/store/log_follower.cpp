@@ -1,0 +1,81 @@
+#include "store/log_follower.h"
+
+#include "base/limits.h"
+#include "base/log.h"
+#include "job.pb.h"
+#include "store.pb.h"
+#include "store/schema.h"
+
+namespace allot::store {
+namespace {
+
+constexpr std::size_t kRunBytes = 8 * limits::kMiB;
+
+class RunBuilder {
+ public:
+  RunBuilder(sql::Database& state, HistoryRun& run) : state_(state), run_(run) {}
+
+  Result<> read_commits() {
+    ALLOT_ASSIGN(sql::Statement select,
+                 state_.prepare("SELECT body FROM commits WHERE number > ? ORDER BY number"));
+    pb::Commit commit;
+    sql::Rows rows = select.query({run_.through});
+    for (std::size_t bytes = 0; bytes < kRunBytes && rows.next(); bytes += rows.bytes(0).size()) {
+      ALLOT_TRY(rows.parse(0, commit));
+      if (commit.number() != run_.through + 1) break;
+      run_.through = commit.number();
+      run_.cluster = commit.cluster();
+      for (const pb::Change& change : commit.changes()) {
+        if (change.has_value()) ALLOT_TRY(take(change.kind(), change.key(), change.value()));
+      }
+    }
+    return rows.status();
+  }
+
+  Result<> read_checkpoint_if_ahead() {
+    ALLOT_ASSIGN(const std::uint64_t folded, state_.integer("SELECT folded FROM checkpoint"));
+    if (folded <= run_.through) return {};
+    log::warning(
+        "history lacks commits {} to {}, which the log has dropped; it goes on from the queue's jobs",
+        run_.through + 1, folded);
+    run_.through = folded;
+    ALLOT_ASSIGN(sql::Statement select, state_.prepare("SELECT key, value FROM records WHERE kind = ?"));
+    for (const pb::Change::Kind kind : {pb::Change::SUBMISSION, pb::Change::JOB}) {
+      sql::Rows rows = select.query({static_cast<int>(kind)});
+      while (rows.next()) ALLOT_TRY(take(kind, from_stored_key(rows.integer(0)), rows.bytes(1)));
+      ALLOT_TRY(rows.status());
+    }
+    return {};
+  }
+
+ private:
+  Result<> take(pb::Change::Kind kind, std::uint64_t key, std::string_view value) {
+    if (kind == pb::Change::SUBMISSION) run_.submissions[key] = value;
+    if (kind != pb::Change::JOB && kind != pb::Change::PAST_ATTEMPT) return {};
+    if (!job_.ParseFromArray(value.data(), static_cast<int>(value.size()))) {
+      return fail("commit {} holds a damaged job record", run_.through);
+    }
+    run_.attempts[{job_.key(), job_.attempt()}] = value;
+    if (job_.requeue_withdrawn()) run_.attempts[{job_.key(), job_.attempt() + 1}] = std::nullopt;
+    return {};
+  }
+
+  sql::Database& state_;
+  HistoryRun& run_;
+  pb::JobRecord job_;  // Reused, with its allocations.
+};
+
+}  // namespace
+
+Result<HistoryRun> read_run(sql::Database& state, std::uint64_t cursor) {
+  HistoryRun run{.through = cursor};
+  RunBuilder builder(state, run);
+  const auto read = [&]() -> Result<> {
+    ALLOT_TRY(builder.read_commits());
+    return run.through == cursor ? builder.read_checkpoint_if_ahead() : Result<>();
+  };
+  ALLOT_TRY(state.transact(read));
+  return run;
+}
+
+}  // namespace allot::store

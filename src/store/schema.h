@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "store/sqlite.h"
+
+// The two databases' tables. docs/storage.md describes them.
+namespace allot::store {
+
+// For writing, these create the database or migrate it to the newest schema. A newer one is refused.
+Result<sql::Database> open_state(const std::string& directory, sql::Access access);
+Result<sql::Database> open_history(const std::string& directory, sql::Access access);
+
+// `records.key`: flipping the top bit makes SQL's signed order the unsigned one.
+inline constexpr std::uint64_t kTopBit = std::uint64_t{1} << 63;
+constexpr std::int64_t to_stored_key(std::uint64_t key) { return std::bit_cast<std::int64_t>(key ^ kTopBit); }
+constexpr std::uint64_t from_stored_key(std::int64_t key) {
+  return std::bit_cast<std::uint64_t>(key) ^ kTopBit;
+}
+
+// `attempts.span` is 0 until the attempt ends, and then 1 + the number of these that its life exceeded.
+// Knowing how long rows can have lived, a search by end time knows where to stop.
+inline constexpr std::array<Duration, 4> kSpanLimits{std::chrono::minutes{10}, std::chrono::hours{4},
+                                                     std::chrono::days{4}, std::chrono::days{64}};
+
+// `attempts.array_task` of anything but a single task.
+inline constexpr std::int64_t kNoTask = -1;
+
+}  // namespace allot::store

@@ -1,0 +1,168 @@
+#include "store/sqlite.h"
+
+#include <cerrno>
+#include <system_error>
+
+#include <sqlite3.h>
+
+namespace allot::store::sql {
+namespace {
+
+constexpr const char* kPredicateType = "allot-predicate";
+constexpr int kBusyTimeoutMs = 5000;  // Only an administrator's own connection can hold a lock against us.
+
+// SQLite reports most system errors as "disk I/O error" and forgets the errno of a failed commit, so
+// callers clear errno before their call and come here straight after it.
+std::string cause_of_failure(sqlite3* database) {
+  int system_error = errno;
+  const int code = sqlite3_errcode(database);
+  if (code == SQLITE_FULL) system_error = ENOSPC;
+  const bool from_system = code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
+  if (from_system && system_error != 0) return std::generic_category().message(system_error);
+  return sqlite3_errmsg(database);
+}
+
+Failed last_failure(sqlite3* database) {
+  const std::string cause = cause_of_failure(database);
+  return fail("{}: {}", sqlite3_db_filename(database, "main"), cause);
+}
+
+struct Binder {
+  // SQLite takes a null pointer for NULL, which an empty view may hold.
+  static const char* start_of(std::string_view text) { return text.empty() ? "" : text.data(); }
+
+  int operator()(std::monostate /*null*/) const { return sqlite3_bind_null(statement, place); }
+  int operator()(std::int64_t number) const { return sqlite3_bind_int64(statement, place, number); }
+  int operator()(std::string_view text) const {
+    return sqlite3_bind_text64(statement, place, start_of(text), text.size(), SQLITE_STATIC, SQLITE_UTF8);
+  }
+  int operator()(Blob blob) const {
+    return sqlite3_bind_blob64(statement, place, start_of(blob.bytes), blob.bytes.size(), SQLITE_STATIC);
+  }
+  int operator()(const Predicate* predicate) const {
+    return sqlite3_bind_pointer(statement, place, const_cast<Predicate*>(predicate), kPredicateType, nullptr);
+  }
+
+  sqlite3_stmt* statement;
+  int place;
+};
+
+void satisfies(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  const auto* predicate = static_cast<const Predicate*>(sqlite3_value_pointer(arguments[0], kPredicateType));
+  const auto* text = static_cast<const char*>(sqlite3_value_blob(arguments[1]));
+  const auto size = static_cast<std::size_t>(sqlite3_value_bytes(arguments[1]));
+  sqlite3_result_int(context, predicate != nullptr && (*predicate)({text, size}) ? 1 : 0);
+}
+
+}  // namespace
+
+Rows::Rows(sqlite3_stmt* statement, std::span<const Value> parameters) : statement_(statement) {
+  Binder binder{statement, 0};
+  for (const Value& parameter : parameters) {
+    ++binder.place;
+    if (std::visit(binder, parameter.held) != SQLITE_OK) status_ = last_failure(sqlite3_db_handle(statement));
+  }
+}
+
+Rows::~Rows() { sqlite3_reset(statement_); }
+
+bool Rows::next() {
+  if (!status_) return false;
+  errno = 0;
+  const int code = sqlite3_step(statement_);
+  if (code != SQLITE_ROW && code != SQLITE_DONE) status_ = last_failure(sqlite3_db_handle(statement_));
+  return code == SQLITE_ROW;
+}
+
+std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_, column); }
+
+std::string_view Rows::bytes(int column) const {
+  const auto* start = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  return {start, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
+}
+
+Failed Rows::damaged(std::string_view type) const {
+  return fail("{}: a stored {} is damaged", sqlite3_db_filename(sqlite3_db_handle(statement_), "main"), type);
+}
+
+void Statement::Finalize::operator()(sqlite3_stmt* handle) const { sqlite3_finalize(handle); }
+
+Result<> Statement::run(std::initializer_list<Value> parameters) {
+  Rows rows = query(parameters);
+  rows.next();
+  return rows.status();
+}
+
+void Database::Close::operator()(sqlite3* handle) const { sqlite3_close_v2(handle); }
+
+Result<Database> Database::open(const std::string& path, Access access) {
+  // Counting memory takes a process-wide lock for each allocation. This has no effect once SQLite is in use.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
+  const int mode = access == Access::write ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
+  sqlite3* handle = nullptr;
+  errno = 0;
+  const int code = sqlite3_open_v2(path.c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+  Database database;
+  database.handle_.reset(handle);
+  database.access_ = access;
+  if (code != SQLITE_OK) return fail("{}: {}", path, cause_of_failure(handle));
+
+  int keep = 1;  // The log and its index outlast the connection, so that reopening needs no new files.
+  sqlite3_file_control(handle, "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+  sqlite3_busy_timeout(handle, kBusyTimeoutMs);
+  if (sqlite3_create_function(handle, "satisfies", 2, SQLITE_UTF8 | SQLITE_DIRECTONLY, nullptr, satisfies,
+                              nullptr, nullptr) != SQLITE_OK) {
+    return last_failure(handle);
+  }
+  return database;
+}
+
+Result<> Database::execute(const std::string& script) {
+  errno = 0;
+  if (sqlite3_exec(handle_.get(), script.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK) return {};
+  return last_failure(handle_.get());
+}
+
+Result<Statement> Database::prepare(std::string_view text) {
+  sqlite3_stmt* statement = nullptr;
+  errno = 0;
+  const int code =
+      sqlite3_prepare_v2(handle_.get(), text.data(), static_cast<int>(text.size()), &statement, nullptr);
+  if (code != SQLITE_OK) return last_failure(handle_.get());
+  return Statement(statement);
+}
+
+Result<std::int64_t> Database::integer(std::string_view text) {
+  ALLOT_ASSIGN(Statement statement, prepare(text));
+  Rows rows = statement.query();
+  if (rows.next()) return rows.integer(0);
+  ALLOT_TRY(rows.status());
+  return 0;
+}
+
+Result<> Database::transact(const std::function<Result<>()>& work) {
+  ALLOT_TRY(execute(access_ == Access::write ? "BEGIN IMMEDIATE" : "BEGIN"));
+  Result<> outcome = work();
+  if (outcome) outcome = execute("COMMIT");
+  const bool still_open = sqlite3_get_autocommit(handle_.get()) == 0;  // Some failures roll back unasked.
+  if (still_open) ALLOT_TRY(execute("ROLLBACK"));
+  return outcome;
+}
+
+void Database::take_over_checkpoints(int& pages) {
+  const auto note_length = [](void* length, sqlite3* /*database*/, const char* /*name*/, int now) {
+    *static_cast<int*>(length) = now;
+    return SQLITE_OK;
+  };
+  sqlite3_wal_hook(handle_.get(), note_length, &pages);
+}
+
+Result<> Database::checkpoint() {
+  errno = 0;
+  const int code = sqlite3_wal_checkpoint(handle_.get(), "main");
+  if (code == SQLITE_OK || code == SQLITE_BUSY) return {};
+  return last_failure(handle_.get());
+}
+
+}  // namespace allot::store::sql
