@@ -1,0 +1,1 @@
+allot_library(allot_config allot_model)

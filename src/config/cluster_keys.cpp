@@ -1,0 +1,410 @@
+// Every cluster-wide key of slurm.conf, from Slurm 26.05 back to the releases whose files are still in use.
+
+#include "config/cluster_values.h"
+
+namespace allot::config {
+namespace setting {
+namespace {
+
+using Row = Key<ClusterDraft>;
+using S = ClusterDraft;
+using enum MemoryKey;
+using model::CpuUnit;
+
+constexpr std::uint32_t kAny = UINT32_MAX - 1;
+constexpr std::string_view kOff = "no|0|false|off";
+
+constexpr Verdict kNoPass = needless("scheduling follows events, with no periodic pass to tune");
+constexpr Verdict kNoPlan = lacking("only a partition's first waiting job holds a start time");
+constexpr Verdict kNoFactors = lacking("jobs are taken in order of arrival, without priority factors");
+constexpr Verdict kOnlyWithFactors = needless("it matters only with priority weights");
+constexpr Verdict kOnlyWithPower = needless("it matters only with power saving");
+constexpr Verdict kOnlyWithHooks = needless("it matters only with a prolog, an epilog or a health check");
+constexpr Verdict kNoHooks = lacking("the program is not run");
+constexpr Verdict kNoFilters = lacking("submissions are not filtered or rewritten");
+constexpr Verdict kNoSampling = lacking("energy, network and file-system use are not sampled");
+constexpr Verdict kNoCompletionLog = lacking("ended jobs go to the history only; sacct reads it");
+constexpr Verdict kNoHetJobs = lacking("there are no heterogeneous jobs");
+constexpr Verdict kNoFederation = lacking("there is no federation");
+constexpr Verdict kNoHttp = lacking("there is no HTTP interface");
+constexpr Verdict kNoFrequency = lacking("clock frequencies are left alone");
+constexpr Verdict kNoIsolation = lacking("jobs get no namespaces or security labels");
+constexpr Verdict kOtherPlacement = lacking("placement does not follow this rule");
+constexpr Verdict kAlwaysSo = needless("Allot always works this way");
+
+constexpr std::string_view kConnectionTuning =
+    "conmgr_connect_timeout|conmgr_max_connections|conmgr_quiesce_timeout|conmgr_read_timeout|conmgr_threads|"
+    "conmgr_use_poll|conmgr_wait_write_delay|conmgr_write_timeout";
+
+constexpr Row kSchedulerParameters[] = {
+    {"max_script_size", number<&S::max_script_bytes, 1, limits::kScriptBytes>},
+    {"kill_invalid_depend", flag<&S::kill_invalid_dependents>},
+    {"batch_sched_delay|build_queue_timeout|default_queue_depth|defer|defer_batch|max_rpc_cnt|max_sched_time|"
+     "partition_job_depth|sched_interval|sched_max_job_start|sched_min_interval|correspond_after_task_cnt|"
+     "bf_continue|bf_interval|bf_max_job_array_resv|bf_max_job_start|bf_max_time|bf_node_space_size|"
+     "bf_resolution|bf_running_job_reserve|bf_yield_interval|bf_yield_rpc_cnt|bf_yield_sleep|"
+     "reduce_completing_frag|no_backup_scheduling|max_depend_depth",
+     kNoPass},
+    {"bf_window|bf_window_linear|bf_max_job_test|max_job_bf|bf_max_job_assoc|bf_max_job_part|bf_max_job_user|"
+     "bf_max_job_user_part|bf_min_age_reserve|bf_min_prio_reserve|bf_job_part_count_reserve|bf_licenses|"
+     "bf_one_resv_per_job|time_min_as_soft_limit",
+     kNoPlan},
+    {"bf_busy_nodes|pack_serial_at_end|spec_cores_first|Ignore_NUMA", kOtherPlacement},
+    {"bf_topopt_enable|bf_topopt_iterations|max_switch_wait", kNoTopology},
+    {"bf_hetjob_immediate|bf_hetjob_prio|disable_hetjob_steps|enable_hetjob_steps|whole_hetjob|whole_pack",
+     kNoHetJobs},
+    {"assoc_limit_stop|assoc_limit_continue", kNoAccounts},
+    {"bf_allow_magnetic_slot", kNoReservations},
+    {"preempt_reorder_count|preempt_strict_order|preempt_youngest_first", kNoPreemption},
+    {"step_retry_count|step_retry_time", kNoSteps},
+    {"nohold_on_prolog_fail", kOnlyWithHooks},
+    {"requeue_on_resume_failure|salloc_wait_nodes|sbatch_wait_nodes", kOnlyWithPower},
+    {"allow_zero_lic|ignore_constraint_validation|ignore_prefer_validation|extra_constraints|max_array_tasks|"
+     "max_submit_line_size|disable_job_shrink|permit_job_expansion|enable_user_top|disable_user_top|"
+     "requeue_delay|requeue_setup_env_fail|no_env_cache|enable_job_state_cache",
+     lacking("jobs are admitted and changed as if it were not set")},
+};
+
+constexpr Row kSelectTypeParameters[] = {
+    {"CR_CPU", consumable<CpuUnit::cpu, false>},
+    {"CR_CPU_Memory", consumable<CpuUnit::cpu, true>},
+    {"CR_Core", consumable<CpuUnit::core, false>},
+    {"CR_Core_Memory", consumable<CpuUnit::core, true>},
+    {"CR_Socket", consumable<CpuUnit::socket, false>},
+    {"CR_Socket_Memory", consumable<CpuUnit::socket, true>},
+    {"CR_Memory", flag<&S::count_memory>},
+    {"CR_LLN", flag<&S::least_loaded_first>},
+    {"CR_ONE_TASK_PER_CORE|CR_Pack_Nodes|LL_SHARED_GRES|MULTIPLE_SHARING_GRES_PJ|ONE_TASK_PER_SHARING_GRES",
+     kOtherPlacement},
+    {"CR_CORE_DEFAULT_DIST_BLOCK|ENFORCE_BINDING_GRES", kNoBinding},
+    {"CR_NO_DIST_TOPO_BLOCK", kNoTopology},
+    {"OTHER_CONS_RES|OTHER_CONS_TRES|NHC_NO|NHC_NO_STEPS|NHC_ABSOLUTELY_NO|CR_ALLOCATE_FULL_SOCKET",
+     kRetired},
+};
+
+constexpr Row kDependencyParameters[] = {
+    {"kill_invalid_depend", flag<&S::kill_invalid_dependents>},
+    {"max_depend_depth", needless("the test for a circular dependency has no depth to set")},
+    {"disable_remote_singleton", needless("there is only one cluster")},
+};
+
+constexpr Row kAgentParameters[] = {
+    {"config_overrides", flag<&S::trust_node_sizes>},
+    {kConnectionTuning, kOwnNetwork},
+    {"allow_ecores|l3cache_as_socket|numa_node_as_socket", needless("a node's declared layout is trusted")},
+    {"contain_spank", kNoPlugins},
+    {"shutdown_on_reboot", kNoPowerSaving},
+};
+
+constexpr Row kControllerParameters[] = {
+    {"enable_configless|reconfig_on_restart|disable_triggers", kAlwaysSo},
+    {kConnectionTuning, kOwnNetwork},
+    {"enable_async_reply|no_quick_restart|validate_nodeaddr_threads|cloud_dns|cloud_reg_addrs", kOwnNetwork},
+    {"max_dbd_msg_action", kOwnHistory},
+    {"idle_on_node_suspend|max_powered_nodes|power_save_interval|"
+     "power_save_min_interval|reboot_from_controller",
+     kNoPowerSaving},
+    {"rl_enable|rl_bucket_size|rl_log_freq|rl_refill_period|rl_refill_rate|rl_table_size",
+     lacking("requests are not limited by rate")},
+    {"node_reg_mem_percent", lacking("the tolerance for missing memory is fixed")},
+    {"allow_user_triggers", lacking("there are no triggers")},
+    {"enable_expedited_requeue", lacking("a requeued job waits its turn")},
+    {"enable_stepmgr", kNoSteps},
+    {"preempt_send_user_signal", kNoPreemption},
+    {"user_resv_delete", kNoReservations},
+};
+
+constexpr Row kReconfigFlags[] = {
+    {"KeepPartInfo", flag<&S::keep_partition_edits>},
+    {"KeepPartState", lacking("a partition's state is kept only with KeepPartInfo")},
+    {"KeepPowerSaveSettings", kOnlyWithPower},
+};
+
+constexpr Row kEnforceFlags[] = {
+    {"0|no", needless("it asks for nothing")},
+    {"all|associations|limits|qos|safe|wckeys|1|2", kNoAccounts},
+    {"nojobs|nosteps", lacking("history is always kept")},
+};
+
+constexpr Row kStoreFlags[] = {
+    {"job_comment", kAlwaysSo},
+    {"job_env|job_extra|job_script|no_stdio", lacking("what history holds is fixed")},
+};
+
+constexpr Row kTaskPlugins[] = {
+    {"task/affinity|affinity", kNoBinding},
+    {"task/cgroup|cgroup", kNoCgroups},
+    {"task/cray|task/cray_aries", kRetired},
+};
+
+constexpr Row kGatherParameters[] = {
+    {"OverMemoryKill", kNoCgroups},
+    {"NoOverMemoryKill|DisableGPUAcct", kAlwaysSo},
+    {"no_file_cache|NoShared|UsePss", lacking("memory use is measured in one way")},
+};
+
+constexpr Row kLaunchParameters[] = {
+    {"disable_send_gids|send_gids|enable_nss_slurm",
+     lacking("the controller always resolves a job's groups")},
+    {"batch_step_set_cpu_freq|interactive_step_set_cpu_freq", kNoFrequency},
+    {"mpir_use_nodeaddr|srun_exclusive_allocation|test_exec|use_interactive_step|cray_net_exclusive",
+     kNoSteps},
+    {"slurmstepd_memlock|slurmstepd_memlock_all|lustre_no_flush|mem_sort|ulimit_pam_adopt",
+     lacking("jobs are launched as if it were not set")},
+};
+
+constexpr Row kClusterKeys[] = {
+    // Names, places and people.
+    Row{"ClusterName", cluster_name}.shows(show<&S::cluster_name>),
+    Row{"SlurmctldHost", controller_host}.repeats().shows(show_controller_host),
+    Row{"ControlMachine", controller_host}.yields_to("SlurmctldHost"),
+    Row{"ControlAddr", text<&S::controller_address>}.yields_to("SlurmctldHost"),
+    {"SlurmctldAddr", text<&S::controller_address>},
+    Row{"SlurmctldPort", controller_port}.shows(show<&S::controller_port>),
+    Row{"StateSaveLocation", text<&S::state_dir>}.shows(show<&S::state_dir>),
+    Row{"SlurmdSpoolDir", text<&S::spool_dir>}.shows(show<&S::spool_dir>),
+    Row{"SlurmUser", text<&S::slurm_user>}.shows(show<&S::slurm_user>),
+    Row{"SlurmdUser", lacking("an agent runs as whoever starts it")}.unless("root"),
+    Row{"SlurmctldParameters", kControllerParameters}.shows(kUnset),
+    Row{"SlurmdParameters", kAgentParameters}.shows(kUnset),
+    Row{"ReconfigFlags", kReconfigFlags}.shows(kUnset),
+    {"BackupController", kNoBackup},
+    {"BackupAddr", kNoBackup},
+    Row{"SlurmctldTimeout", needless("it matters only with a backup controller")}.shows("120 sec"),
+    {"SlurmctldPrimaryOffProg", kNoHooks},
+    {"SlurmctldPrimaryOnProg", kNoHooks},
+
+    // Scheduling.
+    Row{"SchedulerType", scheduler_type}.shows(show_scheduler_type),
+    Row{"SchedulerParameters", kSchedulerParameters}.shows(kUnset),
+    Row{"SelectType", select_type}.shows(show_select_type),
+    Row{"SelectTypeParameters", kSelectTypeParameters}.shows(show_select_parameters),
+    Row{"DependencyParameters", kDependencyParameters}.shows(kUnset),
+    Row{"EnforcePartLimits", enforce_part_limits}.shows(show_enforce_part_limits),
+    Row{"DefMemPerCPU", memory<default_per_cpu>}.shows(show_memory<default_per_cpu>),
+    Row{"DefMemPerNode", memory<default_per_node>}.shows(show_memory<default_per_node>),
+    Row{"DefMemPerGPU", memory<default_per_gpu>}.shows(show_memory<default_per_gpu>),
+    Row{"MaxMemPerCPU", memory<max_per_cpu>}.shows(show_memory<max_per_cpu>),
+    Row{"MaxMemPerNode", memory<max_per_node>}.shows(show_memory<max_per_node>),
+    {"DefCpuPerGPU", number<&S::default_cpus_per_gpu, 0, kLargestShort>},
+    Row{"GresTypes", gres_types}.shows(show<&S::gres_types>),
+    Row{"Licenses", licenses}.shows(show_licenses),
+    {"LicenseParameters", lacking("there are no remote licences")},
+    Row{"CompleteWait", lacking("jobs start without waiting for others to finish ending")}.unless("0").shows(
+        "0 sec"),
+    Row{"MaxTasksPerNode", lacking("only a node's CPUs limit its tasks")}.unless("512"),
+    Row{"AllowSpecResourcesUsage", kNoBinding}.unless(kOff),
+    Row{"TopologyPlugin", kNoTopology}.unless("default|flat").shows("topology/flat"),
+    {"TopologyParam", kNoTopology},
+
+    // Jobs.
+    Row{"FirstJobId", number<&S::first_job_id, 1, 67'043'327>}.shows(show<&S::first_job_id>),
+    Row{"MaxJobId", max_job_id}.shows(show<&S::max_job_id>),
+    Row{"MaxJobCount", number<&S::max_job_count, 1, kAny>}.shows(show<&S::max_job_count>),
+    Row{"MaxArraySize", number<&S::max_array_size, 0, limits::kArraySize>}.shows(show<&S::max_array_size>),
+    Row{"MinJobAge", number<&S::min_job_age, 0, kAny>}.shows(show<&S::min_job_age>),
+    Row{"KillWait", number<&S::kill_wait, 0, kLargestShort>}.shows(show<&S::kill_wait>),
+    Row{"OverTimeLimit", over_time_limit}.shows(show_over_time_limit),
+    Row{"JobRequeue", flag<&S::job_requeue>}.shows(show<&S::job_requeue>),
+    Row{"JobFileAppend", flag<&S::job_file_append>}.shows(show<&S::job_file_append>),
+    Row{"DisableRootJobs", flag<&S::disable_root_jobs>}.shows(show_disable_root_jobs),
+    Row{"RequeueExit", exit_codes<&S::requeue_exit_codes>}.shows(show<&S::requeue_exit_codes>),
+    Row{"RequeueExitHold", exit_codes<&S::requeue_hold_exit_codes>}.shows(show<&S::requeue_hold_exit_codes>),
+    Row{"PropagateResourceLimits", propagate_limits}
+        .yields_to("PropagateResourceLimitsExcept")
+        .shows(show_propagate_limits),
+    Row{"PropagateResourceLimitsExcept", propagate_limits_except}.shows(show<&S::unpropagated_limits>),
+    Row{"MailProg", text<&S::mail_program>}.shows(show<&S::mail_program>),
+    Row{"MailDomain", text<&S::mail_domain>}.shows(show<&S::mail_domain>),
+    {"MaxBatchRequeue", lacking("the number of requeues after a failed launch cannot be set")},
+    Row{"PropagatePrioProcess", lacking("a job does not inherit its submitter's nice value")}.unless("0"),
+    {"BatchStartTimeout", needless("a launch is repeated until the node answers")},
+    Row{"JobSubmitPlugins", kNoFilters}.shows(kUnset),
+    {"CliFilterPlugins", kNoFilters},
+    {"CliFilterParameters", kNoFilters},
+    {"PlugStackConfig", lacking("SPANK plugins are not loaded")},
+    {"BurstBufferType", lacking("there are no burst buffers")},
+    {"ScronParameters", lacking("there is no scrontab")},
+
+    // Nodes.
+    Row{"SlurmdTimeout", number<&S::agent_timeout, 0, kLargestShort>}.shows(show<&S::agent_timeout>),
+    Row{"ReturnToService", return_to_service}.shows(show_return_to_service),
+    {"FastSchedule", fast_schedule},
+    Row{"TmpFS", lacking("temporary disk is measured in /tmp")}.unless("/tmp").shows("/tmp"),
+    {"MaxNodeCount", lacking("only the nodes that slurm.conf declares can join")},
+    {"NodeFeaturesPlugins", lacking("a node's features are those declared")},
+    {"GroupUpdateForce", needless("groups are looked up as jobs arrive")},
+    {"GroupUpdateTime", needless("groups are looked up as jobs arrive")},
+
+    // Containment.
+    Row{"ProctrackType", needless("allot-step tracks every process of a job")}.shows("proctrack/cgroup"),
+    Row{"TaskPlugin", kTaskPlugins}.shows(kUnset),
+    {"TaskPluginParam", kNoBinding},
+    Row{"MemLimitEnforce", kNoCgroups}.unless(kOff),
+    Row{"VSizeFactor", kNoCgroups}.unless("0"),
+    Row{"UsePAM", lacking("jobs do not pass through PAM")}.unless(kOff),
+    {"NamespaceType|JobContainerType", kNoIsolation},
+    {"MCSPlugin", kNoIsolation},
+    {"MCSParameters", kNoIsolation},
+    {"UnkillableStepProgram", kNoHooks},
+    Row{"UnkillableStepTimeout", lacking("the wait for a process that outlives SIGKILL cannot be set")}
+        .unless("60"),
+    {"CpuFreqDef", kNoFrequency},
+    {"CpuFreqGovernors", kNoFrequency},
+    {"GpuFreqDef", kNoFrequency},
+    Row{"PrivateData", kNoPrivacy}.shows("none"),
+
+    // Site programs.
+    Row{"Prolog", kNoHooks}.repeats().shows(kUnset),
+    Row{"Epilog", kNoHooks}.repeats().shows(kUnset),
+    Row{"PrologSlurmctld", kNoHooks}.repeats().shows(kUnset),
+    Row{"EpilogSlurmctld", kNoHooks}.repeats().shows(kUnset),
+    {"TaskProlog", kNoHooks},
+    {"TaskEpilog", kNoHooks},
+    {"HealthCheckProgram", kNoHooks},
+    {"PrologFlags", lacking("there are no prologs, and no step for adopted processes")},
+    {"PrologEpilogTimeout", kOnlyWithHooks},
+    {"PrologTimeout", kOnlyWithHooks},
+    {"EpilogTimeout", kOnlyWithHooks},
+    {"EpilogMsgTime", kOnlyWithHooks},
+    {"HealthCheckInterval", kOnlyWithHooks},
+    {"HealthCheckNodeState", kOnlyWithHooks},
+    {"HealthCheckTimeout", kOnlyWithHooks},
+    Row{"PrEpPlugins", kNoHooks}.unless("script"),
+    {"PrEpParameters", kOnlyWithHooks},
+
+    // Steps.
+    Row{"MpiDefault", kNoSteps}.shows(kUnset),
+    {"MpiParams", kNoSteps},
+    {"LaunchParameters", kLaunchParameters},
+    {"SrunProlog", kNoSteps},
+    {"SrunEpilog", kNoSteps},
+    {"SrunPortRange", kNoSteps},
+    {"InteractiveStepOptions|SallocDefaultCommand", kNoSteps},
+    Row{"InactiveLimit", kNoSteps}.unless("0").shows("0 sec"),
+    Row{"WaitTime", kNoSteps}.unless("0").shows("0 sec"),
+    Row{"KillOnBadExit", kNoSteps}.unless(kOff).shows("0"),
+    Row{"MaxStepCount", kNoSteps}.unless("40000"),
+    {"EioTimeout", kNoSteps},
+    {"BcastExclude", kNoSteps},
+    {"BcastParameters|SbcastParameters", kNoSteps},
+    {"X11Parameters", kNoSteps},
+    {"SwitchType", kNoSteps},
+    {"SwitchParameters", kNoSteps},
+
+    // Priority, preemption and reservations.
+    Row{"PriorityType", kNoFactors}.unless("basic").shows("priority/basic"),
+    Row{"PriorityWeightAge", kNoFactors}.unless("0"),
+    Row{"PriorityWeightAssoc", kNoFactors}.unless("0"),
+    Row{"PriorityWeightFairshare", kNoFactors}.unless("0"),
+    Row{"PriorityWeightJobSize", kNoFactors}.unless("0"),
+    Row{"PriorityWeightPartition", kNoFactors}.unless("0"),
+    Row{"PriorityWeightQOS", kNoFactors}.unless("0"),
+    {"PriorityWeightTRES", kNoFactors},
+    {"PrioritySiteFactorPlugin", kNoFactors},
+    {"PrioritySiteFactorParameters", kOnlyWithFactors},
+    {"PriorityCalcPeriod", kOnlyWithFactors},
+    {"PriorityDecayHalfLife", kOnlyWithFactors},
+    {"PriorityFavorSmall", kOnlyWithFactors},
+    {"PriorityFlags", kOnlyWithFactors},
+    {"PriorityMaxAge", kOnlyWithFactors},
+    {"PriorityParameters", kOnlyWithFactors},
+    {"PriorityUsageResetPeriod", kOnlyWithFactors},
+    {"FairShareDampeningFactor", kOnlyWithFactors},
+    Row{"PreemptType", kNoPreemption}.unless("none").shows("preempt/none"),
+    Row{"PreemptMode", kNoPreemption}.unless("off").shows("OFF"),
+    {"PreemptParameters", kNoPreemption},
+    Row{"PreemptExemptTime", kNoPreemption}.unless("0|-1|00:00:00"),
+    Row{"SchedulerTimeSlice", kNoPreemption}.unless("30"),
+    {"ResvProlog", kNoReservations},
+    {"ResvEpilog", kNoReservations},
+    Row{"ResvOverRun", kNoReservations}.unless("0"),
+
+    // Power.
+    {"SuspendProgram", kNoPowerSaving},
+    {"ResumeProgram", kNoPowerSaving},
+    {"ResumeFailProgram", kNoPowerSaving},
+    {"RebootProgram", kNoPowerSaving},
+    Row{"SuspendTime", kNoPowerSaving}.unless("-1|infinite|unlimited").shows("INFINITE"),
+    {"SuspendTimeout", kOnlyWithPower},
+    {"SuspendRate", kOnlyWithPower},
+    {"SuspendExcNodes", kOnlyWithPower},
+    {"SuspendExcParts", kOnlyWithPower},
+    {"SuspendExcStates", kOnlyWithPower},
+    {"ResumeTimeout", kOnlyWithPower},
+    {"ResumeRate", kOnlyWithPower},
+
+    // Accounting.
+    Row{"AccountingStorageType", storage_type}.shows(show_storage_type),
+    Row{"AccountingStorageTRES", tracked_tres}.shows(show_tracked_tres),
+    Row{"AccountingStorageEnforce", kEnforceFlags}.shows([](const S&) { return std::string("none"); }),
+    Row{"AccountingStoreFlags", kStoreFlags}.shows(kUnset),
+    {"AccountingStoreJobComment", needless("a job's comment is always kept")},
+    Row{"AccountingStorageHost|DefaultStorageHost", kOwnHistory}.shows("localhost"),
+    {"AccountingStorageBackupHost", kOwnHistory},
+    {"AccountingStorageLoc|DefaultStorageLoc", kOwnHistory},
+    {"AccountingStorageParameters", kOwnHistory},
+    {"AccountingStoragePass|DefaultStoragePass", kOwnHistory},
+    {"AccountingStoragePort|DefaultStoragePort", kOwnHistory},
+    {"AccountingStorageUser|DefaultStorageUser", kOwnHistory},
+    {"DefaultStorageType", kOwnHistory},
+    {"MaxDBDMsgs", kOwnHistory},
+    {"AccountingStorageExternalHost", kNoFederation},
+    {"FederationParameters", kNoFederation},
+    Row{"TrackWCKey", kNoAccounts}.unless(kOff).shows("No"),
+    Row{"JobAcctGatherType", needless("a job's use is measured when it ends")}.shows("jobacct_gather/none"),
+    Row{"JobAcctGatherFrequency", needless("a job's use is measured when it ends")}.shows("30"),
+    {"JobAcctGatherParams", kGatherParameters},
+    {"AcctGatherEnergyType", kNoSampling},
+    {"AcctGatherFilesystemType", kNoSampling},
+    {"AcctGatherInterconnectType|AcctGatherInfinibandType", kNoSampling},
+    {"AcctGatherProfileType", kNoSampling},
+    Row{"AcctGatherNodeFreq", kNoSampling}.unless("0"),
+    Row{"JobCompType", kNoCompletionLog}.unless("none").shows("jobcomp/none"),
+    Row{"JobCompHost|JobCompLoc|JobCompParams|JobCompPass|JobCompPassScript|JobCompPort|JobCompUser",
+        needless("it matters only with a JobCompType")}
+        .repeats(),
+
+    // Slurm's own plumbing.
+    Row{"AuthType|AuthInfo|CredType|CryptoType|HashPlugin|TLSType|TLSParameters|CertgenType|"
+        "CertgenParameters|"
+        "CertmgrType|CertmgrParameters|JobCredentialPrivateKey|JobCredentialPublicCertificate",
+        kOwnIdentity}
+        .repeats(),
+    Row{"AuthAltTypes|AuthAltParameters|MetricsType|MetricsParameters|MetricsAuthUsers|"
+        "SlurmctldHttpAuthParameters|SlurmdHttpAuthParameters",
+        kNoHttp}
+        .repeats(),
+    Row{"PluginDir|HttpParserType|UrlParserType|DataParserParameters|SerializerParameters|LaunchType",
+        kNoPlugins}
+        .repeats(),
+    Row{"MessageTimeout", kOwnNetwork}.shows("10 sec"),
+    Row{"TCPTimeout|TreeWidth|CommunicationParameters|RoutePlugin|KeepAliveTime|MsgAggregationParams",
+        kOwnNetwork}
+        .repeats(),
+    {"SlurmdPort", kAgentsDial},
+    Row{"SlurmctldDebug", log_level}.shows(show<&S::log_level>),
+    Row{"SlurmctldLogFile|SlurmctldPidFile|SlurmctldSyslogDebug|SlurmdDebug|SlurmdLogFile|SlurmdPidFile|"
+        "SlurmdSyslogDebug|SlurmSchedLogFile|SlurmSchedLogLevel|DebugFlags|LogTimeFormat",
+        kOwnLogs}
+        .repeats(),
+
+    // Gone from Slurm's manual, but not from sites' files.
+    Row{"CacheGroups|SchedulerPort|SchedulerAuth|SchedulerRootFilter|GetEnvTimeout|HeartbeatInterval|"
+        "KillTree|"
+        "MpichGmDirectSupport|SlurmGroup|JobCheckpointDir|JobAcctLogFile|JobAcctType|JobAcctFrequency|"
+        "ExtSensorsFreq|DynAllocPort|DefMemPerTask|MaxMemPerTask",
+        kRetired}
+        .repeats(),
+    Row{"CheckpointType|ChosLoc|CoreSpecPlugin|ExtSensorsType|Layouts|PowerPlugin|PowerParameters|"
+        "SlurmctldPlugstack|SlurmdPlugstack|SlurmEventHandler|SlurmEventHandlerLogfile",
+        lacking("Slurm has dropped it too")}
+        .repeats(),
+};
+
+}  // namespace
+}  // namespace setting
+
+Keys<ClusterDraft> cluster_keys() { return setting::kClusterKeys; }
+
+}  // namespace allot::config

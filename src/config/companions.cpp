@@ -1,0 +1,114 @@
+#include "config/companions.h"
+
+#include <unistd.h>
+
+#include "config/values.h"
+
+namespace allot::config {
+namespace {
+
+struct Nothing {};
+using IdleKey = Key<Nothing>;
+
+constexpr std::string_view kSwitchedOff = "no|0|false|off";
+
+constexpr IdleKey kCgroupKeys[] = {
+    IdleKey{"ConstrainCores|ConstrainDevices|ConstrainRAMSpace|ConstrainSwapSpace|ConstrainKmemSpace|"
+            "SignalChildrenProcesses|TaskAffinity",
+            kNoCgroups}
+        .unless(kSwitchedOff)
+        .repeats(),
+    IdleKey{"AllowedRAMSpace|AllowedSwapSpace|AllowedKmemSpace|MaxRAMPercent|MaxSwapPercent|MaxKmemPercent|"
+            "MemorySwappiness|MinRAMSpace|MinKmemSpace|AllowedDevicesFile",
+            kNoCgroups}
+        .repeats(),
+    IdleKey{"CgroupMountpoint|CgroupPlugin|CgroupSlice|CgroupJobIdPaths|SystemdTimeout|IgnoreSystemd|"
+            "IgnoreSystemdOnFailure|EnableControllers|EnableExtraControllers",
+            needless("no cgroups are made")}
+        .repeats(),
+    IdleKey{"CgroupAutomount|CgroupReleaseAgentDir|CgroupSubsystems", kRetired}.repeats(),
+};
+
+constexpr IdleKey kTopologyKeys[] = {
+    IdleKey{"SwitchName|Switches|Nodes|BlockName|BlockSizes|RingName", kNoTopology}.repeats(),
+    IdleKey{"LinkSpeed", needless("Slurm does not use it either")}.repeats(),
+};
+
+constexpr IdleKey kDatabaseKeys[] = {
+    IdleKey{"StorageBackupHost|StorageHost|StorageLoc|StorageParameters|StoragePass|StoragePassScript|"
+            "StoragePort|StorageType|StorageUser|DbdAddr|DbdBackupHost|DbdHost|DbdPort|CommitDelay|SlurmUser|"
+            "Parameters|DisableRollups|TrackSlurmctldDown|MaxPurgeLimit",
+            kOwnHistory}
+        .repeats(),
+    IdleKey{"AuthInfo|AuthType|HashPlugin|TLSParameters|TLSType", kOwnIdentity}.repeats(),
+    IdleKey{"AuthAltTypes|AuthAltParameters", lacking("there is no HTTP interface")}.repeats(),
+    IdleKey{"DebugFlags|DebugLevel|DebugLevelSyslog|LogFile|LogTimeFormat|PidFile", kOwnLogs}.repeats(),
+    IdleKey{"CommunicationParameters|MessageTimeout|TCPTimeout", kOwnNetwork}.repeats(),
+    {"PluginDir", kNoPlugins},
+    IdleKey{"ArchiveDir|ArchiveEvents|ArchiveJobs|ArchiveJobScript|ArchiveJobEnv|ArchiveResvs|ArchiveScript|"
+            "ArchiveSteps|ArchiveSuspend|ArchiveTXN|ArchiveUsage|DisableArchiveCommands|PurgeEventAfter|"
+            "PurgeJobAfter|PurgeJobScriptAfter|PurgeJobEnvAfter|PurgeResvAfter|PurgeStepAfter|"
+            "PurgeSuspendAfter|PurgeTXNAfter|PurgeUsageAfter|PurgeEventMonths|PurgeJobMonths|PurgeStepMonths|"
+            "PurgeSuspendMonths|JobPurge|StepPurge",
+            lacking("history is neither archived nor purged")}
+        .unless(kSwitchedOff)
+        .repeats(),
+    IdleKey{"AllowNoDefAcct|AllResourcesAbsolute|DefaultQOS|DisableCoordDBD|TrackWCKey", kNoAccounts}
+        .unless(kSwitchedOff)
+        .repeats(),
+    {"MaxQueryTimeRange", lacking("a query may span any time")},
+    {"PrivateData", kNoPrivacy},
+};
+
+constexpr IdleKey kAllotKeys[] = {
+    {"FenceProgram", lacking("a requeue does not wait for proof that a silent node is dead")},
+};
+
+constexpr IdleKey kPowerActionKeys[] = {
+    IdleKey{"PowerAction|Location|Program", kNoPowerSaving}.repeats(),
+};
+
+constexpr std::pair<std::string_view, Keys<Nothing>> kCompanions[] = {
+    {"cgroup.conf", kCgroupKeys},
+    {"topology.conf", kTopologyKeys},
+    {"slurmdbd.conf", kDatabaseKeys},
+    {"allot.conf", kAllotKeys},
+};
+
+constexpr std::string_view kUnreadFiles[] = {
+    "acct_gather.conf",   "burst_buffer.conf", "cli_filter.lua", "helpers.conf",
+    "job_container.conf", "job_submit.lua",    "mpi.conf",       "namespace.yaml",
+    "oci.conf",           "plugstack.conf",    "resources.yaml", "topology.yaml",
+};
+
+void sort_idle_keys(Keys<Nothing> keys, std::span<const Pair> pairs, Findings& findings) {
+  Nothing nothing;
+  KeyReader(keys, nothing, findings).read(pairs);
+}
+
+}  // namespace
+
+void check_companions(FileReader& reader, Findings& findings) {
+  for (const auto& [name, keys] : kCompanions) {
+    const std::string path = reader.beside(name);
+    if (access(path.c_str(), F_OK) != 0) continue;
+    const Result<std::vector<Line>> lines = reader.read(path);
+    if (!lines) {
+      // Only a doubt: slurmdbd.conf is rightly closed to most users, and none of these changes the cluster.
+      findings.doubt(findings.add_file(path), "not checked: " + lines.error().message);
+      continue;
+    }
+    for (const Line& line : *lines) sort_idle_keys(keys, line, findings);
+  }
+  for (const std::string_view name : kUnreadFiles) {
+    const std::string path = reader.beside(name);
+    if (access(path.c_str(), F_OK) != 0) continue;
+    findings.classify(findings.add_file(path), Kind::unsupported, name, "the file is not read");
+  }
+}
+
+void check_power_action(const Line& line, Findings& findings) {
+  sort_idle_keys(kPowerActionKeys, line, findings);
+}
+
+}  // namespace allot::config

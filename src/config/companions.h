@@ -1,0 +1,14 @@
+#pragma once
+
+#include "config/files.h"
+
+namespace allot::config {
+
+// Sorts the keys of the files beside slurm.conf of which nothing is honoured: cgroup.conf, topology.conf,
+// slurmdbd.conf and allot.conf. Names Slurm's other files that are there and are not read.
+void check_companions(FileReader& reader, Findings& findings);
+
+// The same for a PowerAction line of slurm.conf.
+void check_power_action(const Line& line, Findings& findings);
+
+}  // namespace allot::config

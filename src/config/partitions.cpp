@@ -1,0 +1,270 @@
+#include "config/partitions.h"
+
+#include "base/time.h"
+#include "config/partition_edit.h"
+#include "config/values.h"
+
+namespace allot::config {
+namespace {
+
+using pb::Partition;
+
+struct PartitionDraft {
+  Partition& partition;
+  const NodeIndex& index;
+};
+
+Result<Verdict> part_name(PartitionDraft& draft, std::string_view value) {
+  ALLOT_TRY(check_name(value, "._-+@:/"));
+  draft.partition.set_name(std::string(value));
+  return {};
+}
+
+Result<Verdict> part_nodes(PartitionDraft& draft, std::string_view value) {
+  ALLOT_ASSIGN(const NodePositions positions, draft.index.resolve(value));
+  draft.partition.set_nodes(draft.index.fold(positions));
+  return {};
+}
+
+Result<Verdict> part_add_nodes(PartitionDraft& draft, std::string_view value) {
+  return part_nodes(draft, fmt::format("{},{}", draft.partition.nodes(), value));
+}
+
+Result<Verdict> part_remove_nodes(PartitionDraft& draft, std::string_view value) {
+  ALLOT_ASSIGN(NodePositions kept, draft.index.resolve(draft.partition.nodes()));
+  ALLOT_ASSIGN(const NodePositions removed, draft.index.resolve(value));
+  std::erase_if(kept, [&](std::size_t position) { return std::ranges::binary_search(removed, position); });
+  draft.partition.set_nodes(draft.index.fold(kept));
+  return {};
+}
+
+template <auto kSetter>
+Result<Verdict> part_flag(PartitionDraft& draft, std::string_view value) {
+  ALLOT_ASSIGN(const bool flag, read_yes_no(value));
+  (draft.partition.*kSetter)(flag);
+  return {};
+}
+
+template <auto kSetter, std::uint32_t kMost = kLargestShort>
+Result<Verdict> part_number(PartitionDraft& draft, std::string_view value) {
+  ALLOT_ASSIGN(const std::uint32_t number, read_number(value, 0, kMost));
+  (draft.partition.*kSetter)(number);
+  return {};
+}
+
+template <auto kSetter, std::uint32_t kMost = kUnlimited - 1>
+Result<Verdict> part_limit(PartitionDraft& draft, std::string_view value) {
+  ALLOT_ASSIGN(const std::uint32_t limit, read_limit(value, kMost));
+  (draft.partition.*kSetter)(limit);
+  return {};
+}
+
+template <MemoryKey kKey>
+Result<Verdict> part_memory(PartitionDraft& draft, std::string_view value) {
+  return read_memory_policy(*draft.partition.mutable_memory(), kKey, value);
+}
+
+template <auto kList>
+Result<Verdict> part_names(PartitionDraft& draft, std::string_view value) {
+  auto& names = *kList(draft.partition);
+  names.Clear();
+  if (equals_any_case(value, "ALL")) return {};
+  for (const std::string_view name : split_list(value)) names.Add(std::string(name));
+  return {};
+}
+
+auto* allow_groups(Partition& partition) { return partition.mutable_allow_groups(); }
+auto* allow_accounts(Partition& partition) { return partition.mutable_allow_accounts(); }
+auto* deny_accounts(Partition& partition) { return partition.mutable_deny_accounts(); }
+auto* allow_qos(Partition& partition) { return partition.mutable_allow_qos(); }
+auto* deny_qos(Partition& partition) { return partition.mutable_deny_qos(); }
+
+Result<Verdict> part_state(PartitionDraft& draft, std::string_view value) {
+  const auto state = read_choice<Partition::State>(value, {{"UP", Partition::UP},
+                                                           {"DOWN", Partition::DOWN},
+                                                           {"DRAIN", Partition::DRAIN},
+                                                           {"INACTIVE", Partition::INACTIVE}});
+  ALLOT_TRY(state);
+  draft.partition.set_state(*state);
+  return {};
+}
+
+Result<Verdict> part_max_time(PartitionDraft& draft, std::string_view value) {
+  ALLOT_ASSIGN(const std::uint32_t minutes, read_minutes(value));
+  draft.partition.set_max_time_minutes(minutes);
+  return {};
+}
+
+Result<Verdict> part_default_time(PartitionDraft& draft, std::string_view value) {
+  ALLOT_ASSIGN(const std::uint32_t minutes, read_minutes(equals_any_case(value, "NONE") ? "0" : value));
+  minutes == 0 ? draft.partition.clear_default_time_minutes()
+               : draft.partition.set_default_time_minutes(minutes);
+  return {};
+}
+
+Result<Verdict> part_max_cpus(PartitionDraft& draft, std::string_view value) {
+  ALLOT_ASSIGN(const std::uint32_t cpus, read_limit(value));
+  cpus == kUnlimited ? draft.partition.clear_max_cpus_per_node()
+                     : draft.partition.set_max_cpus_per_node(cpus);
+  return {};
+}
+
+Result<Verdict> part_over_time(PartitionDraft& draft, std::string_view value) {
+  draft.partition.clear_over_time_limit_minutes();
+  if (equals_any_case(value, "NONE")) return {};
+  return part_limit<&Partition::set_over_time_limit_minutes, kLargestShort>(draft, value);
+}
+
+Result<Verdict> part_priority(PartitionDraft& draft, std::string_view value) {
+  ALLOT_TRY(part_number<&Partition::set_priority_tier>(draft, value));
+  return part_number<&Partition::set_priority_job_factor>(draft, value);
+}
+
+Result<Verdict> part_over_subscribe(PartitionDraft& draft, std::string_view value) {
+  enum class Sharing : std::uint8_t { no, exclusive, shared };
+  const std::string_view mode = value.substr(0, value.find(':'));
+  const auto sharing = read_choice<Sharing>(mode, {{"NO", Sharing::no},
+                                                   {"EXCLUSIVE", Sharing::exclusive},
+                                                   {"YES", Sharing::shared},
+                                                   {"FORCE", Sharing::shared}});
+  ALLOT_TRY(sharing);
+  draft.partition.set_exclusive(*sharing == Sharing::exclusive);
+  return *sharing == Sharing::shared ? lacking("a CPU is never given to two jobs") : Verdict{};
+}
+
+constexpr Verdict kNoExclusiveUser = lacking("nodes are shared between users and segments");
+
+Result<Verdict> part_exclusive(PartitionDraft& draft, std::string_view value) {
+  if (!find_spelling("USER|TOPO", value).empty()) return kNoExclusiveUser;
+  ALLOT_ASSIGN(const bool whole_nodes, read_choice<bool>(value, {{"NO", false}, {"NODE", true}}));
+  draft.partition.set_exclusive(whole_nodes);
+  return {};
+}
+
+using PartitionKey = Key<PartitionDraft>;
+
+constexpr PartitionKey kPartitionKeys[] = {
+    {"PartitionName", part_name},
+    {"Nodes", part_nodes},
+    {"Nodes+", part_add_nodes},
+    {"Nodes-", part_remove_nodes},
+    {"Default", part_flag<&Partition::set_is_default>},
+    {"State", part_state},
+    {"Hidden", part_flag<&Partition::set_hidden>},
+    {"MaxTime", part_max_time},
+    {"DefaultTime", part_default_time},
+    {"OverTimeLimit", part_over_time},
+    {"MinNodes", part_number<&Partition::set_min_nodes, kUnlimited - 1>},
+    {"MaxNodes", part_limit<&Partition::set_max_nodes>},
+    {"MaxCPUsPerNode", part_max_cpus},
+    {"DefMemPerCPU", part_memory<MemoryKey::default_per_cpu>},
+    {"DefMemPerNode", part_memory<MemoryKey::default_per_node>},
+    {"DefMemPerGPU", part_memory<MemoryKey::default_per_gpu>},
+    {"MaxMemPerCPU", part_memory<MemoryKey::max_per_cpu>},
+    {"MaxMemPerNode", part_memory<MemoryKey::max_per_node>},
+    {"DefCpuPerGPU", part_number<&Partition::set_default_cpus_per_gpu>},
+    {"OverSubscribe|Shared", part_over_subscribe},
+    {"Exclusive", part_exclusive},
+    {"Priority", part_priority},
+    {"PriorityTier", part_number<&Partition::set_priority_tier>},
+    {"PriorityJobFactor", part_number<&Partition::set_priority_job_factor>},
+    {"AllowGroups", part_names<allow_groups>},
+    {"AllowAccounts", part_names<allow_accounts>},
+    {"DenyAccounts", part_names<deny_accounts>},
+    {"AllowQos", part_names<allow_qos>},
+    {"DenyQos", part_names<deny_qos>},
+    {"RootOnly", part_flag<&Partition::set_root_only>},
+    {"DisableRootJobs", part_flag<&Partition::set_disable_root_jobs>},
+    {"LLN", part_flag<&Partition::set_least_loaded_first>},
+    PartitionKey{"AllocNodes", lacking("jobs may be submitted from any host")}.unless("all"),
+    {"Alternate", lacking("jobs are not passed on to another partition")},
+    {"CpuBind", kNoBinding},
+    PartitionKey{"ExclusiveUser", kNoExclusiveUser}.unless("no"),
+    PartitionKey{"ExclusiveTopo", kNoExclusiveUser}.unless("no"),
+    PartitionKey{"MaxCPUsPerSocket", kNoBinding}.unless("-1|infinite|unlimited"),
+    {"SelectTypeParameters", lacking("the cluster's value holds in every partition")},
+    PartitionKey{"GraceTime", kNoPreemption}.unless("0"),
+    PartitionKey{"PreemptMode", kNoPreemption}.unless("off"),
+    {"QOS", kNoAccounts},
+    {"TRESBillingWeights", lacking("a job is billed by its CPUs")},
+    PartitionKey{"ReqResv", kNoReservations}.unless("no"),
+    PartitionKey{"PowerDownOnIdle", kNoPowerSaving}.unless("no"),
+    PartitionKey{"SuspendTime", kNoPowerSaving}.unless("-1|infinite|unlimited"),
+    {"SuspendTimeout", kNoPowerSaving},
+    {"ResumeTimeout", kNoPowerSaving},
+    {"Topology", kNoTopology},
+};
+
+void check_partition(Partition& partition, Place place, Findings& findings) {
+  if (partition.min_nodes() > partition.max_nodes()) {
+    findings.mistake(
+        place, fmt::format("MinNodes={} is above MaxNodes={}", partition.min_nodes(), partition.max_nodes()));
+  }
+  if (partition.default_time_minutes() > partition.max_time_minutes()) {
+    findings.doubt(place, "DefaultTime is ignored: it is above MaxTime");
+    partition.clear_default_time_minutes();
+  }
+  if (partition.nodes().empty())
+    findings.doubt(place, fmt::format("partition {} has no nodes", partition.name()));
+}
+
+}  // namespace
+
+bool is_partition_key(std::string_view key) {
+  return find_key<PartitionDraft>(kPartitionKeys, key) != nullptr;
+}
+
+std::vector<Partition> read_partitions(std::span<const Line> lines, const NodeIndex& index,
+                                       const model::Settings& settings, Findings& findings) {
+  std::vector<Partition> partitions;
+  std::map<std::string, Place> declared;
+  Partition defaults;
+  if (settings.disable_root_jobs) defaults.set_disable_root_jobs(true);
+  for (const Line& line : lines) {
+    const Place place = line[0].place;
+    Partition partition = defaults;
+    PartitionDraft draft{partition, index};
+    const bool sound = KeyReader<PartitionDraft>(kPartitionKeys, draft, findings).read(line);
+    if (equals_any_case(line[0].value, "DEFAULT")) {
+      defaults = std::move(partition);
+      continue;
+    }
+    if (!sound) continue;
+    if (const auto [first, is_new] = declared.try_emplace(partition.name(), place); !is_new) {
+      findings.doubt(place, fmt::format("this line is ignored: partition {} is already declared at {}",
+                                        partition.name(), findings.where(first->second)));
+      continue;
+    }
+    check_partition(partition, place, findings);
+    const auto rival = std::ranges::find_if(partitions, &Partition::is_default);
+    if (partition.is_default() && rival != partitions.end()) {
+      findings.doubt(place,
+                     fmt::format("{} replaces {} as the default partition", partition.name(), rival->name()));
+      rival->set_is_default(false);
+    }
+    partitions.push_back(std::move(partition));
+  }
+  return partitions;
+}
+
+Result<> edit_partition(Partition& partition, const pb::Setting& setting,
+                        std::span<const pb::NodeSpec> nodes) {
+  const PartitionKey* key = find_key<PartitionDraft>(kPartitionKeys, setting.key());
+  if (key == nullptr) {
+    const std::string_view nearest = nearest_key<PartitionDraft>(kPartitionKeys, setting.key());
+    if (nearest.empty()) return fail("a partition has no key {:.60}", setting.key());
+    return fail("a partition has no key {}; did you mean {}?", setting.key(), nearest);
+  }
+  Partition changed = partition;
+  const NodeIndex index(key->name().starts_with("Nodes") ? nodes : nodes.first(0));
+  PartitionDraft draft{changed, index};
+  const Result<Verdict> verdict = read_key(*key, setting.value(), draft);
+  const std::string quoted = fmt::format("{}={:.80}", key->name(), setting.value());
+  if (!verdict && verdict.error().fault != Fault::other) return Failed(verdict.error());
+  if (!verdict) return fail("{}: {}", quoted, verdict.error().message);
+  if (verdict->kind == Kind::unsupported) return fail(Fault::not_supported, "{}: {}", quoted, verdict->why);
+  partition = std::move(changed);
+  return {};
+}
+
+}  // namespace allot::config
