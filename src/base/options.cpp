@@ -122,7 +122,7 @@ std::vector<OptionUse> options_from_environment(std::span<const OptionSpec> spec
       if (value == nullptr) continue;
       if (!spec.value.empty()) {
         if (*value != '\0' || !needs_value(spec)) uses.push_back({index, value});
-      } else if (parse_yes_no(value).value_or(true)) {
+      } else if (*value == '\0' || parse_yes_no(value).value_or(parse_number<long>(value).value_or(0) != 0)) {
         uses.push_back({index, ""});
       }
     }

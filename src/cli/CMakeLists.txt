@@ -2,6 +2,10 @@ allot_library(allot_cli allot_model)
 
 allot_program(allot QUICK_START allot_cli)
 
+add_subdirectory(slurm/job_options)
+add_subdirectory(slurm/sbatch)
+target_link_libraries(allot PRIVATE allot_cli_sbatch)
+
 # Slurm's commands are links to the one program.
 foreach(command sacct sbatch scancel scontrol sinfo squeue)
   add_custom_command(TARGET allot POST_BUILD COMMAND ln -sf allot $<TARGET_FILE_DIR:allot>/${command} VERBATIM)

@@ -5,6 +5,7 @@
 
 #include "base/options.h"
 #include "base/version.h"
+#include "cli/slurm/sbatch/sbatch.h"
 #include "cli/terminal.h"
 
 namespace allot::cli {
@@ -19,6 +20,7 @@ struct Command {
 int show_commands(Arguments arguments);
 
 constexpr Command kCommands[] = {
+    {"sbatch", sbatch::run, "submit a batch job"},
     {"help", show_commands, "list the commands"},
 };
 

@@ -12,15 +12,18 @@ namespace allot::cli {
 namespace {
 
 void report(std::string_view command, std::string_view level, std::string_view message) {
-  std::fflush(stdout);
-  const std::string line = fmt::format("{}: {}: {}\n", command, level, message);
-  std::fwrite(line.data(), 1, line.size(), stderr);
+  print_to_stderr(fmt::format("{}: {}: {}\n", command, level, message));
 }
 
 }  // namespace
 
 void print(std::string_view text) {
   if (!text.empty()) std::fwrite(text.data(), 1, text.size(), stdout);
+}
+
+void print_to_stderr(std::string_view text) {
+  std::fflush(stdout);
+  std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
 int report_error(std::string_view command, std::string_view message) {

@@ -13,6 +13,9 @@ namespace allot::cli {
 // Buffered standard output. main() flushes it, and fails if that does.
 void print(std::string_view text);
 
+// Standard error, after all that was printed so far.
+void print_to_stderr(std::string_view text);
+
 // `sbatch: error: message` on standard error. Returns 1, the usual exit status.
 int report_error(std::string_view command, std::string_view message);
 void report_warning(std::string_view command, std::string_view message);

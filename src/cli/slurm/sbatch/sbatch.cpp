@@ -1,0 +1,200 @@
+// sbatch: gathers a job from the command line, the environment and a script, and submits it.
+
+#include "cli/slurm/sbatch/sbatch.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "cli/client.h"
+#include "cli/slurm/job_options/choices.h"
+#include "cli/slurm/job_options/context.h"
+#include "cli/slurm/sbatch/directives.h"
+#include "cli/slurm/sbatch/options.h"
+#include "cli/slurm/sbatch/script.h"
+#include "cli/terminal.h"
+
+namespace allot::cli::sbatch {
+namespace {
+
+using job_options::Choice;
+using job_options::JobOptions;
+using job_options::Source;
+
+constexpr About kSbatch{
+    "sbatch", "[SCRIPT [ARGUMENT...]]",
+    "Submit a batch job. With no SCRIPT and no --wrap, the script is read from standard input.\n"
+    "The command line overrides SBATCH_* variables, which override the script's #SBATCH lines."};
+
+constexpr int kUnreadableOption = 255;
+
+int failure_status() {
+  const char* chosen = std::getenv("SLURM_EXIT_ERROR");
+  return chosen == nullptr ? 1 : std::max<int>(parse_number<std::uint8_t>(chosen).value_or(1), 1);
+}
+
+int report_failure(std::string_view message) {
+  report_error(kSbatch.command, message);
+  return failure_status();
+}
+
+int report_bad_option(const Error& error) {
+  report_error(kSbatch.command, error.message);
+  return error.fault == Fault::other ? kUnreadableOption : 1;
+}
+
+void report_warnings(const JobOptions& options, const auto& warnings) {
+  if (options.quiet) return;
+  for (const std::string& warning : warnings) report_warning(kSbatch.command, warning);
+}
+
+std::vector<Choice> choices_outside_script(std::vector<OptionUse> command_line) {
+  std::vector<Choice> choices;
+  for (OptionUse& use : options_from_environment(option_table().specs())) {
+    choices.push_back({std::move(use), Source::variable, "environment"});
+  }
+  for (OptionUse& use : command_line)
+    choices.push_back({std::move(use), Source::command_line, "command line"});
+  return choices;
+}
+
+void list_choices(std::span<const Choice> choices) {
+  for (const Choice& choice : choices) {
+    print_to_stderr(fmt::format("sbatch: {:<20}: {} ({})\n",
+                                job_options::option_name(option_table().specs()[choice.use.index]),
+                                choice.use.value.empty() ? "set" : choice.use.value, choice.place));
+  }
+}
+
+// The script's directives, overridden by `outside`.
+Result<JobOptions> gather_options(const Script& script, std::span<const Choice> outside) {
+  ALLOT_ASSIGN(
+      Directives directives,
+      read_directives(script.text, script.path.empty() ? "the script" : script.path, option_table().specs()));
+  const bool has_own_directives = !directives.choices.empty();
+  directives.choices.insert(directives.choices.end(), outside.begin(), outside.end());
+  ALLOT_ASSIGN(JobOptions options, apply_choices(option_table(), directives.choices));
+  if (options.verbose) list_choices(directives.choices);
+  options.warnings.insert(options.warnings.begin(), directives.warnings.begin(), directives.warnings.end());
+
+  // A script with both kinds was written for either scheduler. One with only the other kind would lose its
+  // needs.
+  if (directives.foreign_place.empty() || options.ignore_pbs) return options;
+  const std::string problem =
+      fmt::format("{}: #PBS and #BSUB directives are not supported", directives.foreign_place);
+  if (!has_own_directives) {
+    return Failed(Error{Fault::not_supported, problem + "; rewrite them as #SBATCH, or give --ignore-pbs"});
+  }
+  options.warnings.push_back(problem + ", so only #SBATCH lines count; --ignore-pbs silences this");
+  return options;
+}
+
+Result<pb::Request> build_request(JobOptions& options, Script script, Arguments operands,
+                                  Arguments arguments) {
+  ALLOT_TRY(complete(options));
+  if (options.request.name().empty()) options.request.set_name(script.name);
+  pb::Invocation& invocation = *options.request.mutable_invocation();
+  invocation.set_command(script.path);
+  for (std::size_t at = 1; at < operands.size(); ++at) invocation.add_arguments(operands[at]);
+  invocation.set_submit_line(arguments.empty() ? "sbatch" : "sbatch " + join(arguments, " "));
+  ALLOT_TRY(describe_submitter(options));
+
+  pb::Request request;
+  pb::Submit& submit = *request.mutable_submit();
+  ALLOT_ASSIGN(*submit.mutable_environment(), job_environment(options, job_options::own_environment()));
+  if (const std::size_t size = options.request.ByteSizeLong(); size > limits::kRequestBytes) {
+    return fail(Fault::too_large, "the options and arguments take {} bytes, and the limit is {}", size,
+                limits::kRequestBytes);
+  }
+  *submit.mutable_request() = options.request;
+  submit.set_script(std::move(script.text));
+  submit.set_test_only(options.test_only);
+  for (const std::string_view cluster : split_list(options.clusters))
+    submit.add_clusters(std::string(cluster));
+  return request;
+}
+
+int list_generic_resources() {
+  pb::Request request;
+  request.mutable_cluster_query()->set_with_settings(true);
+  const auto reply = Client().call(request);
+  if (!reply) return report_failure(reply.error().message);
+  print("Valid gres options are:\n");
+  for (const pb::Setting& setting : reply->cluster_view().settings()) {
+    if (setting.key() != "GresTypes" || setting.value() == "(null)") continue;
+    for (const std::string_view name : split_list(setting.value()))
+      print(fmt::format("{}[[:type]:count]\n", name));
+  }
+  return 0;
+}
+
+int await_job(Client& client, std::uint32_t job_id) {
+  std::fflush(stdout);
+  pb::Request request;
+  request.mutable_job_wait()->set_job_id(job_id);
+  const auto reply = client.call(request);
+  if (!reply) return report_failure(fmt::format("cannot wait for job {}: {}", job_id, reply.error().message));
+  return static_cast<int>(reply->job_ended().exit_status());
+}
+
+void announce(const JobOptions& options, const pb::Reply& reply) {
+  const pb::Submitted& job = reply.submitted();
+  if (options.quiet) return;
+  if (options.test_only) {
+    print_to_stderr(fmt::format(
+        "sbatch: Job {} to start at {} using {} processors on nodes {} in partition {}\n", job.job_id(),
+        format_timestamp(from_ms(job.start_ms())), job.cpus(), job.nodes(), job.partition()));
+    return;
+  }
+  const std::string cluster =
+      options.clusters.empty() ? "" : (options.parsable ? ";" : " on cluster ") + reply.cluster();
+  print(fmt::format("{}{}{}\n", options.parsable ? "" : "Submitted batch job ", job.job_id(), cluster));
+}
+
+// Tools take the last word of both streams for the id, so every warning comes before it.
+int submit_job(const JobOptions& options, pb::Request request) {
+  report_warnings(options, options.warnings);
+  Client client;
+  const auto reply = client.call(std::move(request));
+  if (!reply && options.test_only) {
+    print_to_stderr(fmt::format("allocation failure: {}\n", reply.error().message));
+    return 1;
+  }
+  if (!reply) return report_failure("Batch job submission failed: " + reply.error().message);
+  report_warnings(options, reply->submitted().warnings());
+  announce(options, *reply);
+  return options.wait && !options.test_only ? await_job(client, reply->submitted().job_id()) : 0;
+}
+
+}  // namespace
+
+int run(Arguments arguments) {
+  job_options::forget_enclosing_job();
+  auto parsed = parse_arguments(option_table().specs(), arguments, Operands::end_options);
+  if (!parsed) {
+    kSbatch.report_misuse(parsed.error().message);
+    return kUnreadableOption;
+  }
+  const std::vector<Choice> outside = choices_outside_script(std::move(parsed->options));
+  const auto early = apply_choices(option_table(), outside);  // Enough to tell where the script is.
+  if (!early) return report_bad_option(early.error());
+  if (early->topic != Topic::none) return kSbatch.tell(early->topic, option_table().help());
+  if (early->hint == "help") return kSbatch.tell(Topic::help, option_table().help());
+  if (early->request.resources().gres() == "help") return list_generic_resources();
+
+  auto script = load_script(*early, parsed->operands);
+  if (!script) return report_failure(script.error().message);
+  if (const auto checked = check_script(script->text); !checked)
+    return report_failure(checked.error().message);
+  auto options = gather_options(*script, outside);
+  if (!options) return report_bad_option(options.error());
+  if (options->wrap && !early->wrap) options->warnings.emplace_back("--wrap has no effect as a directive");
+
+  auto request = build_request(*options, std::move(*script), parsed->operands, arguments);
+  if (!request) return report_failure(request.error().message);
+  return submit_job(*options, std::move(*request));
+}
+
+}  // namespace allot::cli::sbatch
