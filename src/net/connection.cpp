@@ -80,6 +80,7 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
   }
 
   void deliver(std::string_view bytes) {
+    if (handlers_.on_bytes) handlers_.on_bytes(bytes.size());
     decoder_.feed(bytes);
     while (transport_ && !finishing_) {
       const auto frame = decoder_.next();

@@ -21,6 +21,7 @@ class Connection {
   struct Handlers {
     std::function<void(std::string_view frame)> on_frame;
     std::function<void(const Error& cause)> on_close;  // At most once, after the last frame.
+    std::function<void(std::size_t count)> on_bytes;   // Optional. Hears of input before it is buffered.
   };
 
   virtual ~Connection() = default;  // Closes at once.

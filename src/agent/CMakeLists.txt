@@ -1,0 +1,4 @@
+allot_library(allot_agent allot_net allot_step)
+
+allot_program(allot-agent allot_agent)
+add_dependencies(allot-agent allot-step)

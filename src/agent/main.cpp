@@ -1,0 +1,123 @@
+// `allot-agent`: relays a machine's commands to the controller, and runs its jobs.
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
+#include "agent/agent.h"
+#include "base/log.h"
+#include "base/options.h"
+#include "base/version.h"
+
+namespace allot::agent {
+namespace {
+
+constexpr std::uint16_t kDefaultPort = 6817;
+
+struct Flags {
+  std::string controller;
+  std::string tls_dir = "/etc/allot/tls";
+  std::string spool_dir = "/var/spool/allot/agent";
+  std::string socket = "/run/allot/agent.sock";
+  std::string job_socket;
+  bool relay_only = false;
+  bool help = false;
+  bool version = false;
+};
+
+constexpr Option<Flags> kFlags[] = {
+    {{"controller", 0, "HOST[:PORT]", "", "the controller to serve (port 6817)"},
+     set_text<&Flags::controller>},
+    {{"tls-dir", 0, "DIR", "", "the certificate, which names this node (/etc/allot/tls)"},
+     set_text<&Flags::tls_dir>},
+    {{"spool-dir", 0, "DIR", "", "a local folder for scripts and results (/var/spool/allot/agent)"},
+     set_text<&Flags::spool_dir>},
+    {{"socket", 0, "PATH", "", "where commands connect (/run/allot/agent.sock)"}, set_text<&Flags::socket>},
+    {{"job-socket", 0, "PATH", "", "where jobs' commands connect (as --socket)"},
+     set_text<&Flags::job_socket>},
+    {{"relay-only", 0, "", "", "run no jobs, as on a login node"}, set_flag<&Flags::relay_only>},
+    {{"help", 'h', "", "", "show this help"}, set_flag<&Flags::help>},
+    {{"version", 'V', "", "", "show the version"}, set_flag<&Flags::version>},
+};
+
+// Returns how many descriptors may be open.
+std::size_t raise_descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
+
+// Commands may take half of the descriptors, and one user half of those, so that jobs can always start.
+Relay::Limits relay_limits_within(std::size_t descriptors) {
+  Relay::Limits limits;
+  limits.all_users.clients = std::min(limits.all_users.clients, descriptors / 2);
+  limits.each_user.clients = std::min(limits.each_user.clients, descriptors / 4);
+  return limits;
+}
+
+Result<NodeSettings> node_settings(const Flags& flags, const std::string& name) {
+  std::error_code error;
+  const auto step_program =
+      std::filesystem::read_symlink("/proc/self/exe", error).replace_filename("allot-step");
+  if (error) return fail("/proc/self/exe: {}", error.message());
+  if (access(step_program.c_str(), X_OK) != 0) return fail_errno(step_program.native());
+  const auto job_socket =
+      std::filesystem::absolute(flags.job_socket.empty() ? flags.socket : flags.job_socket, error);
+  if (error) return fail("bad socket path: {}", error.message());
+  return NodeSettings{name, flags.spool_dir, step_program, job_socket};
+}
+
+Result<> serve(const Flags& flags) {
+  if (flags.controller.empty()) return fail("--controller is required");
+  ALLOT_ASSIGN(const net::Endpoint controller, net::parse_endpoint(flags.controller, kDefaultPort));
+  ALLOT_ASSIGN(const auto identity, net::TlsIdentity::load(flags.tls_dir));
+  AgentSettings settings{.socket = flags.socket,
+                         .relay_limits = relay_limits_within(raise_descriptor_limit())};
+  if (!flags.relay_only) {
+    ALLOT_ASSIGN(settings.node, node_settings(flags, identity->self().name));
+  }
+
+  umask(S_IWGRP | S_IWOTH);  // Every user must be able to pass through the folders that it makes.
+  for (const int signal : {SIGCHLD, SIGPIPE, SIGHUP}) std::signal(signal, SIG_IGN);
+  net::EventLoop loop;
+  for (const int signal : {SIGTERM, SIGINT}) loop.on_signal(signal, [&loop] { loop.stop(); });
+  const auto agent = Agent::start(loop, settings, [&](ControllerLink::Dialled dialled) {
+    return net::connect_to_controller(loop, controller, identity, std::move(dialled));
+  });
+  if (!agent) return Failed(agent.error());
+  log::info("agent {} for {}, with the {} role, is listening at {}", kVersion, identity->self().name,
+            model::role_name(identity->self().role), flags.socket);
+  loop.run();
+  log::info("stopping; running jobs carry on");
+  return {};
+}
+
+Result<> run(Arguments arguments) {
+  const OptionTable<Flags> table(kFlags);
+  Flags flags;
+  ALLOT_ASSIGN(const auto operands, table.parse(arguments, flags));
+  if (!operands.empty()) return fail("unexpected argument '{}'", operands.front());
+  if (flags.help) {
+    fmt::print("Usage: allot-agent --controller HOST[:PORT] [OPTION...]\n\n{}", table.help());
+  } else if (flags.version) {
+    fmt::print("allot-agent {}\n", kVersion);
+  } else {
+    return serve(flags);
+  }
+  return {};
+}
+
+}  // namespace
+}  // namespace allot::agent
+
+int main(int argc, char** argv) {
+  if (argc == 0) return 1;
+  const allot::Result<> outcome = allot::agent::run(std::vector<std::string>(argv + 1, argv + argc));
+  if (!outcome) fmt::print(stderr, "allot-agent: error: {}\n", outcome.error().message);
+  return outcome ? 0 : 1;
+}

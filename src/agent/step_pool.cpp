@@ -1,0 +1,120 @@
+#include "agent/step_pool.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/log.h"
+#include "step/system.h"
+
+namespace allot::agent {
+namespace {
+
+constexpr std::size_t kStepNameBytes = 8;
+constexpr std::chrono::seconds kTidyDelay{2};
+
+// Starts a step in a session of its own, which keeps of the agent's descriptors only the log.
+Result<> spawn_step(const std::vector<std::string>& arguments, const Fd& socket) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  const std::vector<char*> words = step::exec_array(arguments);
+
+  int error = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  if (error == 0) error = posix_spawn_file_actions_adddup2(&files, socket.get(), step::kAgentDescriptor);
+  if (error == 0) error = posix_spawn_file_actions_addclosefrom_np(&files, step::kAgentDescriptor + 1);
+  if (error == 0) error = posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDWR, 0);
+  if (error == 0) error = posix_spawn_file_actions_adddup2(&files, STDIN_FILENO, STDOUT_FILENO);
+  if (error == 0) error = posix_spawn(nullptr, words[0], &files, &attributes, words.data(), environ);
+
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (error == 0) return {};
+  errno = error;
+  return fail_errno("cannot start " + arguments[0]);
+}
+
+}  // namespace
+
+StepPool::StepPool(net::EventLoop& loop, const step::Spool& spool, std::string program, Handlers handlers)
+    : loop_(loop),
+      spool_(spool),
+      program_(std::move(program)),
+      handlers_(std::move(handlers)),
+      tidy_timer_(loop) {}
+
+Result<std::string> StepPool::acquire() {
+  tidy_later();
+  if (idle_.empty()) return spawn();
+  std::string name = std::move(idle_.back());
+  idle_.pop_back();
+  return name;
+}
+
+void StepPool::attach(const std::string& name, Fd socket) { connect(name, std::move(socket), false); }
+
+void StepPool::send(const std::string& name, const pb::StepOrder& order) {
+  if (const auto link = links_.find(name); link != links_.end()) {
+    link->second.connection->send(order.SerializeAsString());
+  }
+}
+
+void StepPool::release(const std::string& name) {
+  const auto link = links_.find(name);
+  if (link == links_.end() || !link->second.reusable) return dismiss(name);
+  idle_.push_back(name);
+  tidy_later();
+}
+
+void StepPool::dismiss(const std::string& name) { links_.erase(name); }
+
+void StepPool::keep_one_ready() {
+  tidy_due_ = false;
+  for (; idle_.size() > 1; idle_.pop_back()) dismiss(idle_.back());
+  if (!idle_.empty()) return;
+  auto name = spawn();
+  if (!name) return log::error("{}", name.error().message);
+  idle_.push_back(std::move(*name));
+}
+
+Result<std::string> StepPool::spawn() {
+  ALLOT_ASSIGN(std::string name, step::random_hex(kStepNameBytes));
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return fail_errno("cannot make a socket for allot-step");
+  }
+  Fd ours(ends[0]);
+  const Fd theirs(ends[1]);
+  ALLOT_TRY(spawn_step({program_, spool_.path(), name}, theirs));
+  connect(name, std::move(ours), true);
+  return name;
+}
+
+void StepPool::connect(const std::string& name, Fd socket, bool reusable) {
+  Link& link = links_[name] = {net::adopt_socket(loop_, std::move(socket)), reusable};
+  link.connection->start({
+      .on_frame =
+          [this, name](std::string_view frame) {
+            pb::StepOutcome outcome;
+            if (!step::parse_message(frame, outcome) || !outcome.has_result()) return disconnect(name);
+            handlers_.on_outcome(name, outcome);
+          },
+      .on_close = [this, name](const Error& /*cause*/) { disconnect(name); },
+  });
+}
+
+void StepPool::disconnect(const std::string& name) {
+  links_.erase(name);
+  if (std::erase(idle_, name) == 0) return handlers_.on_disconnect(name);
+  spool_.remove_step(name);
+}
+
+void StepPool::tidy_later() {
+  if (!std::exchange(tidy_due_, true)) tidy_timer_.start(kTidyDelay, [this] { keep_one_ready(); });
+}
+
+}  // namespace allot::agent

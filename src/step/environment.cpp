@@ -1,0 +1,37 @@
+#include "step/environment.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/text.h"
+#include "step/system.h"
+
+namespace allot::step {
+namespace {
+
+std::string_view name_of(std::string_view entry) { return entry.substr(0, entry.find('=')); }
+
+}  // namespace
+
+void Environment::add_block(const std::string& block) {
+  for (const std::string_view entry : split(block, '\0')) {
+    if (entry.find('=') != std::string_view::npos) entries_.push_back(entry);
+  }
+}
+
+std::optional<std::string_view> Environment::find(std::string_view name) const {
+  const auto found = std::ranges::find(entries_.rbegin(), entries_.rend(), name, name_of);
+  if (found == entries_.rend() || found->size() == name.size()) return std::nullopt;
+  return found->substr(name.size() + 1);
+}
+
+std::vector<char*> Environment::for_exec() const {
+  std::unordered_set<std::string_view> names(entries_.size());
+  std::vector<std::string_view> kept;
+  std::copy_if(entries_.rbegin(), entries_.rend(), std::back_inserter(kept),
+               [&](std::string_view entry) { return names.insert(name_of(entry)).second; });
+  std::ranges::reverse(kept);
+  return exec_array(kept);
+}
+
+}  // namespace allot::step

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "agent.pb.h"
+#include "base/result.h"
+
+namespace allot::step {
+
+// NAME=value entries, of which the last with each name counts. It points into the strings that it is given.
+class Environment {
+ public:
+  void add(const std::string& entry) { entries_.emplace_back(entry); }
+  void add(std::string&&) = delete;
+
+  // Entries that are each ended by a NUL.
+  void add_block(const std::string& block);
+  void add_block(std::string&&) = delete;
+
+  std::optional<std::string_view> find(std::string_view name) const;
+
+  std::vector<char*> for_exec() const;
+
+ private:
+  std::vector<std::string_view> entries_;
+};
+
+// Runs the user's login shell and returns the block of entries that it exports. The caller must already be
+// that user. `mark` is one more entry to start the shell with.
+Result<std::string> login_environment(const pb::User& user, const std::string& mark,
+                                      std::chrono::milliseconds patience);
+
+}  // namespace allot::step

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// Processes as /proc shows them.
+namespace allot::step {
+
+struct Process {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  pid_t group = 0;
+  pid_t session = 0;
+  std::uint64_t started = 0;  // In clock ticks since boot.
+  bool dead = false;          // Every thread has exited, and it waits to be reaped.
+  bool catches_tstp = false;
+
+  // Unlike a pid, this is never used again.
+  using Identity = std::pair<pid_t, std::uint64_t>;
+  Identity identity() const { return {pid, started}; }
+};
+
+// Reads the text of /proc/PID/stat, in which a process chooses its own name.
+std::optional<Process> parse_process_status(std::string_view text);
+
+std::optional<Process> find_process(pid_t pid);
+std::vector<Process> all_processes();
+
+// This process's descendants, parents first. It costs by their number, not by the machine's. One that is
+// born or orphaned meanwhile may be missed.
+std::vector<Process> descendants();
+
+// Never reaches another process that has been given the same pid.
+void send_signal(const Process& process, int signal);
+
+std::uint64_t ticks_since_boot();
+
+}  // namespace allot::step

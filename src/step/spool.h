@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file.h"
+#include "base/result.h"
+#include "step.pb.h"
+
+// The folder in which an agent and its steps keep what must outlive either. See docs/agent.md.
+namespace allot::step {
+
+inline constexpr std::uint32_t kStepVersion = 1;  // Of everything in step.proto.
+inline constexpr int kAgentDescriptor = 3;        // A new step's connection to its agent.
+
+enum class Generation : std::uint64_t {};  // Grows each time an agent takes over a spool.
+
+// `KEY.ATTEMPT.COMPONENT.STEP`, where the last part of a batch step is `batch`.
+std::string claim_name(const pb::StepRef& ref);
+std::optional<pb::StepRef> parse_claim_name(std::string_view name);
+
+// What a claim file says, up to the first part that is torn.
+pb::Claim decode_claim(std::string_view bytes);
+
+// Adds a part to an open claim file.
+Result<> append_to_claim(const Fd& claim, const pb::Claim& part);
+
+// The result of an attempt whose script never started.
+pb::StepResult failed_launch(std::string_view cause);
+
+Result<std::string> kernel_boot_id();
+
+class Spool {
+ public:
+  // Makes what is missing. Refuses a folder that another user could tamper with.
+  static Result<Spool> open(const std::string& path);
+
+  const std::string& path() const { return path_; }  // Absolute.
+
+  // For an agent, once: keeps other agents out for as long as this process lives, and waits for any claim
+  // being made. From then on the steps of earlier agents can make no claim, so claims() misses none.
+  Result<Generation> take_over();
+
+  // Random bytes that last as long as the claims do.
+  Result<std::string> identity() const;
+
+  // Creates the claim file, unless it exists or `generation` is no longer the latest.
+  Result<Fd> claim(const pb::StepRef& ref, const pb::Claim& header, Generation generation) const;
+  Result<std::vector<pb::StepRef>> claims() const;
+  Result<std::optional<pb::Claim>> read_claim(const pb::StepRef& ref) const;
+  Result<> remove_claim(const pb::StepRef& ref) const;
+
+  // Each step has a folder with its socket and its script. This makes it, and returns the listening socket.
+  Result<Fd> add_step(const std::string& name) const;
+  // A non-blocking connection, or no descriptor if the step is certainly dead.
+  Result<Fd> connect_to_step(const std::string& name) const;
+  Result<std::vector<std::string>> steps() const;
+  void remove_step(const std::string& name) const;
+
+  // Returns the script's absolute path. Only `owner` can read it.
+  Result<std::string> write_script(const std::string& step_name, std::string_view script,
+                                   const pb::User& owner) const;
+  void remove_script(const std::string& step_name) const;
+
+ private:
+  Failed fail_at(std::string_view entry) const;
+
+  std::string path_;
+  Fd root_;
+  Fd claims_;
+  Fd steps_;
+  Fd fence_;
+  Fd agent_lock_;
+};
+
+}  // namespace allot::step

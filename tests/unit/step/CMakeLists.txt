@@ -1,0 +1,1 @@
+allot_test(step_test allot_step)
