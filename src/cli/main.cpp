@@ -5,6 +5,7 @@
 
 #include "base/options.h"
 #include "base/version.h"
+#include "cli/check/check.h"
 #include "cli/slurm/sbatch/sbatch.h"
 #include "cli/terminal.h"
 
@@ -21,6 +22,7 @@ int show_commands(Arguments arguments);
 
 constexpr Command kCommands[] = {
     {"sbatch", sbatch::run, "submit a batch job"},
+    {"check", check::run, "say what Allot makes of a slurm.conf"},
     {"help", show_commands, "list the commands"},
 };
 

@@ -12,7 +12,6 @@ using enum MemoryKey;
 using model::CpuUnit;
 
 constexpr std::uint32_t kAny = UINT32_MAX - 1;
-constexpr std::string_view kOff = "no|0|false|off";
 
 constexpr Verdict kNoPass = needless("scheduling follows events, with no periodic pass to tune");
 constexpr Verdict kNoPlan = lacking("only a partition's first waiting job holds a start time");
@@ -26,7 +25,6 @@ constexpr Verdict kNoSampling = lacking("energy, network and file-system use are
 constexpr Verdict kNoCompletionLog = lacking("ended jobs go to the history only; sacct reads it");
 constexpr Verdict kNoHetJobs = lacking("there are no heterogeneous jobs");
 constexpr Verdict kNoFederation = lacking("there is no federation");
-constexpr Verdict kNoHttp = lacking("there is no HTTP interface");
 constexpr Verdict kNoFrequency = lacking("clock frequencies are left alone");
 constexpr Verdict kNoIsolation = lacking("jobs get no namespaces or security labels");
 constexpr Verdict kOtherPlacement = lacking("placement does not follow this rule");
@@ -181,10 +179,12 @@ constexpr Row kClusterKeys[] = {
     Row{"SelectTypeParameters", kSelectTypeParameters}.shows(show_select_parameters),
     Row{"DependencyParameters", kDependencyParameters}.shows(kUnset),
     Row{"EnforcePartLimits", enforce_part_limits}.shows(show_enforce_part_limits),
-    Row{"DefMemPerCPU", memory<default_per_cpu>}.shows(show_memory<default_per_cpu>),
+    Row{"DefMemPerCPU", memory<default_per_cpu>}
+        .yields_to("DefMemPerNode")
+        .shows(show_memory<default_per_cpu>),
     Row{"DefMemPerNode", memory<default_per_node>}.shows(show_memory<default_per_node>),
     Row{"DefMemPerGPU", memory<default_per_gpu>}.shows(show_memory<default_per_gpu>),
-    Row{"MaxMemPerCPU", memory<max_per_cpu>}.shows(show_memory<max_per_cpu>),
+    Row{"MaxMemPerCPU", memory<max_per_cpu>}.yields_to("MaxMemPerNode").shows(show_memory<max_per_cpu>),
     Row{"MaxMemPerNode", memory<max_per_node>}.shows(show_memory<max_per_node>),
     {"DefCpuPerGPU", number<&S::default_cpus_per_gpu, 0, kLargestShort>},
     Row{"GresTypes", gres_types}.shows(show<&S::gres_types>),
@@ -311,7 +311,7 @@ constexpr Row kClusterKeys[] = {
     {"PriorityParameters", kOnlyWithFactors},
     {"PriorityUsageResetPeriod", kOnlyWithFactors},
     {"FairShareDampeningFactor", kOnlyWithFactors},
-    Row{"PreemptType", kNoPreemption}.unless("none").shows("preempt/none"),
+    Row{"PreemptType", kNoPreemption}.shows("preempt/none"),
     Row{"PreemptMode", kNoPreemption}.unless("off").shows("OFF"),
     {"PreemptParameters", kNoPreemption},
     Row{"PreemptExemptTime", kNoPreemption}.unless("0|-1|00:00:00"),
@@ -325,7 +325,7 @@ constexpr Row kClusterKeys[] = {
     {"ResumeProgram", kNoPowerSaving},
     {"ResumeFailProgram", kNoPowerSaving},
     {"RebootProgram", kNoPowerSaving},
-    Row{"SuspendTime", kNoPowerSaving}.unless("-1|infinite|unlimited").shows("INFINITE"),
+    Row{"SuspendTime", kNoPowerSaving}.unless(kEndless).shows("INFINITE"),
     {"SuspendTimeout", kOnlyWithPower},
     {"SuspendRate", kOnlyWithPower},
     {"SuspendExcNodes", kOnlyWithPower},
@@ -360,7 +360,7 @@ constexpr Row kClusterKeys[] = {
     {"AcctGatherInterconnectType|AcctGatherInfinibandType", kNoSampling},
     {"AcctGatherProfileType", kNoSampling},
     Row{"AcctGatherNodeFreq", kNoSampling}.unless("0"),
-    Row{"JobCompType", kNoCompletionLog}.unless("none").shows("jobcomp/none"),
+    Row{"JobCompType", kNoCompletionLog}.shows("jobcomp/none"),
     Row{"JobCompHost|JobCompLoc|JobCompParams|JobCompPass|JobCompPassScript|JobCompPort|JobCompUser",
         needless("it matters only with a JobCompType")}
         .repeats(),

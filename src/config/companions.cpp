@@ -10,13 +10,11 @@ namespace {
 struct Nothing {};
 using IdleKey = Key<Nothing>;
 
-constexpr std::string_view kSwitchedOff = "no|0|false|off";
-
 constexpr IdleKey kCgroupKeys[] = {
     IdleKey{"ConstrainCores|ConstrainDevices|ConstrainRAMSpace|ConstrainSwapSpace|ConstrainKmemSpace|"
             "SignalChildrenProcesses|TaskAffinity",
             kNoCgroups}
-        .unless(kSwitchedOff)
+        .unless(kOff)
         .repeats(),
     IdleKey{"AllowedRAMSpace|AllowedSwapSpace|AllowedKmemSpace|MaxRAMPercent|MaxSwapPercent|MaxKmemPercent|"
             "MemorySwappiness|MinRAMSpace|MinKmemSpace|AllowedDevicesFile",
@@ -41,7 +39,7 @@ constexpr IdleKey kDatabaseKeys[] = {
             kOwnHistory}
         .repeats(),
     IdleKey{"AuthInfo|AuthType|HashPlugin|TLSParameters|TLSType", kOwnIdentity}.repeats(),
-    IdleKey{"AuthAltTypes|AuthAltParameters", lacking("there is no HTTP interface")}.repeats(),
+    IdleKey{"AuthAltTypes|AuthAltParameters", kNoHttp}.repeats(),
     IdleKey{"DebugFlags|DebugLevel|DebugLevelSyslog|LogFile|LogTimeFormat|PidFile", kOwnLogs}.repeats(),
     IdleKey{"CommunicationParameters|MessageTimeout|TCPTimeout", kOwnNetwork}.repeats(),
     {"PluginDir", kNoPlugins},
@@ -51,10 +49,10 @@ constexpr IdleKey kDatabaseKeys[] = {
             "PurgeSuspendAfter|PurgeTXNAfter|PurgeUsageAfter|PurgeEventMonths|PurgeJobMonths|PurgeStepMonths|"
             "PurgeSuspendMonths|JobPurge|StepPurge",
             lacking("history is neither archived nor purged")}
-        .unless(kSwitchedOff)
+        .unless(kOff)
         .repeats(),
     IdleKey{"AllowNoDefAcct|AllResourcesAbsolute|DefaultQOS|DisableCoordDBD|TrackWCKey", kNoAccounts}
-        .unless(kSwitchedOff)
+        .unless(kOff)
         .repeats(),
     {"MaxQueryTimeRange", lacking("a query may span any time")},
     {"PrivateData", kNoPrivacy},

@@ -156,9 +156,10 @@ class DeviceMatcher {
     for (const GresLine* line : sources) {
       std::uint64_t& taken = taken_[line];
       const std::uint64_t size = has_files ? line->files.size() : line->count.value_or(0);
-      const std::uint64_t count = std::min(size - taken, wanted);
+      const std::uint64_t left = size - std::min(size, taken);
+      const std::uint64_t count = std::min(left, wanted);
       // A line with no type may have devices left for the next type that slurm.conf declares.
-      offered += line->type.empty() && declared.has_type() ? count : size - taken;
+      offered += line->type.empty() && declared.has_type() ? count : left;
       if (count == 0) continue;
       const std::string& type = declared.has_type() ? declared.type() : line->type;
       auto kind = std::ranges::find(kinds.begin() + first, kinds.end(), type, &pb::GresSpec::type);

@@ -55,6 +55,10 @@ std::string plugin_name(std::string_view value) {
   return to_lower(value.starts_with('/') ? value : value.substr(value.find('/') + 1));
 }
 
+bool sets_nothing(std::string_view value) {
+  return value.empty() || !find_spelling("0|UNLIMITED|INFINITE|-1", value).empty();
+}
+
 Verdict judge_fixed(Verdict verdict, std::string_view harmless, std::string_view value) {
   if (verdict.kind != Kind::unsupported) return verdict;
   const std::string word = plugin_name(value);

@@ -47,7 +47,7 @@ struct Key {
 
   // With one of these `|`-separated values, an unsupported key asks for nothing. So does `none` or no value.
   constexpr Key unless(std::string_view values) const { return with(&Key::harmless, values); }
-  // The key is ignored where this other one is given too.
+  // The key is ignored where this other one is set too.
   constexpr Key yields_to(std::string_view other) const { return with(&Key::stronger, other); }
   // Every mention is read, not only the last.
   constexpr Key repeats() const { return with(&Key::repeatable, true); }
@@ -100,6 +100,9 @@ std::string_view nearest_key(Keys<Target> keys, std::string_view word) {
   return nearest_spelling(names, word);
 }
 
+// Empty, 0 or UNLIMITED.
+bool sets_nothing(std::string_view value);
+
 Verdict judge_fixed(Verdict verdict, std::string_view harmless, std::string_view value);
 
 template <typename Target>
@@ -130,7 +133,7 @@ class KeyReader {
       const Pair* winner = overruling(use, uses);
       if (winner == nullptr) {
         use.key->items.empty() ? read_value(*use.key, *use.pair) : read_items(*use.key, *use.pair);
-      } else if (winner->value != use.pair->value || !use.key->stronger.empty()) {
+      } else if (winner->value != use.pair->value || !equals_any_case(winner->key, use.pair->key)) {
         findings_.doubt(use.pair->place, fmt::format("{} is ignored: {} at {} overrules it", use.pair->key,
                                                      winner->key, findings_.where(winner->place)));
       }
@@ -151,7 +154,8 @@ class KeyReader {
       return same.empty() ? nullptr : same.back().pair;
     };
     if (!use.key->stronger.empty()) {
-      if (const Pair* stronger = last_of(find_key(keys_, use.key->stronger))) return stronger;
+      const Pair* stronger = last_of(find_key(keys_, use.key->stronger));
+      if (stronger != nullptr && !sets_nothing(stronger->value)) return stronger;
     }
     const Pair* last = last_of(use.key);
     return use.key->repeatable || last == use.pair ? nullptr : last;

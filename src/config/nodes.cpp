@@ -116,7 +116,7 @@ constexpr NodeKey kNodeKeys[] = {
     {"CpuSpecList", lacking("jobs may use every core")},
     NodeKey{"RestrictedCoresPerGPU", lacking("jobs may use every core")}.unless("0"),
     {"Parameters", lacking("SlurmdParameters cannot differ between nodes")},
-    NodeKey{"SuspendTime", kNoPowerSaving}.unless("-1|infinite|unlimited"),
+    NodeKey{"SuspendTime", kNoPowerSaving}.unless(kEndless),
     {"Topology", kNoTopology},
     {"TRESWeights", kRetired},
 };

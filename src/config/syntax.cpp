@@ -1,7 +1,7 @@
 #include "config/syntax.h"
 
 #include <algorithm>
-#include <cctype>
+#include <utility>
 
 #include "base/result.h"
 #include "base/text.h"

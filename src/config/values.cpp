@@ -8,9 +8,7 @@
 
 namespace allot::config {
 
-bool means_unlimited(std::string_view value) {
-  return !find_spelling("UNLIMITED|INFINITE|-1", value).empty();
-}
+bool means_unlimited(std::string_view value) { return !find_spelling(kEndless, value).empty(); }
 
 Result<std::uint32_t> read_number(std::string_view value, std::uint32_t least, std::uint32_t most) {
   // Slurm lets a K stand for 1024.

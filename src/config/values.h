@@ -17,6 +17,10 @@ namespace allot::config {
 
 inline constexpr std::uint32_t kLargestShort = 65'533;  // Slurm's bound on many of its settings.
 
+// For Key::unless.
+inline constexpr std::string_view kOff = "no|0|false|off";
+inline constexpr std::string_view kEndless = "UNLIMITED|INFINITE|-1";
+
 bool means_unlimited(std::string_view value);
 
 Result<std::uint32_t> read_number(std::string_view value, std::uint32_t least = 0,
@@ -56,6 +60,7 @@ enum class MemoryKey : std::uint8_t {
 Result<Verdict> read_memory_policy(pb::MemoryPolicy& policy, MemoryKey key, std::string_view value);
 
 // Why keys that occur on several kinds of line are not honoured.
+inline constexpr Verdict kNoHttp = lacking("there is no HTTP interface");
 inline constexpr Verdict kNoPreemption = lacking("no job is preempted");
 inline constexpr Verdict kNoPowerSaving = lacking("nodes are never powered up or down");
 inline constexpr Verdict kNoTopology = lacking("placement ignores the network's shape");

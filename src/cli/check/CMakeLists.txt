@@ -1,0 +1,1 @@
+allot_library(allot_cli_check allot_cli allot_config)

@@ -1,0 +1,1 @@
+allot_test(config_test allot_config)
