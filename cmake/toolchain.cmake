@@ -21,6 +21,10 @@ if(ALLOT_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(ALLOT_FUZZ)
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})

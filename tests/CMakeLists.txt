@@ -1,6 +1,8 @@
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 
+add_custom_target(unit_tests) # Builds all that has the label `unit`.
+
 # allot_test(NAME DEPENDENCY...): one GoogleTest program from this folder's sources.
 function(allot_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -10,6 +12,7 @@ function(allot_test name)
   target_compile_definitions(${name} PRIVATE TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_options(${name} PRIVATE ${ALLOT_WARNINGS} -O0 -U_FORTIFY_SOURCE)
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main ${RAPIDCHECK})
+  add_dependencies(unit_tests ${name})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES LABELS unit ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 300)
 endfunction()

@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# What the scripts in this folder share. Sourcing it moves to the top of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# need_packages PACKAGE...: installs those that are missing, and says which.
+need_packages() {
+  local package missing=() as_root=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so see to the like of these packages yourself: $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing Debian packages: ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  # One unreachable source fails the update, though the install may well do without it.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+need_build_packages() {
+  need_packages g++ cmake ninja-build ccache mold protobuf-compiler libprotobuf-dev libabsl-dev libasio-dev \
+    libboost-dev libexpected-dev libfmt-dev libspdlog-dev libsqlite3-dev libssl-dev
+}
+
+need_test_packages() {
+  need_build_packages
+  need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev iproute2 procps sqlite3 tzdata
+}
+
+# configure FOLDER TYPE [CMAKE_OPTION...]: a build with one translation unit for each target.
+configure() {
+  cmake -S . -B "$1" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE="$2" -DCMAKE_UNITY_BUILD=ON "${@:3}"
+}
+
+# compile FOLDER [NINJA_ARGUMENT...]: one job a core, since each job is a whole target.
+compile() {
+  ninja -C "$1" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}"
+}
