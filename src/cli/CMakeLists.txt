@@ -7,6 +7,12 @@ target_link_libraries(allot PRIVATE allot_cli_check)
 add_subdirectory(slurm/job_options)
 add_subdirectory(slurm/sbatch)
 target_link_libraries(allot PRIVATE allot_cli_sbatch)
+add_subdirectory(slurm/listing)
+add_subdirectory(slurm/view)
+add_subdirectory(slurm/squeue)
+add_subdirectory(slurm/sinfo)
+add_subdirectory(slurm/show)
+target_link_libraries(allot PRIVATE allot_cli_squeue allot_cli_sinfo)
 
 # Slurm's commands are links to the one program.
 foreach(command sacct sbatch scancel scontrol sinfo squeue)

@@ -7,6 +7,8 @@
 #include "base/version.h"
 #include "cli/check/check.h"
 #include "cli/slurm/sbatch/sbatch.h"
+#include "cli/slurm/sinfo/sinfo.h"
+#include "cli/slurm/squeue/squeue.h"
 #include "cli/terminal.h"
 
 namespace allot::cli {
@@ -23,6 +25,8 @@ int show_commands(Arguments arguments);
 constexpr Command kCommands[] = {
     {"sbatch", sbatch::run, "submit a batch job"},
     {"check", check::run, "say what Allot makes of a slurm.conf"},
+    {"sinfo", sinfo::run, "list partitions and the state of their nodes"},
+    {"squeue", squeue::run, "list the jobs in the queue"},
     {"help", show_commands, "list the commands"},
 };
 

@@ -15,6 +15,13 @@ void report(std::string_view command, std::string_view level, std::string_view m
   print_to_stderr(fmt::format("{}: {}: {}\n", command, level, message));
 }
 
+// How many bytes at the front of `text` make a control character: C0, DEL, or C1 in UTF-8.
+std::size_t control_bytes(std::string_view text) {
+  const auto first = static_cast<unsigned char>(text[0]);
+  if (first < 0x20 || first == 0x7F) return 1;
+  return first == 0xC2 && text.size() > 1 && (static_cast<unsigned char>(text[1]) & 0xE0U) == 0x80 ? 2 : 0;
+}
+
 }  // namespace
 
 void print(std::string_view text) {
@@ -24,6 +31,21 @@ void print(std::string_view text) {
 void print_to_stderr(std::string_view text) {
   std::fflush(stdout);
   std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+std::string printable(std::string text) {
+  const std::string_view all = text;
+  std::string escaped;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    const std::size_t length = control_bytes(all.substr(at));
+    if (length == 0) continue;
+    escaped += all.substr(copied, at - copied);
+    for (const unsigned char byte : all.substr(at, length)) escaped += fmt::format("\\x{:02x}", byte);
+    copied = at + length;
+  }
+  if (copied > 0) text.replace(0, copied, escaped);
+  return text;
 }
 
 int report_error(std::string_view command, std::string_view message) {

@@ -16,6 +16,10 @@ void print(std::string_view text);
 // Standard error, after all that was printed so far.
 void print_to_stderr(std::string_view text);
 
+// Writes each control character as `\x1b`, so that a user's text can neither forge a line nor drive a
+// terminal.
+std::string printable(std::string text);
+
 // `sbatch: error: message` on standard error. Returns 1, the usual exit status.
 int report_error(std::string_view command, std::string_view message);
 void report_warning(std::string_view command, std::string_view message);

@@ -1,0 +1,96 @@
+#include "cli/slurm/listing/command.h"
+
+#include <array>
+#include <cstdio>
+#include <ctime>
+#include <thread>
+
+#include "base/text.h"
+
+namespace allot::cli::listing {
+namespace {
+
+// Appends `word` after a space, or on a new line if this one is full.
+void append_wrapped(std::string& text, std::string_view word) {
+  constexpr std::size_t kPageWidth = 100;
+  if (text.size() - (text.rfind('\n') + 1) + word.size() >= kPageWidth) text += "\n ";
+  text.append(" ").append(word);
+}
+
+std::string date_line() {
+  const std::time_t now = std::time(nullptr);
+  std::tm calendar{};
+  localtime_r(&now, &calendar);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%a %b %d %T %Y\n", &calendar)};
+}
+
+}  // namespace
+
+Result<> set_interval(CommonSettings& settings, std::string_view value) {
+  const std::uint32_t seconds = parse_number<std::uint32_t>(value).value_or(0);
+  if (seconds == 0) return fail("--iterate={}: the interval is a whole number of seconds, at least 1", value);
+  settings.interval = std::chrono::seconds{seconds};
+  return {};
+}
+
+int refuse_arguments(std::string_view command, const Error& error) {
+  return complain(fmt::format("{0}: {1}\nTry \"{0} --help\" for more information", command, error.message));
+}
+
+int print_usage(std::string_view command, std::span<const OptionSpec> specs) {
+  std::string text = fmt::format("Usage: {}", command);
+  for (const OptionSpec& spec : specs) {
+    if (spec.help.empty()) continue;
+    const std::string name =
+        spec.letter != 0 ? fmt::format("-{}", spec.letter) : fmt::format("--{}", split(spec.name, '|')[0]);
+    append_wrapped(text, fmt::format("[{}{}{}]", name, spec.value.empty() ? "" : " ", spec.value));
+  }
+  print(text + "\n");
+  return 0;
+}
+
+int print_help(std::string_view command, std::string_view options, std::span<const ColumnSpec> columns) {
+  std::string text =
+      fmt::format("Usage: {} [OPTIONS]\n{}\nFields for -O, and their codes for -o:\n ", command, options);
+  for (const ColumnSpec& column : columns) {
+    const std::string_view name = split(column.name, '|')[0];
+    append_wrapped(text, column.code == 0 ? std::string(name) : fmt::format("{}(%{})", name, column.code));
+  }
+  print(text + "\n");
+  return 0;
+}
+
+void explain(const CommonSettings& settings, const Format& format, std::string_view sort) {
+  if (!settings.verbose) return;
+  complain(fmt::format("format = {}\nsort   = {}", format.codes.value_or(format.names.value_or("")), sort));
+}
+
+Result<> begin_report(const CommonSettings& settings, std::string_view cluster) {
+  if (settings.clusters) ALLOT_TRY(check_cluster_choice(*settings.clusters, cluster));
+  if (settings.no_header) return {};
+  if (settings.interval || settings.long_form || settings.verbose) print(date_line());
+  if (settings.clusters) print(fmt::format("CLUSTER: {}\n", cluster));
+  return {};
+}
+
+int repeat(const CommonSettings& settings, const std::function<int()>& report) {
+  while (true) {
+    const int status = report();
+    if (status != 0 || !settings.interval) return status;
+    print("\n");
+    if (std::fflush(stdout) != 0) return 1;
+    std::this_thread::sleep_for(*settings.interval);
+  }
+}
+
+int report_failed_call(std::string_view call, const Error& error) {
+  return complain(fmt::format("{} error: {}", call, error.message));
+}
+
+int complain(std::string_view line) {
+  print_to_stderr(fmt::format("{}\n", line));
+  return 1;
+}
+
+}  // namespace allot::cli::listing

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/options.h"
+#include "cli/slurm/listing/layout.h"
+#include "cli/terminal.h"
+
+// What squeue and sinfo do alike, from reading the command line to repeating the report.
+namespace allot::cli::listing {
+
+struct Format {
+  std::optional<std::string> codes;  // -o
+  std::optional<std::string> names;  // -O
+
+  bool given() const { return codes || names; }
+};
+
+struct CommonSettings {
+  Format format;
+  Format inherited_format;  // From the environment. Any option that implies a format overrides it.
+  std::optional<std::string> sort;
+  std::optional<std::string> clusters;
+  std::optional<std::chrono::seconds> interval;
+  std::vector<std::string> operands;
+  bool all = false;
+  bool long_form = false;
+  bool no_header = false;
+  bool no_convert = false;
+  bool verbose = false;
+  bool help = false;
+  bool usage = false;
+  bool version = false;
+};
+
+Result<> set_interval(CommonSettings& settings, std::string_view value);
+
+template <typename Settings>
+Result<> set_codes(Settings& settings, std::string_view value) {
+  settings.format.codes = value;
+  return {};
+}
+
+template <typename Settings>
+Result<> set_names(Settings& settings, std::string_view value) {
+  settings.format.names = value;
+  return {};
+}
+
+template <typename Settings>
+constexpr Option<Settings> kCommonOptions[] = {
+    {{"clusters|cluster", 'M', "NAMES", "SLURM_CLUSTERS", "this cluster's name, or all"},
+     set_text<&Settings::clusters>},
+    {{"federation", 0, "", "", "no effect: there is no federation"}, not_needed},
+    {{"local", 0, "", "", "no effect: there is no federation"}, not_needed},
+    {{"hide", 0, "", "", "leave out hidden partitions (the default)"},
+     [](Settings& settings, std::string_view) -> Result<> {
+       settings.all = false;
+       return {};
+     }},
+    {{"iterate", 'i', "SECONDS", "", "repeat the report at this interval"},
+     [](Settings& settings, std::string_view value) { return set_interval(settings, value); }},
+    {{"long", 'l', "", "", "show more columns"}, set_flag<&Settings::long_form>},
+    {{"noconvert", 0, "", "", "keep sizes in their first unit"}, set_flag<&Settings::no_convert>},
+    {{"noheader", 'h', "", "", "print no heading"}, set_flag<&Settings::no_header>},
+    {{"verbose", 'v', "", "", "say which format and order are in use"}, set_flag<&Settings::verbose>},
+    {{"help", 0, "", "", "show this help"}, set_flag<&Settings::help>},
+    {{"usage", 0, "", "", "list the options briefly"}, set_flag<&Settings::usage>},
+    {{"version", 'V', "", "", "show the version"}, set_flag<&Settings::version>},
+    {{"json", 0, "[PARSER]"}},
+    {{"yaml", 0, "[PARSER]"}},
+};
+
+int refuse_arguments(std::string_view command, const Error& error);
+int print_usage(std::string_view command, std::span<const OptionSpec> specs);
+int print_help(std::string_view command, std::string_view options, std::span<const ColumnSpec> columns);
+
+// Fills in `settings`. Returns an exit status if that leaves nothing more to do.
+template <typename Settings>
+std::optional<int> read_command_line(std::string_view command, std::span<const Option<Settings>> rows,
+                                     std::span<const ColumnSpec> columns, Arguments arguments,
+                                     Settings& settings) {
+  OptionTable<Settings> options(rows);
+  options.add(kCommonOptions<Settings>);
+  auto parsed = parse_arguments(options.specs(), arguments, Operands::anywhere);
+  if (!parsed) return refuse_arguments(command, parsed.error());
+  Result<> applied = options.apply(options_from_environment(options.specs()), settings);
+  settings.inherited_format = std::exchange(settings.format, {});
+  if (applied) applied = options.apply(parsed->options, settings);
+  if (!applied) return report_error(command, applied.error().message);
+  if (settings.help) return print_help(command, options.help(), columns);
+  if (settings.usage) return print_usage(command, options.specs());
+  if (settings.version) return print_slurm_version();
+  if (settings.format.codes && settings.format.names) {
+    return report_error(command, "-O (--Format) is incompatible with -o (--format)");
+  }
+  settings.operands = std::move(parsed->operands);
+  return std::nullopt;
+}
+
+// With --verbose, says on standard error what the options came to.
+void explain(const CommonSettings& settings, const Format& format, std::string_view sort);
+
+// Checks -M against the cluster that answered, and prints the lines that go above the heading.
+Result<> begin_report(const CommonSettings& settings, std::string_view cluster);
+
+// Runs `report` once or, with --iterate, until it returns a status other than 0.
+int repeat(const CommonSettings& settings, const std::function<int()>& report);
+
+// `slurm_load_jobs error: message` on standard error, where tools know the failure by `call`. Returns 1.
+int report_failed_call(std::string_view call, const Error& error);
+
+// A line on standard error, as it is. Returns 1.
+int complain(std::string_view line);
+
+}  // namespace allot::cli::listing

@@ -1,0 +1,167 @@
+// Partitions, licences, reservations and the configuration.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "cli/slurm/listing/command.h"
+#include "cli/slurm/show/entities.h"
+#include "cli/slurm/show/record.h"
+#include "cli/slurm/view/node_view.h"
+
+namespace allot::cli::show {
+namespace {
+
+using enum Place;
+
+struct ShownPartition {
+  const pb::Partition& spec;
+  const pb::MemoryPolicy& memory;
+  const pb::ClusterView::PartitionView& totals;
+};
+using Part = const ShownPartition&;
+
+const char* yes_no(bool yes) { return yes ? "YES" : "NO"; }
+
+Value count_or_unlimited(std::uint64_t count) {
+  return count == 0 || count == kUnlimited ? Value("UNLIMITED") : Value(count);
+}
+
+// A list of those denied takes the place of the list of those allowed.
+Value allowed(const auto& allow, const auto& deny) {
+  return only_if(!allow.empty() || deny.empty(), view::or_else(join(allow), "ALL"));
+}
+Value denied(const auto& allow, const auto& deny) {
+  return allow.empty() ? unless_empty(join(deny)) : Value();
+}
+
+Value over_time_limit(Part part) {
+  if (!part.spec.has_over_time_limit_minutes()) return "NONE";
+  return part.spec.over_time_limit_minutes() == kUnlimited ? Value("UNLIMITED")
+                                                           : Value(part.spec.over_time_limit_minutes());
+}
+
+Value job_defaults(Part part) {
+  std::vector<std::string> words;
+  if (part.spec.default_cpus_per_gpu() > 0)
+    words.push_back(fmt::format("DefCpuPerGPU={}", part.spec.default_cpus_per_gpu()));
+  if (part.memory.default_per_gpu_mib() > 0)
+    words.push_back(fmt::format("DefMemPerGPU={}", part.memory.default_per_gpu_mib()));
+  return view::or_null(join(words));
+}
+
+Value partition_tres(Part part) {
+  const view::TresTotals totals{{"cpu", part.totals.total_cpus()},
+                                {"mem", part.totals.total_memory_mib()},
+                                {"node", part.totals.total_nodes()},
+                                {"billing", part.totals.total_cpus()}};
+  return view::or_null(view::tres_text(totals, {}));
+}
+
+constexpr Key<ShownPartition> kPartitionKeys[] = {
+    {new_line, "PartitionName", [](Part p) { return p.spec.name(); }},
+    {new_line, "AllowGroups", [](Part p) { return view::or_else(join(p.spec.allow_groups()), "ALL"); }},
+    {same_line, "AllowAccounts",
+     [](Part p) { return allowed(p.spec.allow_accounts(), p.spec.deny_accounts()); }},
+    {same_line, "DenyAccounts",
+     [](Part p) { return denied(p.spec.allow_accounts(), p.spec.deny_accounts()); }},
+    {same_line, "AllowQos", [](Part p) { return allowed(p.spec.allow_qos(), p.spec.deny_qos()); }},
+    {same_line, "DenyQos", [](Part p) { return denied(p.spec.allow_qos(), p.spec.deny_qos()); }},
+    {new_line, "AllocNodes", "ALL"},
+    {same_line, "Default", [](Part p) { return yes_no(p.spec.is_default()); }},
+    {same_line, "QoS", "N/A"},
+    {new_line, "DefaultTime",
+     [](Part p) {
+       return p.spec.has_default_time_minutes() ? view::long_limit(p.spec.default_time_minutes()) : "NONE";
+     }},
+    {same_line, "DisableRootJobs", [](Part p) { return yes_no(p.spec.disable_root_jobs()); }},
+    {same_line, "Exclusive", [](Part p) { return p.spec.exclusive() ? "NODE" : "NO"; }},
+    {same_line, "GraceTime", "0"},
+    {same_line, "Hidden", [](Part p) { return yes_no(p.spec.hidden()); }},
+    {new_line, "MaxNodes",
+     [](Part p) { return p.spec.max_nodes() == 0 ? Value(0) : count_or_unlimited(p.spec.max_nodes()); }},
+    {same_line, "MaxTime", [](Part p) { return view::long_limit(p.spec.max_time_minutes()); }},
+    {same_line, "MinNodes", [](Part p) { return p.spec.min_nodes(); }},
+    {same_line, "LLN", [](Part p) { return yes_no(p.spec.least_loaded_first()); }},
+    {same_line, "MaxCPUsPerNode", [](Part p) { return count_or_unlimited(p.spec.max_cpus_per_node()); }},
+    {same_line, "MaxCPUsPerSocket", "UNLIMITED"},
+    {new_line, "Nodes", [](Part p) { return view::or_null(p.spec.nodes()); }},
+    {new_line, "PriorityJobFactor", [](Part p) { return p.spec.priority_job_factor(); }},
+    {same_line, "PriorityTier", [](Part p) { return p.spec.priority_tier(); }},
+    {same_line, "RootOnly", [](Part p) { return yes_no(p.spec.root_only()); }},
+    {same_line, "ReqResv", "NO"},
+    {same_line, "OverSubscribe", "NO"},
+    {new_line, "OverTimeLimit", over_time_limit},
+    {same_line, "PreemptMode", "OFF"},
+    {new_line, "State", [](Part p) { return view::partition_state_name(p.spec.state()); }},
+    {same_line, "TotalCPUs", [](Part p) { return p.totals.total_cpus(); }},
+    {same_line, "TotalNodes", [](Part p) { return p.totals.total_nodes(); }},
+    {same_line, "SelectTypeParameters", "NONE"},
+    {new_line, "JobDefaults", job_defaults},
+    {new_line, "DefMemPerCPU",
+     [](Part p) { return only_if(p.memory.has_default_per_cpu_mib(), p.memory.default_per_cpu_mib()); }},
+    {same_line, "DefMemPerNode",
+     [](Part p) {
+       return p.memory.has_default_per_cpu_mib() ? Value()
+                                                 : count_or_unlimited(p.memory.default_per_node_mib());
+     }},
+    {same_line, "MaxMemPerCPU",
+     [](Part p) { return only_if(p.memory.has_max_per_cpu_mib(), p.memory.max_per_cpu_mib()); }},
+    {same_line, "MaxMemPerNode",
+     [](Part p) {
+       return p.memory.has_max_per_cpu_mib() ? Value() : count_or_unlimited(p.memory.max_per_node_mib());
+     }},
+    {new_line, "TRES", partition_tres},
+};
+
+}  // namespace
+
+int show_partitions(const Query& query) {
+  const auto reply = view::load_cluster(query.client);
+  if (!reply) return listing::report_failed_call("slurm_load_partitions", reply.error());
+  bool any = false;
+  for (const pb::ClusterView::PartitionView& entry : reply->cluster_view().partitions()) {
+    const pb::Partition& spec = entry.partition();
+    if (query.name && spec.name() != *query.name) continue;
+    if (!query.style.all && !view::is_listed(reply->cluster_view(), entry)) continue;
+    print(Record(query.style).add(kPartitionKeys, ShownPartition{spec, spec.memory(), entry}).text());
+    any = true;
+  }
+  if (any) return 0;
+  return query.name ? report_not_found(query, "Partition", *query.name) : report_none(query, "partitions");
+}
+
+int show_licenses(const Query& query) {
+  const auto reply = view::load_cluster(query.client);
+  if (!reply) return listing::report_failed_call("slurm_load_licenses", reply.error());
+  std::vector<pb::ClusterView::License> licenses(reply->cluster_view().licenses().begin(),
+                                                 reply->cluster_view().licenses().end());
+  if (licenses.empty()) print("No licenses configured in Slurm.\n");
+  std::ranges::sort(licenses, {}, &pb::ClusterView::License::name);
+  for (const pb::ClusterView::License& license : licenses) {
+    if (query.name && license.name() != *query.name) continue;
+    print(fmt::format("LicenseName={}{}Total={} Used={} Free={} Reserved=0 Remote=no\n", license.name(),
+                      query.style.one_line ? " " : "\n    ", license.total(), license.used(),
+                      license.total() - std::min(license.total(), license.used())));
+  }
+  return 0;
+}
+
+int show_reservations(const Query& query) {
+  const auto reply = view::load_cluster(query.client);
+  if (!reply) return listing::report_failed_call("slurm_load_reservations", reply.error());
+  return query.name ? report_not_found(query, "Reservation", *query.name)
+                    : report_none(query, "reservations");
+}
+
+int show_config(const Query& query) {
+  const auto reply = view::load_cluster(query.client, /*with_settings=*/true);
+  if (!reply) return listing::report_failed_call("slurm_load_ctl_conf", reply.error());
+  print(fmt::format("Configuration data as of {}\n", view::timestamp(from_ms(reply->now_ms())).text()));
+  for (const pb::Setting& setting : reply->cluster_view().settings()) {
+    print(fmt::format("{:<23} = {}\n", setting.key(), printable(setting.value())));
+  }
+  print(fmt::format("\nSlurmctld(primary) at {} is UP\n", reply->cluster_view().controller_host()));
+  return 0;
+}
+
+}  // namespace allot::cli::show

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cli/slurm/show/show.h"
+#include "cli/slurm/view/job_view.h"
+
+// What can be shown. Each function returns the exit status.
+namespace allot::cli::show {
+
+struct Query {
+  Client& client;
+  const Style& style;
+  std::optional<std::string> name;  // Absent: all of them.
+};
+
+int show_jobs(const Query& query);
+int show_steps(const Query& query);
+int show_nodes(const Query& query);
+int show_aliases(const Query& query);
+int show_partitions(const Query& query);
+int show_config(const Query& query);
+int show_licenses(const Query& query);
+int show_reservations(const Query& query);
+int show_daemons(const Query& query);
+int show_hostnames(const Query& query);
+int show_hostlist(const Query& query);
+int show_sorted_hostlist(const Query& query);
+
+std::string describe_job(const view::JobView& job, const Style& style);
+
+// `Node n1 not found` and `No jobs in the system` go to standard output, as in Slurm.
+int report_not_found(const Query& query, std::string_view kind, std::string_view name);
+int report_none(const Query& query, std::string_view kinds);
+
+}  // namespace allot::cli::show

@@ -1,0 +1,311 @@
+#include <algorithm>
+#include <map>
+
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "cli/slurm/listing/command.h"
+#include "cli/slurm/show/entities.h"
+#include "cli/slurm/show/record.h"
+
+namespace allot::cli::show {
+namespace {
+
+using enum Place;
+using model::Stream;
+using view::count_or_any;
+using view::or_null;
+using view::time_if;
+using view::timestamp;
+using Job = const view::JobView&;
+
+Value eligible_time(Job job) { return timestamp(job.eligible_time(), "Unknown"); }
+
+// One word, so that the record still splits at spaces.
+Value reason_word(Job job) {
+  std::string name = model::reason_name(job.record().reason());
+  std::ranges::replace(name, ' ', '_');
+  return name;
+}
+
+Value node_range(Job job) {
+  if (job.placed() || !job.resources().has_max_nodes()) return job.node_count();
+  return fmt::format("{}-{}", job.node_count(), std::max(job.node_count(), job.resources().max_nodes()));
+}
+
+Value seconds_before_suspension(Job job) {
+  if (!job.record().has_suspend_changed_ms()) return 0;
+  const auto until = from_ms(job.record().suspend_changed_ms());
+  pb::JobRecord then = job.record();
+  then.clear_end_ms();
+  return model::run_time(then, until).count();
+}
+
+Value hardware_request(Job job) {
+  return fmt::format("0:0:{}:{}", count_or_any(job.resources().min_cores_per_socket()).text(),
+                     count_or_any(job.resources().threads_per_core()).text());
+}
+
+Value task_layout(Job job) {
+  return fmt::format("{}:0:*:{}", job.resources().tasks_per_node(),
+                     count_or_any(job.resources().tasks_per_core()).text());
+}
+
+bool memory_is_per_cpu(Job job) { return job.submission().sizing().has_memory_per_cpu_mib(); }
+
+Value kill_on_invalid_dependency(Job job) {
+  const pb::JobRequest& request = job.request();
+  return only_if(request.has_kill_on_invalid_dependency(),
+                 request.kill_on_invalid_dependency() ? "Yes" : "No");
+}
+
+Value mail_events(Job job) {
+  constexpr std::pair<pb::MailEvent, std::string_view> kEventNames[] = {
+      {pb::MAIL_ARRAY_TASKS, "ARRAY_TASKS"},
+      {pb::MAIL_INVALID_DEPEND, "INVALID_DEPEND"},
+      {pb::MAIL_BEGIN, "BEGIN"},
+      {pb::MAIL_END, "END"},
+      {pb::MAIL_FAIL, "FAIL"},
+      {pb::MAIL_REQUEUE, "REQUEUE"},
+      {pb::MAIL_STAGE_OUT, "STAGE_OUT"},
+      {pb::MAIL_TIME_LIMIT, "TIME_LIMIT"},
+      {pb::MAIL_TIME_LIMIT_90, "TIME_LIMIT_90"},
+      {pb::MAIL_TIME_LIMIT_80, "TIME_LIMIT_80"},
+      {pb::MAIL_TIME_LIMIT_50, "TIME_LIMIT_50"}};
+  std::vector<std::string_view> names;
+  for (const auto& [event, name] : kEventNames) {
+    if ((job.request().mail_events() & event) != 0) names.push_back(name);
+  }
+  return unless_empty(join(names));
+}
+
+Value mail_user(Job job) {
+  return only_if(job.request().mail_events() != 0,
+                 view::or_else(job.request().mail_user(), job.submission().user().c_str()));
+}
+
+Value overlap(Job job) {
+  return only_if(job.record().may_overlap(),
+                 "Yes (an earlier attempt, on a node that fell silent, was never seen to end)");
+}
+
+Value all_gres(Job job) {
+  if (!job.placed()) return std::nullopt;
+  std::map<std::pair<std::string, std::string>, pb::GresShare> totals;
+  for (const pb::NodeShare& share : job.record().allocation().shares()) {
+    for (const pb::GresShare& gres : share.gres()) {
+      const auto [total, fresh] = totals.try_emplace({gres.name(), gres.type()}, gres);
+      if (!fresh) total->second.set_count(total->second.count() + gres.count());
+      total->second.clear_indexes();
+    }
+  }
+  std::vector<std::string> words;
+  words.reserve(totals.size());
+  for (const auto& [kind, total] : totals) words.push_back(view::gres_text(total));
+  return or_null(join(words));
+}
+
+constexpr Key<view::JobView> kJobKeys[] = {
+    {new_line, "JobId", [](Job j) { return j.record().id(); }},
+    {same_line, "ArrayJobId", [](Job j) { return only_if(j.record().has_array_id(), j.array_id()); }},
+    {same_line, "ArrayTaskId", [](Job j) { return unless_empty(j.task_label()); }},
+    {same_line, "ArrayTaskThrottle",
+     [](Job j) { return only_if(j.record().array_throttle() > 0, j.record().array_throttle()); }},
+    {same_line, "JobName", [](Job j) { return j.request().name(); }},
+    {new_line, "UserId",
+     [](Job j) { return fmt::format("{}({})", j.submission().user(), j.submission().uid()); }},
+    {same_line, "GroupId",
+     [](Job j) { return fmt::format("{}({})", j.submission().group(), j.submission().gid()); }},
+    {same_line, "MCS_label", "N/A"},
+    {new_line, "Priority", [](Job j) { return j.record().priority(); }},
+    {same_line, "Nice", [](Job j) { return j.request().nice(); }},
+    {same_line, "Account", [](Job j) { return or_null(j.request().account()); }},
+    {same_line, "QOS", [](Job j) { return or_null(j.request().qos()); }},
+    {same_line, "WCKey", [](Job j) { return unless_empty(j.request().wckey()); }},
+    {new_line, "JobState", [](Job j) { return model::state_name(j.state()); }},
+    {same_line, "Reason", reason_word},
+    {same_line, "Dependency",
+     [](Job j) { return or_null(model::describe_dependencies(j.record().dependencies())); }},
+    {new_line, "Explanation", [](Job j) { return unless_empty(model::reason_detail(j.record().reason())); }},
+    {new_line, "MayOverlap", overlap},
+    {new_line, "Requeue", [](Job j) { return j.request().requeue(); }},
+    {same_line, "Restarts", [](Job j) { return j.record().attempt(); }},
+    {same_line, "BatchFlag", "1"},
+    {same_line, "Reboot", "0"},
+    {same_line, "ExitCode", [](Job j) { return j.exit_code(); }},
+    {detail_line, "DerivedExitCode", "0:0"},
+    {new_line, "RunTime", [](Job j) { return format_long_duration(j.run_time()); }},
+    {same_line, "TimeLimit", [](Job j) { return view::long_limit(j.record().time_limit_minutes()); }},
+    {same_line, "TimeMin",
+     [](Job j) {
+       return j.request().time_min_minutes() > 0 ? view::long_limit(j.request().time_min_minutes()) : "N/A";
+     }},
+    {new_line, "SubmitTime", [](Job j) { return timestamp(from_ms(j.record().submit_ms())); }},
+    {same_line, "EligibleTime", eligible_time},
+    {new_line, "AccrueTime", eligible_time},
+    {new_line, "StartTime", [](Job j) { return timestamp(j.start_time(), "Unknown"); }},
+    {same_line, "EndTime", [](Job j) { return timestamp(j.end_time(), "Unknown"); }},
+    {same_line, "Deadline", [](Job j) { return timestamp(j.deadline()); }},
+    {new_line, "SuspendTime",
+     [](Job j) {
+       return timestamp(time_if(j.record().has_suspend_changed_ms(), j.record().suspend_changed_ms()),
+                        "None");
+     }},
+    {same_line, "SecsPreSuspend", seconds_before_suspension},
+    {same_line, "LastSchedEval", [](Job j) { return timestamp(j.last_considered()); }},
+    {same_line, "Scheduler", "Main"},
+    {new_line, "Partition", [](Job j) { return j.partition(); }},
+    {same_line, "AllocNode:Sid",
+     [](Job j) {
+       return fmt::format("{}:{}", or_null(j.invocation().submit_host()), j.invocation().submit_session());
+     }},
+    {new_line, "ReqNodeList", [](Job j) { return or_null(j.resources().required_nodes()); }},
+    {same_line, "ExcNodeList", [](Job j) { return or_null(j.resources().excluded_nodes()); }},
+    {new_line, "NodeList", [](Job j) { return j.node_list(); }},
+    {new_line, "BatchHost", [](Job j) { return unless_empty(j.batch_host()); }},
+    {new_line, "FailedNode", [](Job j) { return unless_empty(j.record().failed_node()); }},
+    {new_line, "NumNodes", node_range},
+    {same_line, "NumCPUs", [](Job j) { return j.cpu_count(); }},
+    {same_line, "NumTasks", [](Job j) { return j.task_count(); }},
+    {same_line, "CPUs/Task", [](Job j) { return j.cpus_per_task(); }},
+    {same_line, "ReqB:S:C:T", hardware_request},
+    {new_line, "TRES", [](Job j) { return j.tres(); }},
+    {new_line, "ReqTRES", [](Job j) { return j.requested_tres(); }},
+    {new_line, "AllocTRES", [](Job j) { return or_null(j.allocated_tres()); }},
+    {new_line, "Socks/Node", [](Job j) { return count_or_any(j.resources().min_sockets_per_node()); }},
+    {same_line, "NtasksPerN:B:S:C", task_layout},
+    {same_line, "CoreSpec", "*"},
+    {detail_line, "JOB_GRES", all_gres},
+};
+
+// With --details, the job's share of each node comes between those keys and these.
+constexpr Key<view::JobView> kLaterJobKeys[] = {
+    {new_line, "MinCPUsNode", [](Job j) { return j.submission().sizing().cpus_per_node(); }},
+    {same_line, "MinMemoryCPU", [](Job j) { return only_if(memory_is_per_cpu(j), j.least_memory()); }},
+    {same_line, "MinMemoryNode",
+     [](Job j) {
+       return only_if(!memory_is_per_cpu(j), j.size(j.submission().sizing().memory_per_node_mib()));
+     }},
+    {same_line, "MinTmpDiskNode", [](Job j) { return j.size(j.resources().tmp_disk_mib()); }},
+    {new_line, "Features", [](Job j) { return or_null(j.resources().constraint()); }},
+    {same_line, "DelayBoot", "00:00:00"},
+    {new_line, "Reservation", [](Job j) { return unless_empty(j.request().reservation()); }},
+    {new_line, "OverSubscribe", [](Job j) { return j.oversubscribe(); }},
+    {same_line, "Exclusive", [](Job j) { return j.exclusive(); }},
+    {same_line, "Contiguous", "0"},
+    {same_line, "Licenses", [](Job j) { return or_null(j.resources().licenses()); }},
+    {same_line, "Network", "(null)"},
+    {new_line, "Command", [](Job j) { return or_null(j.command_line()); }},
+    {new_line, "WorkDir", [](Job j) { return j.invocation().work_dir(); }},
+    {new_line, "AdminComment", [](Job j) { return unless_empty(j.request().admin_comment()); }},
+    {new_line, "Comment", [](Job j) { return unless_empty(j.request().comment()); }},
+    {new_line, "Extra", [](Job j) { return unless_empty(j.request().extra()); }},
+    {new_line, "StdErr", [](Job j) { return j.stream_path(Stream::error); }},
+    {new_line, "StdIn", [](Job j) { return j.stream_path(Stream::input); }},
+    {new_line, "StdOut", [](Job j) { return j.stream_path(Stream::output); }},
+    {new_line, "KillOInInvalidDependent", kill_on_invalid_dependency},
+    {new_line, "CpusPerTres", [](Job j) { return unless_empty(j.cpus_per_tres()); }},
+    {new_line, "MemPerTres", [](Job j) { return unless_empty(j.memory_per_tres()); }},
+    {new_line, "TresPerJob", [](Job j) { return unless_empty(j.tres_per_job()); }},
+    {new_line, "TresPerNode", [](Job j) { return unless_empty(j.tres_per_node()); }},
+    {new_line, "TresPerTask", [](Job j) { return unless_empty(j.tres_per_task()); }},
+    {new_line, "MailUser", mail_user},
+    {same_line, "MailType", mail_events},
+};
+
+constexpr Key<view::JobView> kStepKeys[] = {
+    {new_line, "StepId", [](Job j) { return j.label() + ".batch"; }},
+    {same_line, "UserId", [](Job j) { return j.submission().uid(); }},
+    {same_line, "StartTime", [](Job j) { return timestamp(j.start_time()); }},
+    {same_line, "TimeLimit", "UNLIMITED"},
+    {new_line, "State", [](Job j) { return model::state_name(j.state()); }},
+    {same_line, "Partition", [](Job j) { return j.partition(); }},
+    {same_line, "NodeList", [](Job j) { return j.batch_host(); }},
+    {new_line, "Nodes", "1"},
+    {same_line, "CPUs", [](Job j) { return j.batch_cpus(); }},
+    {same_line, "Tasks", "1"},
+    {same_line, "Name", "batch"},
+    {same_line, "Network", "(null)"},
+    {new_line, "TRES", "(null)"},
+    {new_line, "ResvPorts", "(null)"},
+    {new_line, "CPUFreqReq", "Default"},
+    {new_line, "SrunHost:Pid", "(null):0"},
+};
+
+std::string share_text(const pb::NodeShare& share) {
+  std::vector<std::string> gres;
+  for (const pb::GresShare& kind : share.gres()) gres.push_back(view::gres_text(kind));
+  return fmt::format("CPUs={} Mem={} GRES={}", share.cpus(), share.memory_mib(), join(gres));
+}
+
+// A line for each run of nodes on which the job holds the same.
+void add_shares(Record& record, const pb::Allocation& allocation) {
+  for (int next = 0; next < allocation.shares_size();) {
+    const std::string held = share_text(allocation.shares(next));
+    std::vector<std::string> nodes;
+    while (next < allocation.shares_size() && share_text(allocation.shares(next)) == held) {
+      nodes.push_back(allocation.shares(next++).node());
+    }
+    record.break_line();
+    record.add("  Nodes", fmt::format("{} {}", fold_hostlist(nodes), held));
+  }
+}
+
+// All jobs, or those of one selector, which must name a job that is in the queue.
+Result<> load_selected(const Query& query, const std::optional<view::StepSelector>& selector,
+                       view::JobList& list) {
+  pb::JobQuery wanted;
+  if (query.name && !selector) return fail(Fault::invalid_job_id);
+  if (selector) *wanted.mutable_filter()->add_jobs() = selector->job;
+  wanted.set_with_invocation(true);
+  wanted.set_with_expected_start(true);
+  wanted.set_with_hidden(query.style.all || selector);
+  list.context().expand_patterns = true;
+  ALLOT_TRY(list.load(query.client, wanted));
+  if (selector && !list.any_selected()) return fail(Fault::invalid_job_id);
+  return {};
+}
+
+int report_load_failure(const Query& query, std::string_view call, const Error& error) {
+  return query.style.quiet && error.fault == Fault::invalid_job_id ? 1
+                                                                   : listing::report_failed_call(call, error);
+}
+
+}  // namespace
+
+std::string describe_job(Job job, const Style& style) {
+  Record record(style);
+  record.add(kJobKeys, job);
+  if (style.details) add_shares(record, job.record().allocation());
+  return record.add(kLaterJobKeys, job).text();
+}
+
+int show_jobs(const Query& query) {
+  const auto selector = view::parse_step_selector(query.name.value_or(""));
+  view::JobList list;
+  if (const auto loaded = load_selected(query, selector, list); !loaded) {
+    return report_load_failure(query, query.name && !selector ? "scontrol_print_job" : "slurm_load_jobs",
+                               loaded.error());
+  }
+  if (list.jobs().empty())
+    return query.name ? report_not_found(query, "Job", *query.name) : report_none(query, "jobs");
+  for (Job job : list.jobs()) print(describe_job(job, query.style));
+  return 0;
+}
+
+int show_steps(const Query& query) {
+  const auto selector = view::parse_step_selector(query.name.value_or(""));
+  view::JobList list;
+  if (const auto loaded = load_selected(query, selector, list); !loaded) {
+    return report_load_failure(query, "slurm_get_job_steps", loaded.error());
+  }
+  bool any = false;
+  for (Job job : list.jobs()) {
+    if (!job.has_batch_step() || (selector && !selector->takes_batch_step())) continue;
+    print(Record(query.style).add(kStepKeys, job).text());
+    any = true;
+  }
+  if (any) return 0;
+  return query.name ? report_not_found(query, "Job step", *query.name) : report_none(query, "job steps");
+}
+
+}  // namespace allot::cli::show

@@ -1,0 +1,1 @@
+allot_library(allot_cli_sinfo allot_cli_view)

@@ -1,0 +1,229 @@
+#include <algorithm>
+
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "cli/slurm/sinfo/group.h"
+
+namespace allot::cli::sinfo {
+namespace {
+
+using listing::Cell;
+using view::NodeState;
+using view::or_else;
+using view::or_null;
+using Line = const Group&;
+using Node = const pb::NodeView&;
+
+// Stands for all the nodes in a column where they agree.
+Node first(Line line) { return line.nodes.empty() ? pb::NodeView::default_instance() : *line.nodes.front(); }
+
+using Measure = std::optional<std::uint64_t> (*)(Node);
+
+struct Range {
+  std::optional<std::uint64_t> least;
+  std::uint64_t most = 0;
+};
+
+Range range_of(Line line, Measure measure) {
+  Range range;
+  for (const pb::NodeView* node : line.nodes) {
+    const auto amount = measure(*node);
+    if (!amount) continue;
+    range = {std::min(range.least.value_or(*amount), *amount), std::max(range.most, *amount)};
+  }
+  return range;
+}
+
+// A configured size: `4`, or `4+` if some of the nodes have more.
+template <auto kSize>
+Cell at_least(Line line) {
+  const Range range =
+      range_of(line, [](Node node) -> std::optional<std::uint64_t> { return (node.spec().*kSize)(); });
+  const std::uint64_t least = range.least.value_or(0);
+  return Cell::ranked(static_cast<std::int64_t>(least),
+                      fmt::format("{}{}", least, range.most > least ? "+" : ""));
+}
+
+// A reading: `0.18`, `0.18-0.26`, or N/A if no node has given one.
+Cell between(Range range, std::string (*spell)(std::uint64_t)) {
+  if (!range.least) return Cell::ranked(Cell::kLast, "N/A");
+  const std::string upper = range.most > *range.least ? "-" + spell(range.most) : "";
+  return Cell::ranked(static_cast<std::int64_t>(*range.least), spell(*range.least) + upper);
+}
+
+Cell cpu_load(Line line) {
+  const Measure load = [](Node node) -> std::optional<std::uint64_t> {
+    return node.has_load() ? std::optional(node.load().cpu_load_hundredths()) : std::nullopt;
+  };
+  return between(range_of(line, load), view::load_text);
+}
+
+Cell free_memory(Line line) {
+  const Measure memory = [](Node node) {
+    return node.has_load() ? std::optional(node.load().free_memory_mib()) : std::nullopt;
+  };
+  return between(range_of(line, memory), [](std::uint64_t mebibytes) { return std::to_string(mebibytes); });
+}
+
+Cell topology(Line line) {
+  return Cell::hosts(fmt::format("{}:{}:{}", at_least<&pb::NodeSpec::sockets>(line).text(),
+                                 at_least<&pb::NodeSpec::cores_per_socket>(line).text(),
+                                 at_least<&pb::NodeSpec::threads_per_core>(line).text()));
+}
+
+struct Tally {
+  std::int64_t allocated = 0;
+  std::int64_t idle = 0;
+  std::int64_t other = 0;
+
+  Cell briefly() const { return Cell::ranked(allocated, fmt::format("{}/{}", allocated, idle)); }
+  Cell in_full() const {
+    return Cell::ranked(allocated,
+                        fmt::format("{}/{}/{}/{}", allocated, idle, other, allocated + idle + other));
+  }
+};
+
+bool in_service(const NodeState& state) {
+  using enum NodeState::Base;
+  return !state.drain && state.base != down && state.base != unknown && state.base != future;
+}
+
+Tally tally_nodes(Line line) {
+  Tally tally;
+  for (const pb::NodeView* node : line.nodes) {
+    const NodeState state = NodeState::of(*node);
+    std::int64_t& at_rest = in_service(state) ? tally.idle : tally.other;
+    ++(state.busy() ? tally.allocated : at_rest);
+  }
+  return tally;
+}
+
+Tally tally_cpus(Line line) {
+  Tally tally;
+  for (const pb::NodeView* node : line.nodes) {
+    const std::uint32_t used = std::min(node->allocated_cpus(), node->spec().cpus());
+    tally.allocated += used;
+    (in_service(NodeState::of(*node)) ? tally.idle : tally.other) += node->spec().cpus() - used;
+  }
+  return tally;
+}
+
+template <auto kName>
+Cell state(Line line) {
+  if (line.nodes.empty()) return "n/a";
+  const NodeState found = NodeState::of(first(line));
+  return Cell::ranked(found.rank(), to_lower((found.*kName)()));
+}
+
+Cell node_names(Line line) {
+  std::vector<std::string> names;
+  names.reserve(line.nodes.size());
+  for (const pb::NodeView* node : line.nodes) names.push_back(node->spec().name());
+  return Cell::hosts(fold_hostlist(names));
+}
+
+Cell features(Line line) { return or_null(join(first(line).spec().features())); }
+
+Cell reason_time(Line line) {
+  const pb::NodeRecord& record = first(line).record();
+  return view::timestamp(
+      view::time_if(!record.reason().empty() && record.has_reason_ms(), record.reason_ms()), "Unknown");
+}
+
+template <bool kWithId>
+Cell reason_user(Line line) {
+  const pb::NodeRecord& record = first(line).record();
+  if (record.reason().empty()) return "Unknown";
+  const std::string user = or_else(record.reason_user(), "Unknown");
+  return kWithId ? fmt::format("{}({})", user, record.reason_uid()) : user;
+}
+
+Cell job_size(Line line) {
+  const std::uint32_t least = std::max(1U, line.partition->min_nodes());
+  const std::uint32_t most = line.partition->max_nodes();
+  if (least == most) return least;
+  return Cell::ranked(least,
+                      fmt::format("{}-{}", least, most == kUnlimited ? "infinite" : std::to_string(most)));
+}
+
+Cell default_time(Line line) {
+  const pb::Partition& partition = *line.partition;
+  return partition.has_default_time_minutes()
+             ? view::short_limit(partition.default_time_minutes(), "infinite")
+             : "n/a";
+}
+
+Cell most_cpus(Line line) {
+  const std::uint32_t cpus = line.partition->max_cpus_per_node();
+  return cpus == 0 || cpus == kUnlimited ? Cell::ranked(Cell::kLast, "UNLIMITED") : Cell(cpus);
+}
+
+Cell availability(Line line) { return to_lower(view::partition_state_name(line.partition->state())); }
+
+constexpr listing::Column<Group> kColumns[] = {
+    {{0, "AllocMem", "ALLOCMEM", kOfNode}, [](Line l) { return first(l).allocated_memory_mib(); }},
+    {{'S', "AllocNodes", "ALLOCNODES"}, "all"},
+    {{'a', "Available", "AVAIL", kOfPartition}, availability},
+    {{'V', "Cluster", "CLUSTER"}, "N/A"},
+    {{0, "Comment", "COMMENT", kOfNode}, [](Line l) { return or_null(first(l).record().comment()); }},
+    {{'Y', "Cores", "CORES", kOfNodeIfExact}, at_least<&pb::NodeSpec::cores_per_socket>},
+    {{'c', "CPUs", "CPUS", kOfNodeIfExact}, at_least<&pb::NodeSpec::cpus>},
+    {{'O', "CPUsLoad", "CPU_LOAD", kOfNodeIfExact}, cpu_load},
+    {{'C', "CPUsState", "CPUS(A/I/O/T)"}, [](Line l) { return tally_cpus(l).in_full(); }},
+    {{'L', "DefaultTime", "DEFAULTTIME", kOfPartition}, default_time},
+    {{'d', "Disk", "TMP_DISK", kOfNodeIfExact}, at_least<&pb::NodeSpec::tmp_disk_mib>},
+    {{0, "Extra", "EXTRA", kOfNode}, [](Line l) { return or_null(first(l).record().extra()); }},
+    {{'f', "Features", "AVAIL_FEATURES", kOfNode}, features},
+    {{'b', "features_act", "ACTIVE_FEATURES", kOfNode}, features},
+    {{'e', "FreeMem", "FREE_MEM", kOfNodeIfExact}, free_memory},
+    {{'G', "Gres", "GRES", kOfNode}, [](Line l) { return or_null(view::node_gres(first(l))); }},
+    {{0, "GresUsed", "GRES_USED", kOfNode}, [](Line l) { return or_null(view::node_gres_used(first(l))); }},
+    {{'g', "Groups", "GROUPS", kOfPartition},
+     [](Line l) { return or_else(join(l.partition->allow_groups()), "all"); }},
+    {{'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE", kOfPartition}, most_cpus},
+    {{'m', "Memory", "MEMORY", kOfNodeIfExact}, at_least<&pb::NodeSpec::memory_mib>},
+    {{'o', "NodeAddr", "NODE_ADDR", kOfNode},
+     [](Line l) { return Cell::hosts(view::node_address(first(l))); }},
+    {{'A', "NodeAI", "NODES(A/I)"}, [](Line l) { return tally_nodes(l).briefly(); }},
+    {{'F', "NodeAIOT", "NODES(A/I/O/T)"}, [](Line l) { return tally_nodes(l).in_full(); }},
+    {{'n', "NodeHost", "HOSTNAMES", kOfNode},
+     [](Line l) { return Cell::hosts(view::node_hostname(first(l))); }},
+    {{'N', "NodeList", "NODELIST"}, node_names},
+    {{'D', "Nodes", "NODES"}, [](Line l) { return l.nodes.size(); }},
+    {{'h', "OverSubscribe", "OVERSUBSCRIBE"}, "NO"},
+    {{'P', "Partition", "PARTITION", kOfPartition | kNamesPartition},
+     [](Line l) { return l.partition->name() + (l.partition->is_default() ? "*" : ""); }},
+    {{'R', "PartitionName", "PARTITION", kOfPartition | kNamesPartition},
+     [](Line l) { return l.partition->name(); }},
+    {{0, "PartitionOrder|#P", "ORDER", kOfPartition}, [](Line l) { return l.partition_place; }},
+    {{0, "Port", "PORT"}, "0"},
+    {{'M', "PreemptMode", "PREEMPT_MODE"}, "OFF"},
+    {{'I', "PriorityJobFactor", "PRIO_JOB_FACTOR", kOfPartition},
+     [](Line l) { return l.partition->priority_job_factor(); }},
+    {{'p', "PriorityTier|Priority", "PRIO_TIER", kOfPartition},
+     [](Line l) { return l.partition->priority_tier(); }},
+    {{'E', "Reason", "REASON", kOfNode}, [](Line l) { return or_else(first(l).record().reason(), "none"); }},
+    {{'i', "Reservation", "RESERVATION"}, ""},
+    {{'r', "Root", "ROOT", kOfPartition}, [](Line l) { return l.partition->root_only() ? "yes" : "no"; }},
+    {{'s', "Size", "JOB_SIZE", kOfPartition}, job_size},
+    {{'z', "SocketCoreThread", "S:C:T", kOfNodeIfExact}, topology},
+    {{'X', "Sockets", "SOCKETS", kOfNodeIfExact}, at_least<&pb::NodeSpec::sockets>},
+    {{'t', "StateCompact", "STATE", kOfNode}, state<&NodeState::short_name>},
+    {{0, "StateComplete", "STATECOMPLETE", kOfNode}, state<&NodeState::full_name>},
+    {{'T', "StateLong", "STATE", kOfNode}, state<&NodeState::long_name>},
+    {{'Z', "Threads", "THREADS", kOfNodeIfExact}, at_least<&pb::NodeSpec::threads_per_core>},
+    {{'l', "Time", "TIMELIMIT", kOfPartition},
+     [](Line l) { return view::short_limit(l.partition->max_time_minutes(), "infinite"); }},
+    {{'H', "TimeStamp", "TIMESTAMP", kOfNode}, reason_time},
+    {{'u', "User", "USER", kOfNode}, reason_user<false>},
+    {{'U', "UserLong", "USER", kOfNode}, reason_user<true>},
+    {{'v', "Version", "VERSION", kOfNodeIfExact},
+     [](Line l) { return or_else(first(l).hardware().agent_version(), "N/A"); }},
+    {{'w', "Weight", "WEIGHT", kOfNodeIfExact}, at_least<&pb::NodeSpec::weight>},
+};
+
+}  // namespace
+
+std::span<const listing::Column<Group>> columns() { return kColumns; }
+
+}  // namespace allot::cli::sinfo

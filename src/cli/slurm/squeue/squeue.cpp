@@ -1,0 +1,117 @@
+#include "cli/slurm/squeue/squeue.h"
+
+#include <set>
+
+#include "base/hostlist.h"
+#include "cli/slurm/squeue/columns.h"
+#include "cli/slurm/squeue/rows.h"
+#include "cli/slurm/view/node_view.h"
+
+namespace allot::cli::squeue {
+namespace {
+
+constexpr std::string_view kCommand = "squeue";
+
+// What the command line comes to.
+struct Plan {
+  listing::Table<view::JobView> table;
+  listing::Layout layout;
+  std::vector<listing::SortTerm> order;
+  pb::JobQuery query;
+  bool matches_nothing = false;
+};
+
+// The nodes that a list stands for. It may name them by their host names, and this host as `localhost`.
+Result<std::string> resolve_nodes(Client& client, const std::string& hostlist) {
+  ALLOT_ASSIGN(const auto names, expand_hostlist(hostlist));
+  std::set<std::string> unknown(names.begin(), names.end());
+  std::vector<std::string> found;
+  ALLOT_ASSIGN(auto nodes, view::load_nodes(client, hostlist));
+  for (const pb::NodeView& node : nodes) {
+    unknown.erase(node.spec().name());
+    found.push_back(node.spec().name());
+  }
+  if (unknown.erase("localhost") > 0) unknown.insert(short_hostname());
+  if (!unknown.empty()) {
+    const std::set<std::string> hosts = unknown;
+    ALLOT_ASSIGN(nodes, view::load_nodes(client, std::nullopt));
+    for (const pb::NodeView& node : nodes) {
+      for (const std::string& name : {node.spec().name(), view::node_hostname(node)}) {
+        if (hosts.contains(name)) found.push_back(node.spec().name());
+        unknown.erase(name);
+      }
+    }
+  }
+  if (!unknown.empty() || found.empty())
+    return fail("Invalid node name {}", unknown.empty() ? "" : *unknown.begin());
+  return fold_sorted_hostlist(std::move(found));
+}
+
+Result<Plan> make_plan(Settings& settings, Client& client) {
+  ALLOT_TRY(take_operands(settings));
+  if (settings.long_form && settings.format.codes) {
+    return fail("Options -o(--format) and -l(--long) are mutually exclusive");
+  }
+  Plan plan{listing::Table(settings.steps ? step_columns() : job_columns())};
+  const listing::Format format = chosen_format(settings);
+  const std::string order = chosen_order(settings);
+  listing::explain(settings, format, order);
+  ALLOT_ASSIGN(plan.layout, format.codes
+                                ? listing::parse_codes(*format.codes, plan.table.specs())
+                                : listing::parse_names(format.names.value_or(""), plan.table.specs()));
+  for (const std::string& word : plan.layout.unknown) {
+    report_error(kCommand,
+                 fmt::format("Invalid job {}format specification: {}", settings.steps ? "step " : "", word));
+  }
+  ALLOT_ASSIGN(plan.order, listing::parse_order(order, plan.table.specs()));
+
+  ALLOT_ASSIGN(Selection selection, make_selection(settings));
+  if (settings.nodes) {
+    ALLOT_ASSIGN(*selection.filter.mutable_nodes(), resolve_nodes(client, *settings.nodes));
+  }
+  const unsigned traits = plan.table.traits(plan.layout.fields) | plan.table.traits(plan.order);
+  plan.matches_nothing = selection.matches_nothing;
+  plan.query.set_with_invocation((traits & kInvocation) != 0);
+  plan.query.set_with_expected_start((traits & kExpectedStart) != 0);
+  plan.query.set_with_hidden(settings.all || settings.partitions || !selection.filter.jobs().empty());
+  *plan.query.mutable_filter() = std::move(selection.filter);
+  return plan;
+}
+
+int report(const Settings& settings, const Plan& plan, Client& client) {
+  view::JobList list;
+  list.context().convert_units = !settings.no_convert;
+  list.context().expand_patterns = settings.expand_patterns;
+  Result<> loaded = list.load(client, plan.query);
+  // Tools rely on this: a lone unknown id is an error, and one in a list is not.
+  if (loaded && plan.query.filter().jobs_size() == 1 && !list.any_selected())
+    loaded = fail(Fault::invalid_job_id);
+  if (!loaded)
+    return listing::report_failed_call(settings.steps ? "slurm_get_job_steps" : "slurm_load_jobs",
+                                       loaded.error());
+  if (const auto begun = listing::begin_report(settings, list.context().cluster); !begun) {
+    return report_error(kCommand, begun.error().message);
+  }
+  std::vector<view::JobView> rows;
+  if (!plan.matches_nothing) rows = make_rows(list.jobs(), settings);
+  plan.table.sort(rows, plan.order);
+  plan.table.write(plan.layout, rows, !settings.no_header, print);
+  return 0;
+}
+
+}  // namespace
+
+int run(Arguments arguments) {
+  Settings settings;
+  const listing::Table columns(job_columns());
+  if (const auto status =
+          listing::read_command_line(kCommand, options(), columns.specs(), arguments, settings)) {
+    return *status;
+  }
+  Client client;
+  const auto plan = make_plan(settings, client);
+  if (!plan) return report_error(kCommand, plan.error().message);
+  return listing::repeat(settings, [&] { return report(settings, *plan, client); });
+}
+
+}  // namespace allot::cli::squeue

@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <cstdlib>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "cli/slurm/view/job_view.h"
+#include "model/selector.h"
+
+namespace allot::cli::view {
+namespace {
+
+// Tasks that were asked for by index are shown as themselves, and not as the rest of their array.
+void present_chosen_tasks(pb::JobRecord& job, const pb::JobFilter& filter) {
+  const bool chosen = std::ranges::any_of(filter.jobs(), [&](const pb::JobSelector& selector) {
+    return selector.has_tasks() && selector.id() == job.array_id();
+  });
+  if (!chosen) return;
+  if (const auto task = parse_number<std::uint32_t>(job.array_tasks())) {
+    job.set_array_task(*task);
+    job.clear_array_tasks();
+  } else {
+    job.clear_array_throttle();
+  }
+}
+
+}  // namespace
+
+JobList::JobList() {
+  if (const char* bytes = std::getenv("SLURM_BITSTR_LEN")) {
+    context_.task_list_bytes = parse_number<std::size_t>(bytes).value_or(context_.task_list_bytes);
+  }
+}
+
+Result<> JobList::load(Client& client, const pb::JobQuery& query) {
+  pb::Request request;
+  *request.mutable_job_query() = query;
+  Result<> added;
+  ALLOT_TRY(client.for_each_page(std::move(request), [&](pb::Reply& reply) {
+    if (added) added = add_page(std::move(reply), query.filter());
+  }));
+  return added;
+}
+
+Result<> JobList::add_page(pb::Reply reply, const pb::JobFilter& filter) {
+  context_.cluster = reply.cluster();
+  context_.now = from_ms(reply.now_ms());
+  pb::JobPage& page = *pages_.emplace_back(std::move(reply)).mutable_job_page();
+  context_.tracked_tres.assign(page.tracked_tres().begin(), page.tracked_tres().end());
+  any_selected_ |= page.any_selected();
+
+  std::unordered_map<std::uint64_t, const pb::Submission*> submissions(page.submissions().size());
+  for (const pb::Submission& submission : page.submissions()) submissions[submission.key()] = &submission;
+  for (pb::JobRecord& job : *page.mutable_jobs()) {
+    const auto submission = submissions.find(job.submission_key());
+    if (submission == submissions.end()) return fail("the reply lacks the request of job {}", job.id());
+    if (job.has_array_tasks()) present_chosen_tasks(job, filter);
+    jobs_.emplace_back(job, *submission->second, context_);
+  }
+  return {};
+}
+
+std::optional<StepSelector> parse_step_selector(std::string_view text) {
+  const std::size_t dot = text.find('.');
+  auto job = model::parse_selector(text.substr(0, dot));
+  if (!job) return std::nullopt;
+  if (dot == std::string_view::npos) return StepSelector{std::move(*job), ""};
+  const std::string_view step = text.substr(dot + 1);
+  const bool named = step == "batch" || step == "extern" || step == "interactive";
+  if (!named && !parse_number<std::uint32_t>(step)) return std::nullopt;
+  return StepSelector{std::move(*job), std::string(step)};
+}
+
+}  // namespace allot::cli::view

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/client.h"
+#include "cli/slurm/view/spelling.h"
+#include "model/job_facts.h"
+
+namespace allot::cli::view {
+
+// What is the same for every job of one report.
+struct JobContext {
+  std::string cluster;
+  Time now;
+  std::vector<std::string> tracked_tres;
+  std::size_t task_list_bytes = 64;  // SLURM_BITSTR_LEN; 0 is no limit.
+  bool convert_units = true;
+  bool expand_patterns = false;
+};
+
+// A job as squeue and `scontrol show` present it. It is cheap to copy, and owns nothing.
+class JobView {
+ public:
+  JobView(const pb::JobRecord& record, const pb::Submission& submission, const JobContext& context)
+      : record_(&record), submission_(&submission), context_(&context) {}
+
+  // The same job, narrowed to one of a folded record's tasks or to one of the partitions that it asks for.
+  JobView for_task(std::uint32_t task) const;
+  JobView in_partition(std::string_view partition) const;
+
+  const pb::JobRecord& record() const { return *record_; }
+  const pb::Submission& submission() const { return *submission_; }
+  const JobContext& context() const { return *context_; }
+  const pb::JobRequest& request() const { return submission_->request(); }
+  const pb::Resources& resources() const { return request().resources(); }
+  const pb::Invocation& invocation() const { return request().invocation(); }
+
+  pb::JobState state() const { return model::shown_state(*record_); }
+  bool placed() const { return !record_->allocation().shares().empty(); }
+  bool has_batch_step() const { return state() == pb::RUNNING || state() == pb::SUSPENDED; }
+  std::string_view partition() const;
+
+  std::uint32_t array_id() const { return record_->has_array_id() ? record_->array_id() : record_->id(); }
+  std::optional<std::uint32_t> task() const;
+  std::string task_label() const;  // 3 or 4-9%2, cut to SLURM_BITSTR_LEN; empty outside an array.
+  std::string label() const;       // 12, 12_3 or 12_[4-9%2].
+
+  std::chrono::seconds run_time() const { return model::run_time(*record_, context_->now); }
+  std::optional<Time> eligible_time() const;
+  std::optional<Time> start_time() const;  // Actual or expected, as is the end.
+  std::optional<Time> end_time() const;
+  std::optional<Time> deadline() const {
+    return time_if(request().deadline_ms() > 0, request().deadline_ms());
+  }
+  Time last_considered() const;  // By the scheduler, whose answer for a waiting job is always current.
+
+  // What it holds or, until then, the least that it needs.
+  std::uint32_t node_count() const;
+  std::uint32_t cpu_count() const;
+  std::uint32_t task_count() const;
+  std::uint32_t cpus_per_task() const { return std::max(1U, resources().cpus_per_task()); }
+  std::string tres() const { return placed() ? allocated_tres() : requested_tres(); }
+
+  std::string node_list() const { return placed() ? model::node_list(record_->allocation()) : ""; }
+  std::string batch_host() const { return placed() ? record_->allocation().shares(0).node() : ""; }
+  std::uint32_t batch_cpus() const { return placed() ? record_->allocation().shares(0).cpus() : 0; }
+  std::string requested_tres() const;
+  std::string allocated_tres() const;
+  std::string allocated_licenses() const;
+  Cell size(std::uint64_t mebibytes) const;
+  Cell least_memory() const;
+
+  // Requests for generic resources, as `gres/gpu:2`. Each is empty if there is none.
+  std::string tres_per_job() const;
+  std::string tres_per_node() const;
+  std::string tres_per_task() const;
+  std::string cpus_per_tres() const;
+  std::string memory_per_tres() const;
+
+  const char* oversubscribe() const { return resources().oversubscribe() ? "YES" : "NO"; }
+  const char* exclusive() const;
+  std::string exit_code() const;
+  std::string command_line() const;
+  std::string stream_path(model::Stream stream) const;
+
+ private:
+  const pb::JobRecord* record_;
+  const pb::Submission* submission_;
+  const JobContext* context_;
+  std::optional<std::uint32_t> task_;
+  std::string_view partition_;
+};
+
+// A count of sockets, cores or threads that was asked for, or `*`.
+Cell count_or_any(std::uint32_t count);
+
+// The answer to one query. Its views last as long as it does.
+class JobList {
+ public:
+  JobList();
+  JobList(const JobList&) = delete;
+  JobList& operator=(const JobList&) = delete;
+
+  Result<> load(Client& client, const pb::JobQuery& query);
+  Result<> add_page(pb::Reply reply, const pb::JobFilter& filter);
+
+  JobContext& context() { return context_; }
+  const std::vector<JobView>& jobs() const { return jobs_; }
+  bool any_selected() const { return any_selected_; }
+
+ private:
+  JobContext context_;
+  std::deque<pb::Reply> pages_;
+  std::vector<JobView> jobs_;
+  bool any_selected_ = false;
+};
+
+// `12`, `12_3`, `12.0` or `12.batch`: some jobs and, after the dot, one of their steps.
+struct StepSelector {
+  pb::JobSelector job;
+  std::string step;
+
+  bool takes_batch_step() const { return step.empty() || step == "batch"; }
+};
+std::optional<StepSelector> parse_step_selector(std::string_view text);
+
+}  // namespace allot::cli::view

@@ -1,0 +1,158 @@
+#include "cli/slurm/view/node_view.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+
+namespace allot::cli::view {
+namespace {
+
+using Base = NodeState::Base;
+
+struct StateWords {
+  std::string_view long_name;
+  std::string_view short_name;
+};
+
+// Indexed by NodeState::Base.
+constexpr std::array<StateWords, 6> kBaseWords{{
+    {"unknown", "unk"},
+    {"down", "down"},
+    {"idle", "idle"},
+    {"allocated", "alloc"},
+    {"mixed", "mix"},
+    {"future", "futr"},
+}};
+
+const StateWords& base_words(Base base) { return kBaseWords.at(static_cast<std::size_t>(base)); }
+
+Base base_of(const pb::NodeView& node) {
+  if (node.spec().initial_state() == pb::NodeSpec::FUTURE && !node.has_hardware()) return Base::future;
+  if (node.record().down() != pb::NodeRecord::NO_CAUSE) return Base::down;
+  if (node.allocated_cpus() >= node.spec().cpus()) return Base::allocated;
+  if (node.allocated_cpus() > 0 || node.allocated_memory_mib() > 0) return Base::mixed;
+  return node.has_hardware() ? Base::idle : Base::unknown;
+}
+
+// The one word that matters most.
+StateWords leading_words(const NodeState& state) {
+  if (state.invalid) return {"inval", "inval"};
+  if (state.fail) return state.busy() ? StateWords{"failing", "failg"} : StateWords{"fail", "fail"};
+  if (state.drain) return state.busy() ? StateWords{"draining", "drng"} : StateWords{"drained", "drain"};
+  if (!state.completing || state.base == Base::down) return base_words(state.base);
+  return state.base == Base::allocated ? StateWords{"allocated+", "alloc+"}
+                                       : StateWords{"completing", "comp"};
+}
+
+std::string with_suffix(std::string_view word, const NodeState& state) {
+  if (!state.not_responding || state.invalid) return std::string(word);
+  return fmt::format("{}*", word.substr(0, word.find('+')));
+}
+
+pb::GresShare share_of(const pb::GresSpec& spec, std::uint64_t count) {
+  pb::GresShare share;
+  share.set_name(spec.name());
+  share.set_type(spec.type());
+  share.set_count(count);
+  return share;
+}
+
+}  // namespace
+
+NodeState NodeState::of(const pb::NodeView& node) {
+  const pb::NodeRecord& record = node.record();
+  const Base base = base_of(node);
+  return {.base = base,
+          .drain = record.drain() != pb::NodeRecord::NO_CAUSE && !record.failing(),
+          .completing = node.completing(),
+          .not_responding = !node.responding() && base != Base::future,
+          .fail = record.failing(),
+          .invalid = record.drain() == pb::NodeRecord::TOO_SMALL};
+}
+
+std::int64_t NodeState::rank() const {
+  std::int64_t flags = 0;
+  for (const bool flag : {invalid, fail, not_responding, completing, drain})
+    flags = flags * 2 + (flag ? 1 : 0);
+  return flags * std::ssize(kBaseWords) + static_cast<std::int64_t>(base);
+}
+
+std::string NodeState::long_name() const { return with_suffix(leading_words(*this).long_name, *this); }
+
+std::string NodeState::short_name() const { return with_suffix(leading_words(*this).short_name, *this); }
+
+std::string NodeState::full_name() const {
+  std::string name = to_upper(base_words(base).long_name);
+  if (completing) name += "+COMPLETING";
+  if (drain) name += "+DRAIN";
+  if (invalid) name += "+INVALID_REG";
+  if (fail) name += "+FAIL";
+  if (not_responding) name += "+NOT_RESPONDING";
+  return name;
+}
+
+std::string node_hostname(const pb::NodeView& node) {
+  return node.spec().hostname().empty() ? node.spec().name() : node.spec().hostname();
+}
+
+std::string node_address(const pb::NodeView& node) {
+  return node.spec().address().empty() ? node_hostname(node) : node.spec().address();
+}
+
+std::string node_gres(const pb::NodeView& node) {
+  std::vector<std::string> words;
+  for (const pb::GresSpec& spec : node.spec().gres()) {
+    std::string word = gres_text(share_of(spec, spec.count()));
+    if (spec.no_consume()) word.insert(word.rfind(':'), ":no_consume");
+    words.push_back(std::move(word));
+  }
+  return join(words);
+}
+
+std::string node_gres_used(const pb::NodeView& node) {
+  std::vector<std::string> words;
+  for (int kind = 0; kind < node.spec().gres_size(); ++kind) {
+    const pb::GresSpec& spec = node.spec().gres(kind);
+    const auto& use =
+        kind < node.gres_used_size() ? node.gres_used(kind) : pb::NodeView::GresUse::default_instance();
+    pb::GresShare share = share_of(spec, use.count());
+    *share.mutable_indexes() = use.indexes();
+    words.push_back(gres_text(share) + (use.count() == 0 && !spec.files().empty() ? "(IDX:N/A)" : ""));
+  }
+  return join(words);
+}
+
+std::string load_text(std::uint64_t hundredths) {
+  return fmt::format("{}.{:02}", hundredths / 100, hundredths % 100);
+}
+
+Result<std::vector<pb::NodeView>> load_nodes(Client& client, const std::optional<std::string>& hostlist) {
+  pb::Request request;
+  pb::NodeQuery& query = *request.mutable_node_query();
+  if (hostlist) query.set_nodes(*hostlist);
+  std::vector<pb::NodeView> nodes;
+  ALLOT_TRY(client.for_each_page(std::move(request), [&](pb::Reply& reply) {
+    std::ranges::move(*reply.mutable_node_page()->mutable_nodes(), std::back_inserter(nodes));
+  }));
+  return nodes;
+}
+
+Result<pb::Reply> load_cluster(Client& client, bool with_settings) {
+  pb::Request request;
+  request.mutable_cluster_query()->set_with_settings(with_settings);
+  return client.call(std::move(request));
+}
+
+std::string_view partition_state_name(pb::Partition::State state) {
+  constexpr std::array<std::string_view, pb::Partition::State_ARRAYSIZE> kNames{"UP", "DOWN", "DRAIN",
+                                                                                "INACTIVE"};
+  return kNames.at(state);
+}
+
+bool is_listed(const pb::ClusterView& cluster, const pb::ClusterView::PartitionView& partition) {
+  return cluster.caller_is_administrator() ||
+         !(partition.partition().hidden() || partition.closed_to_caller());
+}
+
+}  // namespace allot::cli::view

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/client.h"
+#include "cli/slurm/view/spelling.h"
+
+// Nodes and partitions as sinfo and `scontrol show` present them.
+namespace allot::cli::view {
+
+// A node's state in Slurm's terms: one base state and some flags.
+struct NodeState {
+  enum class Base : std::uint8_t { unknown, down, idle, allocated, mixed, future };  // In Slurm's sort order.
+
+  Base base = Base::unknown;
+  bool drain = false;
+  bool completing = false;
+  bool not_responding = false;
+  bool fail = false;
+  bool invalid = false;
+
+  static NodeState of(const pb::NodeView& node);
+
+  bool busy() const { return base == Base::allocated || base == Base::mixed || completing; }
+  std::int64_t rank() const;
+  std::string long_name() const;   // draining*
+  std::string short_name() const;  // drng*
+  std::string full_name() const;   // MIXED+DRAIN+NOT_RESPONDING
+};
+
+std::string node_hostname(const pb::NodeView& node);
+std::string node_address(const pb::NodeView& node);
+std::string node_gres(const pb::NodeView& node);
+std::string node_gres_used(const pb::NodeView& node);
+std::string load_text(std::uint64_t hundredths);
+
+// The nodes of a host list that exist, or all nodes, in natural order.
+Result<std::vector<pb::NodeView>> load_nodes(Client& client, const std::optional<std::string>& hostlist);
+
+// A reply that holds a ClusterView.
+Result<pb::Reply> load_cluster(Client& client, bool with_settings = false);
+
+std::string_view partition_state_name(pb::Partition::State state);  // UP
+
+// Whether the caller sees a partition without asking for hidden ones.
+bool is_listed(const pb::ClusterView& cluster, const pb::ClusterView::PartitionView& partition);
+
+}  // namespace allot::cli::view

@@ -1,0 +1,1 @@
+allot_test(queries_test allot_cli_squeue allot_cli_sinfo allot_cli_show)
