@@ -23,6 +23,7 @@ endif()
 
 if(ALLOT_FUZZ)
   add_compile_options(-O1 -fsanitize=fuzzer-no-link)
+  list(APPEND ALLOT_WARNINGS -Wno-error) # scripts/lint is where Clang's warnings count.
 endif()
 
 find_program(CCACHE ccache)

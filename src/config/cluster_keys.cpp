@@ -55,8 +55,9 @@ constexpr Row kSchedulerParameters[] = {
     {"bf_allow_magnetic_slot", kNoReservations},
     {"preempt_reorder_count|preempt_strict_order|preempt_youngest_first", kNoPreemption},
     {"step_retry_count|step_retry_time", kNoSteps},
+    {"bb_array_stage_cnt", needless("there are no burst buffers")},
     {"nohold_on_prolog_fail", kOnlyWithHooks},
-    {"requeue_on_resume_failure|salloc_wait_nodes|sbatch_wait_nodes", kOnlyWithPower},
+    {"delay_boot|requeue_on_resume_failure|salloc_wait_nodes|sbatch_wait_nodes", kOnlyWithPower},
     {"allow_zero_lic|ignore_constraint_validation|ignore_prefer_validation|extra_constraints|max_array_tasks|"
      "max_submit_line_size|disable_job_shrink|permit_job_expansion|enable_user_top|disable_user_top|"
      "requeue_delay|requeue_setup_env_fail|no_env_cache|enable_job_state_cache",

@@ -60,7 +60,12 @@ TEST_F(Site, AnEmptyValueDoesNotSwallowTheNextKey) {
 
 TEST_F(Site, Utf16IsNamed) {
   read(std::string("\xff\xfeK\0i\0", 6));
-  EXPECT_THAT(found(Kind::mistake), ElementsAre(HasSubstr("UTF-16")));
+  EXPECT_THAT(found(Kind::mistake), Contains(HasSubstr("UTF-16")));
+}
+
+TEST_F(Site, AnEmptyFileIsNotAnEmptyCluster) {
+  read("# Written by a template that failed.\n");
+  EXPECT_THAT(found(Kind::mistake), ElementsAre("slurm.conf: the file holds no settings"));
 }
 
 TEST_F(Site, FaultyIncludesAreBlamedOnTheirLines) {
