@@ -1,25 +1,9 @@
 #include "base/text.h"
 #include "cli/slurm/job_options/setters.h"
+#include "model/mail.h"
 
 namespace allot::cli::job_options {
 namespace {
-
-constexpr std::pair<std::string_view, std::uint32_t> kMailEvents[] = {
-    {"NONE", 0},
-    {"BEGIN", pb::MAIL_BEGIN},
-    {"END", pb::MAIL_END},
-    {"FAIL", pb::MAIL_FAIL},
-    {"REQUEUE", pb::MAIL_REQUEUE},
-    {"INVALID_DEPEND", pb::MAIL_INVALID_DEPEND},
-    {"STAGE_OUT", pb::MAIL_STAGE_OUT},
-    {"TIME_LIMIT", pb::MAIL_TIME_LIMIT},
-    {"TIME_LIMIT_90", pb::MAIL_TIME_LIMIT_90},
-    {"TIME_LIMIT_80", pb::MAIL_TIME_LIMIT_80},
-    {"TIME_LIMIT_50", pb::MAIL_TIME_LIMIT_50},
-    {"ARRAY_TASKS", pb::MAIL_ARRAY_TASKS},
-    {"ALL", pb::MAIL_BEGIN | pb::MAIL_END | pb::MAIL_FAIL | pb::MAIL_REQUEUE | pb::MAIL_INVALID_DEPEND |
-                pb::MAIL_STAGE_OUT},
-};
 
 // Repeats add up. Slurm takes a list so long as it knows one of the words, and scripts have come to rely on
 // it.
@@ -29,8 +13,8 @@ Result<> add_mail_events(JobOptions& options, std::string_view value) {
   bool silenced = false;
   for (const std::string_view word : split_list(value)) {
     const auto* event = std::ranges::find_if(
-        kMailEvents, [&](const auto& known) { return equals_any_case(known.first, word); });
-    if (event == std::end(kMailEvents)) {
+        model::kMailEvents, [&](const auto& known) { return equals_any_case(known.first, word); });
+    if (event == std::end(model::kMailEvents)) {
       options.warnings.push_back(fmt::format("'{}' is not a mail type, and is ignored", word));
       continue;
     }

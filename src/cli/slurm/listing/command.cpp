@@ -34,31 +34,13 @@ Result<> set_interval(CommonSettings& settings, std::string_view value) {
   return {};
 }
 
-int refuse_arguments(std::string_view command, const Error& error) {
-  return complain(fmt::format("{0}: {1}\nTry \"{0} --help\" for more information", command, error.message));
-}
-
-int print_usage(std::string_view command, std::span<const OptionSpec> specs) {
-  std::string text = fmt::format("Usage: {}", command);
-  for (const OptionSpec& spec : specs) {
-    if (spec.help.empty()) continue;
-    const std::string name =
-        spec.letter != 0 ? fmt::format("-{}", spec.letter) : fmt::format("--{}", split(spec.name, '|')[0]);
-    append_wrapped(text, fmt::format("[{}{}{}]", name, spec.value.empty() ? "" : " ", spec.value));
-  }
-  print(text + "\n");
-  return 0;
-}
-
-int print_help(std::string_view command, std::string_view options, std::span<const ColumnSpec> columns) {
-  std::string text =
-      fmt::format("Usage: {} [OPTIONS]\n{}\nFields for -O, and their codes for -o:\n ", command, options);
+std::string describe_columns(std::span<const ColumnSpec> columns) {
+  std::string text = "\nFields for -O, and their codes for -o:\n ";
   for (const ColumnSpec& column : columns) {
     const std::string_view name = split(column.name, '|')[0];
     append_wrapped(text, column.code == 0 ? std::string(name) : fmt::format("{}(%{})", name, column.code));
   }
-  print(text + "\n");
-  return 0;
+  return text + "\n";
 }
 
 void explain(const CommonSettings& settings, const Format& format, std::string_view sort) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/options.h"
+#include "cli/about.h"
 #include "cli/slurm/listing/layout.h"
 #include "cli/terminal.h"
 
@@ -32,9 +33,7 @@ struct CommonSettings {
   bool no_header = false;
   bool no_convert = false;
   bool verbose = false;
-  bool help = false;
-  bool usage = false;
-  bool version = false;
+  Topic topic = Topic::none;
 };
 
 Result<> set_interval(CommonSettings& settings, std::string_view value);
@@ -68,35 +67,33 @@ constexpr Option<Settings> kCommonOptions[] = {
     {{"noconvert", 0, "", "", "keep sizes in their first unit"}, set_flag<&Settings::no_convert>},
     {{"noheader", 'h', "", "", "print no heading"}, set_flag<&Settings::no_header>},
     {{"verbose", 'v', "", "", "say which format and order are in use"}, set_flag<&Settings::verbose>},
-    {{"help", 0, "", "", "show this help"}, set_flag<&Settings::help>},
-    {{"usage", 0, "", "", "list the options briefly"}, set_flag<&Settings::usage>},
-    {{"version", 'V', "", "", "show the version"}, set_flag<&Settings::version>},
+    {{"help", 0, "", "", "show this help"}, ask_about<Topic::help>},
+    {{"usage", 0, "", "", "show a short summary"}, ask_about<Topic::usage>},
+    {{"version", 'V', "", "", "show the version"}, ask_about<Topic::version>},
     {{"json", 0, "[PARSER]"}},
     {{"yaml", 0, "[PARSER]"}},
 };
 
-int refuse_arguments(std::string_view command, const Error& error);
-int print_usage(std::string_view command, std::span<const OptionSpec> specs);
-int print_help(std::string_view command, std::string_view options, std::span<const ColumnSpec> columns);
+// For --help.
+std::string describe_columns(std::span<const ColumnSpec> columns);
 
 // Fills in `settings`. Returns an exit status if that leaves nothing more to do.
 template <typename Settings>
-std::optional<int> read_command_line(std::string_view command, std::span<const Option<Settings>> rows,
+std::optional<int> read_command_line(const About& about, std::span<const Option<Settings>> rows,
                                      std::span<const ColumnSpec> columns, Arguments arguments,
                                      Settings& settings) {
   OptionTable<Settings> options(rows);
   options.add(kCommonOptions<Settings>);
   auto parsed = parse_arguments(options.specs(), arguments, Operands::anywhere);
-  if (!parsed) return refuse_arguments(command, parsed.error());
+  if (!parsed) return about.report_misuse(parsed.error().message);
   Result<> applied = options.apply(options_from_environment(options.specs()), settings);
   settings.inherited_format = std::exchange(settings.format, {});
   if (applied) applied = options.apply(parsed->options, settings);
-  if (!applied) return report_error(command, applied.error().message);
-  if (settings.help) return print_help(command, options.help(), columns);
-  if (settings.usage) return print_usage(command, options.specs());
-  if (settings.version) return print_slurm_version();
+  if (!applied) return report_error(about.command, applied.error().message);
+  if (settings.topic != Topic::none)
+    return about.tell(settings.topic, options.help() + describe_columns(columns));
   if (settings.format.codes && settings.format.names) {
-    return report_error(command, "-O (--Format) is incompatible with -o (--format)");
+    return report_error(about.command, "-O (--Format) is incompatible with -o (--format)");
   }
   settings.operands = std::move(parsed->operands);
   return std::nullopt;

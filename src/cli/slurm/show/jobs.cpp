@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "base/hostlist.h"
@@ -6,6 +7,7 @@
 #include "cli/slurm/listing/command.h"
 #include "cli/slurm/show/entities.h"
 #include "cli/slurm/show/record.h"
+#include "model/mail.h"
 
 namespace allot::cli::show {
 namespace {
@@ -59,21 +61,9 @@ Value kill_on_invalid_dependency(Job job) {
 }
 
 Value mail_events(Job job) {
-  constexpr std::pair<pb::MailEvent, std::string_view> kEventNames[] = {
-      {pb::MAIL_ARRAY_TASKS, "ARRAY_TASKS"},
-      {pb::MAIL_INVALID_DEPEND, "INVALID_DEPEND"},
-      {pb::MAIL_BEGIN, "BEGIN"},
-      {pb::MAIL_END, "END"},
-      {pb::MAIL_FAIL, "FAIL"},
-      {pb::MAIL_REQUEUE, "REQUEUE"},
-      {pb::MAIL_STAGE_OUT, "STAGE_OUT"},
-      {pb::MAIL_TIME_LIMIT, "TIME_LIMIT"},
-      {pb::MAIL_TIME_LIMIT_90, "TIME_LIMIT_90"},
-      {pb::MAIL_TIME_LIMIT_80, "TIME_LIMIT_80"},
-      {pb::MAIL_TIME_LIMIT_50, "TIME_LIMIT_50"}};
   std::vector<std::string_view> names;
-  for (const auto& [event, name] : kEventNames) {
-    if ((job.request().mail_events() & event) != 0) names.push_back(name);
+  for (const auto& [name, event] : model::kMailEvents) {
+    if (std::has_single_bit(event) && (job.request().mail_events() & event) != 0) names.push_back(name);
   }
   return unless_empty(join(names));
 }

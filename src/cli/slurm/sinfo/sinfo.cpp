@@ -12,7 +12,7 @@
 namespace allot::cli::sinfo {
 namespace {
 
-constexpr std::string_view kCommand = "sinfo";
+constexpr About kAbout{"sinfo", "", "List partitions and the state of their nodes."};
 
 struct Settings : listing::CommonSettings {
   std::optional<std::string> nodes;
@@ -80,7 +80,7 @@ Result<listing::Layout> parse_format(const listing::Format& format,
 
 Result<Plan> make_plan(const Settings& settings, std::span<const listing::ColumnSpec> specs) {
   for (const std::string& operand : settings.operands) {
-    report_warning(kCommand, fmt::format("ignoring '{}', which is not an option", operand));
+    report_warning(kAbout.command, fmt::format("ignoring '{}', which is not an option", operand));
   }
   if (settings.nodes) ALLOT_TRY(expand_hostlist(*settings.nodes));
   const listing::Format format = chosen_format(settings);
@@ -90,13 +90,13 @@ Result<Plan> make_plan(const Settings& settings, std::span<const listing::Column
   Plan plan;
   ALLOT_ASSIGN(plan.layout, parse_format(format, specs));
   for (const std::string& word : plan.layout.unknown) {
-    report_error(kCommand,
+    report_error(kAbout.command,
                  fmt::format("Invalid {} format specification: {}", format.codes ? "node" : "job", word));
   }
   if (auto terms = listing::parse_order(order, specs)) {
     plan.order = std::move(*terms);
   } else {
-    report_warning(kCommand, terms.error().message + "; the lines are not sorted");
+    report_warning(kAbout.command, terms.error().message + "; the lines are not sorted");
   }
   ALLOT_ASSIGN(plan.states,
                StateFilter::parse(settings.states.value_or(settings.reasons ? "down,drain,fail" : "all")));
@@ -143,7 +143,7 @@ int report(const Settings& settings, const listing::Table<Group>& table, const P
   const auto cluster = view::load_cluster(client);
   if (!cluster) return listing::complain("slurm_load_partitions: " + cluster.error().message);
   if (const auto begun = listing::begin_report(settings, cluster->cluster()); !begun) {
-    return report_error(kCommand, begun.error().message);
+    return report_error(kAbout.command, begun.error().message);
   }
   if (settings.reservations) {
     if (!settings.no_header) print("No reservations in the system\n");
@@ -164,11 +164,11 @@ int run(Arguments arguments) {
   Settings settings;
   const listing::Table table(columns());
   if (const auto status =
-          listing::read_command_line<Settings>(kCommand, kOptions, table.specs(), arguments, settings)) {
+          listing::read_command_line<Settings>(kAbout, kOptions, table.specs(), arguments, settings)) {
     return *status;
   }
   const auto plan = make_plan(settings, table.specs());
-  if (!plan) return report_error(kCommand, plan.error().message);
+  if (!plan) return report_error(kAbout.command, plan.error().message);
   Client client;
   return listing::repeat(settings, [&] { return report(settings, table, *plan, client); });
 }

@@ -10,7 +10,7 @@
 namespace allot::cli::squeue {
 namespace {
 
-constexpr std::string_view kCommand = "squeue";
+constexpr About kAbout{"squeue", "[JOB,...]", "List the jobs in the queue. JOB goes with -j or -s."};
 
 // What the command line comes to.
 struct Plan {
@@ -60,7 +60,7 @@ Result<Plan> make_plan(Settings& settings, Client& client) {
                                 ? listing::parse_codes(*format.codes, plan.table.specs())
                                 : listing::parse_names(format.names.value_or(""), plan.table.specs()));
   for (const std::string& word : plan.layout.unknown) {
-    report_error(kCommand,
+    report_error(kAbout.command,
                  fmt::format("Invalid job {}format specification: {}", settings.steps ? "step " : "", word));
   }
   ALLOT_ASSIGN(plan.order, listing::parse_order(order, plan.table.specs()));
@@ -90,7 +90,7 @@ int report(const Settings& settings, const Plan& plan, Client& client) {
     return listing::report_failed_call(settings.steps ? "slurm_get_job_steps" : "slurm_load_jobs",
                                        loaded.error());
   if (const auto begun = listing::begin_report(settings, list.context().cluster); !begun) {
-    return report_error(kCommand, begun.error().message);
+    return report_error(kAbout.command, begun.error().message);
   }
   std::vector<view::JobView> rows;
   if (!plan.matches_nothing) rows = make_rows(list.jobs(), settings);
@@ -105,12 +105,12 @@ int run(Arguments arguments) {
   Settings settings;
   const listing::Table columns(job_columns());
   if (const auto status =
-          listing::read_command_line(kCommand, options(), columns.specs(), arguments, settings)) {
+          listing::read_command_line(kAbout, options(), columns.specs(), arguments, settings)) {
     return *status;
   }
   Client client;
   const auto plan = make_plan(settings, client);
-  if (!plan) return report_error(kCommand, plan.error().message);
+  if (!plan) return report_error(kAbout.command, plan.error().message);
   return listing::repeat(settings, [&] { return report(settings, *plan, client); });
 }
 
