@@ -10,11 +10,13 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(proto)
-foreach(folder base model config sched core store net controller agent step cli)
+foreach(folder base model config sched core store net cert controller agent step cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
     add_subdirectory(src/${folder})
   endif()
 endforeach()
+
+add_subdirectory(packaging)
 
 if(ALLOT_TESTS)
   enable_testing()

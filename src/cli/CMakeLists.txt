@@ -4,6 +4,8 @@ allot_program(allot QUICK_START allot_cli)
 
 add_subdirectory(check)
 target_link_libraries(allot PRIVATE allot_cli_check)
+add_subdirectory(local)
+target_link_libraries(allot PRIVATE allot_cli_local)
 add_subdirectory(slurm/job_options)
 add_subdirectory(slurm/sbatch)
 target_link_libraries(allot PRIVATE allot_cli_sbatch)

@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "base/version.h"
 #include "cli/check/check.h"
+#include "cli/local/commands.h"
 #include "cli/slurm/sbatch/sbatch.h"
 #include "cli/slurm/sinfo/sinfo.h"
 #include "cli/slurm/squeue/squeue.h"
@@ -24,6 +25,10 @@ int show_commands(Arguments arguments);
 
 constexpr Command kCommands[] = {
     {"sbatch", sbatch::run, "submit a batch job"},
+    {"up", local::run_up, "start a cluster on this machine"},
+    {"env", local::run_env, "print the lines that point a shell at it"},
+    {"down", local::run_down, "cancel its jobs and stop it"},
+    {"cert", local::run_cert, "make an authority and certificates"},
     {"check", check::run, "say what Allot makes of a slurm.conf"},
     {"sinfo", sinfo::run, "list partitions and the state of their nodes"},
     {"squeue", squeue::run, "list the jobs in the queue"},

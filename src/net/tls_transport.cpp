@@ -58,6 +58,7 @@ Failed explain_tls_failure() {
     case SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE: return fail("the peer showed no certificate");
     case SSL_R_TLSV1_ALERT_UNKNOWN_CA: return fail("{}: it trusts another authority", kRefused);
     case SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED: return fail("{}: it has expired", kRefused);
+    case SSL_R_SSLV3_ALERT_UNSUPPORTED_CERTIFICATE:
     case SSL_R_SSLV3_ALERT_BAD_CERTIFICATE: return fail("{}; its log says why", kRefused);
     default: return fail_openssl("TLS failed");
   }

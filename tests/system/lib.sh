@@ -40,7 +40,7 @@ skip() {
   exit 77
 }
 
-need_root() { ((EUID == 0)) || skip "${1:-acting as other users} needs root"; }
+need_root() { ((EUID == 0)) || skip 'it needs root, to act as other users or make namespaces'; }
 
 # at_exit COMMAND...: run at the end, the latest first.
 exit_commands=()
@@ -126,3 +126,6 @@ field() { squeue -h -t all -j "$1" -o "$2"; }
 
 # recorded JOB COLUMNS: sacct's columns for the job itself, separated by `|`.
 recorded() { sacct -nPX -j "$1" -o "$2"; }
+
+# install_to PREFIX
+install_to() { cmake --install "$ALLOT_BUILD" --prefix "$1" >/dev/null; }

@@ -1,0 +1,1 @@
+install(FILES allot-agent.service allot-controller.service DESTINATION lib/systemd/system)

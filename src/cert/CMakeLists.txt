@@ -1,0 +1,3 @@
+allot_library(allot_cert allot_model OpenSSL::Crypto)
+
+allot_program(allot-cert allot_cert)

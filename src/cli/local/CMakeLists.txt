@@ -1,0 +1,1 @@
+allot_library(allot_cli_local allot_cli allot_config allot_step)

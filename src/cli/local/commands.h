@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base/options.h"
+
+// The local cluster, and certificates. See docs/local-cluster.md.
+namespace allot::cli::local {
+
+int run_up(Arguments arguments);
+int run_env(Arguments arguments);
+int run_down(Arguments arguments);
+int run_cert(Arguments arguments);
+
+}  // namespace allot::cli::local

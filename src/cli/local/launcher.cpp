@@ -1,0 +1,128 @@
+#include "cli/local/launcher.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "cli/client.h"
+#include "cli/local/port.h"
+#include "cli/local/programs.h"
+
+namespace allot::cli::local {
+namespace {
+
+using model::CertificateRole;
+
+constexpr std::string_view kAgentPrefix = "agent-";
+constexpr const char* kOwnName = "local-cluster";  // In the certificates that name no node.
+constexpr int kMostMoves = 3;
+
+bool has_content(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && status.st_size > 0;
+}
+
+// A refusal is an answer too, since it comes from the controller.
+bool controller_answers_at(const std::string& socket) {
+  pb::Request request;
+  request.mutable_cluster_query();
+  const auto reply = Client(socket, std::chrono::seconds{0}).call(request);
+  return reply || reply.error().fault == Fault::access_denied || reply.error().fault == Fault::invalid_user;
+}
+
+}  // namespace
+
+Launcher::Launcher(const Folder& folder)
+    : folder_(folder),
+      port_(parse_number<std::uint16_t>(folder.recall(Folder::kPortNote).value_or("")).value_or(0)) {}
+
+Daemon Launcher::agent(const std::string& node) const { return {folder_, std::string(kAgentPrefix) + node}; }
+
+std::vector<std::string> Launcher::started_nodes() const {
+  std::vector<std::string> nodes;
+  for (const Daemon& daemon : Daemon::all(folder_)) {
+    if (daemon.name().starts_with(kAgentPrefix)) nodes.push_back(daemon.name().substr(kAgentPrefix.size()));
+  }
+  return nodes;
+}
+
+Result<> Launcher::certify(const std::vector<std::string>& nodes) const {
+  const auto run = [&](const std::vector<std::string>& arguments) {
+    return run_to_end("allot-cert", arguments, folder_.log("cert"));
+  };
+  const auto issue = [&](CertificateRole role, std::vector<std::string> names) -> Result<> {
+    std::erase_if(names, [&](const std::string& name) {
+      const std::string held = folder_.certificate({name, role});
+      return has_content(held + "/ca.pem") && has_content(held + "/key.pem") &&
+             has_content(held + "/cert.pem");
+    });
+    if (names.empty()) return {};
+    return run({"issue", "--", folder_.authority(), std::string(model::role_name(role)), join(names)});
+  };
+  if (!has_content(folder_.authority() + "/ca.pem")) ALLOT_TRY(run({"authority", folder_.authority()}));
+  ALLOT_TRY(issue(CertificateRole::controller, {kOwnName}));
+  ALLOT_TRY(issue(CertificateRole::admin, {kOwnName}));
+  return issue(CertificateRole::compute, nodes);
+}
+
+Result<bool> Launcher::keep_serving() {
+  ALLOT_TRY(keep_controller());
+  if (is_port_free(port_)) return false;  // An agent that came too early would pause before its next try.
+  ALLOT_TRY(keep_as_agent(login(), {kOwnName, CertificateRole::admin},
+                          {"--socket", folder_.socket(), "--relay-only"}));
+  return controller_answers_at(folder_.socket());
+}
+
+Result<> Launcher::keep_agent(const std::string& node) {
+  return keep_as_agent(agent(node), {node, CertificateRole::compute},
+                       {"--socket", socket_of(node), "--job-socket", folder_.socket()});
+}
+
+bool Launcher::agent_answers(const std::string& node) const { return controller_answers_at(socket_of(node)); }
+
+Result<> Launcher::stop_agents() const {
+  std::vector<Daemon> agents{login()};
+  for (const std::string& node : started_nodes()) agents.push_back(agent(node));
+  return Daemon::stop(agents);
+}
+
+Result<> Launcher::keep_controller() {
+  if (controller().process()) return {};
+  if (port_ == 0 || !is_port_free(port_)) ALLOT_TRY(move_to_free_port());
+  std::vector<std::string> arguments{
+      "--config",          folder_.recall(Folder::kConfigNote).value_or(""),
+      "--state-dir",       folder_.state(),
+      "--listen",          address(),
+      "--tls-dir",         folder_.certificate({kOwnName, CertificateRole::controller}),
+      "--trust-node-sizes"};
+  if (geteuid() != 0) arguments.emplace_back("--only-own-user");
+  return keep(controller(), "allot-controller", arguments);
+}
+
+// Agents know only the old port, so they start afresh. Their jobs carry on.
+Result<> Launcher::move_to_free_port() {
+  if (++moves_ > kMostMoves) return fail("other programs keep taking the controller's port");
+  ALLOT_TRY(stop_agents());
+  started_.clear();
+  ALLOT_ASSIGN(port_, choose_port());
+  return folder_.remember(Folder::kPortNote, std::to_string(port_));
+}
+
+Result<> Launcher::keep_as_agent(const Daemon& daemon, const model::Peer& holder,
+                                 std::vector<std::string> arguments) {
+  arguments.insert(arguments.end(), {"--controller", address(), "--tls-dir", folder_.certificate(holder),
+                                     "--spool-dir", folder_.spool(daemon.name())});
+  return keep(daemon, "allot-agent", arguments);
+}
+
+Result<> Launcher::keep(const Daemon& daemon, std::string_view program,
+                        const std::vector<std::string>& arguments) {
+  if (daemon.process()) return {};
+  if (!started_.insert(daemon.name()).second)
+    return fail("{} has exited{}", daemon.name(), quote_log(daemon.log()));
+  return daemon.start(program, arguments);
+}
+
+}  // namespace allot::cli::local

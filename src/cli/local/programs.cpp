@@ -1,0 +1,141 @@
+#include "cli/local/programs.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <csignal>
+#include <filesystem>
+
+#include "base/limits.h"
+#include "base/replace_file.h"
+#include "base/text.h"
+
+namespace allot::cli::local {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path own_folder() {
+  std::error_code ignored;
+  return fs::read_symlink("/proc/self/exe", ignored).parent_path();
+}
+
+std::vector<char*> argument_vector(const std::string& path, Arguments arguments) {
+  std::vector<char*> pointers{const_cast<char*>(path.c_str())};
+  for (const std::string& argument : arguments) pointers.push_back(const_cast<char*>(argument.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+bool others_can_run(const fs::path& program) {
+  std::error_code ignored;
+  return !first_closed_folder(program.parent_path()) &&
+         (fs::status(program, ignored).permissions() & fs::perms::others_exec) != fs::perms::none;
+}
+
+// The commands are links to the copy. The daemons, which root alone runs, are links to where they are.
+void link_programs(const fs::path& from, const fs::path& to) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
+    const fs::path name = entry.path().filename();
+    const bool is_command = entry.is_symlink() && fs::read_symlink(entry) == "allot";
+    if (!is_command && !name.string().starts_with("allot-")) continue;
+    fs::remove(to / name);
+    fs::create_symlink(is_command ? "allot" : entry.path(), to / name);
+  }
+}
+
+}  // namespace
+
+std::string program_path(std::string_view name) { return own_folder() / name; }
+
+Error become(std::string_view program, Arguments arguments) {
+  const std::string path = program_path(program);
+  execv(path.c_str(), argument_vector(path, arguments).data());
+  return fail_errno("cannot run " + path).value();
+}
+
+Result<pid_t> start_detached(std::string_view program, Arguments arguments, const std::string& log) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(),
+                                   O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  posix_spawn_file_actions_addchdir_np(&actions, "/");
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  std::signal(SIGCHLD, SIG_DFL);  // If the caller ignored it, a child would vanish without a status.
+  const std::string path = program_path(program);
+  pid_t pid = 0;
+  const int error = posix_spawn(&pid, path.c_str(), &actions, &attributes,
+                                argument_vector(path, arguments).data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return fail("cannot run {}: {}", path, std::generic_category().message(error));
+  return pid;
+}
+
+Result<> run_to_end(std::string_view program, Arguments arguments, const std::string& log) {
+  ALLOT_ASSIGN(const pid_t pid, start_detached(program, arguments, log));
+  int status = 0;
+  if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0) return fail_errno("waitpid");
+  if (status != 0) return fail("{} failed{}", program, quote_log(log));
+  return {};
+}
+
+std::string quote_log(const std::string& log) {
+  constexpr off_t kTailBytes = 4096;
+  constexpr std::size_t kTailLines = 10;
+  const Fd file(open(log.c_str(), O_RDONLY | O_CLOEXEC));
+  lseek(file.get(), -kTailBytes, SEEK_END);  // Fails, and so stays at the start, if the file is shorter.
+  const std::string text = read_all(file.get(), limits::kMiB).value_or("");
+  if (text.empty()) return fmt::format("; {} is empty", log);
+  const auto lines = split(trim(text), '\n');
+  return fmt::format("; the end of {}:\n  {}", log,
+                     join(std::span(lines).last(std::min(lines.size(), kTailLines)), "\n  "));
+}
+
+Result<> share_commands(const Folder& folder) {
+  constexpr std::size_t kLargestProgram = 1024 * limits::kMiB;
+  const fs::path own = own_folder();
+  const fs::path shared = folder.run("bin");
+  try {
+    const bool needed = fs::exists(shared) || (geteuid() == 0 && !others_can_run(own / "allot"));
+    if (!needed || own == shared) return {};
+    fs::create_directory(shared);
+    link_programs(own, shared);
+  } catch (const fs::filesystem_error& error) {
+    return fail("cannot share the commands: {}", error.what());
+  }
+  ALLOT_ASSIGN(const std::string program, read_file(own / "allot", kLargestProgram));
+  return replace_file(shared / "allot", program, 0755);
+}
+
+std::string commands_folder(const Folder& folder) {
+  const std::string shared = folder.run("bin");
+  return access(shared.c_str(), F_OK) == 0 ? shared : own_folder().string();
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view("/._-").find(letter) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  return fmt::format("'{}'", join(split(text, '\''), R"('\'')"));
+}
+
+}  // namespace allot::cli::local

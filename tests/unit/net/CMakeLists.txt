@@ -1,0 +1,1 @@
+allot_test(net_test allot_net allot_cert)
