@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "base/unix_address.h"
 #include "base/version.h"
+#include "cli/terminal.h"
 #include "model/selector.h"
 
 namespace allot::cli {
@@ -56,8 +57,10 @@ bool await_socket(int socket, short event, Clock::time_point deadline) {
 
 }  // namespace
 
-Client::Client()
-    : Client(variable_or("ALLOT_SOCKET", "/run/allot/agent.sock"), patience_from_environment()) {}
+Client::Client() : Client(patience_from_environment()) {}
+
+Client::Client(std::chrono::seconds patience)
+    : Client(variable_or("ALLOT_SOCKET", "/run/allot/agent.sock"), patience) {}
 
 Client::Client(std::string socket_path, std::chrono::seconds patience)
     : socket_path_(std::move(socket_path)), patience_(std::min(patience, limits::kLongestRetry)) {}
@@ -149,6 +152,14 @@ Result<> Client::for_each_page(pb::Request request, const std::function<void(pb:
     take(reply);
   }
   return {};
+}
+
+Result<> require_cluster(Client& client, std::string_view choice) {
+  if (choice.empty()) return {};
+  pb::Request request;
+  request.mutable_cluster_query();
+  ALLOT_ASSIGN(const pb::Reply reply, client.call(request));
+  return check_cluster_choice(choice, reply.cluster());
 }
 
 }  // namespace allot::cli

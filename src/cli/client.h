@@ -16,6 +16,7 @@ class Client {
  public:
   // Uses the socket in ALLOT_SOCKET, else /run/allot/agent.sock, and keeps trying for ALLOT_TIMEOUT seconds.
   Client();
+  explicit Client(std::chrono::seconds patience);
   Client(std::string socket_path, std::chrono::seconds patience);
 
   // Retries until there is an answer or patience runs out; a JobWait waits for ever. A request that changes
@@ -37,5 +38,8 @@ class Client {
   Fd socket_;
   FrameDecoder decoder_;
 };
+
+// For a command that changes something: checks the value of -M or --clusters, if any, before it does.
+Result<> require_cluster(Client& client, std::string_view choice);
 
 }  // namespace allot::cli

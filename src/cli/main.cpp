@@ -8,6 +8,8 @@
 #include "cli/check/check.h"
 #include "cli/local/commands.h"
 #include "cli/slurm/sbatch/sbatch.h"
+#include "cli/slurm/scancel/scancel.h"
+#include "cli/slurm/scontrol/scontrol.h"
 #include "cli/slurm/sinfo/sinfo.h"
 #include "cli/slurm/squeue/squeue.h"
 #include "cli/terminal.h"
@@ -32,6 +34,8 @@ constexpr Command kCommands[] = {
     {"check", check::run, "say what Allot makes of a slurm.conf"},
     {"sinfo", sinfo::run, "list partitions and the state of their nodes"},
     {"squeue", squeue::run, "list the jobs in the queue"},
+    {"scancel", scancel::run, "cancel or signal jobs"},
+    {"scontrol", scontrol::run, "show and change jobs, nodes and partitions"},
     {"help", show_commands, "list the commands"},
 };
 

@@ -57,6 +57,14 @@ void report_warning(std::string_view command, std::string_view message) {
   report(command, "warning", message);
 }
 
+std::optional<std::string> read_input_line() {
+  std::string line;
+  for (int next = 0; (next = std::getchar()) != '\n'; line += static_cast<char>(next)) {
+    if (next == EOF) return line.empty() ? std::nullopt : std::optional(line);
+  }
+  return line;
+}
+
 int print_slurm_version() {
   print(fmt::format("slurm {}\n", kSlurmVersion));
   return 0;

@@ -24,6 +24,9 @@ std::string printable(std::string text);
 int report_error(std::string_view command, std::string_view message);
 void report_warning(std::string_view command, std::string_view message);
 
+// The next line of standard input, without its end; nothing once the input has ended.
+std::optional<std::string> read_input_line();
+
 // `slurm 26.05.0`. Returns 0.
 int print_slurm_version();
 

@@ -250,6 +250,12 @@ std::vector<Partition> read_partitions(std::span<const Line> lines, const NodeIn
 Result<> edit_partition(Partition& partition, const pb::Setting& setting,
                         std::span<const pb::NodeSpec> nodes) {
   const PartitionKey* key = find_key<PartitionDraft>(kPartitionKeys, setting.key());
+  const auto shortened = [&](const PartitionKey& row) {
+    return starts_with_any_case(row.name(), setting.key());
+  };
+  if (key == nullptr && std::ranges::count_if(kPartitionKeys, shortened) == 1) {
+    key = std::ranges::find_if(kPartitionKeys, shortened);
+  }
   if (key == nullptr) {
     const std::string_view nearest = nearest_key<PartitionDraft>(kPartitionKeys, setting.key());
     if (nearest.empty()) return fail("a partition has no key {:.60}", setting.key());

@@ -1,0 +1,1 @@
+allot_library(allot_cli_scancel allot_cli_job_options)

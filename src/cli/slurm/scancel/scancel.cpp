@@ -1,0 +1,183 @@
+// scancel: cancels or signals the jobs that ids and filters pick.
+
+#include "cli/slurm/scancel/scancel.h"
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <map>
+
+#include "base/text.h"
+#include "cli/client.h"
+#include "cli/slurm/scancel/settings.h"
+#include "cli/terminal.h"
+#include "model/job_facts.h"
+#include "model/selector.h"
+
+namespace allot::cli::scancel {
+namespace {
+
+constexpr About kScancel{"scancel", "[JOB[_TASKS][.batch]...]",
+                         "Cancel or signal jobs. A job must match every filter that is given."};
+
+// Slurm's scancel exits with the low byte of its own error number.
+int exit_status_for(Fault fault) {
+  constexpr int kAccessDenied = 210;
+  constexpr int kNotNow = 228;
+  if (fault == Fault::access_denied || fault == Fault::invalid_user) return kAccessDenied;
+  return fault == Fault::job_pending ? kNotNow : 1;
+}
+
+// The end of the input is a no.
+bool confirm(std::string_view question) {
+  while (true) {
+    print(question);
+    std::fflush(stdout);
+    const std::optional<std::string> answer = read_input_line();
+    if (!answer || starts_with_any_case(trim(*answer), "n")) return false;
+    if (starts_with_any_case(trim(*answer), "y")) return true;
+  }
+}
+
+class Canceller {
+ public:
+  explicit Canceller(const Settings& settings) : settings_(settings) {}
+
+  Result<int> run(const Targets& targets, bool by_filter_alone) && {
+    ALLOT_TRY(require_cluster(client_, settings_.clusters));
+    const auto target = settings_.full    ? pb::JobAction::EVERYTHING
+                        : settings_.batch ? pb::JobAction::BATCH_SHELL
+                                          : pb::JobAction::STEPS;
+    if (by_filter_alone || !targets.jobs.empty()) ALLOT_TRY(act_on(targets.jobs, target));
+    if (!targets.batch_steps.empty()) ALLOT_TRY(act_on(targets.batch_steps, pb::JobAction::BATCH_SHELL));
+    for (const std::string& step : targets.other_steps) {
+      report("job step id " + step,
+             fail(Fault::invalid_job_id, "a job has no step but its batch step").value());
+    }
+    return status_;
+  }
+
+ private:
+  bool ends_jobs() const { return settings_.signal.value_or(SIGKILL) == SIGKILL; }
+
+  Result<> act_on(const std::vector<pb::JobSelector>& jobs, pb::JobAction::Target target) {
+    pb::JobFilter filter = settings_.filter;
+    filter.mutable_jobs()->Assign(jobs.begin(), jobs.end());
+    if (settings_.interactive) {
+      ALLOT_ASSIGN(const auto chosen, ask_about_each(filter));
+      if (chosen.empty()) return {};
+      filter.mutable_jobs()->Assign(chosen.begin(), chosen.end());
+    }
+    if (settings_.admin_comment) {
+      ALLOT_ASSIGN(const bool allowed, record_comment(filter));
+      if (!allowed) return {};
+    }
+    if (settings_.verbose) narrate(filter);
+
+    pb::Request request;
+    pb::JobAction& action = *request.mutable_job_action();
+    *action.mutable_filter() = filter;
+    action.set_verb(settings_.signal ? pb::JobAction::SIGNAL : pb::JobAction::CANCEL);
+    if (settings_.signal) action.set_signal(static_cast<std::uint32_t>(*settings_.signal));
+    action.set_target(target);
+    ALLOT_ASSIGN(const pb::Reply reply, client_.call(request));
+    const pb::Outcomes& outcomes = reply.outcomes();
+    for (const auto& entry : outcomes.failures()) report_job(entry.job(), model::to_error(entry.failure()));
+    if (settings_.verbose && outcomes.changed() == 0 && outcomes.failures().empty()) {
+      report_error(kScancel.command, "No active jobs match ALL job filters");
+    }
+    return {};
+  }
+
+  Result<std::vector<pb::JobSelector>> ask_about_each(const pb::JobFilter& filter) {
+    pb::Request request;
+    *request.mutable_job_query()->mutable_filter() = filter;
+    request.mutable_job_query()->set_with_hidden(true);
+    std::vector<std::pair<std::string, std::string>> questions;  // By job label.
+    ALLOT_TRY(client_.for_each_page(request, [&](pb::Reply& reply) {
+      std::map<std::uint64_t, const pb::Submission*> submissions;
+      for (const pb::Submission& submission : reply.job_page().submissions())
+        submissions[submission.key()] = &submission;
+      for (const pb::JobRecord& job : reply.job_page().jobs()) {
+        if (!model::is_active(job.state())) continue;
+        const pb::Submission& submission = *submissions.at(job.submission_key());
+        const std::string label = model::job_label(job);
+        questions.emplace_back(
+            label, fmt::format("{} job_id={} name={} partition={} [y/n]? ", ends_jobs() ? "Cancel" : "Signal",
+                               label, submission.request().name(), model::partition_of(job, submission)));
+      }
+    }));
+    std::vector<pb::JobSelector> chosen;
+    for (const auto& [label, question] : questions) {
+      if (!confirm(question)) continue;
+      ALLOT_ASSIGN(chosen.emplace_back(), model::parse_selector(label));
+    }
+    return chosen;
+  }
+
+  // False if the caller may not. Any other failure recurs, and is reported, when the job is cancelled.
+  Result<bool> record_comment(const pb::JobFilter& filter) {
+    pb::Request request;
+    *request.mutable_job_update()->mutable_filter() = filter;
+    request.mutable_job_update()->mutable_patch()->set_admin_comment(settings_.admin_comment.value_or(""));
+    ALLOT_ASSIGN(const pb::Reply reply, client_.call(request));
+    bool allowed = true;
+    for (const auto& entry : reply.outcomes().failures()) {
+      const Error error = model::to_error(entry.failure());
+      if (exit_status_for(error.fault) != exit_status_for(Fault::access_denied)) continue;
+      report_job(entry.job(), error);
+      allowed = false;
+    }
+    return allowed;
+  }
+
+  void narrate(const pb::JobFilter& filter) const {
+    const std::string deed =
+        ends_jobs() ? "Terminating" : fmt::format("Signal {} to", settings_.signal.value_or(0));
+    for (const pb::JobSelector& job : filter.jobs()) {
+      print_to_stderr(fmt::format("scancel: {} job {}\n", deed, model::selector_label(job)));
+    }
+  }
+
+  // Cancelling a job by its id alone succeeds if the job is gone, since scripts do that to clean up.
+  void report_job(const std::string& label, const Error& error) {
+    const bool gone = error.fault == Fault::invalid_job_id || error.fault == Fault::job_already_done ||
+                      error.fault == Fault::job_finished;
+    const bool harmless = gone && ends_jobs() && settings_.filter.ByteSizeLong() == 0;
+    if (gone && !settings_.verbose && (harmless || settings_.quiet)) return;
+    const int before = status_;
+    report("job id " + label, error);
+    if (harmless) status_ = before;
+  }
+
+  void report(std::string_view subject, const Error& error) {
+    report_error(kScancel.command, fmt::format("Kill job error on {}: {}", subject, error.message));
+    status_ = std::max(status_, exit_status_for(error.fault));
+  }
+
+  const Settings& settings_;
+  Client client_;
+  int status_ = 0;
+};
+
+Result<int> cancel_jobs(const ParsedArguments& parsed) {
+  Settings settings;
+  ALLOT_TRY(option_table().apply(options_from_environment(option_table().specs()), settings));
+  ALLOT_TRY(option_table().apply(parsed.options, settings));
+  if (settings.topic != Topic::none) return kScancel.tell(settings.topic, option_table().help());
+  ALLOT_ASSIGN(const Targets targets, parse_targets(parsed.operands));
+  const bool by_filter_alone = parsed.operands.empty();
+  if (by_filter_alone && settings.filter.ByteSizeLong() == 0) return fail("No job identification provided");
+  return Canceller(settings).run(targets, by_filter_alone);
+}
+
+}  // namespace
+
+int run(Arguments arguments) {
+  const auto parsed = parse_arguments(option_table().specs(), arguments, Operands::anywhere);
+  if (!parsed) return kScancel.report_misuse(parsed.error().message);
+  const auto status = cancel_jobs(*parsed);
+  return status ? *status : report_error(kScancel.command, status.error().message);
+}
+
+}  // namespace allot::cli::scancel

@@ -1,0 +1,1 @@
+allot_test(submit_test allot_cli_sbatch allot_cli_scancel allot_cli_scontrol)
