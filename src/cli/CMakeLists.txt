@@ -17,6 +17,8 @@ target_link_libraries(allot PRIVATE allot_cli_squeue allot_cli_sinfo)
 add_subdirectory(slurm/scancel)
 add_subdirectory(slurm/scontrol)
 target_link_libraries(allot PRIVATE allot_cli_sbatch allot_cli_scancel allot_cli_scontrol)
+add_subdirectory(slurm/sacct)
+target_link_libraries(allot PRIVATE allot_cli_sacct)
 
 # Slurm's commands are links to the one program.
 foreach(command sacct sbatch scancel scontrol sinfo squeue)

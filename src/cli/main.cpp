@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "cli/check/check.h"
 #include "cli/local/commands.h"
+#include "cli/slurm/sacct/sacct.h"
 #include "cli/slurm/sbatch/sbatch.h"
 #include "cli/slurm/scancel/scancel.h"
 #include "cli/slurm/scontrol/scontrol.h"
@@ -36,6 +37,7 @@ constexpr Command kCommands[] = {
     {"squeue", squeue::run, "list the jobs in the queue"},
     {"scancel", scancel::run, "cancel or signal jobs"},
     {"scontrol", scontrol::run, "show and change jobs, nodes and partitions"},
+    {"sacct", sacct::run, "show jobs past and present"},
     {"help", show_commands, "list the commands"},
 };
 

@@ -40,7 +40,7 @@ Result<> HistoryFilter::build(const pb::JobFilter& filter, Window window) {
   require(was_in_window(filter));
   require_one_of("uid", filter.uids());
   require_one_of("gid", filter.gids());
-  require_one_of("name", filter.names());
+  require_one_of("name COLLATE NOCASE", filter.names());
   // The defaults are those that sacct shows for a job that named none.
   require_one_of("ifnull(account, iif(uid = 0, 'root', NULL)) COLLATE NOCASE", filter.accounts());
   require_one_of("ifnull(qos, 'normal') COLLATE NOCASE", filter.qos());
@@ -79,10 +79,11 @@ void HistoryFilter::require_one_of(std::string_view expression, const List& valu
 void HistoryFilter::require_any_item(std::string_view column, std::vector<std::string> wanted,
                                      char item_end) {
   if (wanted.empty()) return;
+  for (std::string& name : wanted) name = to_lower(name);
   std::ranges::sort(wanted);
   require(column, [wanted = std::move(wanted), item_end](std::string_view list) {
     return std::ranges::any_of(split_list(list), [&](std::string_view item) {
-      return std::binary_search(wanted.begin(), wanted.end(), item.substr(0, item.find(item_end)));
+      return std::ranges::binary_search(wanted, to_lower(item.substr(0, item.find(item_end))));
     });
   });
 }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/text.h"
 #include "store/schema.h"
 
 namespace allot::store {
@@ -18,12 +19,17 @@ constexpr std::uint32_t kTasksSoughtSingly = 64;
 
 Result<HistoryPlan> HistoryPlan::make(const pb::JobFilter& filter, Window window) {
   HistoryPlan plan;
+  std::map<std::uint32_t, std::vector<std::string_view>> task_lists;
   for (const pb::JobSelector& selector : filter.jobs()) {
-    std::optional<TaskSet>& tasks = plan.selected_.try_emplace(selector.id(), TaskSet()).first->second;
-    if (!selector.has_tasks()) tasks.reset();
-    if (!tasks) continue;
-    ALLOT_ASSIGN(const TaskSet more, TaskSet::parse(selector.tasks()));
-    tasks = *tasks | more;
+    if (selector.has_tasks()) {
+      task_lists[selector.id()].push_back(selector.tasks());
+    } else {
+      plan.selected_.try_emplace(selector.id());
+    }
+  }
+  for (const auto& [id, lists] : task_lists) {
+    ALLOT_ASSIGN(TaskSet tasks, TaskSet::parse(join(lists)));
+    plan.selected_.try_emplace(id, std::move(tasks));
   }
   for (const auto& [id, tasks] : plan.selected_) plan.sweep_job(id, tasks);
   if (!filter.jobs().empty()) return plan;

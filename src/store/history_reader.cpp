@@ -38,13 +38,13 @@ Result<Position> decode_position(std::string_view cursor) {
 }
 
 // The filter is a result column, and not part of the WHERE, so that the rows it rejects can be counted.
-// In the subquery its column names refer to the later attempt.
+// In the subquery its column names refer to the later attempt, and `+` lets SQLite seek on both columns.
 std::string sweep_query(const HistoryIndex& index, const HistoryFilter& filter, bool every_attempt) {
   std::string matches = filter.condition();
   if (!every_attempt) {
     matches += fmt::format(R"( AND NOT EXISTS (
         SELECT 1 FROM attempts INDEXED BY by_id LEFT JOIN submissions USING (submission_key)
-        WHERE job_id = this.job_id AND (job_key, attempt) > (this.job_key, this.attempt) AND {}))",
+        WHERE job_id = this.job_id AND (job_key, attempt) > (+this.job_key, +this.attempt) AND {}))",
                            filter.condition());
   }
   std::size_t place = filter.parameters().size();

@@ -1,0 +1,207 @@
+#include "cli/slurm/sacct/line.h"
+
+#include <algorithm>
+
+#include "base/task_set.h"
+#include "base/text.h"
+#include "cli/terminal.h"
+#include "model/job_facts.h"
+
+namespace allot::cli::sacct {
+namespace {
+
+using std::chrono::seconds;
+using view::time_if;
+
+// Unlike squeue, sacct spells out evenly spaced indexes.
+std::string task_list(const std::string& tasks, std::size_t room) {
+  constexpr std::string_view kEllipsis = "...";
+  std::string text = tasks;
+  if (const auto set = TaskSet::parse(tasks); set && set->step() > 1) {
+    text = std::to_string(set->first());
+    for (std::uint32_t task = set->first(); task < set->last() && (room == 0 || text.size() < room);) {
+      task += set->step();
+      text += fmt::format(",{}", task);
+    }
+  }
+  if (room <= kEllipsis.size() || text.size() + kEllipsis.size() <= room) return text;
+  return text.substr(0, room - kEllipsis.size() - 1).append(kEllipsis);
+}
+
+std::string tres_list(const auto& list, const Context& context) {
+  std::vector<std::string> items;
+  for (const pb::Tres& tres : list) {
+    const bool optional = tres.name().find('/') != std::string::npos;
+    if (optional && std::ranges::count(context.tracked_tres, tres.name()) == 0) continue;
+    const std::string count = tres.name() == "mem"
+                                  ? scaled(tres.count(), Unit::mega, context.settings.scaling)
+                                  : std::to_string(tres.count());
+    items.push_back(fmt::format("{}={}", tres.name(), count));
+  }
+  return join(items);
+}
+
+bool step_has_ended(const pb::JobRecord& job) {
+  return job.has_batch_result() || (!model::is_active(job.state()) && !job.completing());
+}
+
+bool step_has_outcome(const pb::JobRecord& job) {
+  return job.has_batch_result() && !job.batch_result().lost();
+}
+
+// A script that catches its signal and exits is judged by its status, whatever became of the job.
+pb::JobState step_state(const pb::JobRecord& job) {
+  if (!step_has_ended(job)) return job.state() == pb::SUSPENDED ? pb::SUSPENDED : pb::RUNNING;
+  if (!step_has_outcome(job) || job.batch_result().signal() != 0) return pb::CANCELLED;
+  return job.batch_result().exit_code() == 0 ? pb::COMPLETED : pb::FAILED;
+}
+
+// Whether the reason is one that history keeps: not the ordinary wait for a turn, nor how the script ended.
+bool is_worth_keeping(pb::Reason::Code code) {
+  using Reason = pb::Reason;
+  constexpr Reason::Code kPassing[] = {
+      Reason::NONE,          Reason::RESOURCES,  Reason::PRIORITY,  Reason::NON_ZERO_EXIT_CODE,
+      Reason::RAISED_SIGNAL, Reason::TIME_LIMIT, Reason::NODE_DOWN, Reason::DEADLINE};
+  return std::ranges::count(kPassing, code) == 0;
+}
+
+// What keeps the job from being eligible, or did.
+pb::Reason::Code cause_of_delay(const pb::JobRecord& job, const pb::JobRequest& request) {
+  if (job.state() == pb::PENDING) {
+    if (job.hold() == pb::HOLD_USER) return pb::Reason::HELD_BY_USER;
+    if (job.hold() == pb::HOLD_ADMIN) return pb::Reason::HELD_BY_ADMIN;
+    if (job.hold() == pb::HOLD_REQUEUED) return pb::Reason::HELD_AFTER_REQUEUE;
+  }
+  const bool delayed =
+      job.has_eligible_ms() ? job.eligible_ms() > job.submit_ms() : job.state() == pb::PENDING;
+  if (!delayed) return pb::Reason::NONE;
+  if (request.has_begin_ms() && request.begin_ms() == job.eligible_ms()) return pb::Reason::BEGIN_TIME;
+  if (!request.dependency().empty()) return pb::Reason::DEPENDENCY;
+  return request.hold() ? pb::Reason::HELD_BY_USER : pb::Reason::NONE;
+}
+
+}  // namespace
+
+std::string Line::id() const {
+  if (!job.has_array_tasks()) return model::job_label(job) + (is_step ? ".batch" : "");
+  const std::string throttle = job.array_throttle() > 0 ? fmt::format("%{}", job.array_throttle()) : "";
+  return fmt::format("{}_[{}{}]", job.array_id(), task_list(job.array_tasks(), context.task_list_bytes),
+                     throttle);
+}
+
+std::string Line::raw_id() const { return std::to_string(job.id()) + (is_step ? ".batch" : ""); }
+
+std::string Line::account() const {
+  const bool in_roots_account = context.accounting_configured && Uid{submission.uid()} == kRoot;
+  return request().account().empty() && in_roots_account ? "root" : to_lower(request().account());
+}
+
+std::uint32_t Line::uid() const {
+  if (!context.settings.use_local_uid) return submission.uid();
+  return raw(find_user(submission.user()).value_or(Uid{submission.uid()}));
+}
+
+std::string Line::state() const {
+  if (is_step) return std::string(model::state_name(step_state(job)));
+  if (job.state() == pb::CANCELLED && job.has_cancelled_by())
+    return fmt::format("CANCELLED by {}", job.cancelled_by());
+  return std::string(model::state_name(job.state()));
+}
+
+std::string Line::exit_code() const {
+  if (is_step && step_has_ended(job) && !step_has_outcome(job)) return "";
+  if (!is_step && job.state() == pb::DEADLINE) return "1:0";
+  if (!is_step && job.interrupted()) return "0:0";
+  return fmt::format("{}:{}", result().exit_code(), result().signal());
+}
+
+std::string Line::flags() const { return placed() ? "SchedMain,StartReceived" : "StartReceived"; }
+
+pb::Reason Line::reason() const {
+  if (is_worth_keeping(job.reason().code())) return job.reason();
+  pb::Reason found;
+  found.set_code(result().has_launch_error() ? pb::Reason::LAUNCH_FAILURE : cause_of_delay(job, request()));
+  found.set_subject(result().launch_error());
+  return found;
+}
+
+std::optional<Time> Line::start() const {
+  std::optional<Time> time = time_if(job.has_start_ms(), job.start_ms());
+  if (!time && job.state() == pb::CANCELLED) time = end();
+  if (!context.settings.truncate) return time;
+  return std::clamp(time.value_or(*end()), context.from, context.until);
+}
+
+std::optional<Time> Line::end() const {
+  std::optional<Time> time = time_if(job.has_end_ms() && (!is_step || step_has_ended(job)), job.end_ms());
+  // The job ends when it is told to, and its script a little later.
+  if (time && is_step && job.interrupted()) time = std::max(*time, from_ms(result().ended_ms()));
+  if (!context.settings.truncate) return time;
+  return std::clamp(time.value_or(context.until), context.from, context.until);
+}
+
+std::optional<Time> Line::submitted() const { return is_step ? start() : from_ms(job.submit_ms()); }
+
+std::optional<Time> Line::eligible() const {
+  return is_step ? start() : time_if(job.has_eligible_ms(), job.eligible_ms());
+}
+
+seconds Line::elapsed() const {
+  if (!job.has_start_ms()) return seconds{0};
+  if (!is_step && !context.settings.truncate) return model::run_time(job, context.now);
+  const seconds span = whole_seconds(end().value_or(context.now)) - whole_seconds(*start());
+  return std::max(span - suspended(), seconds{0});
+}
+
+seconds Line::suspended() const {
+  const seconds past = std::chrono::floor<seconds>(Duration{job.suspended_total_ms()});
+  if (job.state() != pb::SUSPENDED) return past;
+  return past + whole_seconds(context.now) - whole_seconds(from_ms(job.suspend_changed_ms()));
+}
+
+seconds Line::planned() const {
+  if (!job.has_eligible_ms()) return seconds{0};
+  const Time stopped_waiting = start().value_or(end().value_or(context.now));
+  return std::max(whole_seconds(stopped_waiting) - whole_seconds(from_ms(job.eligible_ms())), seconds{0});
+}
+
+std::optional<std::uint32_t> Line::time_limit() const {
+  if (job.has_start_ms()) return job.time_limit_minutes();
+  if (request().has_time_limit_minutes()) return request().time_limit_minutes();
+  return std::nullopt;
+}
+
+std::uint32_t Line::cpus() const {
+  if (is_step) return job.allocation().shares(0).cpus();
+  return placed() ? model::total_cpus(job.allocation()) : submission.sizing().cpus();
+}
+
+std::uint32_t Line::nodes() const {
+  if (is_step) return 1;
+  return placed() ? static_cast<std::uint32_t>(job.allocation().shares_size()) : submission.sizing().nodes();
+}
+
+std::string Line::node_list() const {
+  if (is_step) return job.allocation().shares(0).node();
+  return placed() ? model::node_list(job.allocation()) : "None assigned";
+}
+
+std::string Line::allocated_tres() const {
+  if (!is_step) return tres_list(model::allocated_tres(job.allocation()), context);
+  pb::Allocation first_node;
+  *first_node.add_shares() = job.allocation().shares(0);
+  std::vector<pb::Tres> held = model::allocated_tres(first_node);
+  std::erase_if(held, [](const pb::Tres& tres) { return tres.name() == "billing"; });
+  return tres_list(held, context);
+}
+
+std::string Line::requested_tres() const { return tres_list(submission.sizing().tres(), context); }
+
+std::string Line::requested_memory() const {
+  const auto& list = submission.sizing().tres();
+  const auto memory =
+      std::find_if(list.begin(), list.end(), [](const pb::Tres& tres) { return tres.name() == "mem"; });
+  return scaled(memory == list.end() ? 0 : memory->count(), Unit::mega, context.settings.scaling);
+}
+
+}  // namespace allot::cli::sacct

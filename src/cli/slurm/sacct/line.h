@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "cli/slurm/sacct/settings.h"
+#include "job.pb.h"
+
+namespace allot::cli::sacct {
+
+// What is the same for every line of one report.
+struct Context {
+  const Settings& settings;
+  Time from;  // The window.
+  Time until;
+  Time now;  // This and the rest are the controller's.
+  std::string cluster;
+  bool accounting_configured = false;
+  std::vector<std::string> tracked_tres;
+  std::size_t task_list_bytes = 0;  // SLURM_BITSTR_LEN; 0 is no limit.
+};
+
+// One line of a report: an attempt at a job, or its batch step. It owns nothing.
+struct Line {
+  const pb::JobRecord& job;
+  const pb::Submission& submission;
+  const Context& context;
+  bool is_step = false;
+
+  const pb::JobRequest& request() const { return submission.request(); }
+  const pb::StepResult& result() const { return job.batch_result(); }
+  bool placed() const { return !job.allocation().shares().empty(); }
+
+  std::string id() const;
+  std::string raw_id() const;
+  std::string account() const;
+  std::uint32_t uid() const;
+  std::string state() const;
+  std::string exit_code() const;
+  std::string flags() const;
+  pb::Reason reason() const;
+
+  // With --truncate, these two are kept within the window.
+  std::optional<Time> start() const;
+  std::optional<Time> end() const;
+  std::optional<Time> submitted() const;
+  std::optional<Time> eligible() const;
+  std::chrono::seconds elapsed() const;
+  std::chrono::seconds suspended() const;
+  std::chrono::seconds planned() const;  // From becoming eligible to starting.
+  std::optional<std::uint32_t> time_limit() const;
+
+  // What it holds or, until then, the least that it needs.
+  std::uint32_t cpus() const;
+  std::uint32_t nodes() const;
+  std::string node_list() const;
+  std::string allocated_tres() const;
+  std::string requested_tres() const;
+  std::string requested_memory() const;
+};
+
+}  // namespace allot::cli::sacct

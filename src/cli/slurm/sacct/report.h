@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <tuple>
+
+#include "cli/slurm/sacct/line.h"
+#include "cli/slurm/sacct/table.h"
+#include "client.pb.h"
+
+namespace allot::cli::sacct {
+
+// Gathers the pages of one query. They come in no order, so each job is kept, as text, until the last is in.
+class Report {
+ public:
+  // The arguments must outlive it.
+  Report(const Settings& settings, const pb::HistoryQuery& query, const Table& table);
+
+  Result<> add_page(const pb::Reply& reply);
+
+  // Hands over the jobs by time of submission, and an array's tasks by index.
+  void write(const std::function<void(std::string_view)>& put) const;
+
+ private:
+  using Identity = std::tuple<std::uint32_t, std::uint64_t, std::uint32_t>;  // Id, key and attempt.
+  struct Entry {
+    std::tuple<std::int64_t, std::uint32_t, std::uint32_t, Identity> order;  // Second, array and task first.
+    std::string text;
+  };
+
+  void add_job(const pb::JobRecord& job, const pb::Submission& submission);
+  std::string render(const Line& job) const;
+
+  const pb::HistoryQuery& query_;
+  const Table& table_;
+  Context context_;
+  std::map<Identity, Entry> entries_;
+};
+
+}  // namespace allot::cli::sacct

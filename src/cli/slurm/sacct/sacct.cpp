@@ -1,0 +1,103 @@
+#include "cli/slurm/sacct/sacct.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "cli/client.h"
+#include "cli/slurm/sacct/report.h"
+#include "cli/slurm/sacct/selection.h"
+#include "cli/terminal.h"
+
+namespace allot::cli::sacct {
+namespace {
+
+constexpr std::string_view kName = "sacct";
+
+constexpr std::string_view kHelpEnding = R"(
+The time window starts at midnight, or at the epoch with -j, or else now with -s.
+It ends now, or with -s and -S where it starts.
+SACCT_FORMAT, SLURM_TIME_FORMAT and SLURM_BITSTR_LEN are read from the environment.
+)";
+
+void explain_window(const Settings& settings, const pb::HistoryQuery& query) {
+  const Time until = query.has_until_ms() ? from_ms(query.until_ms()) : settings.now;
+  const std::string line =
+      fmt::format("{}: Jobs {} in the time window from {} to {}\n", kName,
+                  settings.states_given ? "in the chosen states" : "Eligible",
+                  query.from_ms() == 0 ? "Epoch 0" : format_iso_timestamp(from_ms(query.from_ms())),
+                  format_iso_timestamp(until));
+  std::fputs(line.c_str(), stderr);
+}
+
+bool includes_cluster(const std::vector<std::string>& chosen, std::string_view cluster) {
+  return chosen.empty() || std::ranges::any_of(chosen, [&](const std::string& name) {
+           return name == "-1" || check_cluster_choice(name, cluster).has_value();
+         });
+}
+
+Result<> fetch(const Settings& settings, const pb::HistoryQuery& query, Report& report) {
+  if (settings.jobs_given && query.filter().jobs().empty()) return {};
+  if (settings.states_given && query.filter().states().empty()) return {};
+  pb::Request request;
+  *request.mutable_history_query() = query;
+  std::string cluster;
+  Result<> added;
+  const auto take = [&](const pb::Reply& reply) {
+    cluster = reply.cluster();
+    if (added && includes_cluster(settings.clusters, cluster)) added = report.add_page(reply);
+  };
+  ALLOT_TRY(Client().for_each_page(std::move(request), take));
+  if (!includes_cluster(settings.clusters, cluster)) {
+    report_warning(kName, fmt::format("only the history of cluster '{}' is kept here", cluster));
+  }
+  return added;
+}
+
+Result<> check_private_text(const Settings& settings) {
+  if (!settings.batch_script && !settings.environment) return {};
+  const std::string_view what = settings.batch_script ? "scripts" : "environments";
+  if (settings.batch_script && settings.environment) {
+    return fail("Options --batch-script and --env-vars are mutually exclusive");
+  }
+  if (!settings.jobs_given) {
+    return fail("When requesting job {} you must also request specific jobs with the '-j' option.", what);
+  }
+  report_warning(kName, fmt::format("history keeps no {}", what));
+  return {};
+}
+
+Result<> show_history(const Settings& settings) {
+  ALLOT_ASSIGN(const Table table, Table::choose(settings));
+  ALLOT_ASSIGN(const pb::HistoryQuery query, make_query(settings, Uid{getuid()}));
+  ALLOT_TRY(check_private_text(settings));
+  if (settings.verbose) explain_window(settings, query);
+  Report report(settings, query, table);
+  ALLOT_TRY(fetch(settings, query, report));
+  report.write(print);
+  return {};
+}
+
+}  // namespace
+
+int run(Arguments arguments) {
+  const Result<Settings> settings = read_settings(arguments, wall_clock());
+  if (!settings) return report_error(kName, settings.error().message);
+  if (settings->version) return print_slurm_version();
+  if (settings->help) {
+    print(fmt::format("Usage: sacct [OPTION...]\nShow jobs past and present.\n\n{}{}", describe_settings(),
+                      kHelpEnding));
+  } else if (settings->usage) {
+    print("Usage: sacct [options]\n\tUse --help for help\n");
+  } else if (settings->help_format) {
+    print(list_fields());
+  } else if (const Result<> shown = show_history(*settings); !shown) {
+    return report_error(kName, shown.error().message);
+  }
+  return 0;
+}
+
+}  // namespace allot::cli::sacct

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/options.h"
+#include "base/time.h"
+#include "cli/slurm/sacct/amounts.h"
+#include "cli/slurm/view/job_view.h"
+#include "client.pb.h"
+
+namespace allot::cli::sacct {
+
+struct Range {
+  std::uint64_t least = 0;
+  std::uint64_t most = UINT64_MAX;
+
+  bool contains(std::uint64_t value) const { return least <= value && value <= most; }
+};
+
+enum class Parsable { no, closed, open };  // Closed: the delimiter also ends each line.
+
+struct Settings {
+  Time now;
+
+  // Which jobs.
+  pb::JobFilter filter;  // All but the job selectors.
+  std::vector<view::StepSelector> jobs;
+  bool jobs_given = false;  // Either may name only what never exists here, and so leave its list empty.
+  bool states_given = false;
+  bool all_users = false;
+  std::optional<Time> start, end;
+  std::optional<Range> nodes, cpus;
+  std::optional<std::uint32_t> least_time_limit, most_time_limit;
+  std::vector<std::string> constraints, flags, reasons, clusters;
+  bool duplicates = false;
+
+  // Which lines and fields.
+  bool allocations_only = false;
+  bool expand_arrays = false;
+  std::string format;
+  bool brief = false;
+  bool long_form = false;
+
+  // How they are written.
+  Parsable parsable = Parsable::no;
+  std::string delimiter = "|";
+  bool no_header = false;
+  Scaling scaling;
+  bool truncate = false;
+  bool expand_patterns = false;
+  bool use_local_uid = false;
+  bool verbose = false;
+
+  // Instead of a table.
+  bool batch_script = false;
+  bool environment = false;
+  bool help = false;
+  bool help_format = false;
+  bool usage = false;
+  bool version = false;
+};
+
+Result<Settings> read_settings(Arguments arguments, Time now);
+std::string describe_settings();
+
+}  // namespace allot::cli::sacct

@@ -1,0 +1,1 @@
+allot_test(sacct_test allot_cli_sacct)

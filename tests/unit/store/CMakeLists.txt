@@ -1,0 +1,1 @@
+allot_test(store_test allot_store)

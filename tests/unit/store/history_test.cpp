@@ -1,0 +1,269 @@
+#include <random>
+#include <set>
+
+#include "model/selector.h"
+#include "unit/store/store_fixture.h"
+
+namespace allot::store {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::UnorderedElementsAre;
+
+class HistoryTest : public StoreTest {
+ protected:
+  static constexpr std::uint64_t kAlices = 1;  // Submissions.
+  static constexpr std::uint64_t kBobs = 2;
+
+  HistoryTest() {
+    reopen();
+    commit({submitted(kAlices, 1000, "align"), submitted(kBobs, 1001, "it's; --\xff")});
+  }
+
+  static pb::Change submitted(std::uint64_t key, std::uint32_t uid, const std::string& name) {
+    pb::Submission submission;
+    submission.set_key(key);
+    submission.set_uid(uid);
+    submission.mutable_request()->set_name(name);
+    submission.mutable_request()->set_partitions("batch,gpu");
+    return change_of(pb::Change::SUBMISSION, key, submission.SerializeAsString());
+  }
+
+  static pb::JobRecord waiting(std::uint32_t id, std::int64_t since = kNoon) {
+    pb::JobRecord job;
+    job.set_key(id + 100);
+    job.set_id(id);
+    job.set_submission_key(kAlices);
+    job.set_state(pb::PENDING);
+    job.set_submit_ms(since);
+    job.set_eligible_ms(since);
+    return job;
+  }
+
+  static pb::JobRecord started(pb::JobRecord job, std::int64_t at = kNoon, const char* node = "n1") {
+    job.set_state(pb::RUNNING);
+    job.set_start_ms(at);
+    job.set_partition("batch");
+    job.mutable_allocation()->add_shares()->set_node(node);
+    job.mutable_allocation()->mutable_shares(0)->set_cpus(2);
+    return job;
+  }
+
+  static pb::JobRecord ended(pb::JobRecord job, pb::JobState state, std::int64_t at = kNoon + kHour) {
+    job.set_state(state);
+    job.set_end_ms(at);
+    return job;
+  }
+
+  static pb::Change put(const pb::JobRecord& job, pb::Change::Kind kind = pb::Change::JOB) {
+    return change_of(kind, job.key(), job.SerializeAsString());
+  }
+
+  void record(const std::vector<pb::Change>& changes) {
+    commit(changes);
+    catch_up();
+  }
+
+  std::vector<std::string> ask_for(std::string_view jobs, bool every_attempt = false) {
+    pb::HistoryQuery query;
+    query.set_every_attempt(every_attempt);
+    for (const auto word : model::split_job_list(jobs)) {
+      *query.mutable_filter()->add_jobs() = must(model::parse_selector(word));
+    }
+    return ask(query);
+  }
+
+  std::vector<std::string> ask_where(const std::function<void(pb::JobFilter&)>& narrow) {
+    pb::HistoryQuery query;
+    narrow(*query.mutable_filter());
+    return ask(query);
+  }
+
+  std::int64_t cpu_ms_in(std::int64_t hour) {
+    return must(
+        database("history.db")
+            .integer(fmt::format(
+                "SELECT sum(amount_ms) FROM hourly_usage WHERE tres = 'cpu' AND hour_ms = {}", hour)));
+  }
+};
+
+TEST_F(HistoryTest, FollowsAJobAndKeepsItAfterItLeavesTheQueue) {
+  record({put(waiting(7))});
+  EXPECT_THAT(ask_for("7"), ElementsAre("7 PENDING"));
+  commit({put(started(waiting(7)))});
+  commit({put(ended(started(waiting(7)), pb::FAILED)), change_of(pb::Change::JOB, 107, std::nullopt),
+          change_of(pb::Change::SUBMISSION, kAlices, std::nullopt)});
+  reopen();
+  catch_up();
+  EXPECT_THAT(ask_for("7"), ElementsAre("7 FAILED"));
+  EXPECT_THAT(ask_for("8"), IsEmpty());
+}
+
+TEST_F(HistoryTest, CountsUsageOnceHoweverOftenAnEndedJobIsWritten) {
+  const pb::JobRecord job =
+      ended(started(waiting(1), kNoon + kHour / 2), pb::COMPLETED, kNoon + kHour + 1000);
+  record({put(job)});
+  record({put(job), put(job)});
+  reopen();
+  record({put(job, pb::Change::PAST_ATTEMPT)});
+  EXPECT_EQ(cpu_ms_in(kNoon), kHour);
+  EXPECT_EQ(cpu_ms_in(kNoon + kHour), 2000);
+}
+
+TEST_F(HistoryTest, ALateResultReplacesANodeFailureAndWithdrawsTheRequeue) {
+  pb::JobRecord again = waiting(1, kNoon + kHour);
+  again.set_attempt(1);
+  record({put(ended(started(waiting(1)), pb::NODE_FAIL), pb::Change::PAST_ATTEMPT), put(again)});
+  EXPECT_THAT(ask_for("1"), ElementsAre("1 PENDING"));
+  EXPECT_THAT(ask_for("1", true), ElementsAre("1 NODE_FAIL", "1 PENDING"));
+  EXPECT_THAT(ask_where([](auto& filter) { filter.add_states(pb::NODE_FAIL); }), ElementsAre("1 NODE_FAIL"));
+
+  pb::JobRecord real = ended(started(waiting(1)), pb::COMPLETED, kNoon + 5000);
+  real.set_requeue_withdrawn(true);
+  record({put(real)});
+  EXPECT_THAT(ask_for("1", true), ElementsAre("1 COMPLETED"));
+  EXPECT_EQ(cpu_ms_in(kNoon), 10'000);
+
+  // Requeued after all, with the two records in either order.
+  record({put(again), put(real, pb::Change::PAST_ATTEMPT)});
+  EXPECT_THAT(ask_for("1", true), ElementsAre("1 COMPLETED", "1 PENDING"));
+}
+
+TEST_F(HistoryTest, AnIdThatWrappedHasSeveralJobs) {
+  pb::JobRecord later = waiting(1, kNoon + 9 * kHour);
+  later.set_key(9000);
+  record({put(ended(started(waiting(1)), pb::FAILED)), put(later)});
+  EXPECT_THAT(ask_for("1"), ElementsAre("1 PENDING"));
+  EXPECT_THAT(ask_for("1", true), ElementsAre("1 FAILED", "1 PENDING"));
+}
+
+TEST_F(HistoryTest, SelectsAndNarrowsArrays) {
+  pb::JobRecord folded = waiting(10);
+  folded.set_array_id(10);
+  pb::JobRecord task = started(waiting(11));
+  task.set_array_id(10);
+  task.set_array_task(0);
+  folded.set_array_tasks("1-500");
+  record({put(folded), put(task)});
+  EXPECT_THAT(ask_for("10,11,10_3"), UnorderedElementsAre("10_[1-500] PENDING", "10_0 RUNNING"));
+  EXPECT_THAT(ask_for("11"), ElementsAre("10_0 RUNNING"));
+  EXPECT_THAT(ask_for("10_3,10_4,10_900"), ElementsAre("10_[3-4] PENDING"));
+  EXPECT_THAT(ask_for("10_[0-99]"), UnorderedElementsAre("10_[1-99] PENDING", "10_0 RUNNING"));
+  EXPECT_THAT(ask_for("10_900,11_0"), IsEmpty());
+
+  folded.clear_array_tasks();
+  folded.set_array_task(500);
+  record({put(started(folded))});
+  EXPECT_THAT(ask_for("10"), ElementsAre("10_0 RUNNING", "10_500 RUNNING"));
+}
+
+TEST_F(HistoryTest, Filters) {
+  pb::JobRecord bobs = started(waiting(2), kNoon, "n12");
+  bobs.set_submission_key(kBobs);
+  pb::JobRecord held = waiting(4);
+  held.clear_eligible_ms();
+  record({put(ended(started(waiting(1)), pb::COMPLETED)), put(bobs), put(waiting(3)), put(held)});
+  EXPECT_THAT(ask({}), UnorderedElementsAre("1 COMPLETED", "2 RUNNING", "3 PENDING"));
+  EXPECT_THAT(ask_for("4"), ElementsAre("4 PENDING"));
+  EXPECT_THAT(ask_where([](auto& filter) { filter.add_uids(1001); }), ElementsAre("2 RUNNING"));
+  EXPECT_THAT(ask_where([](auto& filter) { filter.add_names("it's; --\xff"); }), ElementsAre("2 RUNNING"));
+  EXPECT_THAT(ask_where([](auto& filter) { filter.add_partitions("gpu"); }), ElementsAre("3 PENDING"));
+  EXPECT_THAT(ask_where([](auto& filter) { filter.set_nodes("n[1-2]"); }), ElementsAre("1 COMPLETED"));
+  EXPECT_THAT(ask_where([](auto& filter) { filter.add_accounts("physics"); }), IsEmpty());
+  EXPECT_THAT(ask_where([](auto& filter) { filter.add_states(pb::RUNNING); }),
+              UnorderedElementsAre("1 COMPLETED", "2 RUNNING"));
+}
+
+TEST_F(HistoryTest, AWindowFindsJobsOfEveryLifetime) {
+  std::mt19937_64 random(1);
+  const auto any_length = [&] { return static_cast<std::int64_t>(random() >> (29 + random() % 20)); };
+  std::vector<pb::JobRecord> jobs;
+  std::vector<pb::Change> changes;
+  for (std::uint32_t id = 1; id <= 300; ++id) {
+    const std::int64_t since = kNoon - any_length();
+    jobs.push_back(ended(waiting(id, since), pb::CANCELLED, since + any_length()));
+    changes.push_back(put(jobs.back()));
+  }
+  record(changes);
+  for (int round = 0; round < 40; ++round) {
+    pb::HistoryQuery query;
+    query.set_from_ms(kNoon - any_length());
+    query.set_until_ms(query.from_ms() + any_length());
+    if (round % 2 == 0) query.mutable_filter()->add_uids(1000);
+    std::multiset<std::string> expected;
+    for (const pb::JobRecord& job : jobs) {
+      if (job.eligible_ms() > query.until_ms() || job.end_ms() < query.from_ms()) continue;
+      expected.insert(fmt::format("{} CANCELLED", job.id()));
+    }
+    const auto found = ask(query);
+    ASSERT_EQ(std::multiset(found.begin(), found.end()), expected);
+  }
+}
+
+TEST_F(HistoryTest, PagesAreBoundedAndNarrowQuestionsTakeOne) {
+  constexpr std::uint32_t kJobs = 25'000;
+  std::vector<pb::Change> changes;
+  for (std::uint32_t id = 1; id <= kJobs; ++id) changes.push_back(put(ended(waiting(id), pb::CANCELLED)));
+  record(changes);
+
+  const auto all = ask({});
+  EXPECT_EQ(all.size(), kJobs);
+  EXPECT_EQ(std::set(all.begin(), all.end()).size(), kJobs);
+  EXPECT_THAT(ask_where([](auto& filter) { filter.add_names("nobody"); }), IsEmpty());
+  EXPECT_GE(pages_, 3);
+
+  std::vector<pb::HistoryQuery> narrow(4);
+  narrow[0].mutable_filter()->add_jobs()->set_id(kJobs + 1);
+  narrow[1].mutable_filter()->add_uids(1001);
+  narrow[2].set_from_ms(kNoon + 2 * kHour);
+  narrow[3].set_until_ms(kNoon - 24 * kHour);
+  for (const pb::HistoryQuery& query : narrow) {
+    EXPECT_THAT(ask(query), IsEmpty());
+    EXPECT_EQ(pages_, 1);
+  }
+}
+
+TEST_F(HistoryTest, LargeSubmissionsCloseAPageEarly) {
+  for (std::uint32_t id = 10; id < 20; ++id) {
+    pb::JobRecord job = waiting(id);
+    job.set_submission_key(id);
+    record({submitted(id, 1000, std::string(kMegabyte / 2, 'n')), put(job)});
+  }
+  EXPECT_EQ(ask({}).size(), 10);
+  EXPECT_GE(pages_, 5);
+}
+
+TEST_F(HistoryTest, RefusesAMadeUpCursor) {
+  pb::HistoryQuery query;
+  for (const char* cursor : {"x", "1,2,3", "-1,0,0,0"}) {
+    query.set_cursor(cursor);
+    EXPECT_THAT(error_of(reader_->query(query, from_ms(kNoon))), HasSubstr("cursor"));
+  }
+}
+
+TEST_F(HistoryTest, StartsAgainFromTheQueueIfItsFileIsRemoved) {
+  record({put(waiting(1))});
+  age_the_log(true);
+  close();
+  for (const char* file : {"history.db", "history.db-wal", "history.db-shm"}) {
+    std::filesystem::remove(directory_ + "/" + file);
+  }
+  reopen();
+  record({put(started(waiting(2)))});
+  EXPECT_THAT(ask({}), ElementsAre("1 PENDING", "2 RUNNING"));
+}
+
+TEST_F(HistoryTest, RefusesToFollowALogThatIsBehindIt) {
+  record({put(waiting(1))});
+  close();
+  for (const char* file : {"state.db", "state.db-wal", "state.db-shm"})
+    std::filesystem::remove(directory_ + "/" + file);
+  log_ = must(CommitLog::open(directory_));
+  EXPECT_THAT(error_of(HistoryWriter::open(directory_)),
+              HasSubstr("has reached commit 2 but state.db ends at 0"));
+}
+
+}  // namespace
+}  // namespace allot::store
