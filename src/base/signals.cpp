@@ -1,5 +1,6 @@
 #include "base/signals.h"
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 
@@ -21,6 +22,13 @@ std::optional<int> parse_signal(std::string_view text) {
 std::string signal_name(int number) {
   const char* name = sigabbrev_np(number);
   return name != nullptr ? name : std::to_string(number);
+}
+
+std::string signal_description(int number) {
+  const char* known = sigdescr_np(number);
+  std::string description = known != nullptr ? known : "Unknown";
+  std::ranges::replace(description, ' ', '_');
+  return description;
 }
 
 }  // namespace allot

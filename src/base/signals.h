@@ -12,4 +12,7 @@ std::optional<int> parse_signal(std::string_view text);
 // USR1, or the number if the signal has no name.
 std::string signal_name(int number);
 
+// Killed, or Segmentation_fault: one word, as Slurm shows it in a reason.
+std::string signal_description(int number);
+
 }  // namespace allot

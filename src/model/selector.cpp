@@ -53,4 +53,10 @@ Error to_error(const pb::Failure& failure) {
   return {static_cast<Fault>(failure.fault()), failure.message()};
 }
 
+pb::Reply failure_reply(const Error& error) {
+  pb::Reply reply;
+  *reply.mutable_failure() = to_failure(error);
+  return reply;
+}
+
 }  // namespace allot::model

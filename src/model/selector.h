@@ -19,5 +19,6 @@ std::string selector_label(const pb::JobSelector& selector);
 
 pb::Failure to_failure(const Error& error);
 Error to_error(const pb::Failure& failure);
+pb::Reply failure_reply(const Error& error);
 
 }  // namespace allot::model

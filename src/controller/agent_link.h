@@ -1,0 +1,51 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <variant>
+
+#include "controller/directory.h"
+#include "core/effects.h"
+#include "net/connection.h"
+
+namespace allot::controller {
+
+// The controller's end of one agent's connection.
+class AgentLink : public std::enable_shared_from_this<AgentLink> {
+ public:
+  using Order = std::variant<core::LaunchEffect, pb::Control>;
+  using OnLaunchFailed = std::function<void(const std::string& node, const pb::StepReport&)>;
+
+  AgentLink(net::EventLoop& loop, Directory& directory, std::unique_ptr<net::Connection> connection,
+            model::Peer peer, OnLaunchFailed on_launch_failed);
+
+  const model::Peer& peer() const { return peer_; }
+  net::Connection& connection() { return *connection_; }
+
+  void send(const pb::ControllerMessage& message) { connection_->send(message.SerializeAsString()); }
+
+  // Orders reach the agent in turn. They wait here, where scripts are shared and not copied, while a launch's
+  // user is looked up or the connection is behind. Replies and heartbeats do not wait for them.
+  void order(Order order);
+
+  // What the controller knows of the link, and the link does not act on.
+  bool is_welcomed = false;
+  int silent_sweeps = 0;
+  std::map<std::uint64_t, core::WaiterId> streams;  // The requests not yet answered.
+
+ private:
+  void pump();
+  void pump_after(Duration delay);
+  void launch(core::LaunchEffect effect, const Account& account);
+
+  Directory& directory_;
+  std::unique_ptr<net::Connection> connection_;
+  model::Peer peer_;
+  OnLaunchFailed on_launch_failed_;
+  std::deque<Order> orders_;
+  bool is_paused_ = false;
+  net::Timer pause_;
+};
+
+}  // namespace allot::controller

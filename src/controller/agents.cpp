@@ -1,0 +1,146 @@
+// Agents' connections: registration, heartbeats and results.
+
+#include <algorithm>
+
+#include "base/version.h"
+#include "controller/controller.h"
+#include "model/selector.h"
+
+namespace allot::controller {
+namespace {
+
+// Silence is counted in sweeps and not by the clock, so that a controller that was itself stalled blames
+// no node.
+constexpr int kSweepsOfSilence = 3;
+constexpr Duration kShortestHeartbeat{250};
+constexpr Duration kLongestHeartbeat{10'000};
+
+}  // namespace
+
+Duration Controller::heartbeat_interval() const {
+  const Duration timeout = settings().agent_timeout;
+  if (timeout == Duration{0}) return kLongestHeartbeat;
+  return std::clamp(timeout / (kSweepsOfSilence + 1), kShortestHeartbeat, kLongestHeartbeat);
+}
+
+void Controller::accept(std::unique_ptr<net::Connection> connection, model::Peer peer) {
+  const auto link = std::make_shared<AgentLink>(loop_, directory_, std::move(connection), std::move(peer),
+                                                std::bind_front(&Controller::on_step_ended, this));
+  links_.insert(link);
+  const std::weak_ptr<AgentLink> weak = link;
+  link->connection().start(
+      {.on_frame = [this, weak](std::string_view frame) { on_message(weak.lock(), frame); },
+       .on_close = [this, weak](const Error& cause) { drop(weak.lock(), {}, cause.message); }});
+}
+
+void Controller::on_message(const Link& link, std::string_view frame) {
+  pb::AgentMessage message;
+  if (!message.ParseFromArray(frame.data(), static_cast<int>(frame.size())))
+    return drop(link, {}, "it sent an unreadable message");
+  if (message.has_registration()) return on_registration(link, message.registration());
+  if (!link->is_welcomed) return;
+  link->silent_sweeps = 0;
+
+  const std::string& name = link->peer().name;
+  const auto node = node_links_.find(name);
+  const bool speaks_for_node = node != node_links_.end() && node->second == link;
+  if (message.has_relay()) {
+    on_relay(link, message.relay());
+  } else if (message.has_abandon_stream()) {
+    abandon(*link, message.abandon_stream());
+  } else if (message.has_step_ended()) {
+    if (speaks_for_node && message.step_ended().node() == name)
+      on_step_ended(name, message.step_ended().report());
+  } else if (message.has_heartbeat()) {
+    if (speaks_for_node) pipeline_.core()->node_loaded(name, message.heartbeat().load());
+    pb::ControllerMessage answer;
+    answer.mutable_heartbeat();
+    link->send(answer);
+  }
+}
+
+void Controller::on_registration(const Link& link, const pb::Register& registration) {
+  const model::Peer& peer = link->peer();
+  if (registration.version() != kProtocolVersion) {
+    return refuse(*link,
+                  fail(Fault::incompatible_version, "the agent speaks version {} and the controller {}",
+                       registration.version(), kProtocolVersion)
+                      .value());
+  }
+  if (peer.role == model::CertificateRole::controller) {
+    return refuse(
+        *link, fail(Fault::access_denied, "an agent needs a compute, submit or admin certificate").value());
+  }
+  for (const pb::NodeReport& node : registration.nodes()) {
+    if (node.name() == peer.name) continue;
+    return refuse(
+        *link,
+        fail(Fault::access_denied, "the certificate is for {}, not {:.80}", peer.name, node.name()).value());
+  }
+  link->is_welcomed = true;
+  link->silent_sweeps = 0;
+  pb::ControllerMessage message;
+  pb::Welcome& welcome = *message.mutable_welcome();
+  welcome.set_version(kProtocolVersion);
+  welcome.set_epoch(raw(epoch_));
+  welcome.set_heartbeat_ms(static_cast<std::uint32_t>(heartbeat_interval().count()));
+  link->send(message);
+
+  if (writable_core() == nullptr) return;  // It is asked again when the controller takes charge.
+  for (const pb::NodeReport& node : registration.nodes()) {
+    const Link earlier = std::exchange(node_links_[node.name()], link);
+    if (earlier && earlier != link) drop(earlier, {}, "it has connected again");
+    log::debug("node {} has registered", node.name());
+    writable_core()->node_registered(node, wall_clock());
+  }
+  pipeline_.nudge();
+}
+
+void Controller::on_step_ended(const std::string& node, const pb::StepReport& report) {
+  if (writable_core() == nullptr || !report.has_result()) return;
+  writable_core()->step_ended(node, report, wall_clock());
+  pipeline_.nudge();
+}
+
+void Controller::refuse(AgentLink& link, const Error& cause) {
+  log::warning("refusing agent {}: {}", link.peer().name, cause.message);
+  link.is_welcomed = false;
+  pb::ControllerMessage message;
+  *message.mutable_refusal() = model::to_failure(cause);
+  link.send(message);
+  link.connection().finish();
+}
+
+void Controller::drop(const Link& link, Duration silence, std::string_view cause) {
+  const std::string& name = link->peer().name;
+  log::info("lost agent {}: {}", name, cause);
+  while (!link->streams.empty()) abandon(*link, link->streams.begin()->first);
+  if (const auto node = node_links_.find(name); node != node_links_.end() && node->second == link) {
+    node_links_.erase(node);
+    const Time now = wall_clock();
+    pipeline_.core()->node_disconnected(name, now - silence, now);
+    pipeline_.nudge();
+  }
+  links_.erase(link);
+}
+
+void Controller::resync_all() {
+  pb::ControllerMessage message;
+  message.mutable_resync();
+  for (const Link& link : links_) {
+    link->silent_sweeps = 0;
+    if (link->is_welcomed) link->send(message);
+  }
+}
+
+void Controller::sweep_for_silence() {
+  const Duration interval = heartbeat_interval();
+  std::vector<Link> silent;
+  for (const Link& link : links_) {
+    if (++link->silent_sweeps > kSweepsOfSilence) silent.push_back(link);
+  }
+  for (const Link& link : silent) drop(link, kSweepsOfSilence * interval, "it sends no heartbeats");
+  sweep_timer_.start(interval, [this] { sweep_for_silence(); });
+}
+
+}  // namespace allot::controller

@@ -1,0 +1,110 @@
+#include "controller/controller.h"
+
+namespace allot::controller {
+namespace {
+
+constexpr std::size_t kMostQueuedReconfigures = 8;
+
+template <typename... Handlers>
+struct Overloaded : Handlers... {
+  using Handlers::operator()...;
+};
+template <typename... Handlers>
+Overloaded(Handlers...) -> Overloaded<Handlers...>;
+
+bool needs_restart(const model::Settings& before, const model::Settings& after) {
+  return before.controller_port != after.controller_port || before.state_dir != after.state_dir;
+}
+
+}  // namespace
+
+Controller::Controller(net::EventLoop& loop, Options options, core::Site site, Stores stores)
+    : loop_(loop),
+      options_(std::move(options)),
+      site_(std::move(site)),
+      directory_(loop),
+      mailer_(loop),
+      history_(loop, std::move(stores.history_writer), std::move(stores.history_reader)),
+      pipeline_(loop, std::move(stores.log),
+                {.site = [this] { return site_; },
+                 .perform = [this](core::Effect effect) { perform(std::move(effect)); },
+                 .on_commit = [this](CommitNumber number) { history_.committed(number); },
+                 .history_cursor = [this] { return history_.cursor(); },
+                 .on_core_dropped =
+                     [this] {
+                       node_links_.clear();
+                       for (const auto& [id, stream] : std::exchange(waiters_, {}))
+                         reply(stream, fail(Fault::busy).value());
+                     },
+                 .on_taking_charge =
+                     [this] {
+                       epoch_ = pipeline_.core()->epoch();
+                       resync_all();
+                     }}),
+      config_reader_(loop),
+      sweep_timer_(loop) {}
+
+Result<> Controller::start() {
+  ALLOT_TRY(pipeline_.start());
+  sweep_for_silence();
+  return {};
+}
+
+void Controller::perform(core::Effect effect) {
+  // An order for a node that is away is dropped. Its next registration shows what to send again.
+  const auto link_to = [&](const std::string& node) {
+    const auto found = node_links_.find(node);
+    return found == node_links_.end() ? nullptr : found->second;
+  };
+  std::visit(Overloaded{
+                 [&](core::LaunchEffect& launch) {
+                   if (const Link link = link_to(launch.launch.node())) link->order(std::move(launch));
+                 },
+                 [&](pb::Control& control) {
+                   if (const Link link = link_to(control.node())) link->order(std::move(control));
+                 },
+                 [&](const core::WaitOver& over) {
+                   const auto waiter = waiters_.extract(over.waiter);
+                   pb::Reply ended;
+                   ended.mutable_job_ended()->set_exit_status(over.exit_status);
+                   if (waiter) reply(waiter.mapped(), std::move(ended));
+                 },
+                 [&](core::Mail& mail) { mailer_.send(settings().mail_program, std::move(mail)); },
+                 [](const core::Notice& notice) { log::write(notice.level, notice.text); },
+             },
+             effect);
+}
+
+void Controller::reconfigure(core::Caller caller, OnReconfigured done) {
+  if (config_reader_.backlog() >= kMostQueuedReconfigures) return done(fail(Fault::busy));
+  const auto apply = [this,
+                      caller = std::move(caller)](Result<LoadedSite> loaded) -> Result<pb::Reconfigured> {
+    if (!loaded)
+      return fail("the configuration is unchanged, because the new one has mistakes:\n{}",
+                  loaded.error().message);
+    if (const auto& failure = pipeline_.failure()) return Failed(*failure);
+    if (needs_restart(settings(), loaded->site.config.settings)) {
+      loaded->warnings.emplace_back(
+          "a new SlurmctldPort or StateSaveLocation takes effect at the next start");
+    }
+    announce(*loaded);
+    const Duration old_interval = heartbeat_interval();
+    site_ = std::move(loaded->site);
+    directory_.forget_all();
+    pipeline_.core()->reconfigure(caller, site_, wall_clock());
+    pipeline_.nudge();
+    if (heartbeat_interval() != old_interval) {
+      resync_all();
+      sweep_for_silence();
+    }
+    log::info("reconfigured from {}", options_.config_path);
+    pb::Reconfigured answer;
+    answer.mutable_warnings()->Add(loaded->warnings.begin(), loaded->warnings.end());
+    return answer;
+  };
+  config_reader_.run(
+      [this] { return load_site(options_); },
+      [apply, done = std::move(done)](Result<LoadedSite> loaded) { done(apply(std::move(loaded))); });
+}
+
+}  // namespace allot::controller

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "controller/agent_link.h"
+#include "controller/history_service.h"
+#include "controller/mailer.h"
+#include "controller/pipeline.h"
+#include "controller/site.h"
+
+namespace allot::controller {
+
+struct Stores {
+  std::unique_ptr<store::CommitLog> log;
+  std::unique_ptr<store::HistoryWriter> history_writer;
+  std::unique_ptr<store::HistoryReader> history_reader;
+};
+
+// Connects the core to the world. agents.cpp handles what agents report, and requests.cpp what they relay.
+class Controller {
+ public:
+  Controller(net::EventLoop& loop, Options options, core::Site site, Stores stores);
+
+  Result<> start();
+  void accept(std::unique_ptr<net::Connection> connection, model::Peer peer);
+
+  using OnReconfigured = std::function<void(Result<pb::Reconfigured>)>;
+  void reconfigure(core::Caller caller, OnReconfigured done);
+
+ private:
+  using Link = std::shared_ptr<AgentLink>;
+
+  // Where a reply is to go.
+  struct Stream {
+    std::weak_ptr<AgentLink> link;
+    std::uint64_t number = 0;
+  };
+
+  // The core, if it may be changed.
+  core::Core* writable_core() { return pipeline_.failure() ? nullptr : pipeline_.core(); }
+  const model::Settings& settings() const { return site_.config.settings; }
+
+  void perform(core::Effect effect);
+
+  void on_message(const Link& link, std::string_view frame);
+  void on_registration(const Link& link, const pb::Register& registration);
+  void on_step_ended(const std::string& node, const pb::StepReport& report);
+  void refuse(AgentLink& link, const Error& cause);
+  void drop(const Link& link, Duration silence, std::string_view cause);
+  void resync_all();
+  void sweep_for_silence();
+  Duration heartbeat_interval() const;
+
+  void on_relay(const Link& link, const pb::Relay& relay);
+  void abandon(AgentLink& link, std::uint64_t stream);
+  void serve(const Stream& stream, const pb::Request& request, const Directory::Lookup& account);
+  Result<core::Caller> identify(const model::Peer& via, const Directory::Lookup& lookup) const;
+  void serve_history(const Stream& stream, const core::Caller& caller, const pb::HistoryQuery& query);
+  void serve_reconfigure(const Stream& stream, const core::Caller& caller);
+  void reply_when_durable(const Stream& stream, pb::Reply reply);
+  void reply(const Stream& stream, pb::Reply reply);
+  void reply(const Stream& stream, const Error& error);
+
+  net::EventLoop& loop_;
+  Options options_;
+  core::Site site_;
+  Directory directory_;
+  Mailer mailer_;
+  HistoryService history_;
+  Pipeline pipeline_;
+  Worker config_reader_;
+  net::Timer sweep_timer_;
+  Epoch epoch_{};
+
+  std::set<Link> links_;
+  std::unordered_map<std::string, Link> node_links_;
+  std::map<core::WaiterId, Stream> waiters_;
+  std::uint64_t last_waiter_ = 0;
+};
+
+}  // namespace allot::controller

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+
+#include "controller/worker.h"
+#include "store/history.h"
+
+namespace allot::controller {
+
+// Keeps history following the commit log, and answers queries once it has caught up. It takes commits in
+// lazily, so that a short job is written once rather than at each change of state.
+class HistoryService {
+ public:
+  using Answer = std::function<void(Result<pb::JobPage>)>;
+
+  HistoryService(net::EventLoop& loop, std::unique_ptr<store::HistoryWriter> writer,
+                 std::unique_ptr<store::HistoryReader> reader);
+
+  void committed(CommitNumber number);
+  CommitNumber cursor() const { return cursor_; }
+
+  // The answer covers every commit announced so far.
+  void query(pb::HistoryQuery query, Answer answer);
+
+ private:
+  struct Waiting {
+    CommitNumber needs;
+    pb::HistoryQuery query;
+    Answer answer;
+  };
+
+  void catch_up();
+  void catch_up_soon();
+  void advanced(const Result<CommitNumber>& cursor);
+  void serve_caught_up();
+
+  std::unique_ptr<store::HistoryWriter> writer_;
+  std::unique_ptr<store::HistoryReader> reader_;
+  CommitNumber latest_{};
+  CommitNumber cursor_{};
+  bool is_writing_ = false;
+  bool is_due_ = false;
+  bool is_failing_ = false;
+  std::deque<Waiting> waiting_;
+  net::Timer delay_;
+  Worker writing_;
+  Worker reading_;
+};
+
+}  // namespace allot::controller

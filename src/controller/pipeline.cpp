@@ -1,0 +1,160 @@
+#include "controller/pipeline.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+
+namespace allot::controller {
+namespace {
+
+constexpr Duration kRetryDelay{500};
+constexpr Duration kLongestSleep{10'000};  // Timers are monotonic, and the wall clock may be set.
+
+// A trial is large, so that service does not resume on the last few free blocks.
+constexpr std::size_t kTrialBytes = limits::kMiB;
+
+}  // namespace
+
+Pipeline::Pipeline(net::EventLoop& loop, std::unique_ptr<store::CommitLog> log, Hooks hooks)
+    : loop_(loop), log_(std::move(log)), hooks_(std::move(hooks)), timer_(loop), storage_(loop) {}
+
+Result<> Pipeline::start() {
+  ALLOT_ASSIGN(Recovered recovered, recover(hooks_.site()));
+  adopt(std::move(recovered));
+  take_charge();
+  return {};
+}
+
+void Pipeline::nudge() {
+  if (std::exchange(is_turn_posted_, true)) return;
+  loop_.post([this] {
+    is_turn_posted_ = false;
+    turn();
+  });
+}
+
+void Pipeline::when_durable(Release release) {
+  if (failure_) return release(true);  // Such a core holds only what it read from the store.
+  if (core_->has_changes()) {
+    next_releases_.push_back(std::move(release));
+  } else if (committing_) {
+    committing_->releases.push_back(std::move(release));
+  } else {
+    release(true);
+  }
+  nudge();
+}
+
+void Pipeline::turn() {
+  if (failure_ || committing_) return;
+  const Time now = wall_clock();
+  core_->advance(now);
+  if (const Time wake = core_->next_wake(); wake < timer_due_) {
+    const Duration sleep = std::clamp(wake - now, Duration{0}, kLongestSleep);
+    timer_due_ = now + sleep;
+    timer_.start(sleep, [this] {
+      timer_due_ = kNever;
+      nudge();
+    });
+  }
+
+  Held held{core_->take_effects(), std::exchange(next_releases_, {})};
+  if (!core_->has_changes()) return release(std::move(held));
+  committing_ = std::move(held);
+  commit(core_->take_changes(), [this](const Result<>& stored) {
+    if (!stored) return drop_core(stored.error());
+    release(std::move(*std::exchange(committing_, std::nullopt)));
+    nudge();
+  });
+}
+
+void Pipeline::commit(pb::Commit commit, std::function<void(const Result<>&)> done) {
+  commit.set_number(raw(last_commit_) + 1);
+  storage_.run([this, commit = std::move(commit)] { return log_->append(commit); },
+               [this, done = std::move(done)](const Result<>& stored) {
+                 if (stored) {
+                   last_commit_ = CommitNumber{raw(last_commit_) + 1};
+                   hooks_.on_commit(last_commit_);
+                 }
+                 done(stored);
+               });
+  storage_.push([this, cursor = hooks_.history_cursor()] {
+    if (const auto compacted = log_->compact(cursor); !compacted)
+      log::warning("no checkpoint: {}", compacted.error().message);
+  });
+}
+
+void Pipeline::release(Held held) {
+  for (core::Effect& effect : held.effects) hooks_.perform(std::move(effect));
+  for (const Release& release : held.releases) release(true);
+}
+
+void Pipeline::drop_core(const Error& cause) {
+  log::error("refusing new work until the state can be saved again: {}", cause.message);
+  failure_ = cause.fault == Fault::storage_failed
+                 ? cause
+                 : fail_because(Fault::storage_failed, cause.message).value();
+  core_.reset();
+  timer_.cancel();
+  timer_due_ = kNever;
+  for (const Release& release : std::exchange(committing_, std::nullopt).value_or(Held{}).releases)
+    release(false);
+  for (const Release& release : std::exchange(next_releases_, {})) release(false);
+  hooks_.on_core_dropped();
+  recover_in_background();
+}
+
+Result<Pipeline::Recovered> Pipeline::recover(core::Site site) {
+  auto core = std::make_shared<core::Core>(std::move(site));
+  ALLOT_ASSIGN(const CommitNumber last_commit,
+               log_->recover(std::bind_front(&core::Core::restore, core.get())));
+  core->restored(wall_clock());
+  return Recovered{std::move(core), last_commit};
+}
+
+void Pipeline::recover_in_background() {
+  storage_.run([this, site = hooks_.site()] { return recover(site); },
+               [this](Result<Recovered> recovered) {
+                 if (!recovered) {
+                   log::error("cannot read the state: {}", recovered.error().message);
+                   return timer_.start(10 * kRetryDelay, [this] { recover_in_background(); });
+                 }
+                 adopt(std::move(*recovered));
+                 timer_.start(kRetryDelay, [this] { try_store(); });
+               });
+}
+
+void Pipeline::adopt(Recovered recovered) {
+  core_ = std::move(recovered.core);
+  last_commit_ = recovered.last_commit;
+  hooks_.on_commit(last_commit_);
+}
+
+// A trial changes no record, so when one fails only the log need be read again, not the core.
+void Pipeline::try_store() {
+  pb::Commit trial;
+  trial.set_epoch(raw(core_->epoch()));
+  trial.set_time_ms(to_ms(wall_clock()));
+  trial.set_cluster(core_->settings().cluster_name);
+  trial.mutable_padding()->resize(kTrialBytes);
+  commit(std::move(trial), [this](const Result<>& stored) {
+    if (stored) {
+      log::info("the state can be saved again");
+      return take_charge();
+    }
+    storage_.run([this] { return log_->recover([](auto, auto, auto) { return Result<>(); }); },
+                 [this](const Result<CommitNumber>& last_commit) {
+                   last_commit_ = last_commit.value_or(last_commit_);
+                   timer_.start(kRetryDelay, [this] { try_store(); });
+                 });
+  });
+}
+
+void Pipeline::take_charge() {
+  failure_.reset();
+  core_->take_charge(wall_clock());
+  hooks_.on_taking_charge();
+  nudge();
+}
+
+}  // namespace allot::controller

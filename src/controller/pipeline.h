@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+
+#include "controller/worker.h"
+#include "core/core.h"
+#include "store/commit_log.h"
+
+namespace allot::controller {
+
+// Commit, then act. Owns the core, commits its changes in groups on a storage thread, and holds back every
+// reply and effect until the commit that covers it is durable. A group closes when the commit before it ends.
+//
+// If a commit fails, the core has seen things that may not be stored. It is dropped and read again from the
+// store, and then answers queries only, until a trial commit succeeds.
+class Pipeline {
+ public:
+  struct Hooks {
+    std::function<core::Site()> site;
+    std::function<void(core::Effect)> perform;
+    std::function<void(CommitNumber)> on_commit;
+    std::function<CommitNumber()> history_cursor;
+    std::function<void()> on_core_dropped;
+    std::function<void()> on_taking_charge;
+  };
+
+  Pipeline(net::EventLoop& loop, std::unique_ptr<store::CommitLog> log, Hooks hooks);
+
+  // Reads the store, blocking, and takes charge.
+  Result<> start();
+
+  // None while it is being read again.
+  core::Core* core() { return core_.get(); }
+
+  // Why nothing may change for now, if that is so.
+  const std::optional<Error>& failure() const { return failure_; }
+
+  // Call this after giving the core any event.
+  void nudge();
+
+  // Calls back once all that the core holds now is durable, or with false if that is in doubt.
+  using Release = std::function<void(bool is_durable)>;
+  void when_durable(Release release);
+
+ private:
+  struct Held {
+    std::vector<core::Effect> effects;
+    std::vector<Release> releases;
+  };
+  struct Recovered {
+    std::shared_ptr<core::Core> core;
+    CommitNumber last_commit;
+  };
+
+  void turn();
+  void commit(pb::Commit commit, std::function<void(const Result<>&)> done);
+  void release(Held held);
+  void drop_core(const Error& cause);
+  Result<Recovered> recover(core::Site site);
+  void recover_in_background();
+  void adopt(Recovered recovered);
+  void try_store();
+  void take_charge();
+
+  net::EventLoop& loop_;
+  std::unique_ptr<store::CommitLog> log_;  // For the storage thread alone, after start().
+  Hooks hooks_;
+  std::shared_ptr<core::Core> core_;
+  std::optional<Error> failure_;
+  CommitNumber last_commit_{};
+  std::optional<Held> committing_;
+  std::vector<Release> next_releases_;
+  bool is_turn_posted_ = false;
+  Time timer_due_ = kNever;
+  net::Timer timer_;
+  Worker storage_;
+};
+
+}  // namespace allot::controller

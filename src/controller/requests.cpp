@@ -1,0 +1,132 @@
+// Clients' requests, from the agent that relays one to the reply.
+
+#include <unistd.h>
+
+#include "base/version.h"
+#include "controller/controller.h"
+#include "model/selector.h"
+
+namespace allot::controller {
+namespace {
+
+constexpr std::size_t kMostStreamsOnALink = 100'000;
+
+Result<pb::Request> read_request(const std::string& bytes) {
+  pb::Request request;
+  if (!request.ParseFromString(bytes)) return fail("the request cannot be decoded");
+  if (request.version() != kProtocolVersion) {
+    return fail(Fault::incompatible_version, "the command speaks version {} and the controller {}",
+                request.version(), kProtocolVersion);
+  }
+  return request;
+}
+
+}  // namespace
+
+void Controller::on_relay(const Link& link, const pb::Relay& relay) {
+  const Stream stream{link, relay.stream()};
+  if (!link->streams.emplace(relay.stream(), core::WaiterId{++last_waiter_}).second) return;
+  if (link->streams.size() > kMostStreamsOnALink) return reply(stream, fail(Fault::busy).value());
+  auto request = read_request(relay.request());
+  if (!request) return reply(stream, request.error());
+  if (!relay.has_uid() || !relay.has_gid()) return reply(stream, fail(Fault::invalid_user).value());
+
+  const Uid uid{relay.uid()};
+  const Gid gid{relay.gid()};
+  if (const auto account = directory_.cached(uid, gid)) return serve(stream, *request, account);
+  directory_.fetch(uid, gid, [this, stream, request = std::move(*request)](const Directory::Lookup& account) {
+    serve(stream, request, account);
+  });
+}
+
+void Controller::abandon(AgentLink& link, std::uint64_t stream) {
+  const auto entry = link.streams.extract(stream);
+  if (entry && waiters_.erase(entry.mapped()) > 0) pipeline_.core()->forget_waiter(entry.mapped());
+}
+
+Result<core::Caller> Controller::identify(const model::Peer& via, const Directory::Lookup& lookup) const {
+  if (!lookup) return fail_because(Fault::busy, lookup.error().message);
+  const Account& account = **lookup;
+  const pb::User& user = account.user;
+  if (options_.only_own_user && user.uid() != geteuid()) {
+    return fail(Fault::access_denied, "this cluster serves only the user who started it");
+  }
+  // Otherwise root on any node could have jobs run elsewhere in a group of its choosing.
+  if (via.role != model::CertificateRole::admin && user.has_name() && !account.is_in_group) {
+    return fail(Fault::access_denied, "user {} is not in group {}", user.name(), account.group);
+  }
+  return core::Caller{Uid{user.uid()}, Gid{user.gid()}, via, user.name(), account.group, account.groups};
+}
+
+void Controller::serve(const Stream& stream, const pb::Request& request, const Directory::Lookup& account) {
+  const Link link = stream.link.lock();
+  if (!link || !link->streams.contains(stream.number)) return;
+  const auto caller = identify(link->peer(), account);
+  if (!caller) return reply(stream, caller.error());
+  core::Core* core = pipeline_.core();
+  if (const auto& failure = pipeline_.failure()) {
+    if (core == nullptr) return reply(stream, fail_because(Fault::busy, failure->message).value());
+    if (core::is_change(request))
+      return reply(stream, core->recall(*caller, request).value_or(model::failure_reply(*failure)));
+  }
+  if (request.has_history_query()) return serve_history(stream, *caller, request.history_query());
+  if (request.has_reconfigure()) return serve_reconfigure(stream, *caller);
+
+  const core::WaiterId waiter = link->streams.at(stream.number);
+  if (auto answer = core->answer(*caller, request, waiter, wall_clock())) {
+    reply_when_durable(stream, std::move(*answer));
+  } else {
+    waiters_.emplace(waiter, stream);
+  }
+}
+
+void Controller::serve_history(const Stream& stream, const core::Caller& caller,
+                               const pb::HistoryQuery& query) {
+  const core::Standing standing = pipeline_.core()->actor_for(caller).standing;
+  const auto answer = [=, this](Result<pb::JobPage> page) {
+    if (!page) return reply(stream, page.error());
+    core::annotate(settings(), {caller, standing}, *page);
+    pb::Reply found;
+    *found.mutable_job_page() = std::move(*page);
+    reply(stream, std::move(found));
+  };
+  pipeline_.when_durable([=, this](bool /*is_durable*/) { history_.query(query, answer); });
+}
+
+void Controller::serve_reconfigure(const Stream& stream, const core::Caller& caller) {
+  if (const auto allowed = pipeline_.core()->actor_for(caller).require(core::Operation::reconfigure);
+      !allowed) {
+    return reply(stream, allowed.error());
+  }
+  reconfigure(caller, [this, stream](Result<pb::Reconfigured> outcome) {
+    if (!outcome) return reply(stream, outcome.error());
+    pb::Reply done;
+    *done.mutable_reconfigured() = std::move(*outcome);
+    reply_when_durable(stream, std::move(done));
+  });
+}
+
+// If the commit is in doubt the client asks again, and is then answered from what was really stored.
+void Controller::reply_when_durable(const Stream& stream, pb::Reply answer) {
+  pipeline_.when_durable([this, stream, answer = std::move(answer)](bool is_durable) mutable {
+    if (is_durable) return reply(stream, std::move(answer));
+    reply(stream, fail(Fault::outcome_unknown, "the controller could not save its state").value());
+  });
+}
+
+void Controller::reply(const Stream& stream, pb::Reply reply) {
+  const Link link = stream.link.lock();
+  if (!link || link->streams.erase(stream.number) == 0) return;
+  reply.set_cluster(settings().cluster_name);
+  reply.set_now_ms(to_ms(wall_clock()));
+  pb::ControllerMessage message;
+  message.mutable_relay_reply()->set_stream(stream.number);
+  message.mutable_relay_reply()->set_reply(reply.SerializeAsString());
+  link->send(message);
+}
+
+void Controller::reply(const Stream& stream, const Error& error) {
+  reply(stream, model::failure_reply(error));
+}
+
+}  // namespace allot::controller

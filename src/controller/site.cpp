@@ -1,0 +1,34 @@
+#include "controller/site.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "config/load.h"
+#include "controller/directory.h"
+
+namespace allot::controller {
+
+Result<LoadedSite> load_site(const Options& options) {
+  ALLOT_ASSIGN(config::Loaded read, config::load(options.config_path));
+  LoadedSite loaded{{std::move(read.config), {kRoot, Uid{geteuid()}}}, std::move(read.warnings)};
+  model::Settings& settings = loaded.site.config.settings;
+  settings.trust_node_sizes |= options.trust_node_sizes;
+  if (settings.controller_host.empty()) settings.controller_host = short_hostname();
+  if (const auto uid = look_up_uid(settings.slurm_user)) {
+    loaded.site.administrators.push_back(*uid);
+  } else {
+    loaded.warnings.push_back(
+        fmt::format("SlurmUser {} has no account, and so no rights", settings.slurm_user));
+  }
+  return loaded;
+}
+
+void announce(const LoadedSite& loaded) {
+  const model::Settings& settings = loaded.site.config.settings;
+  log::set_level(settings.debug_log   ? log::Level::debug
+                 : settings.quiet_log ? log::Level::warning
+                                      : log::Level::info);
+  for (const std::string& warning : loaded.warnings) log::warning("{}", warning);
+}
+
+}  // namespace allot::controller

@@ -1,0 +1,1 @@
+allot_library(allot_core allot_sched allot_config)

@@ -1,0 +1,65 @@
+#include "core/access.h"
+
+#include <algorithm>
+
+namespace allot::core {
+namespace {
+
+struct Grant {
+  Standing standing;
+  Operation operation;
+  Ownership reach;  // `other` includes one's own.
+};
+
+// Whatever is not listed is denied.
+constexpr Grant kGrants[] = {
+    {Standing::visitor, Operation::view, Ownership::other},
+
+    {Standing::node, Operation::view, Ownership::other},
+    {Standing::node, Operation::drain_node, Ownership::own},
+
+    {Standing::user, Operation::view, Ownership::other},
+    {Standing::user, Operation::submit, Ownership::own},
+    {Standing::user, Operation::read_script, Ownership::own},
+    {Standing::user, Operation::control_job, Ownership::own},
+
+    {Standing::administrator, Operation::view, Ownership::other},
+    {Standing::administrator, Operation::submit, Ownership::own},
+    {Standing::administrator, Operation::read_script, Ownership::other},
+    {Standing::administrator, Operation::control_job, Ownership::other},
+    {Standing::administrator, Operation::overrule_job, Ownership::other},
+    {Standing::administrator, Operation::drain_node, Ownership::other},
+    {Standing::administrator, Operation::manage_node, Ownership::other},
+    {Standing::administrator, Operation::manage_partitions, Ownership::other},
+    {Standing::administrator, Operation::reconfigure, Ownership::other},
+};
+
+}  // namespace
+
+Standing standing_of(const Caller& caller, bool is_administrator, bool has_job_on_node) {
+  switch (caller.via.role) {
+    case model::CertificateRole::admin: return is_administrator ? Standing::administrator : Standing::user;
+    case model::CertificateRole::submit: return caller.uid == kRoot ? Standing::visitor : Standing::user;
+    case model::CertificateRole::compute:
+      if (caller.uid == kRoot) return Standing::node;
+      return has_job_on_node ? Standing::user : Standing::visitor;
+    case model::CertificateRole::controller: break;
+  }
+  return Standing::visitor;
+}
+
+bool is_allowed(Standing standing, Operation operation, Ownership ownership) {
+  return std::ranges::any_of(kGrants, [&](const Grant& grant) {
+    return grant.standing == standing && grant.operation == operation &&
+           (grant.reach == Ownership::other || ownership == Ownership::own);
+  });
+}
+
+Result<> Actor::require(Operation operation, Ownership ownership) const {
+  if (may(operation, ownership)) return {};
+  if (standing == Standing::user) return fail(Fault::access_denied);
+  return fail(Fault::access_denied, "{} has a {} certificate, which does not carry this right for uid {}",
+              caller.via.name, model::role_name(caller.via.role), raw(caller.uid));
+}
+
+}  // namespace allot::core

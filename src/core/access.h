@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/result.h"
+#include "model/role.h"
+
+namespace allot::core {
+
+// Who sent a request: the kernel vouches for the ids, and the relaying agent's certificate for the kernel.
+struct Caller {
+  Uid uid{};
+  Gid gid{};
+  model::Peer via;
+  std::string user;  // Empty if the uid has no account.
+  std::string group;
+  std::vector<std::string> groups;
+};
+
+// How far a caller is believed.
+enum class Standing {
+  visitor,  // Its agent may not speak for it.
+  node,     // Root on a compute node.
+  user,
+  administrator,
+};
+
+Standing standing_of(const Caller& caller, bool is_administrator, bool has_job_on_node);
+
+enum class Operation {
+  view,
+  submit,
+  read_script,
+  control_job,   // Cancel, signal, hold, release, requeue or update.
+  overrule_job,  // Suspend, give more time or priority, or lift an administrator's hold.
+  drain_node,    // Or resume it.
+  manage_node,
+  manage_partitions,
+  reconfigure,
+};
+
+// Whose job or node it is.
+enum class Ownership { own, other };
+
+bool is_allowed(Standing standing, Operation operation, Ownership ownership);
+
+// A caller, with its standing settled.
+struct Actor {
+  const Caller& caller;
+  Standing standing;
+
+  bool may(Operation operation, Ownership ownership = Ownership::other) const {
+    return is_allowed(standing, operation, ownership);
+  }
+  Ownership ownership_of(Uid owner) const { return owner == caller.uid ? Ownership::own : Ownership::other; }
+
+  // Fails with Fault::access_denied, and says what is lacking.
+  Result<> require(Operation operation, Ownership ownership = Ownership::other) const;
+};
+
+}  // namespace allot::core

@@ -1,0 +1,146 @@
+// Cancels, signals, holds, releases, requeues, suspends or resumes jobs.
+
+#include <csignal>
+
+#include "core/lifecycle.h"
+#include "core/operations.h"
+#include "core/selection.h"
+#include "core/tracking.h"
+
+namespace allot::core {
+namespace {
+
+struct Act {
+  State& state;
+  const Actor& actor;
+  const pb::JobAction& action;
+  const Job& job;
+  const Isolate& isolate;
+
+  bool is_administrator() const { return actor.may(Operation::overrule_job); }
+  bool will_wait() const { return job.phase() == Phase::waiting || job.record.requeue_when_done(); }
+};
+
+Result<> cancel(const Act& act, bool at_once) {
+  const Job& job = act.job;
+  if (job.phase() == Phase::waiting || job.is_underway()) {
+    stop_job(act.state, act.isolate(), {.by = act.actor.caller.uid, .at_once = at_once});
+    return {};
+  }
+  if (job.record.requeue_when_done()) {
+    edit(act.state, act.isolate(), [&](pb::JobRecord& record) {
+      record.set_state(pb::CANCELLED);
+      record.set_cancelled_by(raw(act.actor.caller.uid));
+      record.clear_requeue_when_done();
+    });
+  } else if (!at_once || !job.record.completing()) {
+    return fail(Fault::job_already_done);
+  }
+  if (at_once) send_terminate(act.state, job, at_once);
+  return {};
+}
+
+Result<> signal_job(const Act& act) {
+  const std::uint32_t signal = act.action.signal();
+  if (signal >= NSIG) return fail("Invalid signal");
+  if (signal == SIGKILL) return cancel(act, true);
+  if (act.job.phase() == Phase::waiting) return fail(Fault::job_pending);
+  if (!act.job.is_underway()) return fail(Fault::job_already_done);
+  if (!act.state.node_named(act.job.batch_node()).is_connected) {
+    return fail("Job can not be altered now, try again later: node {} is not responding",
+                act.job.batch_node());
+  }
+  send_signal(act.state, act.job, signal, act.action.target());
+  return {};
+}
+
+Result<> set_hold(const Act& act, pb::Hold hold) {
+  if (!act.will_wait() && !act.job.is_underway()) return fail(Fault::job_finished);
+  if (act.job.record.hold() == pb::HOLD_ADMIN && !act.is_administrator()) {
+    return hold == pb::NOT_HELD ? Result<>(fail(Fault::access_denied, "an administrator holds the job"))
+                                : Result<>();
+  }
+  if (act.job.record.hold() != hold)
+    edit(act.state, act.isolate(), [&](pb::JobRecord& record) { record.set_hold(hold); });
+  return {};
+}
+
+Result<> requeue(const Act& act, bool hold) {
+  const Job& job = act.job;
+  if (act.will_wait()) return fail(Fault::job_pending);
+  if (!job.request().requeue()) return fail(Fault::disabled, "the job may not be requeued");
+  if (act.action.only_incomplete() && job.record.state() == pb::COMPLETED) return {};
+  if (job.phase() == Phase::ended &&
+      act.state.unfinished_tasks + job.task_count() > act.state.settings().max_job_count) {
+    return fail(Fault::queue_full, "MaxJobCount is reached");
+  }
+  Job& target = act.isolate();
+  edit(act.state, target, [&](pb::JobRecord& record) {
+    if (hold && record.hold() != pb::HOLD_ADMIN) record.set_hold(pb::HOLD_REQUEUED);
+    if (record.completing()) record.set_requeue_when_done(true);
+  });
+  if (target.is_underway()) {
+    stop_job(act.state, target, {.state = pb::REQUEUED, .requeue = true});
+  } else if (target.phase() == Phase::ended) {
+    begin_next_attempt(act.state, target);
+  }
+  return {};
+}
+
+// Its CPUs may have gone to other jobs meanwhile.
+Result<> check_room_to_resume(State& state, const Job& job) {
+  for (const pb::NodeShare& share : job.record.allocation().shares()) {
+    const Node& node = state.node_named(share.node());
+    if (node.index && state.scheduler->usage().nodes[*node.index].cpus + share.cpus() > node.spec->cpus()) {
+      return fail(Fault::disabled, "other jobs have its CPUs on {}; resume it when they have ended",
+                  share.node());
+    }
+  }
+  return {};
+}
+
+Result<> set_suspended(const Act& act, bool suspend) {
+  ALLOT_TRY(act.actor.require(Operation::overrule_job));
+  const Job& job = act.job;
+  if (job.phase() == Phase::waiting) return fail(Fault::job_pending);
+  if (!job.is_underway()) return fail(Fault::job_already_done);
+  if (suspend == (job.record.state() == pb::SUSPENDED))
+    return suspend ? Result<>() : fail(Fault::job_not_suspended);
+  if (!suspend) ALLOT_TRY(check_room_to_resume(act.state, job));
+  edit(act.state, act.isolate(), [&](pb::JobRecord& record) {
+    close_suspension(record, act.state.now);
+    record.set_suspend_changed_ms(to_ms(act.state.now));
+    record.set_state(suspend ? pb::SUSPENDED : pb::RUNNING);
+  });
+  send_control(act.state, job.batch_node(), batch_step_of(job),
+               suspend ? pb::Control::SUSPEND : pb::Control::RESUME);
+  return {};
+}
+
+Result<> perform(const Act& act) {
+  ALLOT_TRY(act.actor.require(Operation::control_job, act.actor.ownership_of(act.job.owner())));
+  switch (act.action.verb()) {
+    case pb::JobAction::CANCEL: return cancel(act, false);
+    case pb::JobAction::SIGNAL: return signal_job(act);
+    case pb::JobAction::HOLD: return set_hold(act, act.is_administrator() ? pb::HOLD_ADMIN : pb::HOLD_USER);
+    case pb::JobAction::USER_HOLD: return set_hold(act, pb::HOLD_USER);
+    case pb::JobAction::RELEASE: return set_hold(act, pb::NOT_HELD);
+    case pb::JobAction::REQUEUE: return requeue(act, false);
+    case pb::JobAction::REQUEUE_HOLD: return requeue(act, true);
+    case pb::JobAction::SUSPEND: return set_suspended(act, true);
+    case pb::JobAction::RESUME: return set_suspended(act, false);
+  }
+  return fail(Fault::not_supported);
+}
+
+}  // namespace
+
+Result<pb::Outcomes> act_on_jobs(State& state, const Actor& actor, const pb::JobAction& action) {
+  // A verb from a newer client reads as absent, and must not be taken for the default, CANCEL.
+  if (!action.has_verb()) return fail(Fault::not_supported);
+  return for_each_selected(state, actor, action.filter(), [&](const Job& job, const Isolate& isolate) {
+    return perform({state, actor, action, job, isolate});
+  });
+}
+
+}  // namespace allot::core

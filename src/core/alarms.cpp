@@ -1,0 +1,113 @@
+#include "core/alarms.h"
+
+#include <algorithm>
+
+#include "core/dependencies.h"
+#include "core/lifecycle.h"
+#include "core/mail.h"
+#include "core/tracking.h"
+#include "model/make_reason.h"
+
+namespace allot::core {
+namespace {
+
+using std::chrono::minutes;
+
+// Bits of JobRecord.alarms_raised. Those for mail are its events' own, so this one must differ from them.
+constexpr std::uint32_t kSignalRaised = 1;
+
+constexpr std::pair<pb::MailEvent, int> kMailAtPercent[] = {
+    {pb::MAIL_TIME_LIMIT_50, 50}, {pb::MAIL_TIME_LIMIT_80, 80}, {pb::MAIL_TIME_LIMIT_90, 90}};
+
+struct Warning {
+  Time due;
+  std::uint32_t bit;
+};
+
+std::vector<Warning> warnings_to_come(const Job& job, Time end) {
+  std::vector<Warning> warnings;
+  const pb::JobRequest& request = job.request();
+  if (request.has_warning())
+    warnings.push_back({end - std::chrono::seconds{request.warning().seconds_before_end()}, kSignalRaised});
+  const Duration limit = minutes{job.record.time_limit_minutes()};
+  for (const auto& [event, percent] : kMailAtPercent) {
+    if ((request.mail_events() & event) != 0)
+      warnings.push_back({end - limit * (100 - percent) / 100, std::uint32_t(event)});
+  }
+  std::erase_if(warnings,
+                [&](const Warning& warning) { return (job.record.alarms_raised() & warning.bit) != 0; });
+  return warnings;
+}
+
+Time cut_off(const State& state, const Job& job, Time end) {
+  const sched::Partition* partition = state.scheduler->find_partition(job.record.partition());
+  const bool has_own = partition != nullptr && partition->spec.has_over_time_limit_minutes();
+  const std::uint32_t grace =
+      has_own ? partition->spec.over_time_limit_minutes() : state.settings().over_time_limit_minutes;
+  return grace == kUnlimited ? kNever : end + minutes{grace};
+}
+
+// The last moment at which it could start and still end by its deadline.
+Time latest_start(const Job& job) {
+  const pb::JobRequest& request = job.request();
+  if (request.deadline_ms() == 0) return kNever;
+  const std::uint32_t needed =
+      request.has_time_min_minutes() ? request.time_min_minutes() : request.time_limit_minutes();
+  return from_ms(request.deadline_ms()) - minutes{needed == kUnlimited ? 1 : std::max(needed, 1U)};
+}
+
+Time next_waiting_alarm(const State& state, const Job& job) {
+  Time alarm = latest_start(job);
+  if (const Time begin = from_ms(job.request().begin_ms()); begin > state.now) alarm = std::min(alarm, begin);
+  if (overall_status(job.record.dependencies()) != pb::DependencyTerm::UNFULFILLED) return alarm;
+  for (const pb::DependencyTerm& term : job.record.dependencies().terms()) {
+    if (term.has_due_ms() && term.status() == pb::DependencyTerm::UNFULFILLED)
+      alarm = std::min(alarm, from_ms(term.due_ms()));
+  }
+  return alarm;
+}
+
+void ring_running_alarm(State& state, Job& job, Time end) {
+  for (const Warning& warning : warnings_to_come(job, end)) {
+    if (warning.due > state.now) continue;
+    edit(state, job,
+         [&](pb::JobRecord& record) { record.set_alarms_raised(record.alarms_raised() | warning.bit); });
+    if (warning.bit == kSignalRaised) {
+      const pb::WarningSignal& signal = job.request().warning();
+      send_signal(state, job, signal.number(),
+                  signal.batch_shell() ? pb::JobAction::BATCH_SHELL : pb::JobAction::STEPS);
+    } else {
+      send_mail(state, job, pb::MailEvent(warning.bit));
+    }
+  }
+  if (cut_off(state, job, end) > state.now) return;
+  send_mail(state, job, pb::MAIL_TIME_LIMIT);
+  stop_job(state, job, {.state = pb::TIMEOUT, .reason = model::make_reason(pb::Reason::TIME_LIMIT)});
+}
+
+}  // namespace
+
+Time next_alarm(State& state, const Job& job) {
+  if (job.phase() == Phase::waiting) return next_waiting_alarm(state, job);
+  // While its node is away the job may already have ended by itself, so its limit waits for the node.
+  if (job.record.state() != pb::RUNNING || !state.node_named(job.batch_node()).is_connected) return kNever;
+  const auto end = model::end_time(job.record, state.now);
+  if (!end) return kNever;
+  Time alarm = cut_off(state, job, *end);
+  for (const Warning& warning : warnings_to_come(job, *end)) alarm = std::min(alarm, warning.due);
+  return alarm;
+}
+
+void ring_alarm(State& state, Job& job) {
+  retrack(state, job);
+  if (job.entries.alarm > state.now) return;
+  if (job.phase() != Phase::waiting) {
+    ring_running_alarm(state, job, model::end_time(job.record, state.now).value_or(kNever));
+  } else if (latest_start(job) <= state.now) {
+    stop_job(state, job, {.state = pb::DEADLINE, .reason = model::make_reason(pb::Reason::DEADLINE)});
+  } else {
+    review_dependencies(state, job);
+  }
+}
+
+}  // namespace allot::core

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/state.h"
+
+// What happens to a job because time passes: its begin time, its deadline, its warnings and its limit.
+namespace allot::core {
+
+Time next_alarm(State& state, const Job& job);
+void ring_alarm(State& state, Job& job);
+
+}  // namespace allot::core

@@ -1,0 +1,259 @@
+#include "core/core.h"
+
+#include <algorithm>
+
+#include "core/alarms.h"
+#include "core/arrays.h"
+#include "core/dependencies.h"
+#include "core/layout.h"
+#include "core/lifecycle.h"
+#include "core/nodes.h"
+#include "core/operations.h"
+#include "core/receipts.h"
+#include "core/tracking.h"
+#include "model/make_reason.h"
+#include "model/selector.h"
+
+namespace allot::core {
+namespace {
+
+constexpr std::size_t kSliceSteps = 500;
+constexpr std::size_t kLongestRequestKey = 64;
+
+// Purges are gathered into one commit a second.
+using PurgeTick = std::chrono::seconds;
+
+template <typename Key>
+Key pop_first(std::set<Key>& keys) {
+  return keys.extract(keys.begin()).value();
+}
+
+void follow_up(State& state) {
+  FollowUps& todo = state.follow_ups;
+  while (true) {
+    if (!todo.progressed.empty()) {
+      const Job* job = state.find_job(todo.progressed.front());
+      todo.progressed.pop_front();
+      if (job != nullptr) inform_dependents(state, *job);
+    } else if (!todo.dependents.empty()) {
+      if (Job* job = state.find_job(pop_first(todo.dependents))) review_dependencies(state, *job);
+    } else if (!todo.doomed.empty()) {
+      Job& job = *state.find_job(pop_first(todo.doomed));
+      if (job.phase() == Phase::waiting)
+        stop_job(state, job, {.reason = model::make_reason(pb::Reason::DEPENDENCY_NEVER_SATISFIED)});
+    } else if (!todo.arrays.empty()) {
+      if (Array* array = state.find_array(pop_first(todo.arrays))) ease_throttle(state, *array);
+    } else {
+      return;
+    }
+  }
+}
+
+// An ended job stays for MinJobAge, counted afresh after a restart so that those who wait for it find it.
+Time next_purge(const State& state) {
+  if (state.ended_jobs.empty()) return kNever;
+  const model::Settings& settings = state.settings();
+  if (state.ended_jobs.size() > settings.max_job_count) return state.now;
+  if (settings.min_job_age.count() == 0) return kNever;
+  return std::chrono::ceil<PurgeTick>(std::max(state.ended_jobs.begin()->first, state.in_charge_since) +
+                                      settings.min_job_age);
+}
+
+// Does one thing that is due, if any is.
+bool step(State& state) {
+  if (!state.node_alarms.empty() && state.node_alarms.begin()->first <= state.now) {
+    ring_alarm(state, state.nodes.at(state.node_alarms.begin()->second));
+  } else if (!state.job_alarms.empty() && state.job_alarms.begin()->first <= state.now) {
+    ring_alarm(state, *state.find_job(state.job_alarms.begin()->second));
+  } else if (auto start = state.scheduler->next_start(state.now)) {
+    start_job(state, std::move(*start));
+  } else if (next_purge(state) <= state.now) {
+    purge(state, *state.find_job(state.ended_jobs.begin()->second));
+  } else {
+    return false;
+  }
+  follow_up(state);
+  return true;
+}
+
+template <typename Body>
+Result<pb::Reply> reply_with(Result<Body> body, Body* (pb::Reply::*field)()) {
+  if (!body) return Failed(std::move(body.error()));
+  pb::Reply reply;
+  *(reply.*field)() = std::move(*body);
+  return reply;
+}
+
+Result<pb::Reply> dispatch(State& state, const Actor& actor, const pb::Request& request) {
+  using Reply = pb::Reply;
+  const auto nothing_to_tell = [] { return Reply{}; };
+  ALLOT_TRY(actor.require(Operation::view));
+  switch (request.body_case()) {
+    case pb::Request::kSubmit:
+      return reply_with(submit(state, actor, request.submit()), &Reply::mutable_submitted);
+    case pb::Request::kJobAction:
+      return reply_with(act_on_jobs(state, actor, request.job_action()), &Reply::mutable_outcomes);
+    case pb::Request::kJobUpdate:
+      return reply_with(update_jobs(state, actor, request.job_update()), &Reply::mutable_outcomes);
+    case pb::Request::kNodeUpdate:
+      return update_nodes(state, actor, request.node_update()).map(nothing_to_tell);
+    case pb::Request::kPartitionChange:
+      return change_partition(state, actor, request.partition_change()).map(nothing_to_tell);
+    case pb::Request::kJobQuery:
+      return reply_with(query_jobs(state, actor, request.job_query()), &Reply::mutable_job_page);
+    case pb::Request::kScriptQuery:
+      return reply_with(query_script(state, actor, request.script_query()), &Reply::mutable_script);
+    case pb::Request::kNodeQuery:
+      return reply_with(query_nodes(state, request.node_query()), &Reply::mutable_node_page);
+    case pb::Request::kClusterQuery:
+      return reply_with(Result<pb::ClusterView>(query_cluster(state, actor, request.cluster_query())),
+                        &Reply::mutable_cluster_view);
+    default: return fail(Fault::not_supported, "the controller does not know this request");
+  }
+}
+
+std::optional<pb::Reply> await_job(State& state, JobId id, WaiterId waiter) {
+  if (state.find_job(id) == nullptr && state.find_array(id) == nullptr)
+    return model::failure_reply(fail(Fault::invalid_job_id).value());
+  if (const auto status = final_status(state, id)) {
+    pb::Reply reply;
+    reply.mutable_job_ended()->set_exit_status(*status);
+    return reply;
+  }
+  state.waiters.emplace(id, waiter);
+  state.awaited.emplace(waiter, id);
+  return std::nullopt;
+}
+
+void note_actor(State& state, const Caller& caller) {
+  pb::Actor& actor = *state.journal.commit.add_actors();
+  actor.set_uid(raw(caller.uid));
+  actor.set_agent(caller.via.name);
+}
+
+}  // namespace
+
+bool is_change(const pb::Request& request) {
+  return (request.has_submit() && !request.submit().test_only()) || request.has_job_action() ||
+         request.has_job_update() || request.has_node_update() || request.has_partition_change() ||
+         request.has_reconfigure();
+}
+
+Core::Core(Site site) : state_(std::make_unique<State>()) {
+  state_->site = std::move(site);
+  state_->partitions = state_->site.config.partitions;
+}
+
+Core::~Core() = default;
+
+void Core::take_charge(Time now) {
+  State& state = *state_;
+  state.now = state.in_charge_since = now;
+  state.counters.set_epoch(state.counters.epoch() + 1);
+  state.journal.counters = true;
+  save_partitions(state);
+  greet_nodes(state);
+}
+
+Epoch Core::epoch() const { return Epoch{state_->counters.epoch()}; }
+
+const model::Settings& Core::settings() const { return state_->settings(); }
+
+Actor Core::actor_for(const Caller& caller) const {
+  const State& state = *state_;
+  const auto node = caller.via.role == model::CertificateRole::compute ? state.nodes.find(caller.via.name)
+                                                                       : state.nodes.end();
+  const bool has_job_there =
+      node != state.nodes.end() && std::ranges::any_of(node->second.jobs, [&](JobKey key) {
+        return state.find_job(key)->owner() == caller.uid;
+      });
+  return {caller,
+          standing_of(caller, std::ranges::count(state.site.administrators, caller.uid) > 0, has_job_there)};
+}
+
+std::optional<pb::Reply> Core::recall(const Caller& caller, const pb::Request& request) const {
+  const pb::Receipt* receipt = request.has_key() ? find_receipt(*state_, caller.uid, request.key()) : nullptr;
+  pb::Reply reply;
+  if (receipt == nullptr || !reply.ParseFromString(receipt->reply())) return std::nullopt;
+  return reply;
+}
+
+std::optional<pb::Reply> Core::answer(const Caller& caller, const pb::Request& request, WaiterId waiter,
+                                      Time now) {
+  State& state = *state_;
+  state.now = now;
+  if (request.has_job_wait()) return await_job(state, JobId{request.job_wait().job_id()}, waiter);
+  if (auto earlier = recall(caller, request)) return earlier;
+  if (request.key().size() > kLongestRequestKey) return model::failure_reply(fail(Fault::too_large).value());
+  if (request.has_key() && !has_room_for_receipt(state))
+    return model::failure_reply(fail(Fault::busy).value());
+
+  const std::uint64_t edits_before = state.journal.edits;
+  auto result = dispatch(state, actor_for(caller), request);
+  pb::Reply reply = result ? std::move(*result) : model::failure_reply(result.error());
+  if (state.journal.edits == edits_before) return reply;
+  follow_up(state);
+  note_actor(state, caller);
+  if (request.has_key()) issue_receipt(state, caller.uid, request.key(), reply);
+  expire_receipts(state, kSliceSteps);
+  return reply;
+}
+
+void Core::forget_waiter(WaiterId waiter) {
+  if (const auto entry = state_->awaited.extract(waiter)) state_->waiters.erase({entry.mapped(), waiter});
+}
+
+void Core::reconfigure(const Caller& caller, Site site, Time now) {
+  state_->now = now;
+  note_actor(*state_, caller);
+  core::reconfigure(*state_, std::move(site));
+  follow_up(*state_);
+}
+
+void Core::node_registered(const pb::NodeReport& report, Time now) {
+  state_->now = now;
+  register_node(*state_, report);
+  follow_up(*state_);
+}
+
+void Core::node_loaded(const std::string& node, const pb::NodeLoad& load) {
+  state_->node_named(node).load = load;
+}
+
+void Core::node_disconnected(const std::string& node, Time last_heard, Time now) {
+  state_->now = now;
+  Node& lost = state_->node_named(node);
+  lost.is_connected = false;
+  lost.silent_since = std::max(last_heard, state_->in_charge_since);
+  refresh(*state_, lost);
+}
+
+void Core::step_ended(const std::string& node, const pb::StepReport& report, Time now) {
+  state_->now = now;
+  take_result(*state_, state_->node_named(node), report);
+  follow_up(*state_);
+}
+
+void Core::advance(Time now) {
+  state_->now = now;
+  for (std::size_t steps = 0; steps < kSliceSteps && step(*state_);) ++steps;
+}
+
+Time Core::next_wake() const {
+  const State& state = *state_;
+  if (state.scheduler->may_start_more()) return state.now;
+  return std::min({next_purge(state), state.job_alarms.empty() ? kNever : state.job_alarms.begin()->first,
+                   state.node_alarms.empty() ? kNever : state.node_alarms.begin()->first});
+}
+
+bool Core::has_changes() const {
+  const Journal& journal = state_->journal;
+  return !journal.commit.changes().empty() || !journal.jobs.empty() || !journal.arrays.empty() ||
+         !journal.nodes.empty() || journal.counters;
+}
+
+pb::Commit Core::take_changes() { return take_commit(*state_); }
+
+std::vector<Effect> Core::take_effects() { return std::exchange(state_->effects, {}); }
+
+}  // namespace allot::core

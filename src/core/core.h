@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/time.h"
+#include "core/access.h"
+#include "core/effects.h"
+#include "model/config.h"
+#include "store.pb.h"
+
+namespace allot::core {
+
+struct State;
+
+// The configuration, with what the controller has looked up for it.
+struct Site {
+  model::Config config;
+  std::vector<Uid> administrators;
+};
+
+// All of a cluster's live state, as a pure state machine: it reads no clock, starts no thread and does no
+// I/O. Events and the time go in. Changed records, effects and the next time to wake come out.
+class Core {
+ public:
+  explicit Core(Site site);
+  ~Core();
+
+  // Give every stored record, in the order of recovery, and then call restored(). Queries work from then on.
+  Result<> restore(pb::Change::Kind kind, std::uint64_t key, std::string_view value);
+  void restored(Time now);
+
+  // Begins a new epoch. Only after this may anything change, and only from now does silence count.
+  void take_charge(Time now);
+  Epoch epoch() const;
+  const model::Settings& settings() const;
+
+  // Answers any request but a history query or a reconfiguration. A JobWait may get no answer yet: a
+  // WaitOver effect then gives it.
+  std::optional<pb::Reply> answer(const Caller& caller, const pb::Request& request, WaiterId waiter,
+                                  Time now);
+  void forget_waiter(WaiterId waiter);
+
+  // The answer already given to this request, if it changed anything.
+  std::optional<pb::Reply> recall(const Caller& caller, const pb::Request& request) const;
+
+  Actor actor_for(const Caller& caller) const;
+  void reconfigure(const Caller& caller, Site site, Time now);
+
+  void node_registered(const pb::NodeReport& report, Time now);
+  void node_loaded(const std::string& node, const pb::NodeLoad& load);
+  void node_disconnected(const std::string& node, Time last_heard, Time now);
+  void step_ended(const std::string& node, const pb::StepReport& report, Time now);
+
+  // Does one bounded slice of the work that is due. Call it again at next_wake().
+  void advance(Time now);
+  Time next_wake() const;
+
+  bool has_changes() const;
+  pb::Commit take_changes();  // The caller numbers it.
+  std::vector<Effect> take_effects();
+
+ private:
+  std::unique_ptr<State> state_;
+};
+
+// Readies a page of jobs for this actor: adds the settings that bear on it, and removes what is private.
+void annotate(const model::Settings& settings, const Actor& actor, pb::JobPage& page);
+
+// Whether answering the request may change the state.
+bool is_change(const pb::Request& request);
+
+}  // namespace allot::core

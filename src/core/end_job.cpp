@@ -1,0 +1,202 @@
+#include <csignal>
+
+#include "base/signals.h"
+#include "core/arrays.h"
+#include "core/lifecycle.h"
+#include "core/mail.h"
+#include "core/tracking.h"
+#include "model/make_reason.h"
+
+namespace allot::core {
+namespace {
+
+using model::make_reason;
+
+// So that a script which always asks to be requeued does not spin.
+constexpr std::chrono::seconds kRequeueExitDelay{10};
+
+void release_waiters(State& state, JobId id) {
+  auto waiter = state.waiters.lower_bound({id, WaiterId{}});
+  if (waiter == state.waiters.end() || waiter->first != id) return;
+  const auto status = final_status(state, id);
+  for (; status && waiter != state.waiters.end() && waiter->first == id;
+       waiter = state.waiters.erase(waiter)) {
+    state.effects.emplace_back(WaitOver{waiter->second, *status});
+    state.awaited.erase(waiter->second);
+  }
+}
+
+void announce_end(State& state, const Job& job) {
+  state.follow_ups.progressed.push_back(job.key());
+  send_mail(state, job, pb::MAIL_END);
+  release_waiters(state, job.id());
+  if (job.array != nullptr) release_waiters(state, JobId{job.record.array_id()});
+}
+
+// How a script that nobody stopped has ended.
+void judge(const State& state, pb::JobRecord& record, const pb::StepResult& result) {
+  const Time started = from_ms(record.start_ms());
+  const Time ended = result.has_ended_ms() ? from_ms(result.ended_ms()) : state.now;
+  close_suspension(record, state.now);
+  record.set_end_ms(to_ms(std::max(started, std::min(ended, state.now))));
+  record.set_state(pb::FAILED);
+  if (result.has_launch_error()) {
+    *record.mutable_reason() = make_reason(pb::Reason::LAUNCH_FAILURE, result.launch_error());
+  } else if (const int signal = static_cast<int>(result.signal()); signal != 0) {
+    *record.mutable_reason() = make_reason(pb::Reason::RAISED_SIGNAL, signal_description(signal), signal);
+  } else if (result.exit_code() != 0) {
+    *record.mutable_reason() = make_reason(pb::Reason::NON_ZERO_EXIT_CODE);
+  } else {
+    record.set_state(pb::COMPLETED);
+  }
+}
+
+// RequeueExit and RequeueExitHold. Returns whether the job was requeued.
+bool requeue_for_exit_code(State& state, Job& job) {
+  const pb::JobRecord& record = job.record;
+  if (record.interrupted() || record.reason().code() != pb::Reason::NON_ZERO_EXIT_CODE) return false;
+  const auto listed = [&](const auto& codes) {
+    return std::ranges::count(codes, record.batch_result().exit_code()) > 0;
+  };
+  const bool hold = listed(state.settings().requeue_hold_exit_codes);
+  if (!hold && !listed(state.settings().requeue_exit_codes)) return false;
+  edit(state, job, [&](pb::JobRecord& changed) {
+    changed.set_state(pb::REQUEUED);
+    if (hold) return changed.set_hold(pb::HOLD_REQUEUED);
+    pb::Submission delayed = job.submission->record;
+    delayed.mutable_request()->set_begin_ms(to_ms(state.now + kRequeueExitDelay));
+    attach(state, job, add_submission(state, std::move(delayed)));
+  });
+  begin_next_attempt(state, job);
+  return true;
+}
+
+std::string_view terminate_cause(const pb::JobRecord& record) {
+  if (record.state() == pb::TIMEOUT) return "DUE TO TIME LIMIT";
+  if (record.state() == pb::NODE_FAIL) return "DUE TO NODE FAILURE";
+  return record.requeue_when_done() ? "DUE TO JOB REQUEUE" : "";
+}
+
+}  // namespace
+
+void close_suspension(pb::JobRecord& record, Time now) {
+  if (record.state() != pb::SUSPENDED) return;
+  record.set_suspended_total_ms(record.suspended_total_ms() + to_ms(now) - record.suspend_changed_ms());
+  record.set_suspend_changed_ms(to_ms(now));
+}
+
+void send_terminate(State& state, const Job& job, bool at_once) {
+  pb::Control& control = send_control(state, job.batch_node(), batch_step_of(job), pb::Control::TERMINATE);
+  control.set_cause(std::string(terminate_cause(job.record)));
+  if (at_once) control.set_signal(SIGKILL);
+}
+
+void stop_job(State& state, Job& job, const Stop& stop) {
+  const bool was_underway = job.is_underway();
+  ALLOT_ASSERT(was_underway || job.phase() == Phase::waiting);
+  edit(state, job, [&](pb::JobRecord& record) {
+    if (record.state() == pb::SUSPENDED) record.set_cpus_lent(true);
+    close_suspension(record, state.now);
+    record.set_state(stop.state);
+    record.set_end_ms(to_ms(state.now));
+    record.clear_silent_attempt();
+    if (stop.reason.has_code()) *record.mutable_reason() = stop.reason;
+    if (stop.by) record.set_cancelled_by(raw(*stop.by));
+    if (!stop.failed_node.empty()) record.set_failed_node(stop.failed_node);
+    if (!was_underway) return;
+    record.set_completing(true);
+    record.set_interrupted(true);
+    record.set_requeue_when_done(stop.requeue);
+  });
+  if (was_underway) {
+    send_terminate(state, job, stop.at_once);
+  } else {
+    announce_end(state, job);
+  }
+}
+
+void conclude(State& state, Job& job, const std::optional<pb::StepResult>& result) {
+  ALLOT_ASSERT(job.phase() == Phase::holding && (result || job.record.completing()));
+  const bool requeue = job.record.requeue_when_done();
+  edit(state, job, [&](pb::JobRecord& record) {
+    if (job.is_underway()) judge(state, record, *result);
+    if (result) *record.mutable_batch_result() = *result;
+    record.clear_completing();
+    record.clear_requeue_when_done();
+    record.clear_cpus_lent();
+  });
+  if (requeue) {
+    begin_next_attempt(state, job);
+  } else if (!requeue_for_exit_code(state, job)) {
+    announce_end(state, job);
+  }
+}
+
+void begin_next_attempt(State& state, Job& job) {
+  state.journal.put(pb::Change::PAST_ATTEMPT, job.record.key(), job.record.SerializeAsString());
+  send_mail(state, job, pb::MAIL_REQUEUE);
+  edit(state, job, [&](pb::JobRecord& record) {
+    const pb::JobRecord past = std::exchange(record, {});
+    record.set_key(past.key());
+    record.set_id(past.id());
+    record.set_attempt(past.attempt() + 1);
+    record.set_submission_key(past.submission_key());
+    record.set_rank(past.rank());
+    record.set_hold(past.hold());
+    record.set_submit_ms(to_ms(state.now));
+    record.set_time_limit_minutes(past.time_limit_minutes());
+    if (past.has_array_id()) {
+      record.set_array_id(past.array_id());
+      assign_tasks(job, job.tasks);
+    }
+    if (past.has_start_ms() && !past.has_batch_result()) record.set_may_overlap(true);
+    // Only an attempt that was lost with its first node can yet turn out to have finished by itself.
+    if (record.may_overlap() && past.failed_node() == past.allocation().shares(0).node())
+      *record.mutable_silent_attempt() = past;
+  });
+}
+
+void withdraw_requeue(State& state, Job& job, const pb::StepResult& result) {
+  edit(state, job, [&](pb::JobRecord& record) {
+    const std::uint64_t submission_key = record.submission_key();
+    record = pb::JobRecord(record.silent_attempt());
+    record.set_submission_key(submission_key);
+    record.clear_reason();
+    record.clear_failed_node();
+    record.clear_interrupted();
+    record.set_requeue_withdrawn(true);
+    judge(state, record, result);
+    *record.mutable_batch_result() = result;
+  });
+  if (!requeue_for_exit_code(state, job)) announce_end(state, job);
+}
+
+void fail_node_under(State& state, Job& job, const std::string& node, bool is_gone, std::string_view cause) {
+  const bool is_batch_node = job.batch_node() == node;
+  if (job.is_underway() && !is_batch_node && job.request().survive_node_failure()) {
+    edit(state, job, [&](pb::JobRecord& record) {
+      auto& shares = *record.mutable_allocation()->mutable_shares();
+      shares.erase(std::ranges::find(shares, node, &pb::NodeShare::node));
+    });
+    return;
+  }
+  if (job.is_underway()) {
+    state.notice(log::Level::warning, "job {} fails: node {} {}", model::job_label(job.record), node, cause);
+    stop_job(state, job,
+             {.state = pb::NODE_FAIL,
+              .reason = make_reason(pb::Reason::NODE_DOWN, fmt::format("node {} {}", node, cause)),
+              .failed_node = node,
+              .requeue = job.request().requeue()});
+  }
+  if (is_batch_node && is_gone) conclude(state, job, std::nullopt);
+}
+
+std::optional<std::uint32_t> final_status(State& state, JobId id) {
+  if (const Array* array = state.find_array(id)) {
+    return array->is_finished() ? std::optional(exit_status_of(state, *array)) : std::nullopt;
+  }
+  const Job& job = *state.find_job(id);
+  return job.phase() == Phase::ended ? std::optional(exit_status_of(job.record)) : std::nullopt;
+}
+
+}  // namespace allot::core

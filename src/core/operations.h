@@ -1,0 +1,21 @@
+#pragma once
+
+#include "client.pb.h"
+#include "core/state.h"
+
+// What a client can ask for, one operation to a file. Each checks its own rights, and one that fails has
+// changed nothing.
+namespace allot::core {
+
+Result<pb::Submitted> submit(State& state, const Actor& actor, const pb::Submit& submit);
+Result<pb::Outcomes> act_on_jobs(State& state, const Actor& actor, const pb::JobAction& action);
+Result<pb::Outcomes> update_jobs(State& state, const Actor& actor, const pb::JobUpdate& update);
+Result<> update_nodes(State& state, const Actor& actor, const pb::NodeUpdate& update);
+Result<> change_partition(State& state, const Actor& actor, const pb::PartitionChange& change);
+
+Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQuery& query);
+Result<std::string> query_script(State& state, const Actor& actor, const pb::ScriptQuery& query);
+Result<pb::NodePage> query_nodes(State& state, const pb::NodeQuery& query);
+pb::ClusterView query_cluster(const State& state, const Actor& actor, const pb::ClusterQuery& query);
+
+}  // namespace allot::core

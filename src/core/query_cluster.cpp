@@ -1,0 +1,91 @@
+// Describes nodes, partitions, licences and settings.
+
+#include <algorithm>
+
+#include "base/hostlist.h"
+#include "core/operations.h"
+#include "core/vetting.h"
+
+namespace allot::core {
+namespace {
+
+constexpr int kNodesOnAPage = 2000;
+
+pb::NodeView view_of(const State& state, sched::NodeIndex index) {
+  const Node& node = *state.configured_nodes[index];
+  const sched::NodeUsage& used = state.scheduler->usage().nodes[index];
+  pb::NodeView view;
+  *view.mutable_spec() = state.scheduler->inventory().nodes()[index];
+  *view.mutable_record() = node.record;
+  view.mutable_record()->clear_boot_id();
+  if (node.hardware) *view.mutable_hardware() = *node.hardware;
+  if (node.is_connected) *view.mutable_load() = node.load;
+  view.set_responding(node.is_connected);
+  view.set_completing(!node.strays.empty() || std::ranges::any_of(node.jobs, [&](JobKey key) {
+    return state.find_job(key)->record.completing();
+  }));
+  view.set_allocated_cpus(used.cpus);
+  view.set_allocated_memory_mib(used.memory.count);
+  for (const sched::NodeUsage::Gres& gres : used.gres) {
+    pb::NodeView::GresUse& use = *view.add_gres_used();
+    use.set_count(gres.count);
+    use.mutable_indexes()->Add(gres.indexes.begin(), gres.indexes.end());
+    std::ranges::sort(*use.mutable_indexes());
+  }
+  for (const pb::Partition& partition : state.partitions) {
+    if (state.scheduler->find_partition(partition.name())->nodes[index])
+      view.add_partitions(partition.name());
+  }
+  if (node.last_busy != Time{}) view.set_last_busy_ms(to_ms(node.last_busy));
+  return view;
+}
+
+}  // namespace
+
+Result<pb::NodePage> query_nodes(State& state, const pb::NodeQuery& query) {
+  const sched::Inventory& inventory = state.scheduler->inventory();
+  sched::NodeSet wanted = query.has_nodes() ? inventory.no_nodes() : ~inventory.no_nodes();
+  ALLOT_ASSIGN(const std::vector<std::string> names, expand_hostlist(query.nodes()));
+  for (const std::string& name : names) {
+    if (const auto index = inventory.find_node(name)) wanted.set(*index);
+  }
+  pb::NodePage page;
+  auto index = query.cursor() == 0 ? wanted.find_first() : wanted.find_next(query.cursor() - 1);
+  for (; index != sched::NodeSet::npos && page.nodes_size() < kNodesOnAPage;
+       index = wanted.find_next(index)) {
+    *page.add_nodes() = view_of(state, index);
+  }
+  if (index != sched::NodeSet::npos) page.set_cursor(index);
+  return page;
+}
+
+pb::ClusterView query_cluster(const State& state, const Actor& actor, const pb::ClusterQuery& query) {
+  const sched::Inventory& inventory = state.scheduler->inventory();
+  pb::ClusterView view;
+  for (const pb::Partition& spec : state.partitions) {
+    const sched::Partition& partition = *state.scheduler->find_partition(spec.name());
+    pb::ClusterView::PartitionView& entry = *view.add_partitions();
+    *entry.mutable_partition() = spec;
+    entry.set_total_nodes(static_cast<std::uint32_t>(partition.nodes.count()));
+    entry.set_total_cpus(partition.cpus);
+    for (auto node = partition.nodes.find_first(); node != sched::NodeSet::npos;
+         node = partition.nodes.find_next(node)) {
+      entry.set_total_memory_mib(entry.total_memory_mib() + inventory.nodes()[node].memory_mib());
+    }
+    entry.set_closed_to_caller(is_closed_to(spec, actor));
+  }
+  for (std::size_t index = 0; index < inventory.licenses().size(); ++index) {
+    pb::ClusterView::License& license = *view.add_licenses();
+    license.set_name(inventory.licenses()[index].name);
+    license.set_total(inventory.licenses()[index].count);
+    license.set_used(state.scheduler->usage().licenses[index]);
+  }
+  const model::Config& config = state.site.config;
+  if (query.with_settings()) view.mutable_settings()->Add(config.shown.begin(), config.shown.end());
+  view.mutable_tracked_tres()->Add(config.settings.tracked_tres.begin(), config.settings.tracked_tres.end());
+  view.set_controller_host(config.settings.controller_host);
+  view.set_caller_is_administrator(actor.standing == Standing::administrator);
+  return view;
+}
+
+}  // namespace allot::core

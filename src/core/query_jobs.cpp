@@ -1,0 +1,141 @@
+// Lists the queue a bounded page at a time, and gives a job's script to those who may read it.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "core/operations.h"
+#include "core/selection.h"
+#include "core/tracking.h"
+#include "core/vetting.h"
+
+namespace allot::core {
+namespace {
+
+constexpr std::size_t kMostExaminedForAPage = 10'000;
+constexpr std::size_t kPageBytes = std::size_t{512} * 1024;
+
+class PageBuilder {
+ public:
+  PageBuilder(State& state, const Actor& actor, const pb::JobQuery& query, const JobMatcher& matcher)
+      : state_(state), query_(query), matcher_(matcher) {
+    if (query.with_hidden() || actor.standing == Standing::administrator || !query.filter().jobs().empty())
+      return;
+    for (const pb::Partition& partition : state.partitions) {
+      if (partition.hidden() || is_closed_to(partition, actor)) hidden_.push_back(partition.name());
+    }
+  }
+
+  // Returns false, having set the cursor to this job, if the page is full.
+  bool offer(const Job& job, const TaskSet& tasks) {
+    if (examined_++ == kMostExaminedForAPage || bytes_ >= kPageBytes) {
+      page_.set_cursor(raw(job.key()));
+      return false;
+    }
+    if (matcher_.matches(job) && !is_hidden(job)) add(job, tasks);
+    return true;
+  }
+
+  pb::JobPage take() { return std::move(page_); }
+
+ private:
+  bool is_hidden(const Job& job) const {
+    if (hidden_.empty()) return false;
+    return std::ranges::all_of(split_list(model::partition_of(job.record, job.submission->record)),
+                               [&](std::string_view name) { return std::ranges::count(hidden_, name) > 0; });
+  }
+
+  void add(const Job& job, const TaskSet& tasks) {
+    pb::JobRecord& view = *page_.add_jobs();
+    view = job.record;
+    view.clear_silent_attempt();
+    view.clear_boot_id();
+    view.set_priority(priority_of(job));
+    *view.mutable_reason() = current_reason(state_, job);
+    if (job.array != nullptr) view.set_array_throttle(job.array->record.throttle());
+    if (view.has_array_tasks() && tasks.size() == 1) {
+      view.clear_array_tasks();
+      view.set_array_task(tasks.first());
+    } else if (view.has_array_tasks() && tasks != job.tasks) {
+      view.set_array_tasks(tasks.to_string());
+    }
+    if (job.phase() == Phase::waiting) add_forecast(job, view);
+    bytes_ += view.ByteSizeLong();
+    if (submissions_.insert(view.submission_key()).second) add(job.submission->record);
+  }
+
+  void add_forecast(const Job& job, pb::JobRecord& view) {
+    if (!job.submission->shapes.empty() && !job.request().has_time_limit_minutes()) {
+      view.set_time_limit_minutes(
+          job.submission->shapes[0]->time_limit_minutes);  // The partition may have changed.
+    }
+    if (view.reason().code() == pb::Reason::BEGIN_TIME) view.set_expected_start_ms(job.request().begin_ms());
+    if (!query_.with_expected_start() || !job.entries.queued) return;
+    if (const auto start = state_.scheduler->expected_start(*job.entries.queued, state_.now))
+      view.set_expected_start_ms(to_ms(*start));
+  }
+
+  void add(const pb::Submission& submission) {
+    pb::Submission& view = *page_.add_submissions();
+    view = submission;
+    if (!query_.with_invocation()) view.mutable_request()->clear_invocation();
+    bytes_ += view.ByteSizeLong();
+  }
+
+  State& state_;
+  const pb::JobQuery& query_;
+  const JobMatcher& matcher_;
+  std::vector<std::string_view> hidden_;
+  pb::JobPage page_;
+  std::unordered_set<std::uint64_t> submissions_;
+  std::size_t examined_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace
+
+Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQuery& query) {
+  ALLOT_ASSIGN(const JobMatcher matcher, JobMatcher::make(query.filter()));
+  PageBuilder builder(state, actor, query, matcher);
+  const JobKey from{query.cursor()};
+  std::map<JobKey, TaskSet> selected;
+  for (const pb::JobSelector& selector : query.filter().jobs()) {
+    ALLOT_ASSIGN(const std::vector<Selected> found, select(state, selector, from, kMostExaminedForAPage + 1));
+    for (const Selected& each : found) selected[each.key] = selected[each.key] | each.tasks;
+  }
+  for (const auto& [key, tasks] : selected) {
+    if (!builder.offer(*state.find_job(key), tasks)) break;
+  }
+  if (query.filter().jobs().empty()) {
+    for (auto entry = state.jobs.lower_bound(from); entry != state.jobs.end(); ++entry) {
+      if (!builder.offer(*entry->second, entry->second->tasks)) break;
+    }
+  }
+  pb::JobPage page = builder.take();
+  page.set_any_selected(!selected.empty());
+  annotate(state.settings(), actor, page);
+  return page;
+}
+
+void annotate(const model::Settings& settings, const Actor& actor, pb::JobPage& page) {
+  page.set_accounting_configured(settings.accounting_configured);
+  page.mutable_tracked_tres()->Add(settings.tracked_tres.begin(), settings.tracked_tres.end());
+  for (pb::Submission& submission : *page.mutable_submissions()) {
+    submission.clear_script_key();  // Equal keys would show that two users' scripts are the same.
+    submission.clear_environment_key();
+    if (!submission.request().has_invocation() ||
+        actor.may(Operation::read_script, actor.ownership_of(Uid{submission.uid()})))
+      continue;
+    submission.mutable_request()->mutable_invocation()->clear_submit_line();
+    submission.mutable_request()->mutable_invocation()->clear_arguments();
+  }
+}
+
+Result<std::string> query_script(State& state, const Actor& actor, const pb::ScriptQuery& query) {
+  ALLOT_ASSIGN(const std::vector<Selected> found, select(state, query.job(), {}, 1));
+  if (found.empty()) return fail(Fault::invalid_job_id);
+  const Job& job = *state.find_job(found[0].key);
+  ALLOT_TRY(actor.require(Operation::read_script, actor.ownership_of(job.owner())));
+  return *state.contents.at(job.submission->record.script_key()).bytes;
+}
+
+}  // namespace allot::core

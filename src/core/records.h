@@ -1,0 +1,119 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/container/btree_set.h>
+
+#include "base/task_set.h"
+#include "model/job_facts.h"
+#include "sched/scheduler.h"
+#include "store.pb.h"
+
+// The live objects. Each is a stored record, and what can be worked out again from the stored records.
+namespace allot::core {
+
+// A script or an environment, kept once however many jobs have it.
+struct Content {
+  std::shared_ptr<const std::string> bytes;
+  std::size_t users = 0;
+};
+
+struct Submission {
+  pb::Submission record;
+  std::size_t users = 0;
+  std::vector<std::shared_ptr<sched::Shape>> shapes;  // Found when first needed.
+
+  const pb::JobRequest& request() const { return record.request(); }
+  Uid owner() const { return Uid{record.uid()}; }
+};
+
+enum class Phase {
+  none,
+  waiting,
+  holding,  // Has an allocation: running, suspended or completing.
+  ended,
+};
+
+struct Array {
+  pb::ArrayRecord record;
+  std::uint32_t size = 0;
+  std::uint32_t first = 0;
+  std::uint32_t last = 0;
+  std::uint32_t step = 1;
+
+  absl::btree_set<JobKey> members;
+  absl::btree_set<JobKey> folded;
+  std::map<std::uint32_t, JobKey> by_task;  // The members that are one task each.
+  absl::btree_set<JobKey> throttled;
+  std::uint32_t waiting = 0;  // These three count tasks.
+  std::uint32_t holding = 0;
+  std::uint32_t unsuccessful = 0;
+
+  bool is_finished() const { return waiting == 0 && holding == 0; }
+  bool is_full() const { return record.throttle() > 0 && holding >= record.throttle(); }
+};
+
+struct Job {
+  pb::JobRecord record;
+  Submission* submission = nullptr;
+  Array* array = nullptr;
+  TaskSet tasks;  // Empty outside an array.
+  bool is_dirty = false;
+
+  // Where track() last entered it.
+  struct Entries {
+    Phase phase = Phase::none;
+    std::optional<sched::Candidate> queued;
+    Time alarm = kNever;
+  } entries;
+
+  JobKey key() const { return JobKey{record.key()}; }
+  JobId id() const { return JobId{record.id()}; }
+  Uid owner() const { return submission->owner(); }
+  const pb::JobRequest& request() const { return submission->request(); }
+  std::uint32_t task_count() const { return std::max(tasks.size(), 1U); }
+  const std::string& batch_node() const { return record.allocation().shares(0).node(); }
+
+  // Running or suspended, and not being ended.
+  bool is_underway() const { return record.state() == pb::RUNNING || record.state() == pb::SUSPENDED; }
+
+  Phase phase() const {
+    if (record.state() == pb::PENDING) return Phase::waiting;
+    return is_underway() || record.completing() ? Phase::holding : Phase::ended;
+  }
+};
+
+// One user's unfinished jobs of one name, for `singleton`.
+struct NameGroup {
+  absl::btree_set<std::pair<std::uint64_t, JobKey>> waiting;  // By rank.
+  std::uint32_t holding = 0;
+};
+
+struct Node {
+  pb::NodeRecord record;
+  std::optional<sched::NodeIndex> index;  // None if the configuration does not have it.
+  const pb::NodeSpec* spec = nullptr;     // As configured.
+  std::optional<pb::Hardware> hardware;
+  pb::NodeLoad load;
+  bool is_connected = false;
+  Time silent_since = kNever;  // Until it registers, or its silence has been acted on.
+  Time last_busy{};
+  Time alarm = kNever;
+  absl::btree_set<JobKey> jobs;
+  absl::btree_set<std::pair<JobKey, std::uint32_t>> strays;  // Given-up attempts that it is still ending.
+
+  const std::string& name() const { return record.name(); }
+  bool is_down() const { return record.down() != pb::NodeRecord::NO_CAUSE; }
+  bool is_drained() const { return record.drain() != pb::NodeRecord::NO_CAUSE; }
+};
+
+struct StoredReceipt {
+  std::uint64_t key = 0;
+  pb::Receipt record;
+};
+
+}  // namespace allot::core

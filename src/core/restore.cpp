@@ -1,0 +1,92 @@
+// Rebuilds the state from stored records.
+
+#include "core/arrays.h"
+#include "core/layout.h"
+#include "core/receipts.h"
+
+namespace allot::core {
+namespace {
+
+template <typename Record>
+Result<Record> decode(std::string_view bytes) {
+  Record record;
+  if (!record.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+    return fail("it cannot be decoded");
+  return record;
+}
+
+Result<> restore_submission(State& state, pb::Submission record) {
+  for (const std::uint64_t key : {record.script_key(), record.environment_key()}) {
+    const auto content = state.contents.find(key);
+    if (content == state.contents.end()) return fail("its content {} is missing", key);
+    ++content->second.users;
+  }
+  const std::uint64_t key = record.key();
+  state.submissions[key].record = std::move(record);
+  return {};
+}
+
+Result<> restore_job(State& state, pb::JobRecord record) {
+  auto job = std::make_unique<Job>(Job{.record = std::move(record)});
+  const auto submission = state.submissions.find(job->record.submission_key());
+  if (submission == state.submissions.end()) return fail("its submission is missing");
+  attach(state, *job, submission->second);
+  if (job->record.has_array_id()) {
+    job->array = state.find_array(JobId{job->record.array_id()});
+    if (job->array == nullptr) return fail("its array is missing");
+    ALLOT_ASSIGN(job->tasks, job->record.has_array_task() ? TaskSet(job->record.array_task())
+                                                          : TaskSet::parse(job->record.array_tasks()));
+  }
+  const JobKey key = job->key();
+  state.job_keys.emplace(job->id(), key);
+  state.jobs.emplace(key, std::move(job));
+  return {};
+}
+
+Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, std::string_view value) {
+  switch (kind) {
+    case pb::Change::COUNTERS:
+      return decode<pb::Counters>(value).map([&](const auto& counters) { state.counters = counters; });
+    case pb::Change::CONTENT: {
+      const Content& content = state.contents[key] = {std::make_shared<const std::string>(value)};
+      state.content_keys.emplace(*content.bytes, key);
+      return {};
+    }
+    case pb::Change::SUBMISSION:
+      return decode<pb::Submission>(value).and_then(
+          [&](auto record) { return restore_submission(state, std::move(record)); });
+    case pb::Change::ARRAY:
+      return decode<pb::ArrayRecord>(value).and_then(
+          [&](const auto& record) { return add_array(state, record); });
+    case pb::Change::JOB:
+      return decode<pb::JobRecord>(value).and_then(
+          [&](auto record) { return restore_job(state, std::move(record)); });
+    case pb::Change::NODE:
+      return decode<pb::NodeRecord>(value).map(
+          [&](const auto& record) { state.node_named(record.name()).record = record; });
+    case pb::Change::PARTITIONS:
+      return decode<pb::PartitionEdits>(value).map(
+          [&](const auto& edits) { restore_partitions(state, edits); });
+    case pb::Change::RECEIPT:
+      return decode<pb::Receipt>(value).map(
+          [&](auto receipt) { restore_receipt(state, key, std::move(receipt)); });
+    case pb::Change::PAST_ATTEMPT: break;
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<> Core::restore(pb::Change::Kind kind, std::uint64_t key, std::string_view value) {
+  if (const auto restored = restore_record(*state_, kind, key, value); !restored) {
+    return fail("stored record {} of kind {}: {}", key, static_cast<int>(kind), restored.error().message);
+  }
+  return {};
+}
+
+void Core::restored(Time now) {
+  state_->now = now;
+  lay_out(*state_);
+}
+
+}  // namespace allot::core

@@ -1,0 +1,151 @@
+#include "core/selection.h"
+
+#include <algorithm>
+
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "core/arrays.h"
+#include "model/selector.h"
+
+namespace allot::core {
+namespace {
+
+constexpr int kMostFailuresReported = 1000;
+
+bool admits(const auto& wanted, const auto& value) {
+  return wanted.empty() || std::ranges::find(wanted, value) != wanted.end();
+}
+
+bool admits_any_case(const auto& wanted, const std::string& value) {
+  return wanted.empty() ||
+         std::ranges::any_of(wanted, [&](const auto& each) { return equals_any_case(each, value); });
+}
+
+// Whether any item of the list, less a `:count`, is wanted.
+bool admits_one_of(const auto& wanted, std::string_view list) {
+  return wanted.empty() || std::ranges::any_of(split_list(list), [&](std::string_view item) {
+           return admits(wanted, item.substr(0, item.find(':')));
+         });
+}
+
+// A failure that only says that the job is not at a stage where the operation applies.
+bool is_wrong_stage(Fault fault) {
+  return fault == Fault::job_finished || fault == Fault::job_already_done || fault == Fault::job_pending ||
+         fault == Fault::job_not_pending || fault == Fault::job_not_suspended;
+}
+
+class Sweep {
+ public:
+  Sweep(State& state, const JobMatcher& matcher, const JobOperation& operation)
+      : state_(state), matcher_(matcher), operation_(operation) {}
+
+  // Of a group, those at the wrong stage are passed over, unless that leaves none.
+  void apply(const std::vector<Selected>& group, const std::optional<std::string>& label) {
+    std::optional<Error> excuse;
+    bool reached_any = false;
+    for (const Selected& selected : group) {
+      Job& job = *state_.find_job(selected.key);
+      if (!matcher_.matches(job)) continue;
+      const auto done = operation_(job, [&]() -> Job& { return split_off(state_, job, selected.tasks); });
+      if (!done && is_wrong_stage(done.error().fault)) {
+        excuse = done.error();
+        continue;
+      }
+      reached_any = true;
+      if (done) {
+        outcomes_.set_changed(outcomes_.changed() + 1);
+      } else {
+        report(label && group.size() == 1 ? *label : model::job_label(job.record), done.error());
+      }
+    }
+    if (label && excuse && !reached_any) report(*label, *excuse);
+  }
+
+  void report(const std::string& job, const Error& error) {
+    if (outcomes_.failures_size() == kMostFailuresReported) return;
+    pb::Outcomes::Entry& entry = *outcomes_.add_failures();
+    entry.set_job(job);
+    *entry.mutable_failure() = model::to_failure(error);
+  }
+
+  pb::Outcomes take() { return std::move(outcomes_); }
+
+ private:
+  State& state_;
+  const JobMatcher& matcher_;
+  const JobOperation& operation_;
+  pb::Outcomes outcomes_;
+};
+
+}  // namespace
+
+Result<JobMatcher> JobMatcher::make(const pb::JobFilter& filter) {
+  JobMatcher matcher(filter);
+  ALLOT_ASSIGN(const std::vector<std::string> nodes, expand_hostlist(filter.nodes()));
+  matcher.nodes_.insert(nodes.begin(), nodes.end());
+  return matcher;
+}
+
+bool JobMatcher::matches(const Job& job) const {
+  const pb::JobFilter& filter = *filter_;
+  const pb::Submission& submission = job.submission->record;
+  const pb::JobRequest& request = job.request();
+  const auto is_wanted_node = [&](const pb::NodeShare& share) { return nodes_.contains(share.node()); };
+  return admits(filter.states(), static_cast<int>(model::shown_state(job.record))) &&
+         admits(filter.uids(), submission.uid()) && admits(filter.gids(), submission.gid()) &&
+         admits(filter.names(), request.name()) && admits_any_case(filter.accounts(), request.account()) &&
+         admits_any_case(filter.qos(), request.qos()) && admits(filter.wckeys(), request.wckey()) &&
+         admits(filter.reservations(), request.reservation()) &&
+         admits_one_of(filter.partitions(), model::partition_of(job.record, submission)) &&
+         admits_one_of(filter.licenses(), request.resources().licenses()) &&
+         (!filter.has_nodes() || std::ranges::any_of(job.record.allocation().shares(), is_wanted_node));
+}
+
+Result<std::vector<Selected>> select(State& state, const pb::JobSelector& selector, JobKey from,
+                                     std::size_t most) {
+  std::vector<Selected> found;
+  const Array* array = state.find_array(JobId{selector.id()});
+  if (array == nullptr) {
+    const Job* job = selector.has_tasks() ? nullptr : state.find_job(JobId{selector.id()});
+    if (job != nullptr && job->key() >= from) found.push_back({job->key(), job->tasks});
+  } else if (selector.has_tasks()) {
+    ALLOT_ASSIGN(const TaskSet tasks, TaskSet::parse(selector.tasks()));
+    for (const Job* job : members_holding(state, *array, tasks)) {
+      if (job->key() >= from) found.push_back({job->key(), job->tasks & tasks});
+    }
+  } else {
+    for (auto key = array->members.lower_bound(from); key != array->members.end() && found.size() < most;
+         ++key) {
+      found.push_back({*key, state.find_job(*key)->tasks});
+    }
+  }
+  return found;
+}
+
+Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const pb::JobFilter& filter,
+                                       const JobOperation& operation) {
+  ALLOT_ASSIGN(const JobMatcher matcher, JobMatcher::make(filter));
+  Sweep sweep(state, matcher, operation);
+  for (const pb::JobSelector& selector : filter.jobs()) {
+    const std::string label = model::selector_label(selector);
+    const auto group = select(state, selector);
+    if (group && !group->empty()) {
+      sweep.apply(*group, label);
+    } else {
+      sweep.report(label, fail(Fault::invalid_job_id).value());
+    }
+  }
+  if (filter.jobs().empty()) {
+    std::vector<Selected> group;
+    for (const auto& [key, job] : state.jobs) {
+      const bool is_in_reach =
+          !filter.uids().empty() || actor.may(Operation::control_job, actor.ownership_of(job->owner()));
+      if (job->phase() != Phase::ended && is_in_reach && matcher.matches(*job))
+        group.push_back({key, job->tasks});
+    }
+    sweep.apply(group, std::nullopt);
+  }
+  return sweep.take();
+}
+
+}  // namespace allot::core

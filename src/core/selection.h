@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <unordered_set>
+
+#include "client.pb.h"
+#include "core/state.h"
+
+// Finds the jobs that a request names.
+namespace allot::core {
+
+// All of a filter but its selectors.
+class JobMatcher {
+ public:
+  static Result<JobMatcher> make(const pb::JobFilter& filter);
+  bool matches(const Job& job) const;
+
+ private:
+  explicit JobMatcher(const pb::JobFilter& filter) : filter_(&filter) {}
+
+  const pb::JobFilter* filter_;
+  std::unordered_set<std::string> nodes_;
+};
+
+struct Selected {
+  JobKey key{};
+  TaskSet tasks;  // Those of the job's tasks that are meant.
+};
+
+// What one selector names, leaving out keys below `from` and stopping once `most` are found.
+Result<std::vector<Selected>> select(State& state, const pb::JobSelector& selector, JobKey from = {},
+                                     std::size_t most = SIZE_MAX);
+
+// Does something to one job. Having checked that it can, it calls `isolate` for the record to change, which
+// sets the selected tasks apart from the others.
+using Isolate = std::function<Job&()>;
+using JobOperation = std::function<Result<>(const Job& job, const Isolate& isolate)>;
+
+// Applies an operation to each job that the filter selects. Without selectors those are the unfinished jobs
+// that the actor may control, and any others that the filter names by owner.
+Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const pb::JobFilter& filter,
+                                       const JobOperation& operation);
+
+}  // namespace allot::core

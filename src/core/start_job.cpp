@@ -1,0 +1,102 @@
+#include "base/text.h"
+#include "core/arrays.h"
+#include "core/job_variables.h"
+#include "core/lifecycle.h"
+#include "core/mail.h"
+#include "core/tracking.h"
+
+namespace allot::core {
+namespace {
+
+bool propagates(const pb::Invocation& invocation, const model::Settings& settings, const std::string& limit) {
+  if (!invocation.has_propagate()) return std::ranges::count(settings.unpropagated_limits, limit) == 0;
+  return invocation.propagate() == "ALL" || std::ranges::count(split_list(invocation.propagate()), limit) > 0;
+}
+
+// A job never runs past its deadline.
+std::uint32_t granted_minutes(const State& state, const Job& job, const sched::Shape& shape) {
+  if (job.request().deadline_ms() == 0) return shape.time_limit_minutes;
+  const auto left =
+      std::chrono::floor<std::chrono::minutes>(from_ms(job.request().deadline_ms()) - state.now);
+  return static_cast<std::uint32_t>(std::clamp<std::int64_t>(left.count(), 1, shape.time_limit_minutes));
+}
+
+}  // namespace
+
+void start_job(State& state, sched::Start start) {
+  Job& waiting = *state.find_job(start.job);
+  if (waiting.array != nullptr && waiting.array->is_full()) return retrack(state, waiting);
+  Job& job = waiting.array == nullptr ? waiting : split_off(state, waiting, TaskSet(waiting.tasks.first()));
+  edit(state, job, [&](pb::JobRecord& record) {
+    record.set_state(pb::RUNNING);
+    record.set_start_ms(to_ms(state.now));
+    record.set_partition(start.shape->line->partition.spec.name());
+    record.set_time_limit_minutes(granted_minutes(state, job, *start.shape));
+    *record.mutable_allocation() = std::move(start.allocation);
+    record.set_boot_id(state.node_named(job.batch_node()).record.boot_id());
+    record.clear_dependencies();
+    record.clear_silent_attempt();
+  });
+  send_launch(state, job);
+  send_mail(state, job, pb::MAIL_BEGIN);
+  if (job.array != nullptr && !job.array->record.begun()) {
+    job.array->record.set_begun(true);
+    state.save(*job.array);
+  }
+  state.follow_ups.progressed.push_back(job.key());
+}
+
+void send_launch(State& state, const Job& job) {
+  const pb::Submission& submission = job.submission->record;
+  const pb::Invocation& invocation = job.request().invocation();
+  const model::Settings& settings = state.settings();
+  pb::Launch launch;
+  *launch.mutable_ref() = batch_step_of(job);
+  launch.set_node(job.batch_node());
+  launch.set_epoch(state.counters.epoch());
+  launch.set_boot_id(job.record.boot_id());
+  launch.set_job_id(job.record.id());
+  launch.mutable_user()->set_uid(submission.uid());
+  launch.mutable_user()->set_gid(submission.gid());
+  *launch.mutable_arguments() = invocation.arguments();
+  for (std::string& variable : job_variables(state, job)) launch.add_variables(std::move(variable));
+  launch.set_login_environment(invocation.login_environment());
+  launch.set_work_dir(invocation.work_dir());
+  launch.set_input_path(model::stream_path(model::Stream::input, job.record, submission));
+  launch.set_output_path(model::stream_path(model::Stream::output, job.record, submission));
+  launch.set_error_path(model::stream_path(model::Stream::error, job.record, submission));
+  launch.set_append_output(invocation.has_append_output() ? invocation.append_output()
+                                                          : settings.job_file_append);
+  launch.set_umask(invocation.umask());
+  for (const pb::ResourceLimit& limit : invocation.limits()) {
+    if (propagates(invocation, settings, limit.name())) *launch.add_limits() = limit;
+  }
+  launch.set_kill_wait_seconds(static_cast<std::uint32_t>(settings.kill_wait.count()));
+  state.effects.emplace_back(LaunchEffect{std::move(launch), state.contents.at(submission.script_key()).bytes,
+                                          state.contents.at(submission.environment_key()).bytes});
+}
+
+pb::StepRef batch_step_of(const Job& job) {
+  pb::StepRef step;
+  step.set_job_key(job.record.key());
+  step.set_attempt(job.record.attempt());
+  return step;
+}
+
+pb::Control& send_control(State& state, const std::string& node, const pb::StepRef& step,
+                          pb::Control::Verb verb) {
+  auto& control = std::get<pb::Control>(state.effects.emplace_back(pb::Control{}));
+  *control.mutable_ref() = step;
+  control.set_node(node);
+  control.set_verb(verb);
+  return control;
+}
+
+void send_signal(State& state, const Job& job, std::uint32_t signal, pb::JobAction::Target target) {
+  pb::Control& control = send_control(state, job.batch_node(), batch_step_of(job), pb::Control::SIGNAL);
+  control.set_signal(signal);
+  control.set_target(target);
+  ++state.journal.edits;  // No record changes, yet a retry must not signal twice.
+}
+
+}  // namespace allot::core

@@ -1,0 +1,145 @@
+#include "core/state.h"
+
+namespace allot::core {
+namespace {
+
+void drop_content(State& state, std::uint64_t key) {
+  const auto content = state.contents.find(key);
+  if (--content->second.users > 0) return;
+  state.content_keys.erase(*content->second.bytes);
+  state.contents.erase(content);
+  state.journal.erase(pb::Change::CONTENT, key);
+}
+
+}  // namespace
+
+void Journal::put(pb::Change::Kind kind, std::uint64_t key, std::string value) {
+  erase(kind, key);
+  commit.mutable_changes()->rbegin()->set_value(std::move(value));
+}
+
+void Journal::erase(pb::Change::Kind kind, std::uint64_t key) {
+  pb::Change& change = *commit.add_changes();
+  change.set_kind(kind);
+  change.set_key(key);
+  ++edits;
+}
+
+Job* State::find_job(JobKey key) const {
+  const auto found = jobs.find(key);
+  return found == jobs.end() ? nullptr : found->second.get();
+}
+
+Job* State::find_job(JobId id) const {
+  const auto found = job_keys.find(id);
+  return found == job_keys.end() ? nullptr : find_job(found->second);
+}
+
+Array* State::find_array(JobId id) {
+  const auto found = arrays.find(id);
+  return found == arrays.end() ? nullptr : &found->second;
+}
+
+Node& State::node_named(const std::string& name) {
+  const auto [entry, is_new] = nodes.try_emplace(name);
+  if (is_new) entry->second.record.set_name(name);
+  return entry->second;
+}
+
+std::uint64_t State::new_key() {
+  journal.counters = true;
+  const std::uint64_t key = std::max<std::uint64_t>(counters.next_key(), 1);
+  counters.set_next_key(key + 1);
+  return key;
+}
+
+JobId State::new_job_id() {
+  journal.counters = true;
+  const model::Settings& limits = settings();
+  while (true) {  // Submission keeps the number of jobs below the number of ids.
+    const std::uint32_t next = counters.next_job_id();
+    const JobId id{next < limits.first_job_id || next > limits.max_job_id ? limits.first_job_id : next};
+    counters.set_next_job_id(raw(id) + 1);
+    if (!job_keys.contains(id) && !arrays.contains(id)) return id;
+  }
+}
+
+void State::save(Job& job) {
+  if (!std::exchange(job.is_dirty, true)) journal.jobs.push_back(job.key());
+  ++journal.edits;
+}
+
+void State::save(const Array& array) {
+  journal.arrays.insert(JobId{array.record.id()});
+  ++journal.edits;
+}
+
+void State::save(Node& node) {
+  if (!node.record.has_key()) node.record.set_key(new_key());
+  journal.nodes.insert(&node);
+  ++journal.edits;
+}
+
+std::uint64_t intern_content(State& state, const std::string& bytes) {
+  if (const auto known = state.content_keys.find(bytes); known != state.content_keys.end())
+    return known->second;
+  const std::uint64_t key = state.new_key();
+  const Content& content = state.contents[key] = {std::make_shared<const std::string>(bytes)};
+  state.content_keys.emplace(*content.bytes, key);
+  state.journal.put(pb::Change::CONTENT, key, bytes);
+  return key;
+}
+
+Submission& add_submission(State& state, pb::Submission record) {
+  record.set_key(state.new_key());
+  ++state.contents.at(record.script_key()).users;
+  ++state.contents.at(record.environment_key()).users;
+  state.journal.put(pb::Change::SUBMISSION, record.key(), record.SerializeAsString());
+  Submission& submission = state.submissions[record.key()];
+  submission.record = std::move(record);
+  return submission;
+}
+
+void attach(State& state, Job& job, Submission& submission) {
+  ++submission.users;
+  if (job.submission != nullptr) detach(state, job);
+  job.submission = &submission;
+  job.record.set_submission_key(submission.record.key());
+}
+
+void detach(State& state, Job& job) {
+  Submission& submission = *std::exchange(job.submission, nullptr);
+  if (--submission.users > 0) return;
+  const std::uint64_t key = submission.record.key();
+  drop_content(state, submission.record.script_key());
+  drop_content(state, submission.record.environment_key());
+  state.journal.erase(pb::Change::SUBMISSION, key);
+  state.submissions.erase(key);
+}
+
+pb::Commit take_commit(State& state) {
+  Journal& journal = state.journal;
+  for (const JobId id : std::exchange(journal.arrays, {})) {
+    if (const Array* array = state.find_array(id))
+      journal.put(pb::Change::ARRAY, raw(id), array->record.SerializeAsString());
+  }
+  for (const JobKey key : std::exchange(journal.jobs, {})) {
+    Job* job = state.find_job(key);
+    if (job == nullptr) continue;
+    job->is_dirty = false;
+    journal.put(pb::Change::JOB, raw(key), job->record.SerializeAsString());
+  }
+  for (const Node* node : std::exchange(journal.nodes, {})) {
+    journal.put(pb::Change::NODE, node->record.key(), node->record.SerializeAsString());
+  }
+  if (std::exchange(journal.counters, false))
+    journal.put(pb::Change::COUNTERS, 0, state.counters.SerializeAsString());
+
+  pb::Commit commit = std::exchange(journal.commit, {});
+  commit.set_epoch(state.counters.epoch());
+  commit.set_time_ms(to_ms(state.now));
+  commit.set_cluster(state.settings().cluster_name);
+  return commit;
+}
+
+}  // namespace allot::core

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include <absl/container/btree_map.h>
+
+#include "core/core.h"
+#include "core/records.h"
+
+namespace allot::core {
+
+// What has changed since the last commit was taken.
+struct Journal {
+  pb::Commit commit;  // Creations and removals, in order. The records below are added when it is taken.
+  std::vector<JobKey> jobs;
+  std::set<JobId> arrays;
+  std::set<Node*> nodes;
+  bool counters = false;
+  std::uint64_t edits = 0;  // Only grows, so that a request can tell whether it changed anything.
+
+  void put(pb::Change::Kind kind, std::uint64_t key, std::string value);
+  void erase(pb::Change::Kind kind, std::uint64_t key);
+};
+
+// Consequences not yet drawn. They are queued, so that a long chain of jobs needs no deep recursion, and
+// are all drawn before a commit is taken.
+struct FollowUps {
+  std::deque<JobKey> progressed;  // Started or ended, which may matter to dependents.
+  std::set<JobKey> dependents;    // Their dependencies are to be looked at again.
+  std::set<JobKey> doomed;        // To be cancelled, because their dependencies have failed.
+  std::set<JobId> arrays;         // May have room under their throttle.
+};
+
+struct State {
+  Site site;
+  std::vector<pb::Partition> partitions;  // As configured, with scontrol's edits.
+  std::unique_ptr<sched::Scheduler> scheduler;
+  pb::Counters counters;
+  Time now{};
+  Time in_charge_since = kNever;
+
+  std::unordered_map<std::uint64_t, Content> contents;
+  std::unordered_map<std::string_view, std::uint64_t> content_keys;
+  std::unordered_map<std::uint64_t, Submission> submissions;
+  absl::btree_map<JobKey, std::unique_ptr<Job>> jobs;
+  std::unordered_map<JobId, Array> arrays;
+  std::map<std::string, Node> nodes;
+  std::vector<Node*> configured_nodes;  // By NodeIndex.
+  std::deque<StoredReceipt> receipts;   // Oldest first.
+
+  std::unordered_map<JobId, JobKey> job_keys;
+  std::unordered_map<JobId, absl::btree_set<JobKey>> dependents;
+  std::map<std::pair<Uid, std::string>, NameGroup> name_groups;
+  absl::btree_set<std::pair<Time, JobKey>> job_alarms;
+  absl::btree_set<std::pair<Time, JobKey>> ended_jobs;
+  std::set<std::pair<Time, std::string>> node_alarms;
+  std::unordered_map<std::string, const pb::Receipt*> receipt_index;
+  std::uint64_t unfinished_tasks = 0;
+
+  std::set<std::pair<JobId, WaiterId>> waiters;
+  std::unordered_map<WaiterId, JobId> awaited;
+
+  FollowUps follow_ups;
+  Journal journal;
+  std::vector<Effect> effects;
+
+  const model::Settings& settings() const { return site.config.settings; }
+  Job* find_job(JobKey key) const;
+  Job* find_job(JobId id) const;
+  Array* find_array(JobId id);
+  Node& node_named(const std::string& name);  // Made if need be.
+
+  std::uint64_t new_key();
+  JobId new_job_id();
+
+  void save(Job& job);
+  void save(const Array& array);
+  void save(Node& node);
+
+  template <typename... Args>
+  void notice(log::Level level, fmt::format_string<Args...> format, Args&&... args) {
+    effects.emplace_back(Notice{level, fmt::format(format, std::forward<Args>(args)...)});
+  }
+};
+
+// Contents and submissions are counted, and are removed with their last user.
+std::uint64_t intern_content(State& state, const std::string& bytes);
+Submission& add_submission(State& state, pb::Submission record);
+void attach(State& state, Job& job, Submission& submission);
+void detach(State& state, Job& job);
+
+pb::Commit take_commit(State& state);
+
+}  // namespace allot::core

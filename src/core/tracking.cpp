@@ -1,0 +1,196 @@
+#include "core/tracking.h"
+
+#include "base/text.h"
+#include "core/alarms.h"
+#include "core/arrays.h"
+#include "core/dependencies.h"
+#include "model/make_reason.h"
+
+namespace allot::core {
+namespace {
+
+using model::make_reason;
+
+// Each submission gets a priority one below the last, as under priority/basic.
+constexpr std::int64_t kTopPriority = 4'294'901'760;
+constexpr std::int64_t kPriorityCycle = std::int64_t{1} << 31;
+
+std::optional<pb::Reason> hold_reason(const Job& job) {
+  switch (job.record.hold()) {
+    case pb::HOLD_USER: return make_reason(pb::Reason::HELD_BY_USER);
+    case pb::HOLD_ADMIN: return make_reason(pb::Reason::HELD_BY_ADMIN);
+    case pb::HOLD_REQUEUED: return make_reason(pb::Reason::HELD_AFTER_REQUEUE);
+    case pb::NOT_HELD: break;
+  }
+  return std::nullopt;
+}
+
+// What keeps a waiting job from being eligible at any time yet known.
+std::optional<pb::Reason> ineligibility(const Job& job) {
+  if (auto held = hold_reason(job)) return held;
+  switch (overall_status(job.record.dependencies())) {
+    case pb::DependencyTerm::UNFULFILLED: return make_reason(pb::Reason::DEPENDENCY);
+    case pb::DependencyTerm::FAILED: return make_reason(pb::Reason::DEPENDENCY_NEVER_SATISFIED);
+    case pb::DependencyTerm::FULFILLED: break;
+  }
+  return std::nullopt;
+}
+
+// What keeps a waiting job from the scheduler.
+std::optional<pb::Reason> blocker(State& state, const Job& job) {
+  if (auto reason = ineligibility(job)) return reason;
+  if (from_ms(job.request().begin_ms()) > state.now) return make_reason(pb::Reason::BEGIN_TIME);
+  if (job.array != nullptr && job.array->is_full()) return make_reason(pb::Reason::ARRAY_TASK_LIMIT);
+  if (shapes_of(state, *job.submission).empty()) {
+    return make_reason(pb::Reason::PARTITION_CONFIG,
+                       fmt::format("partition {} no longer exists", job.request().partitions()));
+  }
+  return std::nullopt;
+}
+
+void track_waiting(State& state, Job& job) {
+  if (ineligibility(job)) {
+    job.record.clear_eligible_ms();
+  } else if (!job.record.has_eligible_ms()) {
+    job.record.set_eligible_ms(std::max(to_ms(state.now), job.request().begin_ms()));
+  }
+  watch_dependencies(state, job);
+  if (const auto reason = blocker(state, job)) {
+    if (reason->code() == pb::Reason::ARRAY_TASK_LIMIT) job.array->throttled.insert(job.key());
+    return;
+  }
+  job.entries.queued = sched::Candidate{job.key(), priority_of(job), job.record.rank(),
+                                        job.tasks.empty() ? 0 : job.tasks.first(), job.submission->shapes};
+  state.scheduler->enqueue(*job.entries.queued);
+}
+
+void untrack_waiting(State& state, Job& job) {
+  unwatch_dependencies(state, job);
+  if (job.array != nullptr) job.array->throttled.erase(job.key());
+  if (const auto queued = std::exchange(job.entries.queued, std::nullopt)) state.scheduler->dequeue(*queued);
+}
+
+void track_holding(State& state, Job& job) {
+  const pb::JobRecord& record = job.record;
+  // A job that was ended while suspended has lent out its CPUs, and does not get them back.
+  const bool lent = record.state() == pb::SUSPENDED || record.cpus_lent();
+  state.scheduler->hold(job.key(), {record.allocation(), record.partition(),
+                                    model::end_time(record, state.now).value_or(kNever), lent});
+  for (const pb::NodeShare& share : record.allocation().shares())
+    state.node_named(share.node()).jobs.insert(job.key());
+}
+
+void untrack_holding(State& state, Job& job) {
+  state.scheduler->release(job.key());
+  for (const pb::NodeShare& share : job.record.allocation().shares()) {
+    Node& node = state.node_named(share.node());
+    node.jobs.erase(job.key());
+    node.last_busy = state.now;
+  }
+}
+
+void count_in_group(State& state, const Job& job, bool entering) {
+  const auto group = state.name_groups.try_emplace({job.owner(), job.request().name()}).first;
+  auto& [waiting, holding] = group->second;
+  const std::pair place(job.record.rank(), job.key());
+  if (job.entries.phase == Phase::holding) {
+    holding = entering ? holding + 1 : holding - 1;
+  } else if (entering) {
+    waiting.insert(place);
+  } else {
+    waiting.erase(place);
+  }
+  if (waiting.empty() && holding == 0) state.name_groups.erase(group);
+}
+
+}  // namespace
+
+void track(State& state, Job& job) {
+  ALLOT_ASSERT(job.entries.phase == Phase::none);
+  const Phase phase = job.entries.phase = job.phase();
+  if (job.array != nullptr) enter_array(state, job);
+  if (phase == Phase::ended) {
+    state.ended_jobs.emplace(from_ms(job.record.end_ms()), job.key());
+    return;
+  }
+  state.unfinished_tasks += job.task_count();
+  count_in_group(state, job, true);
+  if (phase == Phase::waiting) track_waiting(state, job);
+  if (phase == Phase::holding) track_holding(state, job);
+  job.entries.alarm = next_alarm(state, job);
+  if (job.entries.alarm != kNever) state.job_alarms.emplace(job.entries.alarm, job.key());
+}
+
+void untrack(State& state, Job& job) {
+  const Phase phase = job.entries.phase;
+  ALLOT_ASSERT(phase == job.phase());
+  if (job.array != nullptr) leave_array(job);
+  if (phase == Phase::ended) {
+    state.ended_jobs.erase({from_ms(job.record.end_ms()), job.key()});
+  } else {
+    state.unfinished_tasks -= job.task_count();
+    count_in_group(state, job, false);
+    if (phase == Phase::waiting) untrack_waiting(state, job);
+    if (phase == Phase::holding) untrack_holding(state, job);
+    state.job_alarms.erase({job.entries.alarm, job.key()});
+  }
+  job.entries = {};
+}
+
+void retrack(State& state, Job& job) {
+  untrack(state, job);
+  track(state, job);
+}
+
+Job& add_job(State& state, pb::JobRecord record, Submission& submission, TaskSet tasks) {
+  auto owned = std::make_unique<Job>(Job{.record = std::move(record)});
+  Job& job = *owned;
+  job.record.set_key(state.new_key());
+  if (job.record.has_array_id()) {
+    job.array = &state.arrays.at(JobId{job.record.array_id()});
+    assign_tasks(job, std::move(tasks));
+  }
+  attach(state, job, submission);
+  state.job_keys.emplace(job.id(), job.key());
+  state.jobs.emplace(job.key(), std::move(owned));
+  track(state, job);
+  state.save(job);
+  return job;
+}
+
+void purge(State& state, Job& job) {
+  const JobKey key = job.key();
+  if (job.is_dirty) state.journal.put(pb::Change::PAST_ATTEMPT, raw(key), job.record.SerializeAsString());
+  state.journal.erase(pb::Change::JOB, raw(key));
+  untrack(state, job);
+  if (job.array != nullptr) note_purged_task(state, job);
+  detach(state, job);
+  state.job_keys.erase(job.id());
+  state.jobs.erase(key);
+}
+
+std::uint32_t priority_of(const Job& job) {
+  if (job.record.hold() != pb::NOT_HELD) return 0;
+  if (job.request().priority() > 0) return job.request().priority();
+  const auto arrival = static_cast<std::int64_t>(job.record.rank() % kPriorityCycle);
+  return static_cast<std::uint32_t>(
+      std::clamp<std::int64_t>(kTopPriority - arrival - job.request().nice(), 1, UINT32_MAX - 2));
+}
+
+const std::vector<std::shared_ptr<sched::Shape>>& shapes_of(State& state, Submission& submission) {
+  if (!submission.shapes.empty()) return submission.shapes;
+  for (const std::string_view partition : split_list(submission.request().partitions())) {
+    if (state.scheduler->find_partition(partition) == nullptr) continue;
+    submission.shapes.push_back(state.scheduler->shape_for(submission.request(), partition));
+  }
+  return submission.shapes;
+}
+
+pb::Reason current_reason(State& state, const Job& job) {
+  if (job.is_underway()) return hold_reason(job).value_or(job.record.reason());
+  if (job.phase() != Phase::waiting) return job.record.reason();
+  if (auto reason = blocker(state, job)) return *reason;
+  return job.entries.queued ? state.scheduler->why_waiting(*job.entries.queued) : pb::Reason{};
+}
+
+}  // namespace allot::core

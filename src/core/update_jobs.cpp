@@ -1,0 +1,213 @@
+// Changes jobs after submission. The revised request is vetted as a new one would be.
+
+#include <algorithm>
+
+#include "core/arrays.h"
+#include "core/dependencies.h"
+#include "core/operations.h"
+#include "core/selection.h"
+#include "core/tracking.h"
+#include "core/vetting.h"
+
+namespace allot::core {
+namespace {
+
+using Request = pb::JobRequest;
+
+enum FieldRule : unsigned {
+  kAnyTime = 0,
+  kWhileWaiting = 1,
+  kAdministrators = 2,
+  kVetted = 4,  // Bears on where, or whether, the job can run.
+};
+
+struct Field {
+  bool (Request::*is_set)() const;
+  void (Request::*clear)();
+  unsigned rules;
+};
+
+// A patch that sets any other field is refused.
+constexpr Field kFields[] = {
+    {&Request::has_name, &Request::clear_name, kAnyTime},
+    {&Request::has_comment, &Request::clear_comment, kAnyTime},
+    {&Request::has_extra, &Request::clear_extra, kAnyTime},
+    {&Request::has_wckey, &Request::clear_wckey, kAnyTime},
+    {&Request::has_requeue, &Request::clear_requeue, kAnyTime},
+    {&Request::has_mail_events, &Request::clear_mail_events, kAnyTime},
+    {&Request::has_mail_user, &Request::clear_mail_user, kAnyTime},
+    {&Request::has_nice, &Request::clear_nice, kAnyTime},
+    {&Request::has_priority, &Request::clear_priority, kAnyTime},
+    {&Request::has_reservation, &Request::clear_reservation, kAnyTime},
+    {&Request::has_admin_comment, &Request::clear_admin_comment, kAdministrators},
+    {&Request::has_time_limit_minutes, &Request::clear_time_limit_minutes, kVetted},
+    {&Request::has_time_min_minutes, &Request::clear_time_min_minutes, kWhileWaiting | kVetted},
+    {&Request::has_partitions, &Request::clear_partitions, kWhileWaiting | kVetted},
+    {&Request::has_account, &Request::clear_account, kWhileWaiting | kVetted},
+    {&Request::has_qos, &Request::clear_qos, kWhileWaiting | kVetted},
+    {&Request::has_resources, &Request::clear_resources, kWhileWaiting | kVetted},
+    {&Request::has_invocation, &Request::clear_invocation, kWhileWaiting},
+    {&Request::has_begin_ms, &Request::clear_begin_ms, kWhileWaiting},
+    {&Request::has_deadline_ms, &Request::clear_deadline_ms, kWhileWaiting},
+    {&Request::has_dependency, &Request::clear_dependency, kWhileWaiting},
+};
+
+Result<unsigned> rules_for(Request patch) {
+  unsigned rules = kAnyTime;
+  for (const Field& field : kFields) {
+    if ((patch.*field.is_set)()) rules |= field.rules;
+    (patch.*field.clear)();
+  }
+  if (patch.ByteSizeLong() > 0) return fail(Fault::not_supported, "that part of a job cannot be changed");
+  return rules;
+}
+
+// Only paths may change in how the script is run.
+void revise_paths(pb::Invocation& invocation, const pb::Invocation& patch) {
+  if (patch.has_work_dir()) invocation.set_work_dir(patch.work_dir());
+  if (patch.has_input_pattern()) invocation.set_input_pattern(patch.input_pattern());
+  if (patch.has_output_pattern()) invocation.set_output_pattern(patch.output_pattern());
+  if (patch.has_error_pattern()) invocation.set_error_pattern(patch.error_pattern());
+}
+
+Request revised(Request request, Request patch) {
+  revise_paths(*request.mutable_invocation(), patch.invocation());
+  patch.clear_invocation();
+  const pb::Resources& resources = patch.resources();
+  if (resources.has_memory_per_node_mib() || resources.has_memory_per_cpu_mib() ||
+      resources.has_memory_per_gpu_mib()) {
+    request.mutable_resources()->clear_memory_per_node_mib();
+    request.mutable_resources()->clear_memory_per_cpu_mib();
+    request.mutable_resources()->clear_memory_per_gpu_mib();
+  }
+  if (patch.has_nice()) request.clear_priority();
+  request.MergeFrom(patch);
+  if (request.has_time_limit_minutes() && request.time_limit_minutes() == 0)
+    request.set_time_limit_minutes(kUnlimited);
+  return request;
+}
+
+// The patch for one job, with a relative limit or an end time turned into a limit.
+Result<Request> patch_for(const State& state, const Job& job, const pb::JobUpdate& update) {
+  Request patch = update.patch();
+  const std::int64_t current = job.record.time_limit_minutes();
+  std::optional<std::int64_t> minutes;
+  if (update.has_time_limit_change_minutes()) {
+    if (current == kUnlimited)
+      return fail(Fault::invalid_time_limit, "the job has no limit to add to or take from");
+    minutes = current + std::clamp<std::int64_t>(update.time_limit_change_minutes(), -current, kUnlimited);
+  } else if (update.has_end_ms()) {
+    if (!job.is_underway()) return fail(Fault::job_not_running, "only a started job has an end time");
+    if (update.end_ms() <= to_ms(state.now))
+      return fail(Fault::invalid_time_limit, "that end time has passed");
+    const Duration run{update.end_ms() - job.record.start_ms() - job.record.suspended_total_ms()};
+    minutes = std::chrono::ceil<std::chrono::minutes>(run).count();
+  }
+  if (minutes && (*minutes <= 0 || *minutes >= kUnlimited)) return fail(Fault::invalid_time_limit);
+  if (minutes) patch.set_time_limit_minutes(static_cast<std::uint32_t>(*minutes));
+  return patch;
+}
+
+// An owner may only give up time or priority.
+bool needs_overruling(const Job& job, const Request& patch, const Request& request) {
+  const bool lifts_hold = job.record.hold() == pb::HOLD_ADMIN && patch.priority() > 0;
+  const bool drops_set_priority = patch.has_nice() && job.request().priority() > 0;
+  return lifts_hold || drops_set_priority || patch.priority() > priority_of(job) ||
+         (patch.has_nice() && patch.nice() < 0) ||
+         (patch.has_time_limit_minutes() && request.time_limit_minutes() > job.record.time_limit_minutes());
+}
+
+class Updater {
+ public:
+  Updater(State& state, const Actor& actor, const pb::JobUpdate& update)
+      : state_(state), actor_(actor), update_(update) {}
+
+  Result<> operator()(const Job& job, const Isolate& isolate) {
+    ALLOT_TRY(actor_.require(Operation::control_job, actor_.ownership_of(job.owner())));
+    const bool is_waiting = job.phase() == Phase::waiting;
+    // A job that is on its way back to the queue takes what a waiting one would, but for its request alone.
+    const bool will_wait = is_waiting || job.record.requeue_when_done();
+    ALLOT_ASSIGN(const Request patch, patch_for(state_, job, update_));
+    ALLOT_ASSIGN(const unsigned rules, rules_for(patch));
+    if (!will_wait && !job.is_underway()) return fail(Fault::job_finished);
+    if ((!will_wait && (rules & kWhileWaiting) != 0) || (!is_waiting && patch.has_dependency()))
+      return fail(Fault::job_not_pending);
+    if (update_.has_array_throttle() && job.array == nullptr)
+      return fail(Fault::invalid_array, "the job is not an array");
+
+    pb::Submission revision = job.submission->record;
+    Request& request = *revision.mutable_request();
+    request = revised(std::move(request), patch);
+    if ((rules & kAdministrators) != 0 || needs_overruling(job, patch, request))
+      ALLOT_TRY(actor_.require(Operation::overrule_job));
+    ALLOT_TRY(check_form(request));
+    if (!request.invocation().work_dir().starts_with('/'))
+      return fail("The working directory must be an absolute path");
+    std::uint32_t minutes =
+        patch.has_time_limit_minutes() ? request.time_limit_minutes() : job.record.time_limit_minutes();
+    if (will_wait && (rules & kVetted) != 0) {
+      ALLOT_ASSIGN(const Vetted vetted, vet(state_, actor_, job.owner(), request));
+      *revision.mutable_sizing() = vetted.shapes[0]->sizing;
+      minutes = vetted.shapes[0]->time_limit_minutes;
+    }
+    ALLOT_ASSIGN(const pb::Dependencies dependencies, parse_dependencies(state_, patch.dependency(), &job));
+
+    if (update_.has_array_throttle()) set_throttle(*job.array);
+    if (patch.ByteSizeLong() > 0) apply(isolate(), patch, std::move(revision), minutes, dependencies);
+    return {};
+  }
+
+ private:
+  void set_throttle(Array& array) {
+    if (array.record.throttle() == update_.array_throttle()) return;
+    array.record.set_throttle(update_.array_throttle());
+    state_.save(array);
+    state_.follow_ups.arrays.insert(JobId{array.record.id()});
+    for (const JobKey key : std::vector(array.folded.begin(), array.folded.end())) {
+      Job& folded = *state_.find_job(key);
+      edit(state_, folded, [&](pb::JobRecord&) { assign_tasks(folded, folded.tasks); });
+    }
+  }
+
+  // Tasks that shared a submission, and are revised alike, go on sharing.
+  Submission& submission_for(pb::Submission revision) {
+    std::uint64_t& key = revisions_[revision.SerializeAsString()];
+    if (const auto known = state_.submissions.find(key); known != state_.submissions.end())
+      return known->second;
+    Submission& added = add_submission(state_, std::move(revision));
+    key = added.record.key();
+    return added;
+  }
+
+  void apply(Job& job, const Request& patch, pb::Submission revision, std::uint32_t minutes,
+             const pb::Dependencies& dependencies) {
+    const std::string old_name = job.request().name();
+    edit(state_, job, [&](pb::JobRecord& record) {
+      attach(state_, job, submission_for(std::move(revision)));
+      if (minutes > record.time_limit_minutes()) record.clear_alarms_raised();
+      record.set_time_limit_minutes(minutes);
+      if (patch.has_begin_ms() && job.phase() == Phase::waiting) record.clear_eligible_ms();
+      if (patch.has_dependency()) *record.mutable_dependencies() = dependencies;
+      if (patch.priority() > 0) record.set_hold(pb::NOT_HELD);
+      if (patch.has_priority() && patch.priority() == 0 && record.hold() != pb::HOLD_ADMIN) {
+        record.set_hold(actor_.may(Operation::overrule_job) ? pb::HOLD_ADMIN : pb::HOLD_USER);
+      }
+    });
+    if (patch.has_name()) review_singletons(state_, job.owner(), old_name);
+    if (patch.has_name() || patch.has_dependency()) review_new_dependencies(state_, job);
+  }
+
+  State& state_;
+  const Actor& actor_;
+  const pb::JobUpdate& update_;
+  std::unordered_map<std::string, std::uint64_t> revisions_;
+};
+
+}  // namespace
+
+Result<pb::Outcomes> update_jobs(State& state, const Actor& actor, const pb::JobUpdate& update) {
+  Updater updater(state, actor, update);
+  return for_each_selected(state, actor, update.filter(), std::ref(updater));
+}
+
+}  // namespace allot::core

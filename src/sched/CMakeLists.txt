@@ -1,0 +1,1 @@
+allot_library(allot_sched allot_model Boost::headers)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "sched/demand.h"
+
+namespace allot::sched {
+
+// What keeps a request out of a partition even when all of its nodes are idle.
+struct Obstacle {
+  enum class Kind {
+    impossible,  // Refused at submission.
+    limit,       // Refused only under EnforcePartLimits.
+    closed,      // The partition is not up.
+  };
+
+  Kind kind = Kind::impossible;
+  pb::Reason reason;  // For a job that waits...
+  Error refusal;      // ...and for one that is refused.
+};
+
+Obstacle impossible_because(const Error& error);
+
+// Also narrows the demand to the partition's MaxNodes.
+std::optional<Obstacle> admit(Demand& demand, std::uint32_t time_limit_minutes, const Partition& partition,
+                              const Inventory& inventory, const model::Settings& settings);
+
+}  // namespace allot::sched

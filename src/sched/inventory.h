@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <boost/dynamic_bitset.hpp>
+
+#include "base/units.h"
+#include "cluster.pb.h"
+#include "job.pb.h"
+#include "model/config.h"
+
+namespace allot::sched {
+
+using NodeIndex = std::size_t;  // Nodes are numbered in the natural order of their names.
+using NodeSet = boost::dynamic_bitset<>;
+
+// What jobs hold on one node.
+struct NodeUsage {
+  struct Gres {
+    std::uint64_t count = 0;
+    std::vector<std::uint32_t> indexes;
+  };
+
+  std::uint32_t cpus = 0;
+  Mebibytes memory;
+  std::vector<Gres> gres;                               // Parallel to the node's declared kinds.
+  std::map<std::string, std::uint32_t> partition_cpus;  // For MaxCPUsPerNode.
+};
+
+// What jobs hold in the whole cluster. A forecast works on a copy.
+struct Usage {
+  std::vector<NodeUsage> nodes;
+  NodeSet open;                         // Nodes with a CPU to spare.
+  std::vector<std::uint64_t> licenses;  // Parallel to the declared licences.
+};
+
+// Nodes that are alike in all that a job can ask about, so that one test serves for all of them.
+struct Bucket {
+  NodeIndex example = 0;
+  NodeSet nodes;
+};
+
+// A suspended job gives up its CPUs and keeps the rest.
+enum class Portion { cpus, all_but_cpus };
+
+// What the cluster has, and the arithmetic of lending it out.
+class Inventory {
+ public:
+  Inventory(std::vector<pb::NodeSpec> nodes, std::vector<model::License> licenses);
+
+  std::span<const pb::NodeSpec> nodes() const { return nodes_; }
+  std::optional<NodeIndex> find_node(const std::string& name) const;
+  NodeSet no_nodes() const { return NodeSet(nodes_.size()); }
+  std::span<const Bucket> buckets() const { return buckets_; }  // Lightest first.
+
+  std::span<const model::License> licenses() const { return licenses_; }
+  std::optional<std::size_t> find_license(std::string_view name) const;
+
+  // The memory that jobs may have.
+  Mebibytes memory(NodeIndex node) const;
+  void set_real_memory(NodeIndex node, Mebibytes size) { nodes_[node].set_memory_mib(size.count); }
+
+  const Usage& nothing_used() const { return nothing_used_; }
+
+  // Both pass over nodes, devices and licences that have left the configuration since the job started.
+  void take(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
+            Portion portion) const;
+  void give_back(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
+                 Portion portion) const;
+
+ private:
+  template <int kSign>
+  void account(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
+               Portion portion) const;
+
+  std::vector<pb::NodeSpec> nodes_;
+  std::unordered_map<std::string, NodeIndex> by_name_;
+  std::vector<Bucket> buckets_;
+  std::vector<model::License> licenses_;
+  Usage nothing_used_;
+};
+
+// The number of the first device of the node's `kind`, among all its devices of that name.
+std::uint32_t first_device_index(const pb::NodeSpec& node, int kind);
+
+}  // namespace allot::sched
