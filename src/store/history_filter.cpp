@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kFilterValues = 10'000;
 
 // In these conditions the window runs from ?1 to ?2.
+constexpr std::size_t kWindowParameters = 2;
 constexpr std::string_view kNotYetEnded = "(span = 0 OR end_ms >= ?1)";
 
 std::string was_in_state(pb::JobState state) {
@@ -49,7 +50,7 @@ Result<> HistoryFilter::build(const pb::JobFilter& filter, Window window) {
   require_any_item("partition", {filter.partitions().begin(), filter.partitions().end()}, ',');
   require_any_item("licenses", {filter.licenses().begin(), filter.licenses().end()}, ':');
   if (!filter.nodes().empty()) ALLOT_TRY(require_any_node(filter.nodes()));
-  if (parameters_.size() > kFilterValues) {
+  if (parameters_.size() > kFilterValues + kWindowParameters) {
     return fail("a history query may list at most {} users, names and the like", kFilterValues);
   }
   return {};

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "store/schema.h"
 
@@ -13,11 +14,14 @@ constexpr HistoryIndex kByArray{"by_array", {"array_id"}, "array_task"};
 constexpr HistoryIndex kByTime{"by_time", {"span"}, "end_ms"};
 constexpr HistoryIndex kByUser{"by_user", {"span", "uid"}, "end_ms"};
 
-constexpr std::uint32_t kTasksSoughtSingly = 64;
+constexpr int kMostSelectors = 100'000;
+constexpr std::uint32_t kTasksSoughtSingly = 16;
 
 }  // namespace
 
 Result<HistoryPlan> HistoryPlan::make(const pb::JobFilter& filter, Window window) {
+  if (filter.jobs_size() > kMostSelectors)
+    return fail("a history query may name at most {} jobs", kMostSelectors);
   HistoryPlan plan;
   std::map<std::uint32_t, std::vector<std::string_view>> task_lists;
   for (const pb::JobSelector& selector : filter.jobs()) {
@@ -27,8 +31,12 @@ Result<HistoryPlan> HistoryPlan::make(const pb::JobFilter& filter, Window window
       plan.selected_.try_emplace(selector.id());
     }
   }
+  std::uint32_t tasks_named = 0;
   for (const auto& [id, lists] : task_lists) {
     ALLOT_ASSIGN(TaskSet tasks, TaskSet::parse(join(lists)));
+    tasks_named += tasks.size();
+    if (tasks_named > limits::kArraySize)
+      return fail("a history query may name at most {} array tasks", limits::kArraySize);
     plan.selected_.try_emplace(id, std::move(tasks));
   }
   for (const auto& [id, tasks] : plan.selected_) plan.sweep_job(id, tasks);

@@ -56,9 +56,7 @@ class RunBuilder {
       return fail("commit {} holds a damaged job record", run_.through);
     }
     run_.attempts[{job_.key(), job_.attempt()}] = value;
-    // A past attempt is one that the job has moved on from, so its successor is real.
-    const bool withdraws = job_.requeue_withdrawn() && kind == pb::Change::JOB;
-    if (withdraws) run_.attempts[{job_.key(), job_.attempt() + 1}] = std::nullopt;
+    if (job_.requeue_withdrawn()) run_.attempts[{job_.key(), job_.attempt() + 1}] = std::nullopt;
     return {};
   }
 

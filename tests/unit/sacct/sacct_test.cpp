@@ -19,7 +19,9 @@ constexpr std::int64_t kMinute = 60'000;
 Result<Settings> settings_for(std::string_view command_line) {
   std::vector<std::string> words;
   for (const std::string_view word : split(command_line, ' ')) words.emplace_back(word);
-  return read_settings(words, from_ms(kNow));
+  Settings settings{.now = from_ms(kNow)};
+  ALLOT_TRY(option_table().parse(words, settings));
+  return settings;
 }
 
 pb::HistoryQuery query_for(std::string_view command_line, Uid caller = Uid{1000}) {

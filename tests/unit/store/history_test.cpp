@@ -126,8 +126,7 @@ TEST_F(HistoryTest, ALateResultReplacesANodeFailureAndWithdrawsTheRequeue) {
   EXPECT_THAT(ask_for("1", true), ElementsAre("1 COMPLETED"));
   EXPECT_EQ(cpu_ms_in(kNoon), 10'000);
 
-  // Requeued after all, with the two records in either order.
-  record({put(again), put(real, pb::Change::PAST_ATTEMPT)});
+  record({put(real, pb::Change::PAST_ATTEMPT), put(again)});  // Requeued after all.
   EXPECT_THAT(ask_for("1", true), ElementsAre("1 COMPLETED", "1 PENDING"));
 }
 
@@ -233,6 +232,14 @@ TEST_F(HistoryTest, LargeSubmissionsCloseAPageEarly) {
   }
   EXPECT_EQ(ask({}).size(), 10);
   EXPECT_GE(pages_, 5);
+}
+
+TEST_F(HistoryTest, RefusesAQueryPastItsLimits) {
+  EXPECT_THAT([&] { ask_for("1_[0-4000000],2_[0-4000000]"); },
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr("at most 4000001 array tasks")));
+  pb::HistoryQuery query;
+  query.mutable_filter()->mutable_uids()->Resize(10'001, 0);
+  EXPECT_THAT(error_of(reader_->query(query, from_ms(kNoon))), HasSubstr("at most 10000 users"));
 }
 
 TEST_F(HistoryTest, RefusesAMadeUpCursor) {

@@ -15,7 +15,6 @@ using view::time_if;
 
 // Unlike squeue, sacct spells out evenly spaced indexes.
 std::string task_list(const std::string& tasks, std::size_t room) {
-  constexpr std::string_view kEllipsis = "...";
   std::string text = tasks;
   if (const auto set = TaskSet::parse(tasks); set && set->step() > 1) {
     text = std::to_string(set->first());
@@ -24,15 +23,15 @@ std::string task_list(const std::string& tasks, std::size_t room) {
       text += fmt::format(",{}", task);
     }
   }
-  if (room <= kEllipsis.size() || text.size() + kEllipsis.size() <= room) return text;
-  return text.substr(0, room - kEllipsis.size() - 1).append(kEllipsis);
+  return view::cut_task_list(std::move(text), room);
 }
 
 std::string tres_list(const auto& list, const Context& context) {
   std::vector<std::string> items;
   for (const pb::Tres& tres : list) {
     const bool optional = tres.name().find('/') != std::string::npos;
-    if (optional && std::ranges::count(context.tracked_tres, tres.name()) == 0) continue;
+    const auto is_it = [&](const std::string& name) { return equals_any_case(name, tres.name()); };
+    if (optional && std::ranges::none_of(context.tracked_tres, is_it)) continue;
     const std::string count = tres.name() == "mem"
                                   ? scaled(tres.count(), Unit::mega, context.settings.scaling)
                                   : std::to_string(tres.count());

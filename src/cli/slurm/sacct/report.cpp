@@ -1,20 +1,12 @@
 #include "cli/slurm/sacct/report.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/task_set.h"
-#include "base/text.h"
 #include "cli/slurm/sacct/selection.h"
 
 namespace allot::cli::sacct {
 namespace {
-
-std::size_t task_list_bytes() {
-  constexpr std::size_t kUsual = 64;
-  const char* chosen = std::getenv("SLURM_BITSTR_LEN");
-  return chosen == nullptr ? kUsual : parse_number<std::size_t>(chosen).value_or(kUsual);
-}
 
 std::string absent_text(std::string_view heading) {
   return fmt::format("{}\n{:-<80}\nNONE\n\n", heading, "");
@@ -25,8 +17,9 @@ std::string absent_text(std::string_view heading) {
 Report::Report(const Settings& settings, const pb::HistoryQuery& query, const Table& table)
     : query_(query),
       table_(table),
-      context_{.settings = settings, .from = from_ms(query.from_ms()), .task_list_bytes = task_list_bytes()} {
-}
+      context_{.settings = settings,
+               .from = from_ms(query.from_ms()),
+               .task_list_bytes = view::task_list_bytes()} {}
 
 Result<> Report::add_page(const pb::Reply& reply) {
   const pb::JobPage& page = reply.job_page();

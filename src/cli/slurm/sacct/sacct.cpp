@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "base/text.h"
 #include "base/timestamp.h"
@@ -15,7 +14,7 @@
 namespace allot::cli::sacct {
 namespace {
 
-constexpr std::string_view kName = "sacct";
+constexpr About kSacct{"sacct", "", "Show jobs past and present."};
 
 constexpr std::string_view kHelpEnding = R"(
 The time window starts at midnight, or at the epoch with -j, or else now with -s.
@@ -26,11 +25,11 @@ SACCT_FORMAT, SLURM_TIME_FORMAT and SLURM_BITSTR_LEN are read from the environme
 void explain_window(const Settings& settings, const pb::HistoryQuery& query) {
   const Time until = query.has_until_ms() ? from_ms(query.until_ms()) : settings.now;
   const std::string line =
-      fmt::format("{}: Jobs {} in the time window from {} to {}\n", kName,
+      fmt::format("{}: Jobs {} in the time window from {} to {}\n", kSacct.command,
                   settings.states_given ? "in the chosen states" : "Eligible",
                   query.from_ms() == 0 ? "Epoch 0" : format_iso_timestamp(from_ms(query.from_ms())),
                   format_iso_timestamp(until));
-  std::fputs(line.c_str(), stderr);
+  print_to_stderr(line);
 }
 
 bool includes_cluster(const std::vector<std::string>& chosen, std::string_view cluster) {
@@ -52,7 +51,7 @@ Result<> fetch(const Settings& settings, const pb::HistoryQuery& query, Report& 
   };
   ALLOT_TRY(Client().for_each_page(std::move(request), take));
   if (!includes_cluster(settings.clusters, cluster)) {
-    report_warning(kName, fmt::format("only the history of cluster '{}' is kept here", cluster));
+    report_warning(kSacct.command, fmt::format("only the history of cluster '{}' is kept here", cluster));
   }
   return added;
 }
@@ -66,7 +65,7 @@ Result<> check_private_text(const Settings& settings) {
   if (!settings.jobs_given) {
     return fail("When requesting job {} you must also request specific jobs with the '-j' option.", what);
   }
-  report_warning(kName, fmt::format("history keeps no {}", what));
+  report_warning(kSacct.command, fmt::format("history keeps no {}", what));
   return {};
 }
 
@@ -84,20 +83,22 @@ Result<> show_history(const Settings& settings) {
 }  // namespace
 
 int run(Arguments arguments) {
-  const Result<Settings> settings = read_settings(arguments, wall_clock());
-  if (!settings) return report_error(kName, settings.error().message);
-  if (settings->version) return print_slurm_version();
-  if (settings->help) {
-    print(fmt::format("Usage: sacct [OPTION...]\nShow jobs past and present.\n\n{}{}", describe_settings(),
-                      kHelpEnding));
-  } else if (settings->usage) {
-    print("Usage: sacct [options]\n\tUse --help for help\n");
-  } else if (settings->help_format) {
+  const auto parsed = parse_arguments(option_table().specs(), arguments, Operands::anywhere);
+  if (!parsed) return kSacct.report_misuse(parsed.error().message);
+  Settings settings{.now = wall_clock()};
+  Result<> outcome = option_table().apply(parsed->options, settings);
+  if (outcome && !parsed->operands.empty())
+    outcome = fail("Unknown arguments: {}", join(parsed->operands, " "));
+  if (!outcome) return report_error(kSacct.command, outcome.error().message);
+
+  if (settings.topic != Topic::none)
+    return kSacct.tell(settings.topic, option_table().help().append(kHelpEnding));
+  if (settings.help_format) {
     print(list_fields());
-  } else if (const Result<> shown = show_history(*settings); !shown) {
-    return report_error(kName, shown.error().message);
+    return 0;
   }
-  return 0;
+  outcome = show_history(settings);
+  return outcome ? 0 : report_error(kSacct.command, outcome.error().message);
 }
 
 }  // namespace allot::cli::sacct

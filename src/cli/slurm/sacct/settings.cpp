@@ -175,7 +175,7 @@ constexpr Option<Settings> kOptions[] = {
     {{"flags", 'F', "LIST", "", "jobs with any of these flags"}, add_flags},
     {{"format|fields", 'o', "LIST", "", "fields to show, each as NAME[%[-]WIDTH]"}, add_format},
     {{"group|gid", 'g', "LIST", "", "jobs of these groups"}, add_groups},
-    {{"help", 'h', "", "", "show this help"}, set_flag<&Settings::help>},
+    {{"help", 'h', "", "", "show this help"}, ask_about<Topic::help>},
     {{"helpformat|help-fields", 'e', "", "", "list the fields"}, set_flag<&Settings::help_format>},
     {{"jobs", 'j', "LIST", "", "these jobs, as ID[_TASK][.STEP]"}, add_jobs},
     {{"json", 0, "[PARSER]"}},
@@ -199,11 +199,11 @@ constexpr Option<Settings> kOptions[] = {
     {{"timelimit-min", 'k', "TIME", "", "jobs with this limit"}, set_time_limit<&Settings::least_time_limit>},
     {{"truncate", 'T', "", "", "cut starts and ends to the window"}, set_flag<&Settings::truncate>},
     {{"units", 0, "K|M|G|T|P", "", "show sizes in this unit"}, set_units},
-    {{"usage", 0, "", "", "show a brief usage"}, set_flag<&Settings::usage>},
+    {{"usage", 0, "", "", "show a brief usage"}, ask_about<Topic::usage>},
     {{"use-local-uid", 0, "", "", "look each UID up on this machine"}, set_flag<&Settings::use_local_uid>},
     {{"user|uid", 'u', "LIST", "", "jobs of these users"}, add_users},
     {{"verbose", 'v', "", "", "say which time window is in use"}, set_flag<&Settings::verbose>},
-    {{"version", 'V', "", "", "show the version"}, set_flag<&Settings::version>},
+    {{"version", 'V', "", "", "show the version"}, ask_about<Topic::version>},
     {{"wckeys", 'W', "LIST", "", "jobs with these workload keys"}, add_to_filter<&Filter::add_wckeys>},
     {{"whole-hetjob", 0, "[yes|no]", "", "no effect: no job is heterogeneous"}, not_needed},
     {{"yaml", 0, "[PARSER]"}},
@@ -211,13 +211,9 @@ constexpr Option<Settings> kOptions[] = {
 
 }  // namespace
 
-Result<Settings> read_settings(Arguments arguments, Time now) {
-  Settings settings{.now = now};
-  ALLOT_ASSIGN(const auto operands, OptionTable<Settings>(kOptions).parse(arguments, settings));
-  if (!operands.empty()) return fail("Unknown arguments: {}", join(operands, " "));
-  return settings;
+const OptionTable<Settings>& option_table() {
+  static const OptionTable<Settings> table(kOptions);
+  return table;
 }
-
-std::string describe_settings() { return OptionTable<Settings>(kOptions).help(); }
 
 }  // namespace allot::cli::sacct

@@ -7,6 +7,7 @@
 
 #include "base/options.h"
 #include "base/time.h"
+#include "cli/about.h"
 #include "cli/slurm/sacct/amounts.h"
 #include "cli/slurm/view/job_view.h"
 #include "client.pb.h"
@@ -57,13 +58,10 @@ struct Settings {
   // Instead of a table.
   bool batch_script = false;
   bool environment = false;
-  bool help = false;
   bool help_format = false;
-  bool usage = false;
-  bool version = false;
+  Topic topic = Topic::none;
 };
 
-Result<Settings> read_settings(Arguments arguments, Time now);
-std::string describe_settings();
+const OptionTable<Settings>& option_table();
 
 }  // namespace allot::cli::sacct

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 #include <unordered_map>
 
 #include "base/text.h"
@@ -25,11 +24,7 @@ void present_chosen_tasks(pb::JobRecord& job, const pb::JobFilter& filter) {
 
 }  // namespace
 
-JobList::JobList() {
-  if (const char* bytes = std::getenv("SLURM_BITSTR_LEN")) {
-    context_.task_list_bytes = parse_number<std::size_t>(bytes).value_or(context_.task_list_bytes);
-  }
-}
+JobList::JobList() { context_.task_list_bytes = task_list_bytes(); }
 
 Result<> JobList::load(Client& client, const pb::JobQuery& query) {
   pb::Request request;

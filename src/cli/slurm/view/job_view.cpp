@@ -49,12 +49,7 @@ std::optional<std::uint32_t> JobView::task() const {
 
 std::string JobView::task_label() const {
   if (const auto index = task()) return std::to_string(*index);
-  std::string tasks = spell_out_short_steps(record_->array_tasks());
-  if (const std::size_t room = context_->task_list_bytes; room > 0 && tasks.size() >= room) {
-    constexpr std::string_view kEllipsis = "...";  // The room includes a C string's NUL.
-    tasks.resize(room - std::min(room, kEllipsis.size() + 1));
-    tasks += kEllipsis;
-  }
+  std::string tasks = cut_task_list(spell_out_short_steps(record_->array_tasks()), context_->task_list_bytes);
   if (tasks.empty() || record_->array_throttle() == 0) return tasks;
   return fmt::format("{}%{}", tasks, record_->array_throttle());
 }

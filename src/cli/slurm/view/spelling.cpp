@@ -1,6 +1,7 @@
 #include "cli/slurm/view/spelling.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include <fmt/core.h>
 
@@ -79,6 +80,19 @@ std::string gres_text(const pb::GresShare& gres) {
       fmt::format("{}{}{}:{}", gres.name(), gres.type().empty() ? "" : ":", gres.type(), gres.count());
   if (gres.indexes().empty()) return text;
   return fmt::format("{}(IDX:{})", text, index_ranges({gres.indexes().begin(), gres.indexes().end()}));
+}
+
+std::size_t task_list_bytes() {
+  constexpr std::size_t kUsual = 64;
+  const char* chosen = std::getenv("SLURM_BITSTR_LEN");
+  return chosen == nullptr ? kUsual : parse_number<std::size_t>(chosen).value_or(kUsual);
+}
+
+std::string cut_task_list(std::string tasks, std::size_t room) {
+  if (room == 0 || tasks.size() < room) return tasks;
+  constexpr std::string_view kEllipsis = "...";  // The room includes a C string's NUL.
+  tasks.resize(room - std::min(room, kEllipsis.size() + 1));
+  return tasks.append(kEllipsis);
 }
 
 }  // namespace allot::cli::view

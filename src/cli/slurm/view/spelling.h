@@ -42,4 +42,8 @@ std::string tres_text(const TresTotals& totals, const std::vector<std::string>& 
 // `gpu:a100:2`, and `(IDX:0-1)` after it if there are indexes.
 std::string gres_text(const pb::GresShare& gres);
 
+// SLURM_BITSTR_LEN, and a list of array tasks cut to that room. 0 is no limit.
+std::size_t task_list_bytes();
+std::string cut_task_list(std::string tasks, std::size_t room);
+
 }  // namespace allot::cli::view
