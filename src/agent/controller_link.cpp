@@ -85,11 +85,11 @@ void ControllerLink::take_welcome(const pb::Welcome& welcome) {
         welcome.epoch(), raw(epoch_)));
   }
   epoch_ = Epoch{welcome.epoch()};
-  heartbeat_ = std::max(Duration{welcome.heartbeat_ms()}, kShortestHeartbeat);
   failed_dials_ = 0;
   down_cause_.clear();
-  if (std::exchange(welcomed_, true)) return;
-  log::info("registered with the controller, whose epoch is {}", raw(epoch_));
+  if (!std::exchange(welcomed_, true))
+    log::info("registered with the controller, whose epoch is {}", raw(epoch_));
+  heartbeat_ = std::max(Duration{welcome.heartbeat_ms()}, kShortestHeartbeat);
   timer_.start(heartbeat_, [this] { beat(); });
 }
 
