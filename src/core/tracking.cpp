@@ -5,15 +5,12 @@
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "model/make_reason.h"
+#include "model/priority.h"
 
 namespace allot::core {
 namespace {
 
 using model::make_reason;
-
-// Each submission gets a priority one below the last, as under priority/basic.
-constexpr std::int64_t kTopPriority = 4'294'901'760;
-constexpr std::int64_t kPriorityCycle = std::int64_t{1} << 31;
 
 std::optional<pb::Reason> hold_reason(const Job& job) {
   switch (job.record.hold()) {
@@ -169,13 +166,7 @@ void purge(State& state, Job& job) {
   state.jobs.erase(key);
 }
 
-std::uint32_t priority_of(const Job& job) {
-  if (job.record.hold() != pb::NOT_HELD) return 0;
-  if (job.request().priority() > 0) return job.request().priority();
-  const auto arrival = static_cast<std::int64_t>(job.record.rank() % kPriorityCycle);
-  return static_cast<std::uint32_t>(
-      std::clamp<std::int64_t>(kTopPriority - arrival - job.request().nice(), 1, UINT32_MAX - 2));
-}
+std::uint32_t priority_of(const Job& job) { return model::priority_of(job.record, job.request()); }
 
 const std::vector<std::shared_ptr<sched::Shape>>& shapes_of(State& state, Submission& submission) {
   if (!submission.shapes.empty()) return submission.shapes;

@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "model/job_facts.h"
+#include "model/priority.h"
 
 namespace allot::cli::sacct {
 namespace {
@@ -34,11 +35,6 @@ std::string limit_text(L line) {
   const auto minutes = line.time_limit();
   if (!minutes) return "Partition_Limit";
   return kRaw && minutes != kUnlimited ? to_string(*minutes) : view::long_limit(*minutes);
-}
-
-std::string priority_text(L line) {
-  if (line.job.hold() != pb::NOT_HELD) return "0";
-  return line.request().has_priority() ? to_string(line.request().priority()) : "";
 }
 
 template <model::Stream kStream>
@@ -159,7 +155,7 @@ constexpr Field kFields[] = {
     {"Planned", 10, job, planned_time, spill},
     {"PlannedCPU", 10, job, planned_cpu, spill},
     {"PlannedCPURAW", 13, job, planned_cpu_raw, spill},
-    {"Priority", 10, job, priority_text, spill},
+    {"Priority", 10, job, [](L l) { return to_string(model::priority_of(l.job, l.request())); }, spill},
     {"QOS", 10, job, qos_name},
     {"QOSRAW", 6, job, [](L l) { return qos_name(l) == "normal" ? "1" : "0"; }},
     {"QOSREQ", 10, job, [](L l) { return l.request().qos(); }},
