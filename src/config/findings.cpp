@@ -40,6 +40,10 @@ void Findings::classify(Place place, Kind kind, std::string_view subject, std::s
   }
 }
 
+bool Findings::has_mistakes() const {
+  return std::ranges::any_of(found_, [](const auto& entry) { return entry.second.kind == Kind::mistake; });
+}
+
 std::vector<Finding> Findings::in_order() && {
   std::ranges::stable_sort(found_, {}, &std::pair<Place, Finding>::first);
   std::vector<Finding> findings;

@@ -47,6 +47,8 @@ class Findings {
   // A key that gets the same answer on many lines is recorded once.
   void classify(Place place, Kind kind, std::string_view subject, std::string_view why);
 
+  bool has_mistakes() const;
+
   // By file, then by line.
   std::vector<Finding> in_order() &&;
 

@@ -182,7 +182,9 @@ class DeviceMatcher {
     }
     if (declared.name() != "gpu") return;
     std::for_each(kinds.begin() + first, kinds.end(), [&](auto& kind) { set_variables(kind, lines); });
-    if (!has_files) doubt(node, {}, "GPUs are only counted, as no File in gres.conf names their devices");
+    if (!has_files)
+      doubt(node, {},
+            "GPUs are only counted, and jobs are not told which to use; name them with File in gres.conf");
   }
 
   // Devices are numbered across a name's types in order, so the types must follow their files.

@@ -116,7 +116,7 @@ Result<Report> check(const std::string& path) {
   Findings findings;
   FileReader reader(path, findings);
   ALLOT_ASSIGN(std::vector<Line> slurm_conf, reader.read(path));
-  if (slurm_conf.empty()) findings.mistake({}, "the file holds no settings");
+  if (slurm_conf.empty() && !findings.has_mistakes()) findings.mistake({}, "the file holds no settings");
   std::vector<Line> gres_conf;
   if (const std::string gres_path = reader.beside("gres.conf"); access(gres_path.c_str(), F_OK) == 0) {
     ALLOT_ASSIGN(gres_conf, reader.read(gres_path));

@@ -30,6 +30,7 @@ TEST_F(Site, NodesAreSortedAndPairedWithTheirAddresses) {
   const auto& nodes =
       read("NodeName=n[10,9] NodeHostname=h[1-2]\nNodeName=r[1-2]n1 NodeAddr=127.0.0.1").nodes;
   std::vector<std::string> names;
+  names.reserve(nodes.size());
   for (const auto& node : nodes) names.push_back(node.name() + " " + node.hostname() + " " + node.address());
   EXPECT_THAT(names, ElementsAre("n9 h2 h2", "n10 h1 h1", "r1n1 r1n1 127.0.0.1", "r2n1 r2n1 127.0.0.1"));
 }

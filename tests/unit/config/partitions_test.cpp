@@ -41,7 +41,7 @@ TEST_F(Site, APartitionIsEditedWithTheSameKeys) {
   const std::string before = partition.SerializeAsString();
   EXPECT_EQ(edit("Nodes", "n9").error().fault, Fault::invalid_node_name);
   EXPECT_EQ(edit("OverSubscribe", "FORCE").error().fault, Fault::not_supported);
-  EXPECT_THAT(edit("MaxTim", "1").error().message, HasSubstr("did you mean MaxTime?"));
+  EXPECT_THAT(edit("MaxTiem", "1").error().message, HasSubstr("did you mean MaxTime?"));
   EXPECT_EQ(partition.SerializeAsString(), before);
 }
 

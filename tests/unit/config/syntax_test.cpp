@@ -7,6 +7,7 @@ namespace {
 // The settings are compared as they are shown.
 std::vector<std::string> contents(const model::Config& config) {
   std::vector<std::string> parts;
+  parts.reserve(config.shown.size() + config.nodes.size() + config.partitions.size());
   for (const auto& setting : config.shown) parts.push_back(setting.key() + "=" + setting.value());
   for (const auto& node : config.nodes) parts.push_back(node.SerializeAsString());
   for (const auto& partition : config.partitions) parts.push_back(partition.SerializeAsString());
@@ -60,7 +61,7 @@ TEST_F(Site, AnEmptyValueDoesNotSwallowTheNextKey) {
 
 TEST_F(Site, Utf16IsNamed) {
   read(std::string("\xff\xfeK\0i\0", 6));
-  EXPECT_THAT(found(Kind::mistake), Contains(HasSubstr("UTF-16")));
+  EXPECT_THAT(found(Kind::mistake), ElementsAre(HasSubstr("UTF-16")));
 }
 
 TEST_F(Site, AnEmptyFileIsNotAnEmptyCluster) {
