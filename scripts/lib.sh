@@ -35,7 +35,7 @@ need_build_packages() {
 
 need_test_packages() {
   need_build_packages
-  need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev iproute2 procps sqlite3 tzdata
+  need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev iproute2 procps socat sqlite3 tzdata
 }
 
 # configure FOLDER TYPE [CMAKE_OPTION...]: a build with one translation unit for each target.
