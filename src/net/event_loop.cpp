@@ -22,22 +22,6 @@ namespace {
 
 using Executor = asio::io_context::executor_type;
 
-struct SignalWatch {
-  asio::basic_signal_set<Executor> signals;
-  Callback handler;
-
-  SignalWatch(asio::io_context& context, int signal, Callback on_signal)
-      : signals(context, signal), handler(std::move(on_signal)) {}
-
-  void arm() {
-    signals.async_wait([this](const asio::error_code& error, int /*signal*/) {
-      if (error) return;
-      arm();
-      handler();
-    });
-  }
-};
-
 // Asio installs its handler without SA_RESTART, which would interrupt blocking calls in other threads.
 void restart_calls_after(int signal) {
   struct sigaction action{};
@@ -49,6 +33,22 @@ void restart_calls_after(int signal) {
 }  // namespace
 
 struct EventLoop::Impl {
+  struct SignalWatch {
+    asio::basic_signal_set<Executor> signals;
+    Callback handler;
+
+    SignalWatch(asio::io_context& context, int signal, Callback on_signal)
+        : signals(context, signal), handler(std::move(on_signal)) {}
+
+    void arm() {
+      signals.async_wait([this](const asio::error_code& error, int /*signal*/) {
+        if (error) return;
+        arm();
+        handler();
+      });
+    }
+  };
+
   asio::io_context context{1};
   std::list<SignalWatch> signal_watches;
 };

@@ -33,6 +33,7 @@ NodeName=later State=FUTURE
 PartitionName=main Nodes=ALL Default=YES
 END
 expect 'n[1-2]' sinfo -h -t idle -o %N
+(($(processes) >= 4)) || fail 'the daemons are not found'
 expect "$CONFIG" printenv SLURM_CONF
 [[ ! -e $CLUSTER/run/agent-later.pid ]] || fail 'a future node was started'
 expect '' find "/proc/$(pid_of controller)/fd" -lname '*/inherited'

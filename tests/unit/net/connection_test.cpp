@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/limits.h"
+#include "base/log.h"
 #include "base/replace_file.h"
 #include "base/unix_address.h"
 #include "unit/net/fixture.h"
@@ -144,7 +145,12 @@ TEST_F(UnixListener, ReplacesOnlyADeadSocket) {
 
 TEST_F(UnixListener, OutlastsAShortageOfDescriptors) {
   const auto listener = listen();
-  run_turns(1);
+  // UBSan opens a pipe the first time that it meets a type, so all that the shortage uses is used before it.
+  call();
+  run_until([&] { return !callers.empty(); });
+  callers.clear();
+  log::error("{}", fail_errno("a rehearsal").value().message);
+
   const Fd caller = call();
   rlimit usual{};
   getrlimit(RLIMIT_NOFILE, &usual);
