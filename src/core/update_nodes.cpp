@@ -82,7 +82,7 @@ bool apply_transition(State& state, Node& node, Update::Transition transition) {
 void apply_details(State& state, const Actor& actor, Node& node, const Update& update) {
   pb::NodeRecord& record = node.record;
   const bool is_out = node.is_down() || node.is_drained();
-  if (update.has_reason() && (is_out || !update.has_transition()))
+  if (update.has_reason() && (takes_out(update) || !update.has_transition()))
     set_reason(state, node, update.reason(), &actor.caller);
   if (update.has_comment()) record.set_comment(update.comment());
   if (update.has_extra()) record.set_extra(update.extra());

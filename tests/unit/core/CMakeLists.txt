@@ -1,0 +1,1 @@
+allot_test(core_test allot_core)

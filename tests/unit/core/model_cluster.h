@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "core/core.h"
+
+namespace allot::core {
+
+// The real core, with a store in memory, nodes that only pretend to run scripts, and a clock that is told
+// when to move. After every event it checks that nothing is over-allocated and no attempt has run twice.
+class ModelCluster {
+ public:
+  explicit ModelCluster(std::string slurm_conf);
+
+  pb::Reply ask(const pb::Request& request, Uid uid = kRoot);
+  pb::JobPage queue();
+  std::vector<pb::NodeView> nodes();
+  Time now() const { return now_; }
+
+  void pass(Duration time);
+  void finish(std::uint32_t job_id, std::uint32_t exit_code);
+  std::vector<std::uint32_t> running_scripts() const;
+  void disconnect(const std::string& node);
+  void connect(const std::string& node);
+  void reboot(const std::string& node);
+  void set_memory(const std::string& node, std::uint64_t mib);
+
+  // The controller dies and starts again. Nodes that were connected connect again.
+  void restart(const std::string& new_slurm_conf = {});
+
+  // The next commit is stored and the controller dies before acting on it, or dies before storing it.
+  enum class Crash { none, before_commit, after_commit };
+  void crash_at(Crash crash) { crash_ = crash; }
+
+  // Signals, mail and warnings since the last call, a line each.
+  std::string take_events() { return std::exchange(events_, {}); }
+
+ private:
+  using Attempt = std::pair<std::uint64_t, std::uint32_t>;
+  struct Script {
+    std::uint32_t job_id = 0;
+    pb::StepReport report;
+  };
+  struct Machine {
+    bool is_connected = true;
+    int boots = 0;
+    std::uint64_t memory_mib = UINT32_MAX;
+    std::map<Attempt, Script> claims;
+  };
+
+  void start_controller();
+  void register_machine(const std::string& name);
+  void settle();
+  void perform(const Effect& effect);
+  void obey(const pb::Control& control);
+  void end_script(const std::string& node, Script& script, const pb::StepResult& result);
+  void check_allocations();
+
+  std::string slurm_conf_;
+  Time now_ = from_ms(1'900'000'000'000);
+  std::unique_ptr<Core> core_;
+  std::map<std::pair<pb::Change::Kind, std::uint64_t>, std::string> store_;
+  std::map<std::string, Machine> machines_;
+  std::set<Attempt> ever_run_;
+  Crash crash_ = Crash::none;
+  std::string events_;
+};
+
+}  // namespace allot::core
