@@ -52,10 +52,7 @@ class PageBuilder {
     view.set_priority(priority_of(job));
     *view.mutable_reason() = current_reason(state_, job);
     if (job.array != nullptr) view.set_array_throttle(job.array->record.throttle());
-    if (view.has_array_tasks() && tasks.size() == 1) {
-      view.clear_array_tasks();
-      view.set_array_task(tasks.first());
-    } else if (view.has_array_tasks() && tasks != job.tasks) {
+    if (view.has_array_tasks() && tasks != job.tasks) {
       view.set_array_tasks(tasks.to_string());
     }
     if (job.phase() == Phase::waiting) add_forecast(job, view);
@@ -94,12 +91,14 @@ class PageBuilder {
 }  // namespace
 
 Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQuery& query) {
-  ALLOT_ASSIGN(const JobMatcher matcher, JobMatcher::make(query.filter()));
+  ALLOT_ASSIGN(const JobMatcher matcher, JobMatcher::make(query.filter(), JobMatcher::Names::any_case));
   PageBuilder builder(state, actor, query, matcher);
   const JobKey from{query.cursor()};
   std::map<JobKey, TaskSet> selected;
+  bool any_array = false;  // An array counts as selected even if it has none of the tasks named.
   for (const pb::JobSelector& selector : query.filter().jobs()) {
     ALLOT_ASSIGN(const std::vector<Selected> found, select(state, selector, from, kMostExaminedForAPage + 1));
+    any_array |= state.find_array(JobId{selector.id()}) != nullptr;
     for (const Selected& each : found) selected[each.key] = selected[each.key] | each.tasks;
   }
   for (const auto& [key, tasks] : selected) {
@@ -111,7 +110,7 @@ Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQu
     }
   }
   pb::JobPage page = builder.take();
-  page.set_any_selected(!selected.empty());
+  page.set_any_selected(any_array || !selected.empty());
   annotate(state.settings(), actor, page);
   return page;
 }

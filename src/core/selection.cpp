@@ -79,8 +79,8 @@ class Sweep {
 
 }  // namespace
 
-Result<JobMatcher> JobMatcher::make(const pb::JobFilter& filter) {
-  JobMatcher matcher(filter);
+Result<JobMatcher> JobMatcher::make(const pb::JobFilter& filter, Names names) {
+  JobMatcher matcher(filter, names);
   ALLOT_ASSIGN(const std::vector<std::string> nodes, expand_hostlist(filter.nodes()));
   matcher.nodes_.insert(nodes.begin(), nodes.end());
   return matcher;
@@ -93,7 +93,9 @@ bool JobMatcher::matches(const Job& job) const {
   const auto is_wanted_node = [&](const pb::NodeShare& share) { return nodes_.contains(share.node()); };
   return admits(filter.states(), static_cast<int>(model::shown_state(job.record))) &&
          admits(filter.uids(), submission.uid()) && admits(filter.gids(), submission.gid()) &&
-         admits(filter.names(), request.name()) && admits_any_case(filter.accounts(), request.account()) &&
+         (names_ == Names::exact ? admits(filter.names(), request.name())
+                                 : admits_any_case(filter.names(), request.name())) &&
+         admits_any_case(filter.accounts(), request.account()) &&
          admits_any_case(filter.qos(), request.qos()) && admits(filter.wckeys(), request.wckey()) &&
          admits(filter.reservations(), request.reservation()) &&
          admits_one_of(filter.partitions(), model::partition_of(job.record, submission)) &&

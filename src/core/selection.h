@@ -12,13 +12,16 @@ namespace allot::core {
 // All of a filter but its selectors.
 class JobMatcher {
  public:
-  static Result<JobMatcher> make(const pb::JobFilter& filter);
+  enum class Names { exact, any_case };  // Slurm lists by the second and acts by the first.
+
+  static Result<JobMatcher> make(const pb::JobFilter& filter, Names names = Names::exact);
   bool matches(const Job& job) const;
 
  private:
-  explicit JobMatcher(const pb::JobFilter& filter) : filter_(&filter) {}
+  JobMatcher(const pb::JobFilter& filter, Names names) : filter_(&filter), names_(names) {}
 
   const pb::JobFilter* filter_;
+  Names names_;
   std::unordered_set<std::string> nodes_;
 };
 

@@ -100,6 +100,29 @@ TEST_F(JobsTest, TaskListsAreSteppedAndCutAsInSlurm) {
   EXPECT_EQ(list("%i"), "2_[0-50:5] 1_[0,5,10...]");
 }
 
+TEST_F(JobsTest, ARightJustifiedTimeIsNeverCut) {
+  add().set_time_limit_minutes(36 * 60);
+  EXPECT_EQ(list("%.9l|%9l|%.3R"), "1-12:00:00|1-12:00:0|(No");
+}
+
+TEST_F(JobsTest, TasksThatWaitApartRejoinTheirArray) {
+  add_array("3-5");
+  for (const std::uint32_t task : {1, 2}) {
+    pb::JobRecord& job = task == 1 ? add_running(1s) : add();
+    job.set_array_id(1);
+    job.set_array_task(task);
+  }
+  records_.back().mutable_reason()->set_code(pb::Reason::HELD_BY_USER);
+  pb::Reply reply;
+  reply.mutable_job_page()->mutable_jobs()->Add(records_.begin(), records_.end());
+  *reply.mutable_job_page()->add_submissions() = submissions_[0];
+  view::JobList loaded;
+  ASSERT_TRUE(loaded.add_page(reply, {}));
+  loaded.gather_waiting_tasks();
+  jobs_ = loaded.jobs();
+  EXPECT_EQ(list("%i%R"), "1_[2-5](None,JobHeldUser) 1_1n1");
+}
+
 TEST_F(JobsTest, ALineForEachChosenPartition) {
   add("main,debug,gpu");
   settings_.row_per_partition = true;

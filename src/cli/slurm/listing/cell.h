@@ -30,6 +30,13 @@ class Cell {
   // Sorts in natural order, and last if empty.
   static Cell hosts(std::string list);
 
+  // The same value, which a right-justified field that is too narrow prints whole.
+  Cell whole() && {
+    whole_ = true;
+    return std::move(*this);
+  }
+  bool is_whole() const { return whole_; }
+
   std::string text() && { return spelling_ != nullptr ? spelling_(rank_) : std::move(text_); }
   std::weak_ordering compare(const Cell& other) const;
 
@@ -40,6 +47,7 @@ class Cell {
   std::int64_t rank_ = 0;
   Spelling spelling_ = nullptr;
   bool natural_ = false;
+  bool whole_ = false;
 };
 
 // What a table says of a value: a fixed text, a function of the row, or a lambda that captures nothing and

@@ -118,9 +118,10 @@ Result<std::vector<SortTerm>> parse_order(std::string_view list, std::span<const
   return order;
 }
 
-void append_field(std::string& line, const Field& field, std::string value) {
-  value = printable(std::move(value));
-  if (field.width > 0 && value.size() > field.width) {
+void append_field(std::string& line, const Field& field, Cell cell) {
+  const bool may_cut = field.width > 0 && !(field.right && cell.is_whole());
+  std::string value = printable(std::move(cell).text());
+  if (may_cut && value.size() > field.width) {
     std::size_t cut = field.width;  // Sizes count bytes, as in Slurm, but no character is cut in two.
     while (cut > 0 && is_utf8_continuation(value[cut])) --cut;
     value.resize(cut);

@@ -7,17 +7,21 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cli/slurm/listing/cell.h"
 
 // The languages of -o, -O and --sort, which squeue and sinfo share.
 namespace allot::cli::listing {
 
 inline constexpr std::size_t kWidestField = 65535;
 
+// A trait: a right-justified field that is too narrow prints this column's heading whole.
+inline constexpr unsigned kWholeHeading = 1U << 31U;
+
 struct ColumnSpec {
   char code;              // For -o and --sort; 0 if it has none.
   std::string_view name;  // For -O, in any letter case. `|` separates several.
   std::string_view heading;
-  unsigned traits = 0;  // Bits whose meaning is the command's own.
+  unsigned traits = 0;  // Bits. The low ones are the command's own.
 };
 
 struct Field {
@@ -50,7 +54,7 @@ struct SortTerm {
 // `P,t,-p`. A column's name may stand for its code.
 Result<std::vector<SortTerm>> parse_order(std::string_view list, std::span<const ColumnSpec> columns);
 
-// Appends `value`, made printable and padded or cut to the field's width, and then the field's suffix.
-void append_field(std::string& line, const Field& field, std::string value);
+// Appends the value, made printable and padded or cut to the field's width, and then the field's suffix.
+void append_field(std::string& line, const Field& field, Cell cell);
 
 }  // namespace allot::cli::listing

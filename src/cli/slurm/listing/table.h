@@ -65,16 +65,21 @@ class Table {
       for (const Row& row : rows) field.width = std::max(field.width, cell(field.column, row).text().size());
     }
     std::string line;
-    const auto write_line = [&](const auto& text_of) {
+    const auto write_line = [&](const auto& cell_of) {
       line = layout.prefix;
-      for (const Field& field : layout.fields) append_field(line, field, text_of(field.column));
+      for (const Field& field : layout.fields) append_field(line, field, cell_of(field.column));
       emit(line += '\n');
     };
-    if (with_heading) write_line([&](std::size_t column) { return std::string(specs_[column].heading); });
-    for (const Row& row : rows) write_line([&](std::size_t column) { return cell(column, row).text(); });
+    if (with_heading) write_line([&](std::size_t column) { return heading(column); });
+    for (const Row& row : rows) write_line([&](std::size_t column) { return cell(column, row); });
   }
 
  private:
+  Cell heading(std::size_t column) const {
+    const ColumnSpec& spec = specs_[column];
+    return (spec.traits & kWholeHeading) != 0 ? Cell(spec.heading).whole() : spec.heading;
+  }
+
   std::span<const Column<Row>> columns_;
   std::vector<ColumnSpec> specs_;
 };

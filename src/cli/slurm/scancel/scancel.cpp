@@ -101,6 +101,9 @@ class Canceller {
       for (const pb::JobRecord& job : reply.job_page().jobs()) {
         if (!model::is_active(job.state())) continue;
         const pb::Submission& submission = *submissions.at(job.submission_key());
+        // A query takes names in any letter case, and an action does not.
+        if (!filter.names().empty() && std::ranges::count(filter.names(), submission.request().name()) == 0)
+          continue;
         const std::string label = model::job_label(job);
         questions.emplace_back(
             label, fmt::format("{} job_id={} name={} partition={} [y/n]? ", ends_jobs() ? "Cancel" : "Signal",

@@ -24,7 +24,7 @@ Value eligible_time(Job job) { return timestamp(job.eligible_time(), "Unknown");
 
 // One word, so that the record still splits at spaces.
 Value reason_word(Job job) {
-  std::string name = model::reason_name(job.record().reason());
+  std::string name = job.reason();
   std::ranges::replace(name, ' ', '_');
   return name;
 }

@@ -8,6 +8,7 @@ namespace allot::cli::sinfo {
 namespace {
 
 using listing::Cell;
+using listing::kWholeHeading;
 using view::NodeState;
 using view::or_else;
 using view::or_null;
@@ -182,13 +183,13 @@ constexpr listing::Column<Group> kColumns[] = {
      [](Line l) { return or_else(join(l.partition->allow_groups()), "all"); }},
     {{'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE", kOfPartition}, most_cpus},
     {{'m', "Memory", "MEMORY", kOfNodeIfExact}, at_least<&pb::NodeSpec::memory_mib>},
-    {{'o', "NodeAddr", "NODE_ADDR", kOfNode},
+    {{'o', "NodeAddr", "NODE_ADDR", kOfNode | kWholeHeading},
      [](Line l) { return Cell::hosts(view::node_address(first(l))); }},
     {{'A', "NodeAI", "NODES(A/I)"}, [](Line l) { return tally_nodes(l).briefly(); }},
     {{'F', "NodeAIOT", "NODES(A/I/O/T)"}, [](Line l) { return tally_nodes(l).in_full(); }},
-    {{'n', "NodeHost", "HOSTNAMES", kOfNode},
+    {{'n', "NodeHost", "HOSTNAMES", kOfNode | kWholeHeading},
      [](Line l) { return Cell::hosts(view::node_hostname(first(l))); }},
-    {{'N', "NodeList", "NODELIST"}, node_names},
+    {{'N', "NodeList", "NODELIST", kWholeHeading}, node_names},
     {{'D', "Nodes", "NODES"}, [](Line l) { return l.nodes.size(); }},
     {{'h', "OverSubscribe", "OVERSUBSCRIBE"}, "NO"},
     {{'P', "Partition", "PARTITION", kOfPartition | kNamesPartition},

@@ -6,6 +6,7 @@ namespace allot::cli::squeue {
 namespace {
 
 using listing::Cell;
+using listing::kWholeHeading;
 using model::Stream;
 using view::count_or_any;
 using view::or_else;
@@ -34,13 +35,18 @@ Cell end_time(Job job) {
   return !end && job.start_time() ? Cell::ranked(Cell::kLast, "NONE") : timestamp(end);
 }
 
-Cell time_used(Job job) { return view::short_duration(job.run_time()); }
+Cell time_used(Job job) { return view::short_duration(job.run_time()).whole(); }
+
+Cell time_limit(Job job) {
+  const std::uint32_t limit = job.record().time_limit_minutes();
+  return limit == kUnlimited ? view::short_limit(limit) : view::short_limit(limit).whole();
+}
 
 Cell time_left(Job job) {
   const std::uint32_t limit = job.record().time_limit_minutes();
   if (limit == kUnlimited) return view::short_limit(limit);
   const std::chrono::seconds left = std::chrono::minutes{limit} - job.run_time();
-  return left.count() < 0 ? Cell::ranked(left.count(), "INVALID") : view::short_duration(left);
+  return left.count() < 0 ? Cell::ranked(left.count(), "INVALID") : view::short_duration(left).whole();
 }
 
 Cell pending_time(Job job) {
@@ -59,8 +65,8 @@ Cell nodes_or_reason(Job job) {
     case pb::FAILED:
     case pb::TIMEOUT:
     case pb::OUT_OF_MEMORY:
-    case pb::DEADLINE: return "(" + model::reason_name(job.record().reason()) + ")";
-    default: return Cell::hosts(job.node_list());
+    case pb::DEADLINE: return "(" + job.reason() + ")";
+    default: return Cell::hosts(job.node_list()).whole();
   }
 }
 
@@ -151,7 +157,7 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'j', "Name", "NAME"}, [](Job j) { return j.request().name(); }},
     {{0, "Network", "NETWORK"}, "(null)"},
     {{'y', "Nice", "NICE"}, [](Job j) { return j.request().nice(); }},
-    {{'N', "NodeList", "NODELIST"}, [](Job j) { return Cell::hosts(j.node_list()); }},
+    {{'N', "NodeList", "NODELIST", kWholeHeading}, [](Job j) { return Cell::hosts(j.node_list()).whole(); }},
     {{0, "NTPerBoard", "NTASKS_PER_BOARD"}, "0"},
     {{0, "NTPerCore", "NTASKS_PER_CORE"}, tasks_per_core},
     {{0, "NTPerNode", "NTASKS_PER_NODE"}, [](Job j) { return j.resources().tasks_per_node(); }},
@@ -170,8 +176,8 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'Q', "PriorityLong", "PRIORITY"}, [](Job j) { return j.record().priority(); }},
     {{0, "Profile", "PROFILE"}, "NotSet"},
     {{'q', "QOS", "QOS"}, [](Job j) { return or_null(j.request().qos()); }},
-    {{'r', "Reason", "REASON"}, [](Job j) { return model::reason_name(j.record().reason()); }},
-    {{'R', "ReasonList", "NODELIST(REASON)"}, nodes_or_reason},
+    {{'r', "Reason", "REASON"}, [](Job j) { return j.reason(); }},
+    {{'R', "ReasonList", "NODELIST(REASON)", kWholeHeading}, nodes_or_reason},
     {{0, "Reboot", "REBOOT"}, "0"},
     {{'n', "ReqNodes", "REQ_NODES"}, [](Job j) { return j.resources().required_nodes(); }},
     {{0, "ReqSwitch", "REQ_SWITCH"}, "0"},
@@ -201,8 +207,7 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'J', "Threads", "THREADS_PER_CORE"},
      [](Job j) { return count_or_any(j.resources().threads_per_core()); }},
     {{'L', "TimeLeft", "TIME_LEFT"}, time_left},
-    {{'l', "TimeLimit", "TIME_LIMIT"},
-     [](Job j) { return view::short_limit(j.record().time_limit_minutes()); }},
+    {{'l', "TimeLimit", "TIME_LIMIT"}, time_limit},
     {{'M', "TimeUsed", "TIME"}, time_used},
     {{0, "tres-alloc|tres", "TRES_ALLOC"}, [](Job j) { return j.tres(); }},
     {{0, "tres-bind", "TRES_BIND"}, "N/A"},
@@ -230,7 +235,7 @@ constexpr listing::Column<view::JobView> kStepColumns[] = {
     {{0, "JobID", "JOB_ID"}, [](Job j) { return j.record().id(); }},
     {{0, "mem-per-tres", "MEM_PER_TRES"}, "(null)"},
     {{0, "Network", "NETWORK"}, "(null)"},
-    {{'N', "Nodes", "NODELIST"}, [](Job j) { return Cell::hosts(j.batch_host()); }},
+    {{'N', "Nodes", "NODELIST", kWholeHeading}, [](Job j) { return Cell::hosts(j.batch_host()); }},
     {{0, "NumCPUs", "NUM_CPUS"}, [](Job j) { return j.batch_cpus(); }},
     {{'A', "NumTasks", "TASKS"}, "1"},
     {{'P', "Partition", "PARTITION"}, partition},

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/task_set.h"
 #include "base/text.h"
 
 namespace allot::cli::squeue {
@@ -29,8 +28,7 @@ bool passes_local_filters(const JobView& job, const Settings& settings) {
 
 void add_tasks(const JobView& job, const Settings& settings, std::vector<JobView>& rows) {
   if (settings.row_per_task && job.record().has_array_tasks()) {
-    for (const std::uint32_t task :
-         TaskSet::parse(job.record().array_tasks()).value_or(TaskSet()).to_vector()) {
+    for (const std::uint32_t task : job.tasks().to_vector()) {
       rows.push_back(job.for_task(task));
     }
   } else {

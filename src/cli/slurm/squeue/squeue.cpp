@@ -92,6 +92,7 @@ int report(const Settings& settings, const Plan& plan, Client& client) {
   if (const auto begun = listing::begin_report(settings, list.context().cluster); !begun) {
     return report_error(kAbout.command, begun.error().message);
   }
+  if (!settings.row_per_task) list.gather_waiting_tasks();
   std::vector<view::JobView> rows;
   if (!plan.matches_nothing) rows = make_rows(list.jobs(), settings);
   plan.table.sort(rows, plan.order);

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <tuple>
 #include <unordered_map>
 
 #include "base/text.h"
@@ -52,6 +54,49 @@ Result<> JobList::add_page(pb::Reply reply, const pb::JobFilter& filter) {
     jobs_.emplace_back(job, *submission->second, context_);
   }
   return {};
+}
+
+void JobList::gather_waiting_tasks() {
+  struct Gathering {
+    JobView* host;
+    std::string tasks;  // A list, parsed once at the end.
+    std::vector<std::string> reasons;
+  };
+  const auto likeness = [](const JobView& job) {
+    return std::tuple(job.array_id(), job.partition(), std::string_view(job.request().name()));
+  };
+  std::map<decltype(likeness(jobs_[0])), Gathering> gatherings;
+  for (JobView& job : jobs_) {
+    if (job.state() != pb::PENDING || !job.record().has_array_tasks()) continue;
+    gatherings.try_emplace(likeness(job), Gathering{&job, {}, {job.reason()}});
+  }
+  if (gatherings.empty()) return;
+
+  std::vector<bool> absorbed(jobs_.size());
+  for (std::size_t at = 0; at < jobs_.size(); ++at) {
+    const JobView& job = jobs_[at];
+    const auto found = job.state() == pb::PENDING ? gatherings.find(likeness(job)) : gatherings.end();
+    if (found == gatherings.end() || found->second.host == &job) continue;
+    auto& [host, tasks, reasons] = found->second;
+    tasks += "," + job.tasks().to_string();
+    | job.tasks();
+    if (std::ranges::find(reasons, job.reason()) == reasons.end()) reasons.push_back(job.reason());
+    absorbed[at] = true;
+  }
+  for (const auto& [key, gathering] : gatherings) {
+    if (gathering.tasks.empty()) continue;
+    JobView& host = *gathering.host;
+    Gathered& gathered = gathered_.emplace_back(Gathered{host.record(), join(gathering.reasons)});
+    const auto tasks = TaskSet::parse(host.record().array_tasks() + gathering.tasks);
+    gathered.record.set_array_tasks(tasks.value_or(host.tasks()).to_string());
+    host.record_ = &gathered.record;
+    host.reasons_ = &gathered.reasons;
+  }
+  std::vector<JobView> left;
+  for (std::size_t at = 0; at < jobs_.size(); ++at) {
+    if (!absorbed[at]) left.push_back(jobs_[at]);
+  }
+  jobs_ = std::move(left);
 }
 
 std::optional<StepSelector> parse_step_selector(std::string_view text) {

@@ -47,6 +47,11 @@ std::optional<std::uint32_t> JobView::task() const {
   return record_->has_array_task() ? record_->array_task() : task_;
 }
 
+TaskSet JobView::tasks() const {
+  if (const auto index = task()) return TaskSet(*index);
+  return TaskSet::parse(record_->array_tasks()).value_or(TaskSet());
+}
+
 std::string JobView::task_label() const {
   if (const auto index = task()) return std::to_string(*index);
   std::string tasks = cut_task_list(spell_out_short_steps(record_->array_tasks()), context_->task_list_bytes);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/task_set.h"
 #include "cli/client.h"
 #include "cli/slurm/view/spelling.h"
 #include "model/job_facts.h"
@@ -43,9 +44,13 @@ class JobView {
   bool placed() const { return !record_->allocation().shares().empty(); }
   bool has_batch_step() const { return state() == pb::RUNNING || state() == pb::SUSPENDED; }
   std::string_view partition() const;
+  std::string reason() const {
+    return reasons_ != nullptr ? *reasons_ : model::reason_name(record_->reason());
+  }
 
   std::uint32_t array_id() const { return record_->has_array_id() ? record_->array_id() : record_->id(); }
   std::optional<std::uint32_t> task() const;
+  TaskSet tasks() const;
   std::string task_label() const;  // 3 or 4-9%2, cut to SLURM_BITSTR_LEN; empty outside an array.
   std::string label() const;       // 12, 12_3 or 12_[4-9%2].
 
@@ -88,11 +93,14 @@ class JobView {
   std::string stream_path(model::Stream stream) const;
 
  private:
+  friend class JobList;
+
   const pb::JobRecord* record_;
   const pb::Submission* submission_;
   const JobContext* context_;
   std::optional<std::uint32_t> task_;
   std::string_view partition_;
+  const std::string* reasons_ = nullptr;  // Of all the tasks, in a record that gathers several.
 };
 
 // A count of sockets, cores or threads that was asked for, or `*`.
@@ -108,13 +116,22 @@ class JobList {
   Result<> load(Client& client, const pb::JobQuery& query);
   Result<> add_page(pb::Reply reply, const pb::JobFilter& filter);
 
+  // Puts the tasks that wait apart from their array's folded record back into it, as squeue shows them.
+  void gather_waiting_tasks();
+
   JobContext& context() { return context_; }
   const std::vector<JobView>& jobs() const { return jobs_; }
   bool any_selected() const { return any_selected_; }
 
  private:
+  struct Gathered {
+    pb::JobRecord record;
+    std::string reasons;
+  };
+
   JobContext context_;
   std::deque<pb::Reply> pages_;
+  std::deque<Gathered> gathered_;
   std::vector<JobView> jobs_;
   bool any_selected_ = false;
 };

@@ -50,12 +50,11 @@ std::string with_suffix(std::string_view word, const NodeState& state) {
   return fmt::format("{}*", word.substr(0, word.find('+')));
 }
 
-pb::GresShare share_of(const pb::GresSpec& spec, std::uint64_t count) {
-  pb::GresShare share;
-  share.set_name(spec.name());
-  share.set_type(spec.type());
-  share.set_count(count);
-  return share;
+// 2048 is 2K.
+std::string count_text(std::uint64_t count) {
+  std::string_view units = " KMGTP";
+  for (; count > 0 && count % 1024 == 0 && units.size() > 1; units.remove_prefix(1)) count /= 1024;
+  return fmt::format("{}{}", count, trim(units.substr(0, 1)));
 }
 
 }  // namespace
@@ -103,9 +102,8 @@ std::string node_address(const pb::NodeView& node) {
 std::string node_gres(const pb::NodeView& node) {
   std::vector<std::string> words;
   for (const pb::GresSpec& spec : node.spec().gres()) {
-    std::string word = gres_text(share_of(spec, spec.count()));
-    if (spec.no_consume()) word.insert(word.rfind(':'), ":no_consume");
-    words.push_back(std::move(word));
+    words.push_back(fmt::format("{}{}{}{}:{}", spec.name(), spec.type().empty() ? "" : ":", spec.type(),
+                                spec.no_consume() ? ":no_consume" : "", count_text(spec.count())));
   }
   return join(words);
 }
@@ -116,7 +114,10 @@ std::string node_gres_used(const pb::NodeView& node) {
     const pb::GresSpec& spec = node.spec().gres(kind);
     const auto& use =
         kind < node.gres_used_size() ? node.gres_used(kind) : pb::NodeView::GresUse::default_instance();
-    pb::GresShare share = share_of(spec, use.count());
+    pb::GresShare share;
+    share.set_name(spec.name());
+    share.set_type(spec.type());
+    share.set_count(use.count());
     *share.mutable_indexes() = use.indexes();
     words.push_back(gres_text(share) + (use.count() == 0 && !spec.files().empty() ? "(IDX:N/A)" : ""));
   }
