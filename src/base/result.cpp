@@ -27,7 +27,8 @@ std::string_view words_for(Fault fault) {
     case Fault::invalid_node_name: return "Invalid node name specified";
     case Fault::invalid_node_state: return "Invalid node state specified";
     case Fault::invalid_node_count: return "Node count specification invalid";
-    case Fault::reason_required: return "You must specify a reason when DOWNING or DRAINING a node";
+    case Fault::reason_required:
+      return "You must specify a reason when DOWNING or DRAINING a node. Request denied";
     case Fault::node_config_unavailable: return "Requested node configuration is not available";
     case Fault::invalid_gres: return "Invalid generic resource (gres) specification";
     case Fault::invalid_feature: return "Invalid feature specification";

@@ -43,7 +43,8 @@ Result<> cancel(const Act& act, bool at_once) {
 Result<> signal_job(const Act& act) {
   const std::uint32_t signal = act.action.signal();
   if (signal >= NSIG) return fail("Invalid signal");
-  if (signal == SIGKILL) return cancel(act, true);
+  const bool is_for_shell = act.action.target() == pb::JobAction::BATCH_SHELL && act.job.is_underway();
+  if (signal == SIGKILL && !is_for_shell) return cancel(act, true);
   if (act.job.phase() == Phase::waiting) return fail(Fault::job_pending);
   if (!act.job.is_underway()) return fail(Fault::job_already_done);
   if (!act.state.node_named(act.job.batch_node()).is_connected) {
@@ -67,9 +68,9 @@ Result<> set_hold(const Act& act, pb::Hold hold) {
 
 Result<> requeue(const Act& act, bool hold) {
   const Job& job = act.job;
+  if (act.action.only_incomplete() && !job.is_underway()) return {};
   if (act.will_wait()) return fail(Fault::job_pending);
   if (!job.request().requeue()) return fail(Fault::disabled, "the job may not be requeued");
-  if (act.action.only_incomplete() && job.record.state() == pb::COMPLETED) return {};
   if (job.phase() == Phase::ended &&
       act.state.unfinished_tasks + job.task_count() > act.state.settings().max_job_count) {
     return fail(Fault::queue_full, "MaxJobCount is reached");

@@ -37,7 +37,7 @@ Result<> change_partition(State& state, const Actor& actor, const pb::PartitionC
   auto partition = std::ranges::find(partitions, change.name(), &pb::Partition::name);
   if (change.verb() == pb::PartitionChange::CREATE) {
     if (partition != partitions.end())
-      return fail(Fault::duplicate_name, "partition {} exists", change.name());
+      return fail(Fault::invalid_partition, "partition {} exists already", change.name());
     ALLOT_TRY(check_new_name(change.name()));
     partition = partitions.emplace(partition);
     partition->set_name(change.name());

@@ -136,6 +136,8 @@ void describe_allocation(State& state, const Job& job, Variables& variables) {
   }
 
   const pb::NodeShare& first = allocation.shares(0);
+  variables.set("ENVIRONMENT", "BATCH");
+  variables.set("HOSTNAME", first.node());
   variables.set("SLURMD_NODENAME", first.node());
   variables.set("SLURM_TOPOLOGY_ADDR", first.node());
   variables.set("SLURM_TOPOLOGY_ADDR_PATTERN", "node");

@@ -18,8 +18,9 @@ Result<> check_submitter(const State& state, const Actor& actor, const pb::Submi
   ALLOT_TRY(actor.require(Operation::submit, Ownership::own));
   if (actor.caller.user.empty())
     return fail(Fault::invalid_user, "uid {} is unknown to the controller", raw(actor.caller.uid));
-  if (submit.request().nice() < 0 || submit.request().priority() > 0 ||
-      submit.request().has_admin_comment()) {
+  if (submit.request().nice() < 0 && !actor.may(Operation::overrule_job))
+    return fail("Invalid --nice value: only an administrator may make it negative");
+  if (submit.request().priority() > 0 || submit.request().has_admin_comment()) {
     ALLOT_TRY(actor.require(Operation::overrule_job));
   }
   const std::string& cluster = state.settings().cluster_name;

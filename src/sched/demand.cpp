@@ -159,7 +159,8 @@ Result<> resolve_nodes(const pb::Resources& asked, const Partition& partition, c
     }
   }
   const auto listed = static_cast<std::uint32_t>(demand.required.count());
-  if (listed > demand.max_nodes) {  // More are listed than wanted, so the list is a choice.
+  if (listed > demand.max_nodes || (demand.tasks > 0 && listed > demand.tasks)) {
+    // More are listed than wanted, so the list is a choice.
     demand.candidates &= demand.required;
     demand.required.reset();
   } else {

@@ -40,6 +40,8 @@ expect 77 with_few_files run --propagate=NOFILE --wrap 'ulimit -n'
 [[ $(with_few_files run --propagate=NONE --wrap 'ulimit -n') != 77 ]] || fail 'NONE passed a limit on'
 SLURM_UMASK=027 expect 0027 run --wrap umask
 
+expect BATCH run --wrap 'printenv ENVIRONMENT'
+
 mkdir tools
 printf '#!/bin/sh\necho found\n' >tools/tool.sh
 PATH=$PWD/tools:$PATH expect found run tool.sh

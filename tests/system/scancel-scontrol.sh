@@ -22,6 +22,14 @@ expect 'a b c' queued
 scancel --interactive --me <<<$'n\nmaybe\nyes\nno' >/dev/null
 expect 'a c' queued
 
+running=$(submit -o /dev/null --wrap 'touch started; sleep 600')
+eventually started ls started
+scancel "$running.batch"
+eventually 'FAILED|0:9' recorded "$running" State,ExitCode
+scontrol requeue Incomplete "$running"
+expect FAILED field "$running" %T
+refused 'Job can not be altered now' scancel --signal=TERM "$job"
+
 scontrol >said 2>&1 <<COMMANDS && fail 'an invalid keyword left the exit status 0'
 UPD job=$job Comment="two words" TimeLimit=10
 nonsense

@@ -87,6 +87,7 @@ TEST(SbatchOptions, TakeTheShortFormsThatScriptsUse) {
 TEST(SbatchOptions, ReadValues) {
   EXPECT_EQ(request_of("-t 0").time_limit_minutes(), kUnlimited);
   EXPECT_EQ(request_of("--time=0:90").time_limit_minutes(), 2);
+  EXPECT_EQ(resources_of("--gres=gres/gpu:2,gres:nic").gres(), "gpu:2,nic");
   EXPECT_EQ(request_of("--nice").nice(), 100);
   EXPECT_EQ(resources_of("-N 2-1k").max_nodes(), 1024);
   EXPECT_FALSE(request_of("-k --no-kill=off").survive_node_failure());

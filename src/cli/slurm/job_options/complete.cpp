@@ -134,6 +134,10 @@ void drop_nodes_without_tasks(JobOptions& options) {
 
 Result<> complete(JobOptions& options) {
   if (options.verbose && options.quiet) return fail("don't specify both --verbose (-v) and --quiet (-Q)");
+  if (options.request.has_deadline_ms() && options.request.deadline_ms() < options.request.begin_ms()) {
+    return fail("Incompatible begin and deadline time specification: the deadline comes first");
+  }
+  if (options.request.array().empty()) options.request.clear_array();
   ALLOT_TRY(apply_hint(options));
   ALLOT_TRY(apply_gpus_per_socket(options));
   ALLOT_TRY(apply_tasks_per_gpu(options));

@@ -4,8 +4,14 @@
 namespace allot::cli::job_options {
 namespace {
 
+// A name may carry the `gres/` or `gres:` that it is shown with.
 Result<> set_gres(JobOptions& options, std::string_view value) {
-  return verbatim<&pb::Resources::mutable_gres>(options, equals_any_case(value, "none") ? "" : value);
+  std::vector<std::string_view> items = split_list(equals_any_case(value, "none") ? "" : value);
+  for (std::string_view& item : items) {
+    if (item.starts_with("gres/") || item.starts_with("gres:"))
+      item.remove_prefix(item.find_first_of("/:") + 1);
+  }
+  return verbatim<&pb::Resources::mutable_gres>(options, join(items));
 }
 
 // The other flags ask for what holds anyway, or concern shared devices, which cannot be had by the task.

@@ -51,8 +51,10 @@ class Canceller {
     if (by_filter_alone || !targets.jobs.empty()) ALLOT_TRY(act_on(targets.jobs, target));
     if (!targets.batch_steps.empty()) ALLOT_TRY(act_on(targets.batch_steps, pb::JobAction::BATCH_SHELL));
     for (const std::string& step : targets.other_steps) {
-      report("job step id " + step,
-             fail(Fault::invalid_job_id, "a job has no step but its batch step").value());
+      report_error(kScancel.command,
+                   fmt::format("Kill job error on job step id {}: {}: a job has only its batch step", step,
+                               words_for(Fault::invalid_job_id)));
+      status_ = std::max(status_, 1);
     }
     return status_;
   }
@@ -77,8 +79,9 @@ class Canceller {
     pb::Request request;
     pb::JobAction& action = *request.mutable_job_action();
     *action.mutable_filter() = filter;
-    action.set_verb(settings_.signal ? pb::JobAction::SIGNAL : pb::JobAction::CANCEL);
-    if (settings_.signal) action.set_signal(static_cast<std::uint32_t>(*settings_.signal));
+    const bool signals = settings_.signal || target == pb::JobAction::BATCH_SHELL;
+    action.set_verb(signals ? pb::JobAction::SIGNAL : pb::JobAction::CANCEL);
+    if (signals) action.set_signal(static_cast<std::uint32_t>(settings_.signal.value_or(SIGKILL)));
     action.set_target(target);
     ALLOT_ASSIGN(const pb::Reply reply, client_.call(request));
     const pb::Outcomes& outcomes = reply.outcomes();
@@ -142,20 +145,20 @@ class Canceller {
     }
   }
 
-  // Cancelling a job by its id alone succeeds if the job is gone, since scripts do that to clean up.
-  void report_job(const std::string& label, const Error& error) {
+  // A plain cancel by id alone succeeds if the job is gone, since scripts do that to clean up.
+  void report_job(const std::string& label, Error error) {
     const bool gone = error.fault == Fault::invalid_job_id || error.fault == Fault::job_already_done ||
                       error.fault == Fault::job_finished;
-    const bool harmless = gone && ends_jobs() && settings_.filter.ByteSizeLong() == 0;
+    const bool harmless =
+        gone && !settings_.signal && !settings_.batch && settings_.filter.ByteSizeLong() == 0;
+    if (!harmless) status_ = std::max(status_, exit_status_for(error.fault));
     if (gone && !settings_.verbose && (harmless || settings_.quiet)) return;
-    const int before = status_;
-    report("job id " + label, error);
-    if (harmless) status_ = before;
-  }
-
-  void report(std::string_view subject, const Error& error) {
-    report_error(kScancel.command, fmt::format("Kill job error on {}: {}", subject, error.message));
-    status_ = std::max(status_, exit_status_for(error.fault));
+    if (error.fault == Fault::job_pending)
+      error.message.insert(0, "Job can not be altered now, try again later: ");
+    if (gone && !harmless && error.fault != Fault::invalid_job_id) {
+      error = fail_because(Fault::invalid_job_id, error.message).value();
+    }
+    report_error(kScancel.command, fmt::format("Kill job error on job id {}: {}", label, error.message));
   }
 
   const Settings& settings_;
