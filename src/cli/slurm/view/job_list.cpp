@@ -79,7 +79,6 @@ void JobList::gather_waiting_tasks() {
     if (found == gatherings.end() || found->second.host == &job) continue;
     auto& [host, tasks, reasons] = found->second;
     tasks += "," + job.tasks().to_string();
-    | job.tasks();
     if (std::ranges::find(reasons, job.reason()) == reasons.end()) reasons.push_back(job.reason());
     absorbed[at] = true;
   }
