@@ -10,8 +10,13 @@
 namespace allot::cli::view {
 namespace {
 
-// Tasks that were asked for by index are shown as themselves, and not as the rest of their array.
-void present_chosen_tasks(pb::JobRecord& job, const pb::JobFilter& filter) {
+// Tasks that were asked for by index are shown as themselves. Otherwise, as in Slurm, an array's first record
+// looks folded until it starts, even with one task left in it.
+void present_tasks(pb::JobRecord& job, const pb::JobFilter& filter) {
+  const bool is_remainder = job.id() == job.array_id() && job.state() == pb::PENDING && job.attempt() == 0;
+  if (!job.has_array_tasks() && !is_remainder) return;
+  if (job.has_array_task()) job.set_array_tasks(std::to_string(job.array_task()));
+  job.clear_array_task();
   const bool chosen = std::ranges::any_of(filter.jobs(), [&](const pb::JobSelector& selector) {
     return selector.has_tasks() && selector.id() == job.array_id();
   });
@@ -50,7 +55,7 @@ Result<> JobList::add_page(pb::Reply reply, const pb::JobFilter& filter) {
   for (pb::JobRecord& job : *page.mutable_jobs()) {
     const auto submission = submissions.find(job.submission_key());
     if (submission == submissions.end()) return fail("the reply lacks the request of job {}", job.id());
-    if (job.has_array_tasks()) present_chosen_tasks(job, filter);
+    if (job.has_array_id()) present_tasks(job, filter);
     jobs_.emplace_back(job, *submission->second, context_);
   }
   return {};
