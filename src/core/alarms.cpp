@@ -11,8 +11,6 @@
 namespace allot::core {
 namespace {
 
-using std::chrono::minutes;
-
 // Bits of JobRecord.alarms_raised. Those for mail are its events' own, so this one must differ from them.
 constexpr std::uint32_t kSignalRaised = 1;
 
@@ -29,7 +27,7 @@ std::vector<Warning> warnings_to_come(const Job& job, Time end) {
   const pb::JobRequest& request = job.request();
   if (request.has_warning())
     warnings.push_back({end - std::chrono::seconds{request.warning().seconds_before_end()}, kSignalRaised});
-  const Duration limit = minutes{job.record.time_limit_minutes()};
+  const Duration limit = std::chrono::minutes{job.record.time_limit_minutes()};
   for (const auto& [event, percent] : kMailAtPercent) {
     if ((request.mail_events() & event) != 0)
       warnings.push_back({end - limit * (100 - percent) / 100, std::uint32_t(event)});
@@ -44,7 +42,7 @@ Time cut_off(const State& state, const Job& job, Time end) {
   const bool has_own = partition != nullptr && partition->spec.has_over_time_limit_minutes();
   const std::uint32_t grace =
       has_own ? partition->spec.over_time_limit_minutes() : state.settings().over_time_limit_minutes;
-  return grace == kUnlimited ? kNever : end + minutes{grace};
+  return grace == kUnlimited ? kNever : end + std::chrono::minutes{grace};
 }
 
 // The last moment at which it could start and still end by its deadline.
@@ -53,7 +51,8 @@ Time latest_start(const Job& job) {
   if (request.deadline_ms() == 0) return kNever;
   const std::uint32_t needed =
       request.has_time_min_minutes() ? request.time_min_minutes() : request.time_limit_minutes();
-  return from_ms(request.deadline_ms()) - minutes{needed == kUnlimited ? 1 : std::max(needed, 1U)};
+  return from_ms(request.deadline_ms()) -
+         std::chrono::minutes{needed == kUnlimited ? 1 : std::max(needed, 1U)};
 }
 
 Time next_waiting_alarm(const State& state, const Job& job) {
