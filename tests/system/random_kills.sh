@@ -9,7 +9,9 @@ rounds=${ROUNDS:-40}
 daemons=(controller controller login agent-n1 agent-n2 agent-n3)
 echo "seed $seed, $rounds rounds"
 
-start_cluster <<<'NodeName=n[1-3] CPUs=4
+start_cluster <<<'SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+NodeName=n[1-3] CPUs=4
 PartitionName=main Nodes=ALL Default=YES'
 
 # Some jobs end at once, and some outlast a restart.
