@@ -23,7 +23,6 @@ std::string_view words_for(Fault fault) {
     case Fault::partition_unavailable: return "Required partition not available (inactive or drain)";
     case Fault::partition_in_use: return "Partition is in use";
     case Fault::partition_group_denied: return "User's group not permitted to use this partition";
-    case Fault::duplicate_name: return "Duplicate name";
     case Fault::invalid_node_name: return "Invalid node name specified";
     case Fault::invalid_node_state: return "Invalid node state specified";
     case Fault::invalid_node_count: return "Node count specification invalid";

@@ -26,7 +26,6 @@ enum class Fault : std::uint8_t {
   partition_unavailable,
   partition_in_use,
   partition_group_denied,
-  duplicate_name,
   invalid_node_name,
   invalid_node_state,
   invalid_node_count,

@@ -14,6 +14,7 @@ using model::CpuUnit;
 constexpr std::uint32_t kAny = UINT32_MAX - 1;
 
 constexpr Verdict kNoPass = needless("scheduling follows events, with no periodic pass to tune");
+constexpr Verdict kAgentsAreTold = needless("an agent is given the controller's address by --controller");
 constexpr Verdict kNoPlan = lacking("only a partition's first waiting job holds a start time");
 constexpr Verdict kNoFactors = lacking("jobs are taken in order of arrival, without priority factors");
 constexpr Verdict kOnlyWithFactors = needless("it matters only with priority weights");
@@ -157,11 +158,11 @@ constexpr Row kClusterKeys[] = {
     Row{"ClusterName", cluster_name}.shows(show<&S::cluster_name>),
     Row{"SlurmctldHost", controller_host}.repeats().shows(show_controller_host),
     Row{"ControlMachine", controller_host}.yields_to("SlurmctldHost"),
-    Row{"ControlAddr", text<&S::controller_address>}.yields_to("SlurmctldHost"),
-    {"SlurmctldAddr", text<&S::controller_address>},
+    {"ControlAddr", kAgentsAreTold},
+    {"SlurmctldAddr", kAgentsAreTold},
     Row{"SlurmctldPort", controller_port}.shows(show<&S::controller_port>),
     Row{"StateSaveLocation", text<&S::state_dir>}.shows(show<&S::state_dir>),
-    Row{"SlurmdSpoolDir", text<&S::spool_dir>}.shows(show<&S::spool_dir>),
+    {"SlurmdSpoolDir", needless("an agent keeps a spool of its own, set by its --spool-dir")},
     Row{"SlurmUser", text<&S::slurm_user>}.shows(show<&S::slurm_user>),
     Row{"SlurmdUser", lacking("an agent runs as whoever starts it")}.unless("root"),
     Row{"SlurmctldParameters", kControllerParameters}.shows(kUnset),

@@ -94,7 +94,8 @@ void Controller::serve_history(const Stream& stream, const core::Caller& caller,
 }
 
 void Controller::serve_reconfigure(const Stream& stream, const core::Caller& caller) {
-  if (const auto allowed = pipeline_.core()->actor_for(caller).require(core::Operation::reconfigure);
+  if (const auto allowed =
+          pipeline_.core()->actor_for(caller).require_to_update(core::Operation::reconfigure);
       !allowed) {
     return reply(stream, allowed.error());
   }

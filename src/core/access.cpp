@@ -62,4 +62,9 @@ Result<> Actor::require(Operation operation, Ownership ownership) const {
               caller.via.name, model::role_name(caller.via.role), raw(caller.uid));
 }
 
+Result<> Actor::require_to_update(Operation operation, Ownership ownership) const {
+  const Result<> allowed = require(operation, ownership);
+  return allowed ? allowed : fail_because(Fault::invalid_user, allowed.error().message);
+}
+
 }  // namespace allot::core

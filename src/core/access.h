@@ -60,6 +60,9 @@ struct Actor {
 
   // Fails with Fault::access_denied, and says what is lacking.
   Result<> require(Operation operation, Ownership ownership = Ownership::other) const;
+
+  // The same, led by Fault::invalid_user's words, with which Slurm refuses updates.
+  Result<> require_to_update(Operation operation, Ownership ownership = Ownership::other) const;
 };
 
 }  // namespace allot::core

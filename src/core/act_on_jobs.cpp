@@ -119,8 +119,13 @@ Result<> set_suspended(const Act& act, bool suspend) {
 }
 
 Result<> perform(const Act& act) {
-  ALLOT_TRY(act.actor.require(Operation::control_job, act.actor.ownership_of(act.job.owner())));
-  switch (act.action.verb()) {
+  const pb::JobAction::Verb verb = act.action.verb();
+  const bool is_update =
+      verb == pb::JobAction::HOLD || verb == pb::JobAction::USER_HOLD || verb == pb::JobAction::RELEASE;
+  const Ownership ownership = act.actor.ownership_of(act.job.owner());
+  ALLOT_TRY(is_update ? act.actor.require_to_update(Operation::control_job, ownership)
+                      : act.actor.require(Operation::control_job, ownership));
+  switch (verb) {
     case pb::JobAction::CANCEL: return cancel(act, false);
     case pb::JobAction::SIGNAL: return signal_job(act);
     case pb::JobAction::HOLD: return set_hold(act, act.is_administrator() ? pb::HOLD_ADMIN : pb::HOLD_USER);

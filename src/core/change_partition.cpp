@@ -32,7 +32,7 @@ Result<> check_new_name(const std::string& name) {
 }  // namespace
 
 Result<> change_partition(State& state, const Actor& actor, const pb::PartitionChange& change) {
-  ALLOT_TRY(actor.require(Operation::manage_partitions));
+  ALLOT_TRY(actor.require_to_update(Operation::manage_partitions));
   std::vector<pb::Partition> partitions = state.partitions;
   auto partition = std::ranges::find(partitions, change.name(), &pb::Partition::name);
   if (change.verb() == pb::PartitionChange::CREATE) {

@@ -94,13 +94,14 @@ void send_terminate(State& state, const Job& job, bool at_once) {
 void stop_job(State& state, Job& job, const Stop& stop) {
   const bool was_underway = job.is_underway();
   ALLOT_ASSERT(was_underway || job.phase() == Phase::waiting);
+  const pb::Reason reason = was_underway || stop.reason.has_code() ? stop.reason : current_reason(state, job);
   edit(state, job, [&](pb::JobRecord& record) {
     if (record.state() == pb::SUSPENDED) record.set_cpus_lent(true);
     close_suspension(record, state.now);
     record.set_state(stop.state);
     record.set_end_ms(to_ms(state.now));
     record.clear_silent_attempt();
-    if (stop.reason.has_code()) *record.mutable_reason() = stop.reason;
+    if (reason.has_code()) *record.mutable_reason() = reason;
     if (stop.by) record.set_cancelled_by(raw(*stop.by));
     if (!stop.failed_node.empty()) record.set_failed_node(stop.failed_node);
     if (!was_underway) return;

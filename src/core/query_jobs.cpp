@@ -133,7 +133,7 @@ Result<std::string> query_script(State& state, const Actor& actor, const pb::Scr
   ALLOT_ASSIGN(const std::vector<Selected> found, select(state, query.job(), {}, 1));
   if (found.empty()) return fail(Fault::invalid_job_id);
   const Job& job = *state.find_job(found[0].key);
-  ALLOT_TRY(actor.require(Operation::read_script, actor.ownership_of(job.owner())));
+  ALLOT_TRY(actor.require_to_update(Operation::read_script, actor.ownership_of(job.owner())));
   return *state.contents.at(job.submission->record.script_key()).bytes;
 }
 

@@ -120,7 +120,8 @@ Result<pb::Submitted> submit(State& state, const Actor& actor, const pb::Submit&
   if (request.has_array()) {
     ALLOT_ASSIGN(array, parse_array(request.array(), state.settings().max_array_size));
   }
-  ALLOT_ASSIGN(const Vetted vetted, vet(state, actor, actor.caller.uid, request));
+  ALLOT_ASSIGN(const Vetted vetted,
+               vet(state, actor, actor.caller.uid, request.hold() && !submit.test_only(), request));
   ALLOT_ASSIGN(pb::Dependencies dependencies, parse_dependencies(state, request.dependency(), nullptr));
   if (submit.test_only()) return foresee(state, request, vetted);
   ALLOT_TRY(check_room(state, std::max(array.tasks.size(), 1U)));

@@ -123,7 +123,7 @@ class Updater {
       : state_(state), actor_(actor), update_(update) {}
 
   Result<> operator()(const Job& job, const Isolate& isolate) {
-    ALLOT_TRY(actor_.require(Operation::control_job, actor_.ownership_of(job.owner())));
+    ALLOT_TRY(actor_.require_to_update(Operation::control_job, actor_.ownership_of(job.owner())));
     const bool is_waiting = job.phase() == Phase::waiting;
     // A job that is on its way back to the queue takes what a waiting one would, but for its request alone.
     const bool will_wait = is_waiting || job.record.requeue_when_done();
@@ -146,7 +146,8 @@ class Updater {
     std::uint32_t minutes =
         patch.has_time_limit_minutes() ? request.time_limit_minutes() : job.record.time_limit_minutes();
     if (will_wait && (rules & kVetted) != 0) {
-      ALLOT_ASSIGN(const Vetted vetted, vet(state_, actor_, job.owner(), request));
+      ALLOT_ASSIGN(const Vetted vetted,
+                   vet(state_, actor_, job.owner(), job.record.hold() != pb::NOT_HELD, request));
       *revision.mutable_sizing() = vetted.shapes[0]->sizing;
       minutes = vetted.shapes[0]->time_limit_minutes;
     }

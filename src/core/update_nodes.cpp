@@ -37,8 +37,8 @@ Result<> check_update(const Actor& actor, const Update& update, const std::vecto
                            !update.has_weight() && !update.has_features() && !update.has_comment() &&
                            !update.has_extra();
   const bool is_own = nodes.size() == 1 && nodes[0]->name() == actor.caller.via.name;
-  ALLOT_TRY(actor.require(only_drains ? Operation::drain_node : Operation::manage_node,
-                          is_own ? Ownership::own : Ownership::other));
+  ALLOT_TRY(actor.require_to_update(only_drains ? Operation::drain_node : Operation::manage_node,
+                                    is_own ? Ownership::own : Ownership::other));
   if (takes_out(update) && trim(update.reason()).empty()) return fail(Fault::reason_required);
   if (std::max({update.reason().size(), update.comment().size(), update.extra().size(),
                 update.features().size()}) > limits::kTextBytes) {

@@ -113,7 +113,7 @@ bool is_closed_to(const pb::Partition& partition, const Actor& actor) {
          partition.allow_groups().end();
 }
 
-Result<Vetted> vet(State& state, const Actor& actor, Uid owner, pb::JobRequest& request) {
+Result<Vetted> vet(State& state, const Actor& actor, Uid owner, bool is_held, pb::JobRequest& request) {
   if (request.has_time_limit_minutes() && request.time_limit_minutes() == 0)
     request.set_time_limit_minutes(kUnlimited);
   ALLOT_ASSIGN(const auto partitions, requested_partitions(state, request));
@@ -132,7 +132,10 @@ Result<Vetted> vet(State& state, const Actor& actor, Uid owner, pb::JobRequest& 
     vetted.shapes.push_back(state.scheduler->shape_for(request, partition->name()));
   }
   request.set_partitions(join(names));
-  ALLOT_TRY(check_obstacles(vetted.shapes, enforcement));
+  if (const auto fits = check_obstacles(vetted.shapes, enforcement); !fits) {
+    if (!is_held || fits.error().fault != Fault::node_config_unavailable) return Failed(fits.error());
+    vetted.warnings.push_back("the job cannot run until it is changed: " + fits.error().message);
+  }
   std::ranges::stable_sort(vetted.shapes, std::greater{}, [](const auto& shape) {
     return shape->obstacle ? static_cast<int>(shape->obstacle->kind) : INT_MAX;
   });

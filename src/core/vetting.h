@@ -15,7 +15,8 @@ struct Vetted {
   std::vector<std::string> warnings;
 };
 
-// Fills in the default partition, and drops with a warning those that the job may not enter.
-Result<Vetted> vet(State& state, const Actor& actor, Uid owner, pb::JobRequest& request);
+// Fills in the default partition, and drops with a warning those that the job may not enter. As in Slurm, a
+// held job may ask for more than any node has, since it may be changed before it is released.
+Result<Vetted> vet(State& state, const Actor& actor, Uid owner, bool is_held, pb::JobRequest& request);
 
 }  // namespace allot::core

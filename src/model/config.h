@@ -18,10 +18,9 @@ enum class CpuUnit { cpu, core, socket, node };               // The least of a 
 struct Settings {
   std::string cluster_name = "cluster";
   std::string controller_host;     // SlurmctldHost or ControlMachine.
-  std::string controller_address;  // Where it differs from the host's name.
+  std::string controller_address;  // Only shown, where it differs from the host's name.
   std::uint16_t controller_port = 6817;
   std::string state_dir = "/var/spool/allot/state";  // StateSaveLocation
-  std::string spool_dir = "/var/spool/allot/spool";  // SlurmdSpoolDir, with %n and %h unexpanded.
   std::string slurm_user = "root";                   // An administrator, besides root.
   bool debug_log = false;                            // SlurmctldDebug is debug or higher.
   bool quiet_log = false;                            // SlurmctldDebug is error or lower.
