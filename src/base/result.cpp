@@ -53,6 +53,12 @@ std::string_view words_for(Fault fault) {
     case Fault::job_already_done: return "Job/step already completing or completed";
     case Fault::disabled: return "Requested operation is presently disabled";
     case Fault::not_supported: return "Requested operation not supported on this system";
+    case Fault::invalid_topology: return "Requested topology configuration is not available";
+    case Fault::reservation_denied: return "Access denied to requested reservation";
+    case Fault::reservation_in_use: return "Requested reservation is in use";
+    case Fault::reservation_overlap: return "Requested reservation overlaps with another reservation";
+    case Fault::reservation_exists: return "Duplicate reservation name";
+    case Fault::nodes_busy: return "Requested nodes are busy";
   }
   return "";
 }

@@ -55,6 +55,12 @@ enum class Fault : std::uint8_t {
   job_already_done,
   disabled,
   not_supported,
+  invalid_topology,
+  reservation_denied,
+  reservation_in_use,
+  reservation_overlap,
+  reservation_exists,
+  nodes_busy,
 };
 
 // The words by which Slurm reports this fault, and which tools therefore look for.

@@ -39,7 +39,7 @@ std::chrono::seconds patience_from_environment() {
 bool changes_state(const pb::Request& request) {
   return (request.has_submit() && !request.submit().test_only()) || request.has_job_action() ||
          request.has_job_update() || request.has_node_update() || request.has_partition_change() ||
-         request.has_reconfigure();
+         request.has_reservation_change() || request.has_reconfigure();
 }
 
 Result<std::string> new_request_key() {

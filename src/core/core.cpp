@@ -136,7 +136,7 @@ void note_actor(State& state, const Caller& caller) {
 bool is_change(const pb::Request& request) {
   return (request.has_submit() && !request.submit().test_only()) || request.has_job_action() ||
          request.has_job_update() || request.has_node_update() || request.has_partition_change() ||
-         request.has_reconfigure();
+         request.has_reservation_change() || request.has_reconfigure();
 }
 
 Core::Core(Site site) : state_(std::make_unique<State>()) {

@@ -70,6 +70,7 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
     case pb::Change::RECEIPT:
       return decode<pb::Receipt>(value).map(
           [&](auto receipt) { restore_receipt(state, key, std::move(receipt)); });
+    case pb::Change::RESERVATION:
     case pb::Change::PAST_ATTEMPT: break;
   }
   return {};

@@ -14,6 +14,43 @@ enum class PartitionEnforcement { no, any, all };
 enum class ReturnToService { never, after_silence, always };  // 0, 1 and 2.
 enum class CpuUnit { cpu, core, socket, node };               // The least of a node that a job is given.
 
+struct TresWeight {
+  std::string name;  // In lower case: cpu, mem, gres/gpu.
+  double weight = 0;
+};
+
+struct PriorityPolicy {
+  bool multifactor = true;  // PriorityType
+  std::uint32_t age_weight = 0;
+  std::uint32_t size_weight = 0;
+  std::uint32_t partition_weight = 0;
+  std::vector<TresWeight> tres_weights;
+  std::chrono::seconds max_age = std::chrono::days{7};
+  std::chrono::seconds period = std::chrono::minutes{5};  // PriorityCalcPeriod
+  bool favor_small = false;
+  bool accrue_always = false;  // This and the rest are PriorityFlags.
+  bool small_relative_to_time = false;
+  bool normalize_partition = true;
+  bool normalize_tres = true;
+};
+
+struct PreemptPolicy {
+  bool by_partition = false;  // PreemptType=preempt/partition_prio
+  pb::PreemptMode mode = pb::PREEMPT_OFF;
+  bool gang = false;                    // Only shown: jobs are not time-sliced.
+  std::chrono::seconds exempt_time{0};  // PreemptExemptTime
+  bool youngest_first = false;          // These two are PreemptParameters.
+  bool send_user_signal = false;
+};
+
+// What a user may not see of others.
+struct PrivateData {
+  bool jobs = false;
+  bool nodes = false;
+  bool partitions = false;
+  bool reservations = false;
+};
+
 // The cluster-wide keys of slurm.conf that are honoured, with Slurm's defaults.
 struct Settings {
   std::string cluster_name = "cluster";
@@ -25,7 +62,15 @@ struct Settings {
   bool debug_log = false;                            // SlurmctldDebug is debug or higher.
   bool quiet_log = false;                            // SlurmctldDebug is error or lower.
 
-  bool backfill = true;  // SchedulerType
+  bool backfill = true;                                     // SchedulerType
+  std::uint32_t plan_depth = 500;                           // bf_max_job_test
+  std::chrono::minutes plan_window = std::chrono::days{1};  // bf_window
+  std::chrono::seconds max_switch_wait{300};
+  std::uint32_t reservation_overrun_minutes = 0;  // ResvOverRun
+  PriorityPolicy priority;
+  PreemptPolicy preemption;
+  PrivateData private_data;
+
   CpuUnit cpu_unit = CpuUnit::core;
   bool count_memory = true;
   bool least_loaded_first = false;  // CR_LLN
@@ -72,6 +117,7 @@ struct Config {
   std::vector<pb::NodeSpec> nodes;        // In natural order of their names.
   std::vector<pb::Partition> partitions;  // In the order declared.
   std::vector<License> licenses;
+  pb::Topology topology;
   std::vector<pb::Setting> shown;  // For `scontrol show config`, in its order and spelling.
 };
 

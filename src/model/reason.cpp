@@ -40,6 +40,10 @@ constexpr std::array<ReasonWords, pb::Reason::Code_ARRAYSIZE> kReasonWords{{
     {"JobLaunchFailure", "{0}"},
     {"NodeDown", "{0}"},
     {"DeadLine", ""},
+    {"Reservation", "reservation {0} has not begun"},
+    {"ReservationDeleted", "reservation {0} no longer exists"},
+    {"ReqNodeNotAvail, May be reserved for other job", "reservation {0} has nodes that it needs"},
+    {"ReqNodeNotAvail, Reserved for maintenance", "it would not end before maintenance {0}"},
 }};
 
 std::string fill_in(std::string_view words, const pb::Reason& reason) {

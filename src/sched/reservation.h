@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "sched/demand.h"
+
+namespace allot::sched {
+
+struct Interval {
+  Time from;
+  Time until;  // Not included.
+};
+
+// What a reservation sets aside, and when. Who may use it is not the scheduler's concern.
+struct Reservation {
+  std::string name;
+  NodeSet nodes;
+  std::map<NodeIndex, std::uint32_t> cpus;  // Of each node that is not reserved whole.
+  std::vector<LicenseNeed> licenses;
+  std::vector<Interval> occurrences;  // In order, and at least one. The present one, if any, comes first.
+
+  bool is_maintenance = false;
+  bool overlaps = false;   // Its jobs take no notice of other reservations.
+  bool any_nodes = false;  // Its jobs may also use nodes that it does not hold...
+  bool any_time = false;   // ...and may start before it, and run past it.
+};
+
+}  // namespace allot::sched
