@@ -92,7 +92,8 @@ Result<> requeue(const Act& act, bool hold) {
 Result<> check_room_to_resume(State& state, const Job& job) {
   for (const pb::NodeShare& share : job.record.allocation().shares()) {
     const Node& node = state.node_named(share.node());
-    if (node.index && state.scheduler->usage().nodes[*node.index].cpus + share.cpus() > node.spec->cpus()) {
+    if (node.index &&
+        state.scheduler->usage().nodes[*node.index].amounts.cpus + share.cpus() > node.spec->cpus()) {
       return fail(Fault::disabled, "other jobs have its CPUs on {}; resume it when they have ended",
                   share.node());
     }

@@ -24,12 +24,13 @@ pb::NodeView view_of(const State& state, sched::NodeIndex index) {
   view.set_completing(!node.strays.empty() || std::ranges::any_of(node.jobs, [&](JobKey key) {
     return state.find_job(key)->record.completing();
   }));
-  view.set_allocated_cpus(used.cpus);
-  view.set_allocated_memory_mib(used.memory.count);
-  for (const sched::NodeUsage::Gres& gres : used.gres) {
+  view.set_allocated_cpus(static_cast<std::uint32_t>(
+      std::min<std::int64_t>(used.amounts.cpus + used.amounts.shared_cpus, view.spec().cpus())));
+  view.set_allocated_memory_mib(used.amounts.memory_mib);
+  for (std::size_t kind = 0; kind < used.devices.size(); ++kind) {
     pb::NodeView::GresUse& use = *view.add_gres_used();
-    use.set_count(gres.count);
-    use.mutable_indexes()->Add(gres.indexes.begin(), gres.indexes.end());
+    use.set_count(used.amounts.gres_of(kind));
+    use.mutable_indexes()->Add(used.devices[kind].begin(), used.devices[kind].end());
     std::ranges::sort(*use.mutable_indexes());
   }
   for (const pb::Partition& partition : state.partitions) {

@@ -31,7 +31,7 @@ Obstacle explain_misfit(const Demand& demand, const Partition& partition, const 
   std::array<std::size_t, kLacks.size()> counts{};
   const NodeSet& nodes = demand.candidates;
   for (auto node = nodes.find_first(); node != NodeSet::npos; node = nodes.find_next(node)) {
-    const NodeFit fit(demand, inventory, inventory.nothing_used(), node);
+    const NodeFit fit(demand, inventory, node, inventory.nothing_used().nodes[node].amounts);
     ++counts.at(static_cast<std::size_t>(fit.shortage(fit.least())));
   }
   std::vector<std::string> findings;
@@ -62,7 +62,9 @@ Obstacle judge_misfit(const Demand& demand, const Partition& partition, const In
   return explain_misfit(demand, partition, inventory);
 }
 
-std::optional<Obstacle> check_size(Demand& demand, const Partition& partition, const Inventory& inventory,
+}  // namespace
+
+std::optional<Obstacle> admit_size(Demand& demand, const Partition& partition, const Inventory& inventory,
                                    const model::Settings& settings) {
   const auto place_if_idle = [&](const Demand& tried) {
     return place(tried, inventory, inventory.nothing_used(), partition.nodes);
@@ -75,7 +77,8 @@ std::optional<Obstacle> check_size(Demand& demand, const Partition& partition, c
   if (demand.max_nodes < spec.min_nodes())
     return over_node_limit(partition, demand.max_nodes, spec.min_nodes());
 
-  const auto needed = static_cast<std::uint32_t>(ideal->allocation.shares_size());
+  const auto needed = static_cast<std::uint32_t>(ideal->size());
+  demand.fewest_nodes = needed;
   if (demand.min_nodes > spec.max_nodes())
     return over_node_limit(partition, demand.min_nodes, spec.max_nodes());
   demand.max_nodes = std::min(demand.max_nodes, spec.max_nodes());
@@ -83,7 +86,10 @@ std::optional<Obstacle> check_size(Demand& demand, const Partition& partition, c
     return over_node_limit(partition, needed, spec.max_nodes());
 
   const std::uint64_t most_memory = memory_policy(spec, settings).max_per_node_mib();
-  const std::uint64_t memory = ideal->allocation.shares(0).memory_mib();
+  const Amounts idle;
+  const Part& first = ideal->front();
+  const auto memory =
+      static_cast<std::uint64_t>(NodeFit(demand, inventory, first.node, idle).amounts(first.load).memory_mib);
   if (most_memory > 0 && memory > most_memory) {
     const std::string detail =
         fmt::format("it asks for {}M on a node, and MaxMemPerNode is {}M", memory, most_memory);
@@ -92,16 +98,12 @@ std::optional<Obstacle> check_size(Demand& demand, const Partition& partition, c
   return std::nullopt;
 }
 
-}  // namespace
-
 Obstacle impossible_because(const Error& error) {
   return {Obstacle::Kind::impossible, make_reason(pb::Reason::BAD_CONSTRAINTS, error.message), error};
 }
 
-std::optional<Obstacle> admit(Demand& demand, std::uint32_t time_limit_minutes, const Partition& partition,
-                              const Inventory& inventory, const model::Settings& settings) {
+std::optional<Obstacle> admit_time(std::uint32_t time_limit_minutes, const Partition& partition) {
   const pb::Partition& spec = partition.spec;
-  if (auto obstacle = check_size(demand, partition, inventory, settings)) return obstacle;
   if (time_limit_minutes > spec.max_time_minutes()) {
     return over_limit(Fault::invalid_time_limit, make_reason(pb::Reason::PARTITION_TIME_LIMIT, spec.name(),
                                                              time_limit_minutes, spec.max_time_minutes()));

@@ -21,8 +21,11 @@ struct Obstacle {
 
 Obstacle impossible_because(const Error& error);
 
-// Also narrows the demand to the partition's MaxNodes.
-std::optional<Obstacle> admit(Demand& demand, std::uint32_t time_limit_minutes, const Partition& partition,
-                              const Inventory& inventory, const model::Settings& settings);
+// Also narrows the demand to the partition's MaxNodes, and finds its fewest nodes.
+std::optional<Obstacle> admit_size(Demand& demand, const Partition& partition, const Inventory& inventory,
+                                   const model::Settings& settings);
+
+// The time limit, and the partition's state.
+std::optional<Obstacle> admit_time(std::uint32_t time_limit_minutes, const Partition& partition);
 
 }  // namespace allot::sched

@@ -41,14 +41,14 @@ std::optional<Placement> Scheduler::try_to_place(Shape& shape, Time now) {
     park(shape, std::move(*shortage));
     return std::nullopt;
   }
-  auto placement = place(demand, inventory_, usage(), usable_);
+  auto placement = place_whole(demand, inventory_, usage(), usable_);
   if (!placement) {
     park(shape, why_no_room(demand));
     return std::nullopt;
   }
   const NodeSet promised = promised_ahead_of(shape, now);
   if (placement->nodes.intersects(promised))
-    placement = place(demand, inventory_, usage(), usable_ - promised);
+    placement = place_whole(demand, inventory_, usage(), usable_ - promised);
   if (!placement) park(shape, model::make_reason(pb::Reason::PRIORITY));
   return placement;
 }

@@ -107,6 +107,7 @@ Result<> resolve_licenses(std::string_view list, const Inventory& inventory, Dem
   if (list.find('|') != std::string_view::npos) {
     return fail(Fault::invalid_license, "a choice of licences with | is not supported");
   }
+  std::vector<LicenseNeed> needs;
   for (const std::string_view item : split_list(list)) {
     const std::size_t mark = std::min(item.find_first_of(":*="), item.size());
     const auto license = inventory.find_license(item.substr(0, mark));
@@ -114,8 +115,8 @@ Result<> resolve_licenses(std::string_view list, const Inventory& inventory, Dem
     if (!license) return fail(Fault::invalid_license, "there is no licence \"{:.60}\"", item.substr(0, mark));
     if (!count || *count > kMostLicenses)
       return fail(Fault::invalid_license, "bad count in \"{:.60}\"", item);
-    auto need = std::ranges::find(demand.licenses, *license, &LicenseNeed::license);
-    if (need == demand.licenses.end()) need = demand.licenses.insert(need, {*license, 0});
+    auto need = std::ranges::find(needs, *license, &LicenseNeed::license);
+    if (need == needs.end()) need = needs.insert(need, {*license, 0});
     need->count += *count;
     const model::License& pool = inventory.licenses()[*license];
     if (need->count > pool.count) {
@@ -123,6 +124,7 @@ Result<> resolve_licenses(std::string_view list, const Inventory& inventory, Dem
                   pool.count);
     }
   }
+  if (!needs.empty()) demand.license_choices.push_back(std::move(needs));
   return {};
 }
 

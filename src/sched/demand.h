@@ -48,6 +48,7 @@ struct Demand {
 
   std::uint32_t min_nodes = 1;
   std::uint32_t max_nodes = kAnyNumber;
+  std::uint32_t fewest_nodes = 1;  // That hold it when all are idle. Set by admission.
   bool as_many_nodes_as_free = false;
   std::uint32_t tasks = 0;           // 0: as many as the nodes call for.
   std::uint32_t tasks_per_node = 0;  // With `tasks` the most on a node; without, the number on each.
@@ -60,12 +61,13 @@ struct Demand {
   std::uint32_t tasks_per_core = 0;
   bool overcommit = false;
   model::CpuUnit cpu_unit = model::CpuUnit::core;
+  std::uint32_t jobs_per_cpu = 1;  // Above 1, it shares its CPUs with jobs that also share.
 
   MemoryNeed memory;
   bool share_memory = false;   // Memory is not a consumable resource.
   std::vector<GresNeed> gres;  // Typed needs first, so that untyped ones take what is left.
   std::uint64_t job_gpus = 0;  // The count of the one need that is per job, if any.
-  std::vector<LicenseNeed> licenses;
+  std::vector<std::vector<LicenseNeed>> license_choices;  // Any one will do; the earlier, the better.
   bool least_loaded_first = false;
 
   bool whole_nodes() const { return cpu_unit == model::CpuUnit::node; }

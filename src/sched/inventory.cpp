@@ -9,33 +9,29 @@
 namespace allot::sched {
 namespace {
 
-// All that Demand's filters and the order of placement look at.
 std::string likeness(const pb::NodeSpec& node) {
-  return fmt::format("{:010} {} {} {} {} {}", node.weight(), node.sockets(), node.cores_per_socket(),
-                     node.threads_per_core(), node.tmp_disk_mib(), join(node.features()));
+  pb::NodeSpec common = node;
+  common.clear_name();
+  common.clear_hostname();
+  common.clear_address();
+  common.clear_initial_state();
+  common.clear_initial_reason();
+  return common.SerializeAsString();
 }
 
-template <int kSign, typename Amount>
-void adjust(Amount& total, Amount change) {
-  total = kSign > 0 ? total + change : total - change;
-}
-
-template <int kSign>
-void account_gres(const pb::NodeSpec& node, NodeUsage& usage, const pb::GresShare& share) {
-  for (int kind = 0; kind < node.gres_size(); ++kind) {
-    const pb::GresSpec& spec = node.gres(kind);
-    if (spec.name() != share.name() || spec.no_consume()) continue;
-    NodeUsage::Gres& used = usage.gres[kind];
-    if (share.indexes().empty() && spec.type() == share.type())
-      return adjust<kSign>(used.count, share.count());
-    const std::uint32_t first = first_device_index(node, kind);
-    for (const std::uint32_t index : share.indexes()) {
-      if (index < first || index >= first + spec.count()) continue;
-      adjust<kSign>(used.count, std::uint64_t{1});
-      if constexpr (kSign > 0) {
-        used.indexes.push_back(index);
-      } else {
-        std::erase(used.indexes, index);
+// Calls `visit(kind, count, indexes)` for each of the node's kinds of GRES that the share uses up some of.
+void for_each_kind(const pb::NodeSpec& node, const pb::NodeShare& share, const auto& visit) {
+  for (const pb::GresShare& held : share.gres()) {
+    for (int kind = 0; kind < node.gres_size(); ++kind) {
+      const pb::GresSpec& spec = node.gres(kind);
+      if (spec.name() != held.name() || spec.no_consume()) continue;
+      if (held.indexes().empty() && spec.type() == held.type()) {
+        visit(kind, held.count(), std::nullopt);
+        break;
+      }
+      const std::uint32_t first = first_device_index(node, kind);
+      for (const std::uint32_t index : held.indexes()) {
+        if (index >= first && index < first + spec.count()) visit(kind, 1, index);
       }
     }
   }
@@ -43,21 +39,33 @@ void account_gres(const pb::NodeSpec& node, NodeUsage& usage, const pb::GresShar
 
 }  // namespace
 
+Amounts NodeUsage::seen_by(const std::string& partition) const {
+  Amounts seen = amounts;
+  if (const auto own = partition_cpus.find(partition); own != partition_cpus.end())
+    seen.partition_cpus = own->second;
+  return seen;
+}
+
 Inventory::Inventory(std::vector<pb::NodeSpec> nodes, std::vector<model::License> licenses)
-    : nodes_(std::move(nodes)), licenses_(std::move(licenses)) {
-  std::map<std::string, Bucket> alike;
+    : nodes_(std::move(nodes)), bucket_of_(nodes_.size()), licenses_(std::move(licenses)) {
+  std::unordered_map<std::string, Bucket> alike;
   for (NodeIndex index = 0; index < nodes_.size(); ++index) {
     by_name_.emplace(nodes_[index].name(), index);
     const auto [entry, is_new] = alike.try_emplace(likeness(nodes_[index]));
     if (is_new) entry->second = {index, no_nodes()};
     entry->second.nodes.set(index);
-    nothing_used_.nodes.emplace_back().gres.resize(nodes_[index].gres_size());
+    nothing_used_.nodes.emplace_back().devices.resize(nodes_[index].gres_size());
   }
   for (auto& entry : alike) buckets_.push_back(std::move(entry.second));
   std::ranges::sort(buckets_, {}, [&](const Bucket& bucket) {
-    return std::pair(nodes_[bucket.example].weight(), bucket.example);
+    const pb::NodeSpec& node = nodes_[bucket.example];
+    return std::tuple(node.weight(), node.gres_size(), node.memory_mib() / node.cpus(), bucket.example);
   });
-  nothing_used_.open = ~no_nodes();
+  for (std::uint32_t number = 0; number < buckets_.size(); ++number) {
+    const NodeSet& members = buckets_[number].nodes;
+    for (auto node = members.find_first(); node != NodeSet::npos; node = members.find_next(node))
+      bucket_of_[node] = number;
+  }
   nothing_used_.licenses.resize(licenses_.size());
 }
 
@@ -77,6 +85,24 @@ Mebibytes Inventory::memory(NodeIndex node) const {
   return {spec.memory_mib() - std::min(spec.reserved_memory_mib(), spec.memory_mib())};
 }
 
+Amounts Inventory::capacity(NodeIndex node) const {
+  Amounts all{.cpus = nodes_[node].cpus(), .memory_mib = static_cast<std::int64_t>(memory(node).count)};
+  for (const pb::GresSpec& kind : nodes_[node].gres())
+    all.gres.push_back(static_cast<std::int64_t>(kind.count()));
+  return all;
+}
+
+Amounts Inventory::amounts_of(NodeIndex node, const pb::NodeShare& share,
+                              const pb::Allocation& allocation) const {
+  Amounts held{.memory_mib = static_cast<std::int64_t>(share.memory_mib())};
+  (allocation.jobs_per_cpu() > 1 ? held.shared_cpus : held.cpus) = share.cpus();
+  if (!share.gres().empty()) held.gres.resize(nodes_[node].gres_size());
+  for_each_kind(nodes_[node], share, [&](int kind, std::uint64_t count, std::optional<std::uint32_t>) {
+    held.gres[kind] += static_cast<std::int64_t>(count);
+  });
+  return held;
+}
+
 template <int kSign>
 void Inventory::account(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
                         Portion portion) const {
@@ -84,19 +110,27 @@ void Inventory::account(Usage& usage, const pb::Allocation& allocation, const st
     const auto index = find_node(share.node());
     if (!index) continue;
     NodeUsage& used = usage.nodes[*index];
+    Amounts held = amounts_of(*index, share, allocation);
     if (portion == Portion::cpus) {
-      adjust<kSign>(used.cpus, share.cpus());
-      adjust<kSign>(used.partition_cpus[partition], share.cpus());
-      usage.open[*index] = used.cpus < nodes_[*index].cpus();
-    } else {
-      adjust<kSign>(used.memory, Mebibytes{share.memory_mib()});
-      for (const pb::GresShare& gres : share.gres()) account_gres<kSign>(nodes_[*index], used, gres);
+      used.amounts.add({.cpus = held.cpus, .shared_cpus = held.shared_cpus}, kSign);
+      used.partition_cpus[partition] += kSign * std::int64_t{share.cpus()};
+      continue;
     }
+    held.cpus = held.shared_cpus = 0;
+    used.amounts.add(held, kSign);
+    for_each_kind(nodes_[*index], share, [&](int kind, std::uint64_t, std::optional<std::uint32_t> device) {
+      if (!device) return;
+      std::vector<std::uint32_t>& busy = used.devices[kind];
+      if (kSign > 0) {
+        busy.push_back(*device);
+      } else if (const auto found = std::ranges::find(busy, *device); found != busy.end()) {
+        busy.erase(found);
+      }
+    });
   }
   if (portion == Portion::cpus) return;
   for (const pb::Tres& license : allocation.licenses()) {
-    if (const auto index = find_license(license.name()))
-      adjust<kSign>(usage.licenses[*index], license.count());
+    if (const auto index = find_license(license.name())) usage.licenses[*index] += kSign * license.count();
   }
 }
 

@@ -14,6 +14,7 @@
 #include "cluster.pb.h"
 #include "job.pb.h"
 #include "model/config.h"
+#include "sched/amounts.h"
 
 namespace allot::sched {
 
@@ -22,25 +23,21 @@ using NodeSet = boost::dynamic_bitset<>;
 
 // What jobs hold on one node.
 struct NodeUsage {
-  struct Gres {
-    std::uint64_t count = 0;
-    std::vector<std::uint32_t> indexes;
-  };
+  Amounts amounts;
+  std::vector<std::vector<std::uint32_t>> devices;     // For each of the node's kinds of GRES, those in use.
+  std::map<std::string, std::int64_t> partition_cpus;  // For MaxCPUsPerNode.
 
-  std::uint32_t cpus = 0;
-  Mebibytes memory;
-  std::vector<Gres> gres;                               // Parallel to the node's declared kinds.
-  std::map<std::string, std::uint32_t> partition_cpus;  // For MaxCPUsPerNode.
+  // With Amounts::partition_cpus filled in.
+  Amounts seen_by(const std::string& partition) const;
 };
 
-// What jobs hold in the whole cluster. A forecast works on a copy.
+// What jobs hold in the whole cluster.
 struct Usage {
   std::vector<NodeUsage> nodes;
-  NodeSet open;                         // Nodes with a CPU to spare.
   std::vector<std::uint64_t> licenses;  // Parallel to the declared licences.
 };
 
-// Nodes that are alike in all that a job can ask about, so that one test serves for all of them.
+// Nodes that are alike, as configured, in all that a fit depends on, so that one test serves for all of them.
 struct Bucket {
   NodeIndex example = 0;
   NodeSet nodes;
@@ -57,7 +54,10 @@ class Inventory {
   std::span<const pb::NodeSpec> nodes() const { return nodes_; }
   std::optional<NodeIndex> find_node(const std::string& name) const;
   NodeSet no_nodes() const { return NodeSet(nodes_.size()); }
-  std::span<const Bucket> buckets() const { return buckets_; }  // Lightest first.
+
+  // In order of preference: the lightest first, and among those the least scarce.
+  std::span<const Bucket> buckets() const { return buckets_; }
+  std::uint32_t bucket_of(NodeIndex node) const { return bucket_of_[node]; }
 
   std::span<const model::License> licenses() const { return licenses_; }
   std::optional<std::size_t> find_license(std::string_view name) const;
@@ -66,7 +66,11 @@ class Inventory {
   Mebibytes memory(NodeIndex node) const;
   void set_real_memory(NodeIndex node, Mebibytes size) { nodes_[node].set_memory_mib(size.count); }
 
+  Amounts capacity(NodeIndex node) const;
   const Usage& nothing_used() const { return nothing_used_; }
+
+  // What one share of an allocation counts for on its node.
+  Amounts amounts_of(NodeIndex node, const pb::NodeShare& share, const pb::Allocation& allocation) const;
 
   // Both pass over nodes, devices and licences that have left the configuration since the job started.
   void take(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
@@ -82,6 +86,7 @@ class Inventory {
   std::vector<pb::NodeSpec> nodes_;
   std::unordered_map<std::string, NodeIndex> by_name_;
   std::vector<Bucket> buckets_;
+  std::vector<std::uint32_t> bucket_of_;
   std::vector<model::License> licenses_;
   Usage nothing_used_;
 };

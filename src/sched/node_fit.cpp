@@ -21,9 +21,9 @@ Count largest_fitting(Count least, Count most, const auto& fits) {
   return least;
 }
 
-template <typename T>
-T what_is_left(T total, T used) {
-  return total - std::min(total, used);  // A node may have shrunk under its jobs.
+// A node may have shrunk under its jobs.
+std::uint64_t what_is_left(std::uint64_t total, std::int64_t used) {
+  return total - std::min<std::uint64_t>(total, std::max<std::int64_t>(used, 0));
 }
 
 }  // namespace
@@ -81,18 +81,18 @@ Mebibytes NodeFit::memory(Load load) const {
 }
 
 std::uint32_t NodeFit::free_cpus() const {
-  const auto own = used_.partition_cpus.find(demand_.partition);
-  return std::min(
-      what_is_left(spec_.cpus(), used_.cpus),
-      what_is_left(demand_.max_cpus_per_node, own == used_.partition_cpus.end() ? 0 : own->second));
+  const std::uint64_t sharable = what_is_left(spec_.cpus(), taken_.cpus);
+  return static_cast<std::uint32_t>(
+      std::min({sharable, what_is_left(sharable * demand_.jobs_per_cpu, taken_.shared_cpus),
+                what_is_left(demand_.max_cpus_per_node, taken_.partition_cpus)}));
 }
 
 std::uint64_t NodeFit::free_gres(int kind) const {
-  return what_is_left(spec_.gres(kind).count(), used_.gres[kind].count);
+  return what_is_left(spec_.gres(kind).count(), taken_.gres_of(kind));
 }
 
-std::optional<std::vector<std::uint64_t>> NodeFit::draw_gres(Load load) const {
-  std::vector<std::uint64_t> drawn(spec_.gres_size());
+std::optional<NodeFit::Drawn> NodeFit::draw_gres(Load load) const {
+  Drawn drawn(spec_.gres_size());
   for (const GresNeed& need : demand_.gres) {
     std::uint64_t wanted = amount(need, load);
     for (int kind = 0; kind < spec_.gres_size(); ++kind) {
@@ -110,7 +110,7 @@ std::optional<std::vector<std::uint64_t>> NodeFit::draw_gres(Load load) const {
 
 Shortage NodeFit::shortage(Load load) const {
   if (cpus(load) > free_cpus()) return Shortage::cpus;
-  if (memory(load) > (demand_.share_memory ? memory_ : what_is_left(memory_, used_.memory)))
+  if (memory(load).count > what_is_left(memory_.count, demand_.share_memory ? 0 : taken_.memory_mib))
     return Shortage::memory;
   if (!demand_.gres.empty() && !draw_gres(load)) return Shortage::gres;
   return Shortage::none;
@@ -128,7 +128,21 @@ std::optional<Load> NodeFit::most() const {
                               [&](std::uint64_t count) { return fits({floor.tasks, count}); })};
 }
 
+Amounts NodeFit::amounts(Load load) const {
+  Amounts wanted{.memory_mib = static_cast<std::int64_t>(memory(load).count)};
+  (demand_.jobs_per_cpu > 1 ? wanted.shared_cpus : wanted.cpus) = static_cast<std::int64_t>(cpus(load));
+  if (demand_.gres.empty() && !demand_.whole_nodes()) return wanted;
+  const auto drawn = draw_gres(load);
+  ALLOT_ASSERT(drawn);
+  for (int kind = 0; kind < spec_.gres_size(); ++kind) {
+    const std::uint64_t count = demand_.whole_nodes() ? free_gres(kind) : (*drawn)[kind];
+    wanted.gres.push_back(spec_.gres(kind).no_consume() ? 0 : static_cast<std::int64_t>(count));
+  }
+  return wanted;
+}
+
 pb::NodeShare NodeFit::carve(Load load) const {
+  ALLOT_ASSERT(concrete_ != nullptr);
   pb::NodeShare share;
   share.set_node(spec_.name());
   share.set_tasks(load.tasks);
@@ -146,7 +160,7 @@ pb::NodeShare NodeFit::carve(Load load) const {
     gres.set_type(spec.type());
     gres.set_count(count);
     if (spec.files().empty()) continue;
-    const std::vector<std::uint32_t>& busy = used_.gres[kind].indexes;
+    const std::vector<std::uint32_t>& busy = concrete_->devices[kind];
     for (auto index = first_device_index(spec_, kind); std::cmp_less(gres.indexes_size(), count); ++index) {
       if (std::ranges::find(busy, index) == busy.end()) gres.add_indexes(index);
     }

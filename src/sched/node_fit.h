@@ -15,14 +15,18 @@ struct Load {
 
 enum class Shortage { none, cpus, memory, gres };
 
-// How a demand fits one node, as it is used now.
+// How a demand fits one node. Taking less never makes a fit fail.
 class NodeFit {
  public:
-  NodeFit(const Demand& demand, const Inventory& inventory, const Usage& usage, NodeIndex node)
+  // `taken` is the most that others use at any time in the job's window, and must outlive this. `concrete`
+  // is for a start now, and adds the checks that need to know which cores and devices are free.
+  NodeFit(const Demand& demand, const Inventory& inventory, NodeIndex node, const Amounts& taken,
+          const NodeUsage* concrete = nullptr)
       : demand_(demand),
         spec_(inventory.nodes()[node]),
         memory_(inventory.memory(node)),
-        used_(usage.nodes[node]) {}
+        taken_(taken),
+        concrete_(concrete) {}
 
   Load least() const {
     return {demand_.least_tasks_on_a_node(), std::min<std::uint64_t>(demand_.job_gpus, 1)};
@@ -32,7 +36,8 @@ class NodeFit {
   // The most tasks and the most GPUs that the node can take. The two do not compete, so both fit at once.
   std::optional<Load> most() const;
 
-  // What a load that fits is given.
+  // What a load that fits takes, by count and, given `concrete`, by name.
+  Amounts amounts(Load load) const;
   pb::NodeShare carve(Load load) const;
 
   std::uint32_t free_cpus() const;
@@ -45,12 +50,14 @@ class NodeFit {
   std::uint64_t free_gres(int kind) const;
 
   // How much to take of each of the node's kinds of GRES, if there is enough.
-  std::optional<std::vector<std::uint64_t>> draw_gres(Load load) const;
+  using Drawn = absl::InlinedVector<std::uint64_t, 8>;
+  std::optional<Drawn> draw_gres(Load load) const;
 
   const Demand& demand_;
   const pb::NodeSpec& spec_;
   Mebibytes memory_;
-  const NodeUsage& used_;
+  const Amounts& taken_;
+  const NodeUsage* concrete_;
 };
 
 }  // namespace allot::sched

@@ -1,23 +1,42 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <vector>
 
-#include "sched/demand.h"
+#include "sched/node_fit.h"
 
 namespace allot::sched {
 
-struct Placement {
-  pb::Allocation allocation;
-  NodeSet nodes;
+// The most of a job that one node can take.
+struct Offer {
+  NodeIndex node = 0;
+  Load most;
+  std::uint32_t free_cpus = 0;
 };
 
-// Places a demand on the `allowed` nodes, in three stages: gather what each node offers, choose among the
-// offers, and spread the tasks over the chosen. Licences are included, and are the caller's to check.
-std::optional<Placement> place(const Demand& demand, const Inventory& inventory, const Usage& usage,
-                               const NodeSet& allowed);
+// What one node does take.
+struct Part {
+  NodeIndex node = 0;
+  Load load;
+};
 
-// The first licence of which too few are free.
-std::optional<pb::Reason> license_shortage(const Demand& demand, const Inventory& inventory,
-                                           const Usage& usage);
+// Chooses light nodes, and few of them. The offers come from `demand.candidates`, each node once, in the
+// caller's order of preference, which is kept among equals. If any of their subsets would do, one is found.
+// The parts are sorted by node.
+std::optional<std::vector<Part>> choose(const Demand& demand, const Inventory& inventory,
+                                        std::span<const Offer> offers);
+
+// False if any offers will do that include the required nodes, number from `fewest_nodes` to `max_nodes`,
+// and add up to `tasks` and `job_gpus`. The caller may then stop gathering them.
+bool weighs_all_offers(const Demand& demand);
+
+// Gives the parts their CPUs and devices, out of those that are free now.
+pb::Allocation allocate(const Demand& demand, const Inventory& inventory, const Usage& usage,
+                        std::span<const Part> parts, std::span<const LicenseNeed> licenses);
+
+// Chooses among the offers of every allowed node. This is the plain search, which visits them all.
+std::optional<std::vector<Part>> place(const Demand& demand, const Inventory& inventory, const Usage& usage,
+                                       const NodeSet& allowed);
 
 }  // namespace allot::sched

@@ -70,7 +70,8 @@ std::shared_ptr<Shape> Scheduler::shape_for(const pb::JobRequest& request, std::
   if (auto demand = resolve_demand(request.resources(), line->partition, inventory_, settings_)) {
     shape->demand = std::move(*demand);
     shape->sizing = size_up(shape->demand, line->partition, inventory_);
-    shape->obstacle = admit(shape->demand, minutes, line->partition, inventory_, settings_);
+    shape->obstacle = admit_size(shape->demand, line->partition, inventory_, settings_);
+    if (!shape->obstacle) shape->obstacle = admit_time(minutes, line->partition);
   } else {
     shape->obstacle = impossible_because(demand.error());
   }
@@ -171,7 +172,8 @@ void Scheduler::release(JobKey job) {
     return std::ranges::any_of(freed.shares(), [&](const pb::NodeShare& share) {
       const auto node = inventory_.find_node(share.node());
       if (!node || !shape.demand.candidates[*node]) return false;
-      const NodeFit fit(shape.demand, inventory_, usage(), *node);
+      const Amounts taken = usage().nodes[*node].seen_by(shape.demand.partition);
+      const NodeFit fit(shape.demand, inventory_, *node, taken);
       return fit.shortage(fit.least()) == Shortage::none;
     });
   });

@@ -28,8 +28,10 @@ pb::Sizing size_up(const Demand& demand, const Partition& partition, const Inven
     tres["gres/" + need.name] += need.count * times;
     if (!need.type.empty()) tres["gres/" + need.name + ":" + need.type] += need.count * times;
   }
-  for (const LicenseNeed& need : demand.licenses)
-    tres["license/" + inventory.licenses()[need.license].name] = need.count;
+  if (!demand.license_choices.empty()) {
+    for (const LicenseNeed& need : demand.license_choices.front())
+      tres["license/" + inventory.licenses()[need.license].name] = need.count;
+  }
   const std::uint64_t gpus = tres["gres/gpu"];
   const std::uint64_t cpus =
       std::max((demand.overcommit ? nodes : tasks) * demand.cpus_per_task, gpus * demand.cpus_per_gpu);

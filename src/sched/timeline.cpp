@@ -2,7 +2,37 @@
 
 #include <algorithm>
 
+#include "model/make_reason.h"
+
 namespace allot::sched {
+namespace {
+
+std::span<const LicenseNeed> first_licenses(const Demand& demand) {
+  if (demand.license_choices.empty()) return {};
+  return demand.license_choices.front();
+}
+
+}  // namespace
+
+std::optional<Placement> place_whole(const Demand& demand, const Inventory& inventory, const Usage& usage,
+                                     const NodeSet& allowed) {
+  const auto parts = place(demand, inventory, usage, allowed);
+  if (!parts) return std::nullopt;
+  Placement placement{allocate(demand, inventory, usage, *parts, first_licenses(demand)),
+                      inventory.no_nodes()};
+  for (const Part& part : *parts) placement.nodes.set(part.node);
+  return placement;
+}
+
+std::optional<pb::Reason> license_shortage(const Demand& demand, const Inventory& inventory,
+                                           const Usage& usage) {
+  for (const LicenseNeed& need : first_licenses(demand)) {
+    const model::License& pool = inventory.licenses()[need.license];
+    const std::uint64_t free = pool.count - std::min(pool.count, usage.licenses[need.license]);
+    if (free < need.count) return model::make_reason(pb::Reason::LICENSES, pool.name, need.count, free);
+  }
+  return std::nullopt;
+}
 
 const Holding* Timeline::find(JobKey job) const {
   const auto found = holdings_.find(job);
@@ -38,7 +68,7 @@ std::optional<Forecast> Timeline::forecast(const Demand& demand, const NodeSet& 
     Usage usage = usage_;
     for (const Holding* holding : std::span(ending).first(ended)) give_back(usage, *holding);
     if (license_shortage(demand, inventory_, usage)) return std::nullopt;
-    return place(demand, inventory_, usage, allowed);
+    return place_whole(demand, inventory_, usage, allowed);
   };
   // More room never hurts, so the fewest ends that make room are found by bisection.
   std::size_t too_few = 0;

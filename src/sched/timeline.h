@@ -18,6 +18,19 @@ struct Holding {
   bool suspended = false;
 };
 
+struct Placement {
+  pb::Allocation allocation;
+  NodeSet nodes;
+};
+
+// Licences are included, and are the caller's to check.
+std::optional<Placement> place_whole(const Demand& demand, const Inventory& inventory, const Usage& usage,
+                                     const NodeSet& allowed);
+
+// The first licence of which too few are free.
+std::optional<pb::Reason> license_shortage(const Demand& demand, const Inventory& inventory,
+                                           const Usage& usage);
+
 struct Forecast {
   Time start;
   Placement placement;
