@@ -74,6 +74,11 @@ struct Settings {
   CpuUnit cpu_unit = CpuUnit::core;
   bool count_memory = true;
   bool least_loaded_first = false;  // CR_LLN
+  bool one_task_per_core = false;   // CR_ONE_TASK_PER_CORE
+  bool fill_sockets = false;        // CR_CORE_DEFAULT_DIST_BLOCK
+  bool pack_nodes = false;          // CR_Pack_Nodes
+  bool enforce_binding = false;     // ENFORCE_BINDING_GRES
+  bool topology_optional = false;   // TopologyParam=TopoOptional
   pb::MemoryPolicy memory;
   std::uint32_t default_cpus_per_gpu = 0;
   PartitionEnforcement enforce_partition_limits = PartitionEnforcement::no;
