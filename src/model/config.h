@@ -67,6 +67,7 @@ struct Settings {
   std::chrono::minutes plan_window = std::chrono::days{1};  // bf_window
   std::chrono::seconds max_switch_wait{300};
   std::uint32_t reservation_overrun_minutes = 0;  // ResvOverRun
+  bool users_delete_reservations = false;         // SlurmctldParameters=user_resv_delete
   PriorityPolicy priority;
   PreemptPolicy preemption;
   PrivateData private_data;

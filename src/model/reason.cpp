@@ -41,7 +41,7 @@ constexpr std::array<ReasonWords, pb::Reason::Code_ARRAYSIZE> kReasonWords{{
     {"NodeDown", "{0}"},
     {"DeadLine", ""},
     {"Reservation", "reservation {0} has not begun"},
-    {"ReservationDeleted", "reservation {0} no longer exists"},
+    {"ReservationDeleted", "reservation {0} has ended, or no longer admits it"},
     {"ReqNodeNotAvail, May be reserved for other job", "reservation {0} has nodes that it needs"},
     {"ReqNodeNotAvail, Reserved for maintenance", "it would not end before maintenance {0}"},
 }};
