@@ -166,6 +166,11 @@ TEST_F(SacctTest, ALaunchFailureShowsItsCause) {
   EXPECT_EQ(show("-XnP -o reason"), "JobLaunchFailure: /logs/1.out: Permission denied\n");
 }
 
+TEST_F(SacctTest, AUsersTextCannotForgeALine) {
+  add(1, pb::FAILED).mutable_batch_result()->set_launch_error("/a\n2|\x1b[2J");
+  EXPECT_EQ(show("-XnP -o reason"), "JobLaunchFailure: /a\\x0a2|\\x1b[2J\n");
+}
+
 TEST_F(SacctTest, OrdersJobsAndKeepsTheLatestAttempt) {
   add(2, pb::PENDING).set_attempt(1);
   add(2, pb::REQUEUED);

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/text.h"
+#include "cli/terminal.h"
 
 namespace allot::cli::sacct {
 namespace {
@@ -102,7 +103,7 @@ std::string Table::heading() const {
 
 void Table::append(std::string& text, const Line& line) const {
   for (const Column& column : columns_)
-    append_cell(text, column, column.field->text(line), column.field->overflow);
+    append_cell(text, column, printable(column.field->text(line)), column.field->overflow);
 }
 
 std::string list_fields() {
