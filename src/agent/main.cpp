@@ -1,6 +1,5 @@
 // `allot-agent`: relays a machine's commands to the controller, and runs its jobs.
 
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include "agent/agent.h"
 #include "base/log.h"
 #include "base/options.h"
+#include "base/process.h"
 #include "base/version.h"
 
 namespace allot::agent {
@@ -43,14 +43,6 @@ constexpr Option<Flags> kFlags[] = {
     {{"help", 'h', "", "", "show this help"}, set_flag<&Flags::help>},
     {{"version", 'V', "", "", "show the version"}, set_flag<&Flags::version>},
 };
-
-// Returns how many descriptors may be open.
-std::size_t raise_descriptor_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  const rlimit raised{limit.rlim_max, limit.rlim_max};
-  return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
-}
 
 // Commands may take half of the descriptors, and one user half of those, so that jobs can always start.
 Relay::Limits relay_limits_within(std::size_t descriptors) {

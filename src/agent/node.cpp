@@ -73,7 +73,7 @@ Result<> Node::launch(pb::Launch launch) {
 
   const auto step = pool_.acquire();
   if (!step) {
-    end(attempt, step::failed_launch(step.error().message));
+    end(attempt, step::node_fault(step.error().message));
     return {};
   }
   assign(attempt, *step);
@@ -182,7 +182,7 @@ Result<> Node::recover(Attempt& attempt) {
     ALLOT_ASSIGN(claim, spool_.read_claim(ref));  // The step may have finished between the two looks.
   }
   if (!claim) {
-    end(attempt, step::failed_launch("allot-step died before it could start the job"));
+    end(attempt, step::node_fault("allot-step died before it could start the job"));
   } else if (claim->has_result()) {
     end(attempt, claim->result());
   } else {

@@ -9,12 +9,6 @@ constexpr std::size_t kLargestRequest = limits::kFrameBytes - 1024;  // It must 
 constexpr std::size_t kLinkBacklogBytes = 64 * limits::kMiB;
 constexpr std::size_t kSmallReplyBytes = 4096;  // Always delivered: it may be a job's id.
 
-std::string failure_reply(const Error& cause) {
-  pb::Reply reply;
-  *reply.mutable_failure() = model::to_failure(cause);
-  return reply.SerializeAsString();
-}
-
 Result<> check_load(const Relay::Load& load, const Relay::Load& limit, std::string_view whose) {
   if (load.clients > limit.clients) {
     return fail(Fault::busy, "this node's agent serves at most {} commands at once for {}", limit.clients,
@@ -46,14 +40,13 @@ void Relay::deliver(const pb::RelayReply& reply) {
   charge(client, reply.reply().size());
   const Result<> room = reply.reply().size() > kSmallReplyBytes ? check_room(client.caller.uid) : Result<>();
   if (room) return answer(client, reply.reply());
-  answer(client, failure_reply({Fault::outcome_unknown, room.error().message}));
+  answer(client, Error{Fault::outcome_unknown, room.error().message});
 }
 
 void Relay::fail_requests() {
-  const std::string reply =
-      failure_reply(fail(Fault::outcome_unknown, "the agent lost its link to the controller").value());
+  const Error cause = fail(Fault::outcome_unknown, "the agent lost its link to the controller").value();
   for (auto& [id, client] : clients_) {
-    if (client.waiting) answer(client, reply);
+    if (client.waiting) answer(client, cause);
   }
 }
 
@@ -84,7 +77,7 @@ void Relay::take_request(ClientId id, std::string_view request) {
   } else if (link_.queued_bytes() > kLinkBacklogBytes) {
     possible = fail(Fault::busy, "the controller is behind in reading from this node's agent");
   }
-  if (!possible) return answer(client, failure_reply(possible.error()));
+  if (!possible) return answer(client, possible.error());
 
   pb::AgentMessage message;
   pb::Relay& relay = *message.mutable_relay();
@@ -103,8 +96,12 @@ void Relay::answer(Client& client, std::string_view reply) {
   client.answered = true;
 }
 
+void Relay::answer(Client& client, const Error& cause) {
+  answer(client, model::failure_reply(cause).SerializeAsString());
+}
+
 void Relay::turn_away(Client& client, const Error& cause) {
-  answer(client, failure_reply(cause));
+  answer(client, cause);
   client.connection->finish();
 }
 

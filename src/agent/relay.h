@@ -45,6 +45,7 @@ class Relay {
   void take_bytes(ClientId id, std::size_t count);
   void take_request(ClientId id, std::string_view request);
   void answer(Client& client, std::string_view reply);
+  void answer(Client& client, const Error& cause);
   void turn_away(Client& client, const Error& cause);
   void remove(ClientId id);
 

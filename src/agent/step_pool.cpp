@@ -1,13 +1,11 @@
 #include "agent/step_pool.h"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <array>
 
 #include "base/log.h"
+#include "base/process.h"
 #include "step/system.h"
 
 namespace allot::agent {
@@ -15,28 +13,6 @@ namespace {
 
 constexpr std::size_t kStepNameBytes = 8;
 constexpr std::chrono::seconds kTidyDelay{2};
-
-// Starts a step in a session of its own, which keeps of the agent's descriptors only the log.
-Result<> spawn_step(const std::vector<std::string>& arguments, const Fd& socket) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  const std::vector<char*> words = step::exec_array(arguments);
-
-  int error = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  if (error == 0) error = posix_spawn_file_actions_adddup2(&files, socket.get(), step::kAgentDescriptor);
-  if (error == 0) error = posix_spawn_file_actions_addclosefrom_np(&files, step::kAgentDescriptor + 1);
-  if (error == 0) error = posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDWR, 0);
-  if (error == 0) error = posix_spawn_file_actions_adddup2(&files, STDIN_FILENO, STDOUT_FILENO);
-  if (error == 0) error = posix_spawn(nullptr, words[0], &files, &attributes, words.data(), environ);
-
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error == 0) return {};
-  errno = error;
-  return fail_errno("cannot start " + arguments[0]);
-}
 
 }  // namespace
 
@@ -89,7 +65,7 @@ Result<std::string> StepPool::spawn() {
   }
   Fd ours(ends[0]);
   const Fd theirs(ends[1]);
-  ALLOT_TRY(spawn_step({program_, spool_.path(), name}, theirs));
+  ALLOT_TRY(spawn_detached({.words = {program_, spool_.path(), name}, .passed = theirs.get()}));
   connect(name, std::move(ours), true);
   return name;
 }

@@ -15,6 +15,7 @@
 #include "base/unix_address.h"
 #include "base/version.h"
 #include "cli/terminal.h"
+#include "model/request.h"
 #include "model/selector.h"
 
 namespace allot::cli {
@@ -34,12 +35,6 @@ std::string variable_or(const char* name, const char* fallback) {
 std::chrono::seconds patience_from_environment() {
   const auto seconds = parse_number<std::uint32_t>(variable_or("ALLOT_TIMEOUT", ""));
   return seconds ? std::chrono::seconds{*seconds} : kDefaultPatience;
-}
-
-bool changes_state(const pb::Request& request) {
-  return (request.has_submit() && !request.submit().test_only()) || request.has_job_action() ||
-         request.has_job_update() || request.has_node_update() || request.has_partition_change() ||
-         request.has_reservation_change() || request.has_reconfigure();
 }
 
 Result<std::string> new_request_key() {
@@ -113,7 +108,7 @@ Result<pb::Reply> Client::exchange(const std::string& frame, Deadline deadline) 
 
 Result<pb::Reply> Client::call(pb::Request request) {
   request.set_version(kProtocolVersion);
-  if (changes_state(request)) {
+  if (model::is_change(request)) {
     ALLOT_ASSIGN(*request.mutable_key(), new_request_key());
   }
   std::string frame;

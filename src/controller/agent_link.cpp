@@ -1,5 +1,7 @@
 #include "controller/agent_link.h"
 
+#include <iterator>
+
 #include "base/limits.h"
 
 namespace allot::controller {
@@ -9,6 +11,12 @@ constexpr std::size_t kMostQueuedForOrders = 4 * limits::kMiB;
 constexpr Duration kDrainDelay{2};
 constexpr Duration kLookupRetryDelay{1000};
 
+JobKey job_of(const AgentLink::Order& order) {
+  const auto* control = std::get_if<pb::Control>(&order);
+  return JobKey{
+      (control != nullptr ? control->ref() : std::get<core::LaunchEffect>(order).launch.ref()).job_key()};
+}
+
 }  // namespace
 
 AgentLink::AgentLink(net::EventLoop& loop, Directory& directory, std::unique_ptr<net::Connection> connection,
@@ -17,43 +25,57 @@ AgentLink::AgentLink(net::EventLoop& loop, Directory& directory, std::unique_ptr
       connection_(std::move(connection)),
       peer_(std::move(peer)),
       on_launch_failed_(std::move(on_launch_failed)),
-      pause_(loop) {}
+      pause_(loop),
+      retry_timer_(loop) {}
 
 void AgentLink::order(Order order) {
   orders_.push_back(std::move(order));
   if (!is_paused_) pump();
 }
 
-void AgentLink::pump_after(Duration delay) {
-  is_paused_ = true;
-  pause_.start(delay, [this] { pump(); });
+void AgentLink::pump() {
+  for (; !orders_.empty() && connection_->queued_bytes() <= kMostQueuedForOrders; orders_.pop_front())
+    carry_out(std::move(orders_.front()));
+  is_paused_ = !orders_.empty();
+  if (is_paused_) pause_.start(kDrainDelay, [this] { pump(); });
 }
 
-void AgentLink::pump() {
-  for (is_paused_ = false; !orders_.empty(); orders_.pop_front()) {
-    if (connection_->queued_bytes() > kMostQueuedForOrders) return pump_after(kDrainDelay);
-    if (auto* control = std::get_if<pb::Control>(&orders_.front())) {
-      pb::ControllerMessage message;
-      *message.mutable_control() = std::move(*control);
-      send(message);
-      continue;
-    }
-    auto& effect = std::get<core::LaunchEffect>(orders_.front());
-    const Uid uid{effect.launch.user().uid()};
-    const Gid gid{effect.launch.user().gid()};
-    if (const auto account = directory_.cached(uid, gid)) {
-      launch(std::move(effect), *account);
-      continue;
-    }
-    is_paused_ = true;
-    return directory_.fetch(uid, gid, [weak = weak_from_this(), uid](const Directory::Lookup& lookup) {
-      const auto link = weak.lock();
-      if (!link) return;
-      if (lookup) return link->pump();
-      log::warning("a launch on {} waits for uid {}: {}", link->peer_.name, raw(uid), lookup.error().message);
-      link->pump_after(kLookupRetryDelay);
-    });
+void AgentLink::carry_out(Order order) {
+  const JobKey job = job_of(order);
+  if (const auto parked = parked_.find(job); parked != parked_.end())
+    return parked->second.push_back(std::move(order));
+  if (auto* control = std::get_if<pb::Control>(&order)) {
+    pb::ControllerMessage message;
+    *message.mutable_control() = std::move(*control);
+    return send(message);
   }
+  auto& effect = std::get<core::LaunchEffect>(order);
+  const Uid uid{effect.launch.user().uid()};
+  const Gid gid{effect.launch.user().gid()};
+  if (const auto account = directory_.cached(uid, gid)) return launch(std::move(effect), *account);
+  parked_[job].push_back(std::move(order));
+  await_account(job, uid, gid);
+}
+
+void AgentLink::await_account(JobKey job, Uid uid, Gid gid) {
+  directory_.fetch(uid, gid, [weak = weak_from_this(), job, uid](const Directory::Lookup& lookup) {
+    const auto link = weak.lock();
+    if (!link) return;
+    if (lookup) return link->unpark(job);
+    link->retries_.push_back(job);
+    if (link->retries_.size() > 1) return;
+    log::warning("a launch on {} waits for uid {}: {}", link->peer_.name, raw(uid), lookup.error().message);
+    link->retry_timer_.start(kLookupRetryDelay, [self = link.get()] {
+      for (const JobKey waiting : std::exchange(self->retries_, {})) self->unpark(waiting);
+    });
+  });
+}
+
+// The job's later orders may be in the queue, so these go in front.
+void AgentLink::unpark(JobKey job) {
+  std::vector<Order> held = std::move(parked_.extract(job).mapped());
+  orders_.insert(orders_.begin(), std::move_iterator(held.begin()), std::move_iterator(held.end()));
+  if (!is_paused_) pump();
 }
 
 void AgentLink::launch(core::LaunchEffect effect, const Account& account) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <variant>
+#include <vector>
 
 #include "controller/directory.h"
 #include "core/effects.h"
@@ -25,8 +26,8 @@ class AgentLink : public std::enable_shared_from_this<AgentLink> {
 
   void send(const pb::ControllerMessage& message) { connection_->send(message.SerializeAsString()); }
 
-  // Orders reach the agent in turn. They wait here, where scripts are shared and not copied, while a launch's
-  // user is looked up or the connection is behind. Replies and heartbeats do not wait for them.
+  // A job's orders reach the agent in turn. They wait here, where scripts are shared and not copied, while
+  // the connection is behind or that job's user is looked up. Replies and heartbeats do not wait for them.
   void order(Order order);
 
   // What the controller knows of the link, and the link does not act on.
@@ -36,7 +37,9 @@ class AgentLink : public std::enable_shared_from_this<AgentLink> {
 
  private:
   void pump();
-  void pump_after(Duration delay);
+  void carry_out(Order order);
+  void await_account(JobKey job, Uid uid, Gid gid);
+  void unpark(JobKey job);
   void launch(core::LaunchEffect effect, const Account& account);
 
   Directory& directory_;
@@ -46,6 +49,9 @@ class AgentLink : public std::enable_shared_from_this<AgentLink> {
   std::deque<Order> orders_;
   bool is_paused_ = false;
   net::Timer pause_;
+  std::map<JobKey, std::vector<Order>> parked_;  // A launch that awaits its user, and what came after it.
+  std::vector<JobKey> retries_;                  // The parked jobs whose look-up has failed.
+  net::Timer retry_timer_;
 };
 
 }  // namespace allot::controller

@@ -78,6 +78,7 @@ class Controller {
   std::unordered_map<std::string, Link> node_links_;
   std::map<core::WaiterId, Stream> waiters_;
   std::uint64_t last_waiter_ = 0;
+  std::size_t bytes_awaiting_accounts_ = 0;
 };
 
 }  // namespace allot::controller

@@ -1,12 +1,12 @@
 // `allot-controller`: owns the cluster's state, schedules, and answers queries.
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
 
 #include "base/options.h"
+#include "base/process.h"
 #include "base/version.h"
 #include "controller/controller.h"
 
@@ -29,14 +29,6 @@ constexpr Option<Options> kControllerOptions[] = {
     {{"help", 'h', "", "", "print this help"}, set_flag<&Options::help>},
     {{"version", 'V', "", "", "print the version"}, set_flag<&Options::version>},
 };
-
-// Each agent takes a descriptor.
-void allow_many_connections() {
-  rlimit files{};
-  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-}
 
 Result<Stores> open_stores(const std::string& directory) {
   Stores stores;
@@ -97,7 +89,7 @@ Result<> run(Arguments arguments) {
   } else {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);  // A file size limit is then a failed commit, like a full disk.
-    allow_many_connections();
+    raise_descriptor_limit();       // Each agent takes one.
     return serve(options);
   }
   return {};

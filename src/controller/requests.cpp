@@ -2,14 +2,20 @@
 
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/version.h"
 #include "controller/controller.h"
+#include "model/request.h"
 #include "model/selector.h"
 
 namespace allot::controller {
 namespace {
 
 constexpr std::size_t kMostStreamsOnALink = 100'000;
+
+// Of the requests that await the name service, each counted as at least kLeastRequestBytes.
+constexpr std::size_t kMostBytesAwaitingAccounts = 256 * limits::kMiB;
+constexpr std::size_t kLeastRequestBytes = 4096;
 
 Result<pb::Request> read_request(const std::string& bytes) {
   pb::Request request;
@@ -34,7 +40,13 @@ void Controller::on_relay(const Link& link, const pb::Relay& relay) {
   const Uid uid{relay.uid()};
   const Gid gid{relay.gid()};
   if (const auto account = directory_.cached(uid, gid)) return serve(stream, *request, account);
-  directory_.fetch(uid, gid, [this, stream, request = std::move(*request)](const Directory::Lookup& account) {
+
+  const std::size_t bytes = std::max(relay.request().size(), kLeastRequestBytes);
+  if (bytes_awaiting_accounts_ + bytes > kMostBytesAwaitingAccounts)
+    return reply(stream, fail(Fault::busy, "too many requests await the name service").value());
+  bytes_awaiting_accounts_ += bytes;
+  directory_.fetch(uid, gid, [=, this, request = std::move(*request)](const Directory::Lookup& account) {
+    bytes_awaiting_accounts_ -= bytes;
     serve(stream, request, account);
   });
 }
@@ -66,7 +78,7 @@ void Controller::serve(const Stream& stream, const pb::Request& request, const D
   core::Core* core = pipeline_.core();
   if (const auto& failure = pipeline_.failure()) {
     if (core == nullptr) return reply(stream, fail_because(Fault::busy, failure->message).value());
-    if (core::is_change(request))
+    if (model::is_change(request))
       return reply(stream, core->recall(*caller, request).value_or(model::failure_reply(*failure)));
   }
   if (request.has_history_query()) return serve_history(stream, *caller, request.history_query());

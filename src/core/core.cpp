@@ -133,12 +133,6 @@ void note_actor(State& state, const Caller& caller) {
 
 }  // namespace
 
-bool is_change(const pb::Request& request) {
-  return (request.has_submit() && !request.submit().test_only()) || request.has_job_action() ||
-         request.has_job_update() || request.has_node_update() || request.has_partition_change() ||
-         request.has_reservation_change() || request.has_reconfigure();
-}
-
 Core::Core(Site site) : state_(std::make_unique<State>()) {
   state_->site = std::move(site);
   state_->partitions = state_->site.config.partitions;
@@ -185,7 +179,7 @@ std::optional<pb::Reply> Core::answer(const Caller& caller, const pb::Request& r
   if (request.has_job_wait()) return await_job(state, JobId{request.job_wait().job_id()}, waiter);
   if (auto earlier = recall(caller, request)) return earlier;
   if (request.key().size() > kLongestRequestKey) return model::failure_reply(fail(Fault::too_large).value());
-  if (request.has_key() && !has_room_for_receipt(state))
+  if (request.has_key() && !make_room_for_receipt(state))
     return model::failure_reply(fail(Fault::busy).value());
 
   const std::uint64_t edits_before = state.journal.edits;

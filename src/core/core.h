@@ -68,7 +68,4 @@ class Core {
 // Readies a page of jobs for this actor: adds the settings that bear on it, and removes what is private.
 void annotate(const model::Settings& settings, const Actor& actor, pb::JobPage& page);
 
-// Whether answering the request may change the state.
-bool is_change(const pb::Request& request);
-
 }  // namespace allot::core

@@ -18,7 +18,10 @@ const pb::Receipt* find_receipt(const State& state, Uid uid, const std::string& 
   return found == state.receipt_index.end() ? nullptr : found->second;
 }
 
-bool has_room_for_receipt(const State& state) { return state.receipts.size() < kMostReceipts; }
+bool make_room_for_receipt(State& state) {
+  if (state.receipts.size() >= kMostReceipts) expire_receipts(state, 1);
+  return state.receipts.size() < kMostReceipts;
+}
 
 void issue_receipt(State& state, Uid uid, const std::string& request_key, const pb::Reply& reply) {
   pb::Receipt receipt;

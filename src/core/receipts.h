@@ -7,9 +7,11 @@
 namespace allot::core {
 
 const pb::Receipt* find_receipt(const State& state, Uid uid, const std::string& request_key);
-bool has_room_for_receipt(const State& state);
 void issue_receipt(State& state, Uid uid, const std::string& request_key, const pb::Reply& reply);
 void restore_receipt(State& state, std::uint64_t key, pb::Receipt receipt);
+
+// False if the most that are kept are all still wanted.
+bool make_room_for_receipt(State& state);
 
 // Drops up to `most` that no client can still ask for.
 void expire_receipts(State& state, std::size_t most);

@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "base/limits.h"
 #include "core/lifecycle.h"
 #include "core/nodes.h"
 #include "core/tracking.h"
@@ -82,6 +83,31 @@ void reconcile(State& state, Node& node, const pb::NodeReport& report, bool has_
   }
 }
 
+// A script that the job's own settings kept from starting ends with the status that Slurm gives it, 0:53.
+pb::StepResult with_launch_status(pb::StepResult result) {
+  constexpr std::uint32_t kLaunchFailureSignal = 53;
+  if (result.has_launch_error() && !result.lost()) {
+    result.clear_exit_code();
+    result.set_signal(kLaunchFailureSignal);
+  }
+  return result;
+}
+
+// A node that could not start a script would fail the whole queue in turn, so it is drained. Only an
+// administrator can tell that the cause is gone.
+void blame_node(State& state, Node& node, Job& job, const pb::StepResult& result) {
+  std::string cause = "lost the job's supervisor";
+  if (result.has_launch_error()) {
+    cause = fmt::format("cannot start jobs: {:.{}}", result.launch_error(), limits::kTextBytes / 2);
+    if (!node.is_drained()) {
+      node.record.set_drain(pb::NodeRecord::ADMINISTRATOR);
+      set_reason(state, node, "Node " + cause);
+      refresh(state, node);
+    }
+  }
+  if (job.is_underway()) fail_node_under(state, job, node.name(), false, cause);
+}
+
 void apply_return_to_service(State& state, Node& node, bool has_rebooted) {
   using Policy = model::ReturnToService;
   const Policy policy = state.settings().return_to_service;
@@ -125,10 +151,9 @@ void register_node(State& state, const pb::NodeReport& report) {
 }
 
 void take_result(State& state, Node& node, const pb::StepReport& report) {
-  const pb::StepResult& result = report.result();
+  const pb::StepResult result = with_launch_status(report.result());
   if (Job* job = owner_of(state, node, report.ref())) {
-    if (result.lost() && job->is_underway())
-      fail_node_under(state, *job, node.name(), false, "lost the job's supervisor");
+    if (result.lost()) blame_node(state, node, *job, result);
     conclude(state, *job, result);
   } else if (Job* requeued = result.lost() ? nullptr : requeued_from(state, node, report.ref())) {
     withdraw_requeue(state, *requeued, result);

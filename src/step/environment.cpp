@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "base/process.h"
 #include "base/text.h"
-#include "step/system.h"
 
 namespace allot::step {
 namespace {

@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "step/environment.h"
 #include "step/system.h"

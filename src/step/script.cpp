@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "step/environment.h"

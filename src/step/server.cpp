@@ -123,7 +123,7 @@ class Server {
       finish(std::move(outcome));
     } else if (const auto started = launch(order); !started) {
       pb::StepOutcome outcome;
-      *outcome.mutable_result() = failed_launch(started.error().message);
+      *outcome.mutable_result() = node_fault(started.error().message);
       finish(std::move(outcome));
     }
   }

@@ -118,9 +118,9 @@ Result<> append_to_claim(const Fd& claim, const pb::Claim& part) {
   return write_all(claim.get(), frame);
 }
 
-pb::StepResult failed_launch(std::string_view cause) {
+pb::StepResult node_fault(std::string_view cause) {
   pb::StepResult result;
-  result.set_exit_code(EXIT_FAILURE);
+  result.set_lost(true);
   result.set_launch_error(std::string(cause));
   return result;
 }

@@ -14,7 +14,6 @@
 namespace allot::step {
 
 inline constexpr std::uint32_t kStepVersion = 1;  // Of everything in step.proto.
-inline constexpr int kAgentDescriptor = 3;        // A new step's connection to its agent.
 
 enum class Generation : std::uint64_t {};  // Grows each time an agent takes over a spool.
 
@@ -28,8 +27,8 @@ pb::Claim decode_claim(std::string_view bytes);
 // Adds a part to an open claim file.
 Result<> append_to_claim(const Fd& claim, const pb::Claim& part);
 
-// The result of an attempt whose script never started.
-pb::StepResult failed_launch(std::string_view cause);
+// The result of an attempt that never started, through a fault that any other job here would meet too.
+pb::StepResult node_fault(std::string_view cause);
 
 Result<std::string> kernel_boot_id();
 

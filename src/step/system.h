@@ -26,16 +26,6 @@ Result<std::vector<std::string>> list_folder(const std::string& path);
 
 Result<std::string> random_hex(std::size_t bytes);
 
-// Pointers to the strings, which must each be followed by a NUL, and then a null pointer: what exec takes.
-template <typename Strings>
-std::vector<char*> exec_array(const Strings& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(std::size(strings) + 1);
-  for (const auto& text : strings) pointers.push_back(const_cast<char*>(text.data()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 template <typename Message>
 bool parse_message(std::string_view bytes, Message& message) {
   return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));

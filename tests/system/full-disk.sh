@@ -4,8 +4,7 @@
 source "$(dirname "$0")/lib.sh"
 need_root
 
-mkdir -p -m 700 "$CLUSTER/state"
-chmod 755 "$CLUSTER"
+mkdir -p "$CLUSTER/state"
 mount -t tmpfs -o size=48m,mode=700 tmpfs "$CLUSTER/state" || skip 'it cannot mount a small file system'
 at_exit umount --lazy "$CLUSTER/state"
 start_cluster <<'CONF'

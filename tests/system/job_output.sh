@@ -16,7 +16,7 @@ expect "$U1 $U1 $U1" xargs < <(stat -c %U logs logs/deep "logs/deep/$job.out")
 fails_with() {
   local job
   job=$(as "$U1" sbatch --parsable "${@:2}" --wrap 'touch ran')
-  eventually FAILED recorded "$job" State
+  eventually 'FAILED|0:53' recorded "$job" State,ExitCode
   [[ $(scontrol show job "$job") == *"$1"* ]] || fail "scontrol does not say '$1': $(scontrol show job "$job")"
   [[ $(recorded "$job" Reason) == *"$1"* ]] || fail "sacct does not say '$1': $(recorded "$job" Reason)"
   [[ ! -e ran ]] || fail 'the script ran'

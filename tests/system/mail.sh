@@ -8,7 +8,7 @@ cat >"$WORK/mailer" <<SCRIPT
 echo "\$1|\$2|\$3|\$SLURM_JOB_ID|\${SECRET-unset}" | sed 's/time [0-9:]*/time T/' >>"$PWD/sent"
 SCRIPT
 chmod +x "$WORK/mailer"
-SECRET=set start_cluster <<CONF
+SECRET=swordfish start_cluster <<CONF
 MailProg=$WORK/mailer
 MailDomain=example.org
 NodeName=n1 CPUs=1

@@ -1,7 +1,6 @@
 #include "cli/local/programs.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include <filesystem>
 
 #include "base/limits.h"
+#include "base/process.h"
 #include "base/replace_file.h"
 #include "base/text.h"
 
@@ -24,11 +24,10 @@ fs::path own_folder() {
   return fs::read_symlink("/proc/self/exe", ignored).parent_path();
 }
 
-std::vector<char*> argument_vector(const std::string& path, Arguments arguments) {
-  std::vector<char*> pointers{const_cast<char*>(path.c_str())};
-  for (const std::string& argument : arguments) pointers.push_back(const_cast<char*>(argument.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
+std::vector<std::string> command_line(std::string_view program, Arguments arguments) {
+  std::vector<std::string> words{program_path(program)};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return words;
 }
 
 bool others_can_run(const fs::path& program) {
@@ -53,39 +52,14 @@ void link_programs(const fs::path& from, const fs::path& to) {
 std::string program_path(std::string_view name) { return own_folder() / name; }
 
 Error become(std::string_view program, Arguments arguments) {
-  const std::string path = program_path(program);
-  execv(path.c_str(), argument_vector(path, arguments).data());
-  return fail_errno("cannot run " + path).value();
+  const std::vector<std::string> words = command_line(program, arguments);
+  execv(words[0].c_str(), exec_array(words).data());
+  return fail_errno("cannot start " + words[0]).value();
 }
 
 Result<pid_t> start_detached(std::string_view program, Arguments arguments, const std::string& log) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(),
-                                   O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  posix_spawn_file_actions_addchdir_np(&actions, "/");
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
   std::signal(SIGCHLD, SIG_DFL);  // If the caller ignored it, a child would vanish without a status.
-  const std::string path = program_path(program);
-  pid_t pid = 0;
-  const int error = posix_spawn(&pid, path.c_str(), &actions, &attributes,
-                                argument_vector(path, arguments).data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return fail("cannot run {}: {}", path, std::generic_category().message(error));
-  return pid;
+  return spawn_detached({.words = command_line(program, arguments), .directory = "/", .log = log});
 }
 
 Result<> run_to_end(std::string_view program, Arguments arguments, const std::string& log) {

@@ -73,10 +73,12 @@ TEST_F(RecoveryTest, AnUnknownAttemptThatIsTerminatedIsLostAndNeverStarts) {
   EXPECT_FALSE(scratch.has("ran"));
 }
 
-TEST_F(RecoveryTest, AStepThatCannotStartIsALaunchError) {
+TEST_F(RecoveryTest, AStepThatCannotStartIsTheNodesFault) {
   settings.node->step_program = "/no/such/program";
   restart_agent();
-  EXPECT_THAT(run(job(1, "true")).launch_error(), HasSubstr("cannot start /no/such/program"));
+  const pb::StepResult result = run(job(1, "true"));
+  EXPECT_THAT(result.launch_error(), HasSubstr("cannot start /no/such/program"));
+  EXPECT_TRUE(result.lost());
 }
 
 TEST_F(RecoveryTest, ANewAgentControlsARunningJob) {

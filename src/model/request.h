@@ -1,0 +1,14 @@
+#pragma once
+
+#include "client.pb.h"
+
+namespace allot::model {
+
+// Whether answering the request may change the state. Such a request carries a key, so that a retry is safe.
+inline bool is_change(const pb::Request& request) {
+  return (request.has_submit() && !request.submit().test_only()) || request.has_job_action() ||
+         request.has_job_update() || request.has_node_update() || request.has_partition_change() ||
+         request.has_reservation_change() || request.has_reconfigure();
+}
+
+}  // namespace allot::model
