@@ -46,6 +46,7 @@ struct PreemptPolicy {
 // What a user may not see of others.
 struct PrivateData {
   bool jobs = false;
+  bool history = false;  // Their jobs in sacct.
   bool nodes = false;
   bool partitions = false;
   bool reservations = false;
