@@ -12,6 +12,7 @@
 #include "cli/slurm/scancel/scancel.h"
 #include "cli/slurm/scontrol/scontrol.h"
 #include "cli/slurm/sinfo/sinfo.h"
+#include "cli/slurm/sprio/sprio.h"
 #include "cli/slurm/squeue/squeue.h"
 #include "cli/terminal.h"
 
@@ -35,6 +36,7 @@ constexpr Command kCommands[] = {
     {"check", check::run, "say what Allot makes of a slurm.conf"},
     {"sinfo", sinfo::run, "list partitions and the state of their nodes"},
     {"squeue", squeue::run, "list the jobs in the queue"},
+    {"sprio", sprio::run, "show the factors of waiting jobs' priorities"},
     {"scancel", scancel::run, "cancel or signal jobs"},
     {"scontrol", scontrol::run, "show and change jobs, nodes and partitions"},
     {"sacct", sacct::run, "show jobs past and present"},

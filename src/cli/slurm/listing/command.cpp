@@ -34,8 +34,8 @@ Result<> set_interval(CommonSettings& settings, std::string_view value) {
   return {};
 }
 
-std::string describe_columns(std::span<const ColumnSpec> columns) {
-  std::string text = "\nFields for -O, and their codes for -o:\n ";
+std::string describe_columns(std::span<const ColumnSpec> columns, std::string_view option) {
+  std::string text = fmt::format("\nFields for {}, and their codes for -o:\n ", option);
   for (const ColumnSpec& column : columns) {
     const std::string_view name = split(column.name, '|')[0];
     append_wrapped(text, column.code == 0 ? std::string(name) : fmt::format("{}(%{})", name, column.code));

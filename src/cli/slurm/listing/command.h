@@ -74,8 +74,8 @@ constexpr Option<Settings> kCommonOptions[] = {
     {{"yaml", 0, "[PARSER]"}},
 };
 
-// For --help.
-std::string describe_columns(std::span<const ColumnSpec> columns);
+// For --help. `option` is the one that takes the columns' names.
+std::string describe_columns(std::span<const ColumnSpec> columns, std::string_view option = "-O");
 
 // Fills in `settings`. Returns an exit status if that leaves nothing more to do.
 template <typename Settings>

@@ -49,6 +49,11 @@ std::string long_limit(std::uint32_t minutes) {
   return minutes == kUnlimited ? "UNLIMITED" : format_long_duration(std::chrono::minutes{minutes});
 }
 
+Cell priority_fraction(std::uint32_t priority) {
+  return {priority,
+          [](std::int64_t value) { return fmt::format("{:.14f}", static_cast<double>(value) / UINT32_MAX); }};
+}
+
 std::string size_text(Mebibytes size) {
   std::uint64_t count = size.count;
   for (const char larger : {'G', 'T', 'P'}) {

@@ -31,6 +31,9 @@ Cell short_duration(std::chrono::seconds duration);
 Cell short_limit(std::uint32_t minutes, const char* unlimited = "UNLIMITED");
 std::string long_limit(std::uint32_t minutes);
 
+// A priority as a share of the highest that there can be.
+Cell priority_fraction(std::uint32_t priority);
+
 // 1500M, 2G or 1.50G: in the largest unit of which it is a whole number of halves.
 std::string size_text(Mebibytes size);
 
