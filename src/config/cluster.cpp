@@ -1,6 +1,7 @@
 #include "config/cluster.h"
 
 #include "base/version.h"
+#include "config/scheduling_keys.h"
 
 namespace allot::config {
 namespace {
@@ -54,6 +55,8 @@ void read_cluster(std::span<const Pair> pairs, model::Config& config, Findings& 
   KeyReader(cluster_keys(), cluster, findings, &written).read(pairs);
   if (cluster.controller_address == cluster.controller_host) cluster.controller_address.clear();
   add_declared_gres_types(config.nodes, cluster.gres_types);
+  check_scheduling(cluster, pairs, findings);
+  cluster.private_data.history = cluster.private_data.jobs;  // Unless slurmdbd.conf says otherwise.
   config.shown = shown_settings(cluster, written);
   config.licenses = cluster.licenses;
   config.settings = static_cast<const model::Settings&>(cluster);

@@ -1,6 +1,8 @@
-// Every cluster-wide key of slurm.conf, from Slurm 26.05 back to the releases whose files are still in use.
+// Every cluster-wide key of slurm.conf but those of scheduling_keys.cpp, from Slurm 26.05 back to the
+// releases whose files are still in use.
 
 #include "config/cluster_values.h"
+#include "config/scheduling_keys.h"
 
 namespace allot::config {
 namespace setting {
@@ -13,57 +15,17 @@ using model::CpuUnit;
 
 constexpr std::uint32_t kAny = UINT32_MAX - 1;
 
-constexpr Verdict kNoPass = needless("scheduling follows events, with no periodic pass to tune");
 constexpr Verdict kAgentsAreTold = needless("an agent is given the controller's address by --controller");
-constexpr Verdict kNoPlan = lacking("only a partition's first waiting job holds a start time");
-constexpr Verdict kNoFactors = lacking("jobs are taken in order of arrival, without priority factors");
-constexpr Verdict kOnlyWithFactors = needless("it matters only with priority weights");
-constexpr Verdict kOnlyWithPower = needless("it matters only with power saving");
-constexpr Verdict kOnlyWithHooks = needless("it matters only with a prolog, an epilog or a health check");
-constexpr Verdict kNoHooks = lacking("the program is not run");
 constexpr Verdict kNoFilters = lacking("submissions are not filtered or rewritten");
 constexpr Verdict kNoSampling = lacking("energy, network and file-system use are not sampled");
 constexpr Verdict kNoCompletionLog = lacking("ended jobs go to the history only; sacct reads it");
-constexpr Verdict kNoHetJobs = lacking("there are no heterogeneous jobs");
 constexpr Verdict kNoFederation = lacking("there is no federation");
 constexpr Verdict kNoFrequency = lacking("clock frequencies are left alone");
 constexpr Verdict kNoIsolation = lacking("jobs get no namespaces or security labels");
-constexpr Verdict kOtherPlacement = lacking("placement does not follow this rule");
-constexpr Verdict kAlwaysSo = needless("Allot always works this way");
 
 constexpr std::string_view kConnectionTuning =
     "conmgr_connect_timeout|conmgr_max_connections|conmgr_quiesce_timeout|conmgr_read_timeout|conmgr_threads|"
     "conmgr_use_poll|conmgr_wait_write_delay|conmgr_write_timeout";
-
-constexpr Row kSchedulerParameters[] = {
-    {"max_script_size", number<&S::max_script_bytes, 1, limits::kScriptBytes>},
-    {"kill_invalid_depend", flag<&S::kill_invalid_dependents>},
-    {"batch_sched_delay|build_queue_timeout|default_queue_depth|defer|defer_batch|max_rpc_cnt|max_sched_time|"
-     "partition_job_depth|sched_interval|sched_max_job_start|sched_min_interval|correspond_after_task_cnt|"
-     "bf_continue|bf_interval|bf_max_job_array_resv|bf_max_job_start|bf_max_time|bf_node_space_size|"
-     "bf_resolution|bf_running_job_reserve|bf_yield_interval|bf_yield_rpc_cnt|bf_yield_sleep|"
-     "reduce_completing_frag|no_backup_scheduling|max_depend_depth",
-     kNoPass},
-    {"bf_window|bf_window_linear|bf_max_job_test|max_job_bf|bf_max_job_assoc|bf_max_job_part|bf_max_job_user|"
-     "bf_max_job_user_part|bf_min_age_reserve|bf_min_prio_reserve|bf_job_part_count_reserve|bf_licenses|"
-     "bf_one_resv_per_job|time_min_as_soft_limit",
-     kNoPlan},
-    {"bf_busy_nodes|pack_serial_at_end|spec_cores_first|Ignore_NUMA", kOtherPlacement},
-    {"bf_topopt_enable|bf_topopt_iterations|max_switch_wait", kNoTopology},
-    {"bf_hetjob_immediate|bf_hetjob_prio|disable_hetjob_steps|enable_hetjob_steps|whole_hetjob|whole_pack",
-     kNoHetJobs},
-    {"assoc_limit_stop|assoc_limit_continue", kNoAccounts},
-    {"bf_allow_magnetic_slot", kNoReservations},
-    {"preempt_reorder_count|preempt_strict_order|preempt_youngest_first", kNoPreemption},
-    {"step_retry_count|step_retry_time", kNoSteps},
-    {"bb_array_stage_cnt", needless("there are no burst buffers")},
-    {"nohold_on_prolog_fail", kOnlyWithHooks},
-    {"delay_boot|requeue_on_resume_failure|salloc_wait_nodes|sbatch_wait_nodes", kOnlyWithPower},
-    {"allow_zero_lic|ignore_constraint_validation|ignore_prefer_validation|extra_constraints|max_array_tasks|"
-     "max_submit_line_size|disable_job_shrink|permit_job_expansion|enable_user_top|disable_user_top|"
-     "requeue_delay|requeue_setup_env_fail|no_env_cache|enable_job_state_cache",
-     lacking("jobs are admitted and changed as if it were not set")},
-};
 
 constexpr Row kSelectTypeParameters[] = {
     {"CR_CPU", consumable<CpuUnit::cpu, false>},
@@ -110,7 +72,7 @@ constexpr Row kControllerParameters[] = {
     {"allow_user_triggers", lacking("there are no triggers")},
     {"enable_expedited_requeue", lacking("a requeued job waits its turn")},
     {"enable_stepmgr", kNoSteps},
-    {"preempt_send_user_signal", kNoPreemption},
+    {"preempt_send_user_signal", send_user_signal},
     {"user_resv_delete", kNoReservations},
 };
 
@@ -174,9 +136,7 @@ constexpr Row kClusterKeys[] = {
     {"SlurmctldPrimaryOffProg", kNoHooks},
     {"SlurmctldPrimaryOnProg", kNoHooks},
 
-    // Scheduling.
-    Row{"SchedulerType", scheduler_type}.shows(show_scheduler_type),
-    Row{"SchedulerParameters", kSchedulerParameters}.shows(kUnset),
+    // Resources.
     Row{"SelectType", select_type}.shows(show_select_type),
     Row{"SelectTypeParameters", kSelectTypeParameters}.shows(show_select_parameters),
     Row{"DependencyParameters", kDependencyParameters}.shows(kUnset),
@@ -254,7 +214,6 @@ constexpr Row kClusterKeys[] = {
     {"CpuFreqDef", kNoFrequency},
     {"CpuFreqGovernors", kNoFrequency},
     {"GpuFreqDef", kNoFrequency},
-    Row{"PrivateData", kNoPrivacy}.shows("none"),
 
     // Site programs.
     Row{"Prolog", kNoHooks}.repeats().shows(kUnset),
@@ -293,34 +252,6 @@ constexpr Row kClusterKeys[] = {
     {"X11Parameters", kNoSteps},
     {"SwitchType", kNoSteps},
     {"SwitchParameters", kNoSteps},
-
-    // Priority, preemption and reservations.
-    Row{"PriorityType", kNoFactors}.unless("basic").shows("priority/basic"),
-    Row{"PriorityWeightAge", kNoFactors}.unless("0"),
-    Row{"PriorityWeightAssoc", kNoFactors}.unless("0"),
-    Row{"PriorityWeightFairshare", kNoFactors}.unless("0"),
-    Row{"PriorityWeightJobSize", kNoFactors}.unless("0"),
-    Row{"PriorityWeightPartition", kNoFactors}.unless("0"),
-    Row{"PriorityWeightQOS", kNoFactors}.unless("0"),
-    {"PriorityWeightTRES", kNoFactors},
-    {"PrioritySiteFactorPlugin", kNoFactors},
-    {"PrioritySiteFactorParameters", kOnlyWithFactors},
-    {"PriorityCalcPeriod", kOnlyWithFactors},
-    {"PriorityDecayHalfLife", kOnlyWithFactors},
-    {"PriorityFavorSmall", kOnlyWithFactors},
-    {"PriorityFlags", kOnlyWithFactors},
-    {"PriorityMaxAge", kOnlyWithFactors},
-    {"PriorityParameters", kOnlyWithFactors},
-    {"PriorityUsageResetPeriod", kOnlyWithFactors},
-    {"FairShareDampeningFactor", kOnlyWithFactors},
-    Row{"PreemptType", kNoPreemption}.shows("preempt/none"),
-    Row{"PreemptMode", kNoPreemption}.unless("off").shows("OFF"),
-    {"PreemptParameters", kNoPreemption},
-    Row{"PreemptExemptTime", kNoPreemption}.unless("0|-1|00:00:00"),
-    Row{"SchedulerTimeSlice", kNoPreemption}.unless("30"),
-    {"ResvProlog", kNoReservations},
-    {"ResvEpilog", kNoReservations},
-    Row{"ResvOverRun", kNoReservations}.unless("0"),
 
     // Power.
     {"SuspendProgram", kNoPowerSaving},
@@ -407,6 +338,13 @@ constexpr Row kClusterKeys[] = {
 }  // namespace
 }  // namespace setting
 
-Keys<ClusterDraft> cluster_keys() { return setting::kClusterKeys; }
+Keys<ClusterDraft> cluster_keys() {
+  static const std::vector<setting::Row> kAll = [] {
+    std::vector<setting::Row> keys(std::begin(setting::kClusterKeys), std::end(setting::kClusterKeys));
+    std::ranges::copy(scheduling_keys(), std::back_inserter(keys));
+    return keys;
+  }();
+  return kAll;
+}
 
 }  // namespace allot::config

@@ -86,7 +86,12 @@ Result<Verdict> scheduler_type(ClusterDraft& cluster, std::string_view value) {
   const std::string name = plugin_name(value);
   if (name == "wiki" || name == "wiki2" || name == "hold") return lacking("sched/backfill is used instead");
   ALLOT_ASSIGN(cluster.backfill, read_choice<bool>(name, {{"backfill", true}, {"builtin", false}}));
-  return Verdict{.why = cluster.backfill ? "only a partition's first waiting job holds a start time" : ""};
+  return {};
+}
+
+Result<Verdict> send_user_signal(ClusterDraft& cluster, std::string_view value) {
+  ALLOT_ASSIGN(cluster.preemption.send_user_signal, read_yes_no(value));
+  return {};
 }
 
 Result<Verdict> select_type(ClusterDraft& cluster, std::string_view value) {

@@ -11,6 +11,12 @@ namespace allot::config::setting {
 
 inline constexpr std::string_view kUnset = "(null)";
 inline constexpr Verdict kNoBackup = lacking("there is one controller, with no backup");
+inline constexpr Verdict kOnlyWithPower = needless("it matters only with power saving");
+inline constexpr Verdict kOnlyWithHooks =
+    needless("it matters only with a prolog, an epilog or a health check");
+inline constexpr Verdict kNoHooks = lacking("the program is not run");
+inline constexpr Verdict kOtherPlacement = lacking("placement does not follow this rule");
+inline constexpr Verdict kAlwaysSo = needless("Allot always works this way");
 
 // No value leaves the default.
 template <auto kField>
@@ -58,6 +64,7 @@ Result<Verdict> controller_host(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> controller_port(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> log_level(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> scheduler_type(ClusterDraft& cluster, std::string_view value);
+Result<Verdict> send_user_signal(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> select_type(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> enforce_part_limits(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> gres_types(ClusterDraft& cluster, std::string_view value);

@@ -7,8 +7,21 @@
 namespace allot::config {
 namespace {
 
-struct Nothing {};
-using IdleKey = Key<Nothing>;
+struct CompanionDraft {
+  bool private_history = false;
+};
+using IdleKey = Key<CompanionDraft>;
+
+Result<Verdict> hide_history(CompanionDraft& draft, std::string_view /*value*/) {
+  draft.private_history = true;
+  return {};
+}
+
+constexpr IdleKey kPrivateHistory[] = {
+    {"jobs|job|all", hide_history},
+    {"accounts|account|events|event|usage|users|user", kNothingToHide},
+    {"reservations|reservation", needless("no command shows past reservations")},
+};
 
 constexpr IdleKey kCgroupKeys[] = {
     IdleKey{"ConstrainCores|ConstrainDevices|ConstrainRAMSpace|ConstrainSwapSpace|ConstrainKmemSpace|"
@@ -55,7 +68,7 @@ constexpr IdleKey kDatabaseKeys[] = {
         .unless(kOff)
         .repeats(),
     {"MaxQueryTimeRange", lacking("a query may span any time")},
-    {"PrivateData", kNoPrivacy},
+    {"PrivateData", kPrivateHistory},
 };
 
 constexpr IdleKey kAllotKeys[] = {
@@ -66,10 +79,9 @@ constexpr IdleKey kPowerActionKeys[] = {
     IdleKey{"PowerAction|Location|Program", kNoPowerSaving}.repeats(),
 };
 
-constexpr std::pair<std::string_view, Keys<Nothing>> kCompanions[] = {
+constexpr std::pair<std::string_view, Keys<CompanionDraft>> kCompanions[] = {
     {"cgroup.conf", kCgroupKeys},
     {"topology.conf", kTopologyKeys},
-    {"slurmdbd.conf", kDatabaseKeys},
     {"allot.conf", kAllotKeys},
 };
 
@@ -79,9 +91,9 @@ constexpr std::string_view kUnreadFiles[] = {
     "oci.conf",           "plugstack.conf",    "resources.yaml", "topology.yaml",
 };
 
-void sort_idle_keys(Keys<Nothing> keys, std::span<const Pair> pairs, Findings& findings) {
-  Nothing nothing;
-  KeyReader(keys, nothing, findings).read(pairs);
+void sort_idle_keys(Keys<CompanionDraft> keys, std::span<const Pair> pairs, Findings& findings) {
+  CompanionDraft unused;
+  KeyReader(keys, unused, findings).read(pairs);
 }
 
 }  // namespace
@@ -92,7 +104,7 @@ void check_companions(FileReader& reader, Findings& findings) {
     if (access(path.c_str(), F_OK) != 0) continue;
     const Result<std::vector<Line>> lines = reader.read(path);
     if (!lines) {
-      // Only a doubt: slurmdbd.conf is rightly closed to most users, and none of these changes the cluster.
+      // Only a doubt: none of these changes the cluster.
       findings.doubt(findings.add_file(path), "not checked: " + lines.error().message);
       continue;
     }
@@ -103,6 +115,22 @@ void check_companions(FileReader& reader, Findings& findings) {
     if (access(path.c_str(), F_OK) != 0) continue;
     findings.classify(findings.add_file(path), Kind::unsupported, name, "the file is not read");
   }
+}
+
+void read_database_conf(FileReader& reader, model::Settings& settings, Findings& findings) {
+  const std::string path = reader.beside("slurmdbd.conf");
+  if (access(path.c_str(), F_OK) != 0) return;
+  bool& is_private = settings.private_data.history;
+  const Result<std::vector<Line>> lines = reader.read(path);
+  if (!lines) {  // Only a doubt: the file is rightly closed to most users.
+    findings.doubt(findings.add_file(path),
+                   "not checked, so history is taken to be private: " + lines.error().message);
+    is_private = true;
+    return;
+  }
+  CompanionDraft draft;
+  for (const Line& line : *lines) KeyReader<CompanionDraft>(kDatabaseKeys, draft, findings).read(line);
+  is_private = draft.private_history || (is_private && !settings.accounting_configured);
 }
 
 void check_power_action(const Line& line, Findings& findings) {

@@ -123,6 +123,7 @@ Result<Report> check(const std::string& path) {
   }
   model::Config config = build_config(std::move(slurm_conf), gres_conf, findings);
   check_companions(reader, findings);
+  read_database_conf(reader, config.settings, findings);
   return Report{std::move(config), std::move(findings).in_order()};
 }
 

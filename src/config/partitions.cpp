@@ -2,6 +2,7 @@
 
 #include "base/time.h"
 #include "config/partition_edit.h"
+#include "config/scheduling_keys.h"
 #include "config/values.h"
 
 namespace allot::config {
@@ -141,6 +142,13 @@ Result<Verdict> part_exclusive(PartitionDraft& draft, std::string_view value) {
   return {};
 }
 
+// GANG is the cluster's to choose, so here it says nothing.
+Result<Verdict> part_preempt_mode(PartitionDraft& draft, std::string_view value) {
+  ALLOT_ASSIGN(const PreemptChoice choice, read_preempt_mode(value));
+  draft.partition.set_preempt_mode(choice.mode);
+  return choice.verdict;
+}
+
 using PartitionKey = Key<PartitionDraft>;
 
 constexpr PartitionKey kPartitionKeys[] = {
@@ -183,8 +191,8 @@ constexpr PartitionKey kPartitionKeys[] = {
     PartitionKey{"ExclusiveTopo", kNoExclusiveUser}.unless("no"),
     PartitionKey{"MaxCPUsPerSocket", kNoBinding}.unless(kEndless),
     {"SelectTypeParameters", lacking("the cluster's value holds in every partition")},
-    PartitionKey{"GraceTime", kNoPreemption}.unless("0"),
-    PartitionKey{"PreemptMode", kNoPreemption}.unless("off"),
+    {"GraceTime", part_number<&Partition::set_grace_seconds, kUnlimited - 1>},
+    {"PreemptMode", part_preempt_mode},
     {"QOS", kNoAccounts},
     {"TRESBillingWeights", lacking("a job is billed by its CPUs")},
     PartitionKey{"ReqResv", kNoReservations}.unless("no"),
@@ -206,6 +214,15 @@ void check_partition(Partition& partition, Place place, Findings& findings) {
   }
   if (partition.nodes().empty())
     findings.doubt(place, fmt::format("partition {} has no nodes", partition.name()));
+}
+
+void check_preemption(const Partition& partition, const model::PreemptPolicy& policy, Place place,
+                      Findings& findings) {
+  if (!policy.by_partition && partition.preempt_mode() != pb::PREEMPT_OFF) {
+    findings.doubt(place, "PreemptMode is ignored: it needs PreemptType=preempt/partition_prio");
+  }
+  if (policy.gang && partition.jobs_per_cpu() > 1)
+    findings.classify(place, kNoTimeSlicing.kind, "OverSubscribe with PreemptMode=GANG", kNoTimeSlicing.why);
 }
 
 }  // namespace
@@ -236,6 +253,7 @@ std::vector<Partition> read_partitions(std::span<const Line> lines, const NodeIn
       continue;
     }
     check_partition(partition, place, findings);
+    check_preemption(partition, settings.preemption, place, findings);
     const auto rival = std::ranges::find_if(partitions, &Partition::is_default);
     if (partition.is_default() && rival != partitions.end()) {
       findings.doubt(place,

@@ -61,7 +61,8 @@ Result<Verdict> read_memory_policy(pb::MemoryPolicy& policy, MemoryKey key, std:
 
 // Why keys that occur on several kinds of line are not honoured.
 inline constexpr Verdict kNoHttp = lacking("there is no HTTP interface");
-inline constexpr Verdict kNoPreemption = lacking("no job is preempted");
+inline constexpr Verdict kNoTimeSlicing =
+    lacking("jobs that share a CPU run together, and do not take turns");
 inline constexpr Verdict kNoPowerSaving = lacking("nodes are never powered up or down");
 inline constexpr Verdict kNoTopology = lacking("placement ignores the network's shape");
 inline constexpr Verdict kNoBinding = lacking("jobs are not bound to cores");
@@ -69,7 +70,7 @@ inline constexpr Verdict kNoCgroups = lacking("resources are counted, but jobs a
 inline constexpr Verdict kNoAccounts = lacking("there are no accounts or QOS, and none of their limits");
 inline constexpr Verdict kNoReservations = lacking("there are no reservations");
 inline constexpr Verdict kNoSteps = lacking("there are no job steps");
-inline constexpr Verdict kNoPrivacy = lacking("every user can list all jobs, nodes and history");
+inline constexpr Verdict kNothingToHide = needless("no command shows accounts, users, usage or past events");
 inline constexpr Verdict kAgentsDial = needless("agents dial the controller and listen on no port");
 inline constexpr Verdict kOwnIdentity = needless("identity comes from the kernel and from certificates");
 inline constexpr Verdict kOwnHistory = needless("the controller keeps history in its own database");

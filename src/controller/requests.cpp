@@ -102,7 +102,10 @@ void Controller::serve_history(const Stream& stream, const core::Caller& caller,
     *found.mutable_job_page() = std::move(*page);
     reply(stream, std::move(found));
   };
-  pipeline_.when_durable([=, this](bool /*is_durable*/) { history_.query(query, answer); });
+  pb::HistoryQuery narrowed = query;
+  if (!core::narrow_history(settings(), {caller, standing}, *narrowed.mutable_filter()))
+    return answer(pb::JobPage{});
+  pipeline_.when_durable([=, this](bool /*is_durable*/) { history_.query(narrowed, answer); });
 }
 
 void Controller::serve_reconfigure(const Stream& stream, const core::Caller& caller) {

@@ -19,11 +19,13 @@ constexpr Grant kGrants[] = {
     {Standing::node, Operation::drain_node, Ownership::own},
 
     {Standing::user, Operation::view, Ownership::other},
+    {Standing::user, Operation::view_private, Ownership::own},
     {Standing::user, Operation::submit, Ownership::own},
     {Standing::user, Operation::read_script, Ownership::own},
     {Standing::user, Operation::control_job, Ownership::own},
 
     {Standing::administrator, Operation::view, Ownership::other},
+    {Standing::administrator, Operation::view_private, Ownership::other},
     {Standing::administrator, Operation::submit, Ownership::own},
     {Standing::administrator, Operation::read_script, Ownership::other},
     {Standing::administrator, Operation::control_job, Ownership::other},

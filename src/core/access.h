@@ -33,6 +33,7 @@ Standing standing_of(const Caller& caller, bool is_administrator, bool has_job_o
 
 enum class Operation {
   view,
+  view_private,  // What PrivateData covers.
   submit,
   read_script,
   control_job,   // Cancel, signal, hold, release, requeue or update.

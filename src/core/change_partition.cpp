@@ -49,8 +49,12 @@ Result<> change_partition(State& state, const Actor& actor, const pb::PartitionC
     ALLOT_TRY(check_unused(state, change.name()));
     partitions.erase(partition);
   } else {
+    const std::uint32_t jobs_per_cpu = partition->jobs_per_cpu();
     for (const pb::Setting& setting : change.settings())
       ALLOT_TRY(config::edit_partition(*partition, setting, state.site.config.nodes));
+    if (state.settings().preemption.gang && partition->jobs_per_cpu() > jobs_per_cpu)
+      return fail(Fault::not_supported,
+                  "OverSubscribe with PreemptMode=GANG: jobs do not take turns on a CPU");
     for (pb::Partition& other : partitions) {
       if (partition->is_default() && &other != &*partition) other.clear_is_default();
     }

@@ -9,6 +9,7 @@
 #include "core/lifecycle.h"
 #include "core/nodes.h"
 #include "core/operations.h"
+#include "core/privacy.h"
 #include "core/receipts.h"
 #include "core/tracking.h"
 #include "model/make_reason.h"
@@ -104,7 +105,7 @@ Result<pb::Reply> dispatch(State& state, const Actor& actor, const pb::Request& 
     case pb::Request::kScriptQuery:
       return reply_with(query_script(state, actor, request.script_query()), &Reply::mutable_script);
     case pb::Request::kNodeQuery:
-      return reply_with(query_nodes(state, request.node_query()), &Reply::mutable_node_page);
+      return reply_with(query_nodes(state, actor, request.node_query()), &Reply::mutable_node_page);
     case pb::Request::kClusterQuery:
       return reply_with(Result<pb::ClusterView>(query_cluster(state, actor, request.cluster_query())),
                         &Reply::mutable_cluster_view);
@@ -112,8 +113,10 @@ Result<pb::Reply> dispatch(State& state, const Actor& actor, const pb::Request& 
   }
 }
 
-std::optional<pb::Reply> await_job(State& state, JobId id, WaiterId waiter) {
-  if (state.find_job(id) == nullptr && state.find_array(id) == nullptr)
+std::optional<pb::Reply> await_job(State& state, const Actor& actor, JobId id, WaiterId waiter) {
+  const Array* array = state.find_array(id);
+  const Job* job = array != nullptr ? state.find_job(*array->members.begin()) : state.find_job(id);
+  if (job == nullptr || !may_see(state, actor, *job))
     return model::failure_reply(fail(Fault::invalid_job_id).value());
   if (const auto status = final_status(state, id)) {
     pb::Reply reply;
@@ -176,7 +179,8 @@ std::optional<pb::Reply> Core::answer(const Caller& caller, const pb::Request& r
                                       Time now) {
   State& state = *state_;
   state.now = now;
-  if (request.has_job_wait()) return await_job(state, JobId{request.job_wait().job_id()}, waiter);
+  if (request.has_job_wait())
+    return await_job(state, actor_for(caller), JobId{request.job_wait().job_id()}, waiter);
   if (auto earlier = recall(caller, request)) return earlier;
   if (request.key().size() > kLongestRequestKey) return model::failure_reply(fail(Fault::too_large).value());
   if (request.has_key() && !make_room_for_receipt(state))

@@ -15,7 +15,7 @@ Result<> change_partition(State& state, const Actor& actor, const pb::PartitionC
 
 Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQuery& query);
 Result<std::string> query_script(State& state, const Actor& actor, const pb::ScriptQuery& query);
-Result<pb::NodePage> query_nodes(State& state, const pb::NodeQuery& query);
+Result<pb::NodePage> query_nodes(State& state, const Actor& actor, const pb::NodeQuery& query);
 pb::ClusterView query_cluster(const State& state, const Actor& actor, const pb::ClusterQuery& query);
 
 }  // namespace allot::core

@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "core/operations.h"
+#include "core/privacy.h"
 #include "core/vetting.h"
 
 namespace allot::core {
@@ -41,9 +42,27 @@ pb::NodeView view_of(const State& state, sched::NodeIndex index) {
   return view;
 }
 
+void describe_policy(const model::Settings& settings, pb::ClusterView& view) {
+  view.set_preempt_mode(settings.preemption.mode);
+  view.set_gang(settings.preemption.gang);
+  if (!settings.priority.multifactor) return;
+  pb::PriorityFactors& weights = *view.mutable_priority_weights();
+  weights.set_age(settings.priority.age_weight);
+  weights.set_size(settings.priority.size_weight);
+  weights.set_partition(settings.priority.partition_weight);
+  for (const auto& [name, weight] : settings.priority.tres_weights) {
+    pb::PriorityFactors::TresPart& part = *weights.add_tres();
+    part.set_name(name);
+    part.set_points(weight);
+  }
+}
+
 }  // namespace
 
-Result<pb::NodePage> query_nodes(State& state, const pb::NodeQuery& query) {
+Result<pb::NodePage> query_nodes(State& state, const Actor& actor, const pb::NodeQuery& query) {
+  if (!may_see_nodes(state, actor, query.nodes()))
+    return fail(Fault::access_denied, "PrivateData keeps nodes to administrators");
+  const bool with_partitions = may_see_partitions(state, actor);
   const sched::Inventory& inventory = state.scheduler->inventory();
   sched::NodeSet wanted = query.has_nodes() ? inventory.no_nodes() : ~inventory.no_nodes();
   ALLOT_ASSIGN(const std::vector<std::string> names, expand_hostlist(query.nodes()));
@@ -55,6 +74,7 @@ Result<pb::NodePage> query_nodes(State& state, const pb::NodeQuery& query) {
   for (; index != sched::NodeSet::npos && page.nodes_size() < kNodesOnAPage;
        index = wanted.find_next(index)) {
     *page.add_nodes() = view_of(state, index);
+    if (!with_partitions) page.mutable_nodes()->rbegin()->clear_partitions();
   }
   if (index != sched::NodeSet::npos) page.set_cursor(index);
   return page;
@@ -63,7 +83,9 @@ Result<pb::NodePage> query_nodes(State& state, const pb::NodeQuery& query) {
 pb::ClusterView query_cluster(const State& state, const Actor& actor, const pb::ClusterQuery& query) {
   const sched::Inventory& inventory = state.scheduler->inventory();
   pb::ClusterView view;
+  view.set_partitions_are_private(!may_see_partitions(state, actor));
   for (const pb::Partition& spec : state.partitions) {
+    if (view.partitions_are_private()) break;
     const sched::Partition& partition = *state.scheduler->find_partition(spec.name());
     pb::ClusterView::PartitionView& entry = *view.add_partitions();
     *entry.mutable_partition() = spec;
@@ -85,6 +107,7 @@ pb::ClusterView query_cluster(const State& state, const Actor& actor, const pb::
   if (query.with_settings()) view.mutable_settings()->Add(config.shown.begin(), config.shown.end());
   view.mutable_tracked_tres()->Add(config.settings.tracked_tres.begin(), config.settings.tracked_tres.end());
   view.set_controller_host(config.settings.controller_host);
+  describe_policy(config.settings, view);
   view.set_caller_is_administrator(actor.standing == Standing::administrator);
   return view;
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "core/operations.h"
+#include "core/privacy.h"
 #include "core/selection.h"
 #include "core/tracking.h"
 #include "core/vetting.h"
@@ -17,7 +18,7 @@ constexpr std::size_t kPageBytes = std::size_t{512} * 1024;
 class PageBuilder {
  public:
   PageBuilder(State& state, const Actor& actor, const pb::JobQuery& query, const JobMatcher& matcher)
-      : state_(state), query_(query), matcher_(matcher) {
+      : state_(state), actor_(actor), query_(query), matcher_(matcher) {
     if (query.with_hidden() || actor.standing == Standing::administrator || !query.filter().jobs().empty())
       return;
     for (const pb::Partition& partition : state.partitions) {
@@ -31,7 +32,7 @@ class PageBuilder {
       page_.set_cursor(raw(job.key()));
       return false;
     }
-    if (matcher_.matches(job) && !is_hidden(job)) add(job, tasks);
+    if (matcher_.matches(job) && may_see(state_, actor_, job) && !is_hidden(job)) add(job, tasks);
     return true;
   }
 
@@ -56,6 +57,10 @@ class PageBuilder {
       view.set_array_tasks(tasks.to_string());
     }
     if (job.phase() == Phase::waiting) add_forecast(job, view);
+    if (const model::PreemptPolicy& policy = state_.settings().preemption;
+        policy.by_partition && view.has_start_ms()) {
+      view.set_preemptible_ms(to_ms(from_ms(view.start_ms()) + policy.exempt_time));
+    }
     bytes_ += view.ByteSizeLong();
     if (submissions_.insert(view.submission_key()).second) add(job.submission->record);
   }
@@ -79,6 +84,7 @@ class PageBuilder {
   }
 
   State& state_;
+  const Actor& actor_;
   const pb::JobQuery& query_;
   const JobMatcher& matcher_;
   std::vector<std::string_view> hidden_;
@@ -98,7 +104,8 @@ Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQu
   bool any_array = false;  // An array counts as selected even if it has none of the tasks named.
   for (const pb::JobSelector& selector : query.filter().jobs()) {
     ALLOT_ASSIGN(const std::vector<Selected> found, select(state, selector, from, kMostExaminedForAPage + 1));
-    any_array |= state.find_array(JobId{selector.id()}) != nullptr;
+    const Array* array = state.find_array(JobId{selector.id()});
+    any_array |= array != nullptr && may_see(state, actor, *state.find_job(*array->members.begin()));
     for (const Selected& each : found) selected[each.key] = selected[each.key] | each.tasks;
   }
   for (const auto& [key, tasks] : selected) {
@@ -110,7 +117,9 @@ Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQu
     }
   }
   pb::JobPage page = builder.take();
-  page.set_any_selected(any_array || !selected.empty());
+  page.set_any_selected(any_array || std::ranges::any_of(selected, [&](const auto& each) {
+                          return may_see(state, actor, *state.find_job(each.first));
+                        }));
   annotate(state.settings(), actor, page);
   return page;
 }
@@ -118,6 +127,13 @@ Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQu
 void annotate(const model::Settings& settings, const Actor& actor, pb::JobPage& page) {
   page.set_accounting_configured(settings.accounting_configured);
   page.mutable_tracked_tres()->Add(settings.tracked_tres.begin(), settings.tracked_tres.end());
+  for (pb::JobRecord& job : *page.mutable_jobs()) {
+    if (!job.has_preemption() || !(settings.private_data.jobs || settings.private_data.history) ||
+        actor.may(Operation::view_private, actor.ownership_of(Uid{job.preemption().by_uid()})))
+      continue;
+    job.mutable_preemption()->clear_by_job();
+    job.mutable_preemption()->clear_by_uid();
+  }
   for (pb::Submission& submission : *page.mutable_submissions()) {
     submission.clear_script_key();  // Equal keys would show that two users' scripts are the same.
     submission.clear_environment_key();

@@ -5,6 +5,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "core/arrays.h"
+#include "core/privacy.h"
 #include "model/selector.h"
 
 namespace allot::core {
@@ -131,17 +132,19 @@ Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const p
   for (const pb::JobSelector& selector : filter.jobs()) {
     const std::string label = model::selector_label(selector);
     const auto group = select(state, selector);
-    if (group && !group->empty()) {
-      sweep.apply(*group, label);
-    } else {
+    if (!group || group->empty()) {
       sweep.report(label, fail(Fault::invalid_job_id).value());
+    } else if (!may_see(state, actor, *state.find_job(group->front().key))) {
+      sweep.report(label, fail(Fault::access_denied).value());  // Before a filter can tell anything of it.
+    } else {
+      sweep.apply(*group, label);
     }
   }
   if (filter.jobs().empty()) {
     std::vector<Selected> group;
     for (const auto& [key, job] : state.jobs) {
-      const bool is_in_reach =
-          !filter.uids().empty() || actor.may(Operation::control_job, actor.ownership_of(job->owner()));
+      const bool is_in_reach = (!filter.uids().empty() && may_see(state, actor, *job)) ||
+                               actor.may(Operation::control_job, actor.ownership_of(job->owner()));
       if (job->phase() != Phase::ended && is_in_reach && matcher.matches(*job))
         group.push_back({key, job->tasks});
     }

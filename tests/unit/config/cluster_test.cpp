@@ -18,12 +18,12 @@ TEST(ClusterKeys, EachSpellingIsDeclaredOnce) {
 TEST_F(Site, TheValueCanDecideAKeysClass) {
   read(
       "PreemptType=preempt/"
-      "None\nPreemptMode=CANCEL\nSchedulerParameters=defer,bf_window=60,max_script_size=99\n"
+      "None\nPreemptMode=CANCEL\nSchedulerParameters=defer,bf_max_job_user=60,max_script_size=99\n"
       "TaskPlugin=task/none\n" +
       kSmallCluster);
   EXPECT_THAT(found(Kind::unsupported),
               ElementsAre(StartsWith("slurm.conf:2: PreemptMode=CANCEL is not supported: "),
-                          StartsWith("slurm.conf:3: SchedulerParameters=bf_window is")));
+                          StartsWith("slurm.conf:3: SchedulerParameters=bf_max_job_user is")));
   EXPECT_THAT(found(Kind::not_needed),
               ElementsAre(HasSubstr("PreemptType"), HasSubstr("=defer"), HasSubstr("TaskPlugin")));
   EXPECT_THAT(found(Kind::honoured), Contains(HasSubstr("max_script_size")));

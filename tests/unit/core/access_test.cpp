@@ -17,11 +17,12 @@ std::string rights_of(Standing standing) {
 }
 
 TEST(Access, IsExactlyThisTable) {
-  // view, submit, read script, control job, overrule job, drain node, manage node, partitions, reconfigure
-  EXPECT_EQ(rights_of(Standing::visitor), "a--------");
-  EXPECT_EQ(rights_of(Standing::node), "a----o---");
-  EXPECT_EQ(rights_of(Standing::user), "aooo-----");
-  EXPECT_EQ(rights_of(Standing::administrator), "aoaaaaaaa");
+  // view, view private, submit, read script, control job, overrule job, drain node, manage node, partitions,
+  // reconfigure
+  EXPECT_EQ(rights_of(Standing::visitor), "a---------");
+  EXPECT_EQ(rights_of(Standing::node), "a-----o---");
+  EXPECT_EQ(rights_of(Standing::user), "aoooo-----");
+  EXPECT_EQ(rights_of(Standing::administrator), "aaoaaaaaaa");
 }
 
 TEST(Access, ReachesNoFurtherThanTheCertificate) {

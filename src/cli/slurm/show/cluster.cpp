@@ -17,6 +17,7 @@ struct ShownPartition {
   const pb::Partition& spec;
   const pb::MemoryPolicy& memory;
   const pb::ClusterView::PartitionView& totals;
+  const pb::ClusterView& cluster;
 };
 using Part = const ShownPartition&;
 
@@ -75,7 +76,7 @@ constexpr Key<ShownPartition> kPartitionKeys[] = {
      }},
     {same_line, "DisableRootJobs", [](Part p) { return yes_no(p.spec.disable_root_jobs()); }},
     {same_line, "Exclusive", [](Part p) { return p.spec.exclusive() ? "NODE" : "NO"; }},
-    {same_line, "GraceTime", "0"},
+    {same_line, "GraceTime", [](Part p) { return p.spec.grace_seconds(); }},
     {same_line, "Hidden", [](Part p) { return yes_no(p.spec.hidden()); }},
     {new_line, "MaxNodes",
      [](Part p) { return p.spec.max_nodes() == 0 ? Value(0) : count_or_unlimited(p.spec.max_nodes()); }},
@@ -91,7 +92,7 @@ constexpr Key<ShownPartition> kPartitionKeys[] = {
     {same_line, "ReqResv", "NO"},
     {same_line, "OverSubscribe", "NO"},
     {new_line, "OverTimeLimit", over_time_limit},
-    {same_line, "PreemptMode", "OFF"},
+    {same_line, "PreemptMode", [](Part p) { return view::preempt_mode(p.cluster, p.spec); }},
     {new_line, "State", [](Part p) { return view::partition_state_name(p.spec.state()); }},
     {same_line, "TotalCPUs", [](Part p) { return p.totals.total_cpus(); }},
     {same_line, "TotalNodes", [](Part p) { return p.totals.total_nodes(); }},
@@ -116,14 +117,16 @@ constexpr Key<ShownPartition> kPartitionKeys[] = {
 }  // namespace
 
 int show_partitions(const Query& query) {
-  const auto reply = view::load_cluster(query.client);
+  const auto reply = view::load_partitions(query.client);
   if (!reply) return listing::report_failed_call("slurm_load_partitions", reply.error());
   bool any = false;
   for (const pb::ClusterView::PartitionView& entry : reply->cluster_view().partitions()) {
     const pb::Partition& spec = entry.partition();
     if (query.name && spec.name() != *query.name) continue;
     if (!query.style.all && !view::is_listed(reply->cluster_view(), entry)) continue;
-    print(Record(query.style).add(kPartitionKeys, ShownPartition{spec, spec.memory(), entry}).text());
+    print(Record(query.style)
+              .add(kPartitionKeys, ShownPartition{spec, spec.memory(), entry, reply->cluster_view()})
+              .text());
     any = true;
   }
   if (any) return 0;

@@ -42,6 +42,14 @@ Value seconds_before_suspension(Job job) {
   return model::run_time(then, until).count();
 }
 
+// Both are shown for a job that has started where jobs are preempted, and for any that has been.
+bool shows_preemption(Job job) { return job.record().has_preemptible_ms() || job.preempt_time(); }
+
+Value preemptible_time(Job job) {
+  const auto time = time_if(job.record().has_preemptible_ms(), job.record().preemptible_ms());
+  return only_if(shows_preemption(job), timestamp(time, "None"));
+}
+
 Value hardware_request(Job job) {
   return fmt::format("0:0:{}:{}", count_or_any(job.resources().min_cores_per_socket()).text(),
                      count_or_any(job.resources().threads_per_core()).text());
@@ -135,6 +143,9 @@ constexpr Key<view::JobView> kJobKeys[] = {
     {new_line, "StartTime", [](Job j) { return timestamp(j.start_time(), "Unknown"); }},
     {same_line, "EndTime", [](Job j) { return timestamp(j.end_time(), "Unknown"); }},
     {same_line, "Deadline", [](Job j) { return timestamp(j.deadline()); }},
+    {new_line, "PreemptEligibleTime", preemptible_time},
+    {same_line, "PreemptTime",
+     [](Job j) { return only_if(shows_preemption(j), timestamp(j.preempt_time(), "None")); }},
     {new_line, "SuspendTime",
      [](Job j) {
        return timestamp(time_if(j.record().has_suspend_changed_ms(), j.record().suspend_changed_ms()),
@@ -151,6 +162,7 @@ constexpr Key<view::JobView> kJobKeys[] = {
     {new_line, "ReqNodeList", [](Job j) { return or_null(j.resources().required_nodes()); }},
     {same_line, "ExcNodeList", [](Job j) { return or_null(j.resources().excluded_nodes()); }},
     {new_line, "NodeList", [](Job j) { return j.node_list(); }},
+    {same_line, "SchedNodeList", [](Job j) { return unless_empty(j.record().planned_nodes()); }},
     {new_line, "BatchHost", [](Job j) { return unless_empty(j.batch_host()); }},
     {new_line, "FailedNode", [](Job j) { return unless_empty(j.record().failed_node()); }},
     {new_line, "NumNodes", node_range},

@@ -22,7 +22,7 @@ std::vector<Group> line_for_each_node(const std::vector<Group>& partitions) {
   std::vector<Group> lines;
   for (const Group& whole : partitions) {
     for (const pb::NodeView* node : whole.nodes)
-      lines.push_back({whole.partition, whole.partition_place, {node}});
+      lines.push_back({whole.partition, whole.partition_place, {node}, whole.cluster});
   }
   return lines;
 }
@@ -38,7 +38,7 @@ std::vector<Group> regroup(const std::vector<Group>& partitions, const listing::
   std::vector<Group> lines;
   std::unordered_map<std::string, std::size_t> line_of;
   for (const Group& whole : partitions) {
-    const Group none{whole.partition, whole.partition_place, {}};
+    const Group none{whole.partition, whole.partition_place, {}, whole.cluster};
     if (whole.nodes.empty() && lists_partitions) lines.push_back(none);
     const std::string partition_key = likeness(none, table, layout, kOfPartition);
     Group one = none;

@@ -13,6 +13,7 @@ struct Group {
   const pb::Partition* partition = nullptr;  // The first that it was found in...
   std::size_t partition_place = 0;           // ...and where that was declared.
   std::vector<const pb::NodeView*> nodes;    // In natural order. None, for a partition with nothing to show.
+  const pb::ClusterView* cluster = &pb::ClusterView::default_instance();
 };
 
 // Traits of a column. One with none sums or lists the nodes.

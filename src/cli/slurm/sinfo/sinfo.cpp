@@ -122,7 +122,7 @@ std::vector<Group> choose(const pb::ClusterView& cluster, const std::vector<pb::
                                             : settings.all || view::is_listed(cluster, entry);
     if (!wanted) continue;
     place_of[name] = chosen.size();
-    chosen.push_back({&entry.partition(), chosen.size(), {}});
+    chosen.push_back({&entry.partition(), chosen.size(), {}, &cluster});
   }
   for (const pb::NodeView& node : nodes) {
     if (!is_wanted(view::NodeState::of(node), settings, plan)) continue;
@@ -140,7 +140,7 @@ Grouping chosen_grouping(const Settings& settings) {
 }
 
 int report(const Settings& settings, const listing::Table<Group>& table, const Plan& plan, Client& client) {
-  const auto cluster = view::load_cluster(client);
+  const auto cluster = settings.reservations ? view::load_cluster(client) : view::load_partitions(client);
   if (!cluster) return listing::complain("slurm_load_partitions: " + cluster.error().message);
   if (const auto begun = listing::begin_report(settings, cluster->cluster()); !begun) {
     return report_error(kAbout.command, begun.error().message);

@@ -53,12 +53,6 @@ Cell pending_time(Job job) {
   return (whole_seconds(job.last_considered()) - whole_seconds(from_ms(job.record().submit_ms()))).count();
 }
 
-Cell priority_fraction(Job job) {
-  return {job.record().priority(), [](std::int64_t priority) {
-            return fmt::format("{:.14f}", static_cast<double>(priority) / UINT32_MAX);
-          }};
-}
-
 Cell nodes_or_reason(Job job) {
   switch (job.state()) {
     case pb::PENDING:
@@ -170,9 +164,9 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'h', "OverSubscribe", "OVER_SUBSCRIBE"}, [](Job j) { return j.oversubscribe(); }},
     {{'P', "Partition", "PARTITION"}, partition},
     {{0, "PendingTime", "PENDING_TIME"}, pending_time},
-    {{0, "PreemptTime", "PREEMPT_TIME"}, "N/A"},
+    {{0, "PreemptTime", "PREEMPT_TIME"}, [](Job j) { return timestamp(j.preempt_time()); }},
     {{0, "Prefer", "PREFER"}, "(null)"},
-    {{'p', "Priority", "PRIORITY"}, priority_fraction},
+    {{'p', "Priority", "PRIORITY"}, [](Job j) { return view::priority_fraction(j.record().priority()); }},
     {{'Q', "PriorityLong", "PRIORITY"}, [](Job j) { return j.record().priority(); }},
     {{0, "Profile", "PROFILE"}, "NotSet"},
     {{'q', "QOS", "QOS"}, [](Job j) { return or_null(j.request().qos()); }},
@@ -185,7 +179,8 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'v', "Reservation", "RESERVATION"}, [](Job j) { return or_null(j.request().reservation()); }},
     {{0, "ResizeTime", "RESIZE_TIME"}, "N/A"},
     {{0, "RestartCnt", "RESTART_COUNT"}, [](Job j) { return j.record().attempt(); }},
-    {{'Y', "SchedNodes", "SCHEDNODES"}, "(null)"},
+    {{'Y', "SchedNodes", "SCHEDNODES", kExpectedStart},
+     [](Job j) { return or_null(j.record().planned_nodes()); }},
     {{'z', "SCT", "S:C:T"}, sockets_cores_threads},
     {{0, "SegmentSize", "SEGMENT_SIZE"}, "0"},
     {{0, "SiblingsActive", "ACTIVE_SIBLINGS"}, "NA"},

@@ -26,7 +26,9 @@ Result<std::string> resolve_nodes(Client& client, const std::string& hostlist) {
   ALLOT_ASSIGN(const auto names, expand_hostlist(hostlist));
   std::set<std::string> unknown(names.begin(), names.end());
   std::vector<std::string> found;
-  ALLOT_ASSIGN(auto nodes, view::load_nodes(client, hostlist));
+  auto known = view::load_nodes(client, hostlist);
+  if (!known && known.error().fault == Fault::access_denied) return hostlist;  // Nodes are private.
+  ALLOT_ASSIGN(auto nodes, std::move(known));
   for (const pb::NodeView& node : nodes) {
     unknown.erase(node.spec().name());
     found.push_back(node.spec().name());

@@ -61,6 +61,9 @@ class JobView {
   std::optional<Time> deadline() const {
     return time_if(request().deadline_ms() > 0, request().deadline_ms());
   }
+  std::optional<Time> preempt_time() const {
+    return time_if(record_->has_preemption(), record_->preemption().time_ms());
+  }
   Time last_considered() const;  // By the scheduler, whose answer for a waiting job is always current.
 
   // What it holds or, until then, the least that it needs.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "model/preempt_mode.h"
 
 namespace allot::cli::view {
 namespace {
@@ -149,6 +150,18 @@ std::string_view partition_state_name(pb::Partition::State state) {
   constexpr std::array<std::string_view, pb::Partition::State_ARRAYSIZE> kNames{"UP", "DOWN", "DRAIN",
                                                                                 "INACTIVE"};
   return kNames.at(state);
+}
+
+Result<pb::Reply> load_partitions(Client& client) {
+  ALLOT_ASSIGN(pb::Reply reply, load_cluster(client));
+  if (reply.cluster_view().partitions_are_private())
+    return fail(Fault::access_denied, "PrivateData keeps partitions to administrators");
+  return reply;
+}
+
+std::string preempt_mode(const pb::ClusterView& cluster, const pb::Partition& partition) {
+  return partition.has_preempt_mode() ? model::preempt_mode_name(partition.preempt_mode(), false)
+                                      : model::preempt_mode_name(cluster.preempt_mode(), cluster.gang());
 }
 
 bool is_listed(const pb::ClusterView& cluster, const pb::ClusterView::PartitionView& partition) {

@@ -44,6 +44,12 @@ Result<pb::Reply> load_cluster(Client& client, bool with_settings = false);
 
 std::string_view partition_state_name(pb::Partition::State state);  // UP
 
+// Like load_cluster, but fails if PrivateData keeps the partitions from the caller.
+Result<pb::Reply> load_partitions(Client& client);
+
+// The partition's own PreemptMode, or else the cluster's.
+std::string preempt_mode(const pb::ClusterView& cluster, const pb::Partition& partition);
+
 // Whether the caller sees a partition without asking for hidden ones.
 bool is_listed(const pb::ClusterView& cluster, const pb::ClusterView::PartitionView& partition);
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "config/cluster.h"
+
+// The cluster-wide keys that say which job goes next, which gives way, and who may see them.
+namespace allot::config {
+
+Keys<ClusterDraft> scheduling_keys();
+
+// Reports what only the keys together show. The GRES and licences must all be known by then.
+void check_scheduling(const ClusterDraft& cluster, std::span<const Pair> pairs, Findings& findings);
+
+struct PreemptChoice {
+  pb::PreemptMode mode = pb::PREEMPT_OFF;
+  bool gang = false;
+  Verdict verdict;
+};
+
+// A PreemptMode, of the cluster or of a partition.
+Result<PreemptChoice> read_preempt_mode(std::string_view value);
+
+}  // namespace allot::config
