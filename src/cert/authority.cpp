@@ -180,7 +180,7 @@ Result<std::string> Authority::issue(const model::Peer& holder, std::chrono::day
   ALLOT_TRY(sign(certificate.get(), kHolderExtensions, certificate_.get(), key_.get()));
 
   const std::string role_folder = fmt::format("{}/{}", folder_, role);
-  const std::string folder = fmt::format("{}/{}", role_folder, holder.name);
+  std::string folder = fmt::format("{}/{}", role_folder, holder.name);
   ALLOT_TRY(make_private_folder(role_folder));
   ALLOT_TRY(make_private_folder(folder));
   ALLOT_TRY(save_anew(folder + "/ca.pem", certificate_, kPublic));
