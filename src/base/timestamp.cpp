@@ -108,6 +108,10 @@ std::optional<Time> parse_timestamp(std::string_view typed, Time now, Leaning le
   return from_calendar(calendar);
 }
 
+std::chrono::seconds local_utc_offset(Time time) {
+  return std::chrono::seconds{local_calendar(time).tm_gmtoff};
+}
+
 std::string format_iso_timestamp(Time time) { return format_calendar("%FT%T", local_calendar(time)); }
 
 std::string format_timestamp(Time time) {

@@ -16,6 +16,9 @@ enum class Leaning { future, past };
 // HH:MM[:SS][AM|PM], MMDD[YY], MM/DD[/YY], MM.DD[.YY], MM/DD[/YY]-HH:MM[:SS] and YYYY-MM-DD[THH[:MM[:SS]]].
 std::optional<Time> parse_timestamp(std::string_view text, Time now, Leaning leaning);
 
+// How far local clocks are ahead of UTC at that moment.
+std::chrono::seconds local_utc_offset(Time time);
+
 // 2037-03-04T05:06:07.
 std::string format_iso_timestamp(Time time);
 

@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "model/job_facts.h"
 #include "model/priority.h"
+#include "model/reservation.h"
 
 namespace allot::cli::sacct {
 namespace {
@@ -170,7 +171,8 @@ constexpr Field kFields[] = {
     {"ReqNodes", 8, both, [](L l) { return node_count(l, l.is_step ? 1 : l.submission.sizing().nodes()); }},
     {"ReqReservation", 20, job, [](L l) { return l.request().reservation(); }},
     {"ReqTRES", 10, job, [](L l) { return l.requested_tres(); }},
-    {"Reservation", 20, job, [](L l) { return l.request().reservation(); }},
+    {"Reservation", 20, job,
+     [](L l) { return std::string(split(model::reservation_of(l.job, l.request()), ',')[0]); }},
     {"ReservationId", 8, job, ""},
     {"Restarts", 8, job, [](L l) { return to_string(l.job.attempt()); }, spill},
     {"SegmentSize", 11, job, ""},

@@ -70,6 +70,7 @@ pb::Reason::Code cause_of_delay(const pb::JobRecord& job, const pb::JobRequest& 
     if (job.hold() == pb::HOLD_USER) return pb::Reason::HELD_BY_USER;
     if (job.hold() == pb::HOLD_ADMIN) return pb::Reason::HELD_BY_ADMIN;
     if (job.hold() == pb::HOLD_REQUEUED) return pb::Reason::HELD_AFTER_REQUEUE;
+    if (job.hold() == pb::HOLD_RESERVATION_GONE) return pb::Reason::RESERVATION_DELETED;
   }
   const bool delayed =
       job.has_eligible_ms() ? job.eligible_ms() > job.submit_ms() : job.state() == pb::PENDING;

@@ -7,7 +7,7 @@
 namespace allot::cli::scontrol {
 namespace {
 
-enum class EntityKind { job, node, partition, unsupported };
+enum class EntityKind { job, reservation, node, partition, unsupported };
 
 struct Entity {
   std::string_view name;
@@ -18,9 +18,9 @@ struct Entity {
 // counts.
 constexpr Entity kEntities[] = {
     {"JobId|Job|JobName|Name", EntityKind::job},
+    {"ReservationName|Reservations", EntityKind::reservation},
     {"NodeName", EntityKind::node},
-    {"StepId|ReservationName|SlurmctldDebug|SuspendExcNodes|SuspendExcParts|SuspendExcStates",
-     EntityKind::unsupported},
+    {"StepId|SlurmctldDebug|SuspendExcNodes|SuspendExcParts|SuspendExcStates", EntityKind::unsupported},
     {"PartitionName", EntityKind::partition},
 };
 
@@ -37,6 +37,11 @@ Subject find_subject(std::span<const Assignment> assignments) {
       subject = {entity, &assignment};
   }
   return subject;
+}
+
+bool is_of_reservation(const Assignment& assignment) {
+  const Entity* entity = find_keyword<Entity>(kEntities, assignment.key);
+  return entity != nullptr && entity->kind == EntityKind::reservation;
 }
 
 Result<> update_jobs(Session& session, std::span<const Assignment> assignments) {
@@ -83,6 +88,8 @@ Result<> change_partition(Session& session, pb::PartitionChange::Verb verb,
 
 Result<> create_entity(Session& session, Arguments words) {
   const std::vector<Assignment> assignments = parse_assignments(words);
+  if (std::ranges::any_of(assignments, is_of_reservation))
+    return change_reservation(session, pb::PartitionChange::CREATE, assignments);
   const auto [entity, naming] = find_subject(assignments);
   if (entity == nullptr || entity->kind == EntityKind::job) {
     return fail("scontrol: error: Invalid creation entity: {}", words[0]);
@@ -97,11 +104,13 @@ Result<> update_entity(Session& session, Arguments words) {
   const auto [entity, naming] = find_subject(assignments);
   if (entity == nullptr) {
     return fail(
-        "No valid entity in update command\nIt must include \"JobId\", \"JobName\", \"NodeName\" or "
-        "\"PartitionName\"");
+        "No valid entity in update command\nIt must include \"JobId\", \"JobName\", \"NodeName\", "
+        "\"PartitionName\" or \"ReservationName\"");
   }
   if (entity->kind == EntityKind::job) return update_jobs(session, assignments);
   if (entity->kind == EntityKind::node) return update_nodes(session, assignments);
+  if (entity->kind == EntityKind::reservation)
+    return change_reservation(session, pb::PartitionChange::UPDATE, assignments);
   if (entity->kind == EntityKind::unsupported) return fail(Fault::not_supported, "update {}", naming->key);
   if (assignments.size() < 2) return fail("scontrol: error: No changes specified");
   return change_partition(session, pb::PartitionChange::UPDATE, assignments, *naming, "slurm_update error");
@@ -113,6 +122,8 @@ Result<> delete_entity(Session& session, Arguments words) {
   if (entity == nullptr || entity->kind == EntityKind::job || assignments.size() > 1) {
     return fail("Invalid deletion entity: {}", join(words, " "));
   }
+  if (entity->kind == EntityKind::reservation)
+    return change_reservation(session, pb::PartitionChange::DELETE, assignments);
   if (entity->kind != EntityKind::partition) return fail(Fault::not_supported, "delete {}", naming->key);
   return change_partition(session, pb::PartitionChange::DELETE, assignments, *naming,
                           "delete_partition " + naming->typed);

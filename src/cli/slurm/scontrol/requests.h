@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/time.h"
 #include "cli/slurm/scontrol/keywords.h"
 #include "client.pb.h"
 
@@ -21,9 +22,12 @@ struct ParsedJobUpdate {
 
 Result<ParsedJobUpdate> parse_job_update(std::span<const Assignment> assignments);
 Result<pb::NodeUpdate> parse_node_update(std::span<const Assignment> assignments);
+Result<pb::ReservationChange> parse_reservation_change(pb::PartitionChange::Verb verb,
+                                                       std::span<const Assignment> assignments, Time now);
 
-// The keys that those two take, for the help.
+// The keys that those take, for the help.
 std::vector<std::string_view> job_key_names();
 std::vector<std::string_view> node_key_names();
+std::vector<std::string_view> reservation_key_names();
 
 }  // namespace allot::cli::scontrol

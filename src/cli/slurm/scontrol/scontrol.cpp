@@ -17,8 +17,8 @@ namespace {
 
 constexpr About kScontrol{
     "scontrol", "[COMMAND...]",
-    "Show and change jobs, nodes and partitions. With no COMMAND, commands are read from\n"
-    "standard input. Commands and keys may be shortened, and be in any letter case."};
+    "Show and change jobs, nodes, partitions and reservations. With no COMMAND, commands are\n"
+    "read from standard input. Commands and keys may be shortened, and be in any letter case."};
 
 template <auto kMode, bool kValue>
 Result<> set_mode(Modes& modes, std::string_view /*value*/) {
@@ -100,10 +100,10 @@ constexpr Verb kVerbs[] = {
     {"show", show_entity, 1, kAnyNumber, "ENTITY [ID]",
      "job, node, partition, config, licenses, hostnames, ..."},
     {"update", update_entity, 1, kAnyNumber, "KEY=VALUE...",
-     "change a JobId, JobName, NodeName or PartitionName"},
-    {"create", create_entity, 1, kAnyNumber, "PartitionName=NAME ...",
-     "add a partition, with slurm.conf's keys"},
-    {"delete", delete_entity, 1, 2, "PartitionName=NAME", "remove a partition that no job uses"},
+     "change a JobId, JobName, NodeName, PartitionName or ReservationName"},
+    {"create", create_entity, 1, kAnyNumber, "KEY=VALUE...",
+     "add a PartitionName, with slurm.conf's keys, or a reservation"},
+    {"delete", delete_entity, 1, 2, "KEY=NAME", "remove a PartitionName or ReservationName that no job uses"},
     {"hold", job_verb<pb::JobAction::HOLD>, 1, kAnyNumber, "JOBS", "keep jobs from starting"},
     {"uhold", job_verb<pb::JobAction::USER_HOLD>, 1, kAnyNumber, "JOBS",
      "likewise, and let their owner release them"},
@@ -157,7 +157,8 @@ std::string help_text() {
     }
   }
   return text + word_list("Commands that are not supported", unsupported) +
-         word_list("Keys of a job", job_key_names()) + word_list("Keys of a node", node_key_names());
+         word_list("Keys of a job", job_key_names()) + word_list("Keys of a node", node_key_names()) +
+         word_list("Keys of a reservation", reservation_key_names());
 }
 
 Result<> show_help(Session& /*session*/, Arguments /*words*/) {

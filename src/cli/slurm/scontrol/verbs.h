@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "cli/about.h"
 #include "cli/client.h"
+#include "cli/slurm/scontrol/keywords.h"
 
 // What scontrol can be told to do. A verb's error is printed as it is, and makes the exit status 1.
 namespace allot::cli::scontrol {
@@ -34,6 +35,8 @@ Result<> write_script(Session& session, Arguments words);
 Result<> create_entity(Session& session, Arguments words);
 Result<> update_entity(Session& session, Arguments words);
 Result<> delete_entity(Session& session, Arguments words);
+Result<> change_reservation(Session& session, pb::PartitionChange::Verb verb,
+                            std::span<const Assignment> assignments);
 
 Result<> ping(Session& session, Arguments words);
 Result<> reconfigure(Session& session, Arguments words);

@@ -1,4 +1,4 @@
-// Partitions, licences, reservations and the configuration.
+// Partitions, licences and the configuration.
 
 #include <algorithm>
 
@@ -89,7 +89,7 @@ constexpr Key<ShownPartition> kPartitionKeys[] = {
     {new_line, "PriorityJobFactor", [](Part p) { return p.spec.priority_job_factor(); }},
     {same_line, "PriorityTier", [](Part p) { return p.spec.priority_tier(); }},
     {same_line, "RootOnly", [](Part p) { return yes_no(p.spec.root_only()); }},
-    {same_line, "ReqResv", "NO"},
+    {same_line, "ReqResv", [](Part p) { return yes_no(p.spec.requires_reservation()); }},
     {same_line, "OverSubscribe", "NO"},
     {new_line, "OverTimeLimit", over_time_limit},
     {same_line, "PreemptMode", [](Part p) { return view::preempt_mode(p.cluster, p.spec); }},
@@ -142,18 +142,11 @@ int show_licenses(const Query& query) {
   std::ranges::sort(licenses, {}, &pb::ClusterView::License::name);
   for (const pb::ClusterView::License& license : licenses) {
     if (query.name && license.name() != *query.name) continue;
-    print(fmt::format("LicenseName={}{}Total={} Used={} Free={} Reserved=0 Remote=no\n", license.name(),
+    print(fmt::format("LicenseName={}{}Total={} Used={} Free={} Reserved={} Remote=no\n", license.name(),
                       query.style.one_line ? " " : "\n    ", license.total(), license.used(),
-                      license.total() - std::min(license.total(), license.used())));
+                      license.total() - std::min(license.total(), license.used()), license.reserved()));
   }
   return 0;
-}
-
-int show_reservations(const Query& query) {
-  const auto reply = view::load_cluster(query.client);
-  if (!reply) return listing::report_failed_call("slurm_load_reservations", reply.error());
-  return query.name ? report_not_found(query, "Reservation", *query.name)
-                    : report_none(query, "reservations");
 }
 
 int show_config(const Query& query) {

@@ -89,6 +89,7 @@ constexpr Key<ShownNode> kNodeKeys[] = {
     {new_line, "CurrentWatts", "0"},
     {same_line, "AveWatts", "0"},
     {new_line, "Reason", node_reason},
+    {new_line, "ReservationName", [](Node n) { return unless_empty(n.view.reservation()); }},
     {new_line, "Comment", [](Node n) { return unless_empty(n.record.comment()); }},
     {new_line, "Extra", [](Node n) { return unless_empty(n.record.extra()); }},
 };

@@ -205,7 +205,7 @@ constexpr listing::Column<Group> kColumns[] = {
     {{'p', "PriorityTier|Priority", "PRIO_TIER", kOfPartition},
      [](Line l) { return l.partition->priority_tier(); }},
     {{'E', "Reason", "REASON", kOfNode}, [](Line l) { return or_else(first(l).record().reason(), "none"); }},
-    {{'i', "Reservation", "RESERVATION"}, ""},
+    {{'i', "Reservation", "RESERVATION", kOfNode}, [](Line l) { return first(l).reservation(); }},
     {{'r', "Root", "ROOT", kOfPartition}, [](Line l) { return l.partition->root_only() ? "yes" : "no"; }},
     {{'s', "Size", "JOB_SIZE", kOfPartition}, job_size},
     {{'z', "SocketCoreThread", "S:C:T", kOfNodeIfExact}, topology},

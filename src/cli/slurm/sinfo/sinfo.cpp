@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/slurm/listing/command.h"
 #include "cli/slurm/sinfo/group.h"
+#include "cli/slurm/sinfo/reservations.h"
 #include "cli/slurm/sinfo/state_filter.h"
 
 namespace allot::cli::sinfo {
@@ -145,10 +146,7 @@ int report(const Settings& settings, const listing::Table<Group>& table, const P
   if (const auto begun = listing::begin_report(settings, cluster->cluster()); !begun) {
     return report_error(kAbout.command, begun.error().message);
   }
-  if (settings.reservations) {
-    if (!settings.no_header) print("No reservations in the system\n");
-    return 0;
-  }
+  if (settings.reservations) return list_reservations(client, !settings.no_header);
   const auto nodes = view::load_nodes(client, settings.nodes);
   if (!nodes) return listing::complain("slurm_load_node: " + nodes.error().message);
   std::vector<Group> lines = regroup(choose(cluster->cluster_view(), *nodes, settings, plan), table,

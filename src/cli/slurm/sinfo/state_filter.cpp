@@ -33,11 +33,14 @@ constexpr StateTest kStateTests[] = {
     {"future,futr", has_base<Base::future>},
     {"idle", has_base<Base::idle>},
     {"invalid_reg,inval", [](State s) { return s.invalid; }},
+    {"maint,maintenance", [](State s) { return s.maintenance; }},
     {"mixed,mix", [](State s) { return s.base == Base::mixed && !s.drain; }},
     {"no_respond,not_responding", [](State s) { return s.not_responding; }},
+    {"planned,plnd", [](State s) { return s.planned; }},
+    {"reserved,resv", [](State s) { return s.reserved; }},
     {"unknown,unk", has_base<Base::unknown>},
-    {"blocked,cloud,maint,planned,plnd,power_down,powered_down,powering_down,power_up,powering_up,reboot,"
-     "reboot_issued,reboot_requested,reserved,resv",
+    {"blocked,cloud,power_down,powered_down,powering_down,power_up,powering_up,reboot,"
+     "reboot_issued,reboot_requested",
      [](State) { return false; }},
 };
 

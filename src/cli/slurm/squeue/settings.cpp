@@ -56,7 +56,7 @@ constexpr Option<Settings> kOptions[] = {
 
 // Slurm's other states, which no job here is ever in.
 constexpr std::string_view kUnusedStates =
-    "CONFIGURING,CF,RESIZING,RS,RESV_DEL_HOLD,RD,REQUEUE_FED,RF,REQUEUE_HOLD,RH,REVOKED,RV,SIGNALING,SI,"
+    "CONFIGURING,CF,RESIZING,RS,REQUEUE_FED,RF,REQUEUE_HOLD,RH,REVOKED,RV,SIGNALING,SI,"
     "SPECIAL_EXIT,SE,STAGE_OUT,SO,STOPPED,ST";
 
 Failed refuse_state(std::string_view word) {
@@ -73,15 +73,21 @@ Result<> select_states(const Settings& settings, Selection& selection) {
   if (settings.steps) list = "R,S";
   const std::vector<std::string_view> unused = split_list(kUnusedStates);
   bool every_state = false;
+  bool stranded = false;
   for (const std::string_view word : split_list(list)) {
     if (const auto state = model::parse_job_state(word)) {
       selection.filter.add_states(*state);
     } else if (equals_any_case(word, "all")) {
       every_state = true;
+    } else if (equals_any_case(word, view::kStrandedName) || equals_any_case(word, view::kStrandedCode)) {
+      stranded = true;
     } else if (std::ranges::find(unused, to_upper(word)) == unused.end()) {
       return refuse_state(word);
     }
   }
+  selection.waits_only_if_stranded =
+      stranded && !every_state && std::ranges::count(selection.filter.states(), pb::PENDING) == 0;
+  if (selection.waits_only_if_stranded) selection.filter.add_states(pb::PENDING);
   selection.matches_nothing |= !every_state && selection.filter.states().empty();
   if (every_state) selection.filter.clear_states();
   return {};

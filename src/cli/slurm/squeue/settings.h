@@ -45,7 +45,8 @@ std::string chosen_order(const Settings& settings);
 
 struct Selection {
   pb::JobFilter filter;
-  bool matches_nothing = false;  // Some list names nothing that can be in the queue.
+  bool matches_nothing = false;         // Some list names nothing that can be in the queue.
+  bool waits_only_if_stranded = false;  // RESV_DEL_HOLD is asked for, and PENDING is not.
 };
 
 // All but the nodes, which only the cluster can check.

@@ -19,6 +19,7 @@ struct Plan {
   std::vector<listing::SortTerm> order;
   pb::JobQuery query;
   bool matches_nothing = false;
+  bool waits_only_if_stranded = false;
 };
 
 // The nodes that a list stands for. It may name them by their host names, and this host as `localhost`.
@@ -73,6 +74,7 @@ Result<Plan> make_plan(Settings& settings, Client& client) {
   }
   const unsigned traits = plan.table.traits(plan.layout.fields) | plan.table.traits(plan.order);
   plan.matches_nothing = selection.matches_nothing;
+  plan.waits_only_if_stranded = selection.waits_only_if_stranded;
   plan.query.set_with_invocation((traits & kInvocation) != 0);
   plan.query.set_with_expected_start((traits & kExpectedStart) != 0);
   plan.query.set_with_hidden(settings.all || settings.partitions || !selection.filter.jobs().empty());
@@ -97,6 +99,9 @@ int report(const Settings& settings, const Plan& plan, Client& client) {
   if (!settings.row_per_task) list.gather_waiting_tasks();
   std::vector<view::JobView> rows;
   if (!plan.matches_nothing) rows = make_rows(list.jobs(), settings);
+  if (plan.waits_only_if_stranded)
+    std::erase_if(rows,
+                  [](const view::JobView& job) { return job.state() == pb::PENDING && !job.is_stranded(); });
   plan.table.sort(rows, plan.order);
   plan.table.write(plan.layout, rows, !settings.no_header, print);
   return 0;

@@ -174,4 +174,8 @@ std::string JobView::stream_path(model::Stream stream) const {
 
 Cell count_or_any(std::uint32_t count) { return count == 0 ? Cell("*") : Cell(count); }
 
+const std::string& JobView::reservation() const {
+  return request().reservation().empty() ? record_->reservation() : request().reservation();
+}
+
 }  // namespace allot::cli::view

@@ -13,6 +13,10 @@
 
 namespace allot::cli::view {
 
+// The state that is shown for a waiting job that is held because its reservation is gone.
+inline constexpr std::string_view kStrandedName = "RESV_DEL_HOLD";
+inline constexpr std::string_view kStrandedCode = "RD";
+
 // What is the same for every job of one report.
 struct JobContext {
   std::string cluster;
@@ -41,6 +45,10 @@ class JobView {
   const pb::Invocation& invocation() const { return request().invocation(); }
 
   pb::JobState state() const { return model::shown_state(*record_); }
+  bool is_stranded() const { return state() == pb::PENDING && record_->hold() == pb::HOLD_RESERVATION_GONE; }
+  std::string_view state_name() const { return is_stranded() ? kStrandedName : model::state_name(state()); }
+  std::string_view state_code() const { return is_stranded() ? kStrandedCode : model::state_code(state()); }
+  const std::string& reservation() const;  // Those that it names, or else one that attracted it.
   bool placed() const { return !record_->allocation().shares().empty(); }
   bool has_batch_step() const { return state() == pb::RUNNING || state() == pb::SUSPENDED; }
   std::string_view partition() const;

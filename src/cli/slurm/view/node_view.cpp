@@ -26,6 +26,8 @@ constexpr std::array<StateWords, 6> kBaseWords{{
     {"future", "futr"},
 }};
 
+constexpr StateWords kMaintenanceWords{"maint", "maint"};
+
 const StateWords& base_words(Base base) { return kBaseWords.at(static_cast<std::size_t>(base)); }
 
 Base base_of(const pb::NodeView& node) {
@@ -41,14 +43,23 @@ StateWords leading_words(const NodeState& state) {
   if (state.invalid) return {"inval", "inval"};
   if (state.fail) return state.busy() ? StateWords{"failing", "failg"} : StateWords{"fail", "fail"};
   if (state.drain) return state.busy() ? StateWords{"draining", "drng"} : StateWords{"drained", "drain"};
+  if (state.maintenance && !state.busy() && state.base != Base::down) return kMaintenanceWords;
+  if (state.base == Base::idle && !state.completing && !state.not_responding) {
+    if (state.reserved) return {"reserved", "resv"};
+    if (state.planned) return {"planned", "plnd"};
+  }
   if (!state.completing || state.base == Base::down) return base_words(state.base);
   return state.base == Base::allocated ? StateWords{"allocated+", "alloc+"}
                                        : StateWords{"completing", "comp"};
 }
 
 std::string with_suffix(std::string_view word, const NodeState& state) {
-  if (!state.not_responding || state.invalid) return std::string(word);
-  return fmt::format("{}*", word.substr(0, word.find('+')));
+  const auto marked = [&](char mark) { return std::string(word.substr(0, word.find('+'))) + mark; };
+  if (state.invalid) return std::string(word);
+  if (state.maintenance && word != kMaintenanceWords.long_name) return marked('$');
+  if (state.not_responding) return marked('*');
+  const bool is_only_in_use = state.busy() && !state.completing && !state.drain && !state.fail;
+  return state.planned && is_only_in_use ? marked('-') : std::string(word);
 }
 
 // 2048 is 2K.
@@ -68,12 +79,15 @@ NodeState NodeState::of(const pb::NodeView& node) {
           .completing = node.completing(),
           .not_responding = !node.responding() && base != Base::future,
           .fail = record.failing(),
-          .invalid = record.drain() == pb::NodeRecord::TOO_SMALL};
+          .invalid = record.drain() == pb::NodeRecord::TOO_SMALL,
+          .reserved = node.has_reservation(),
+          .maintenance = node.in_maintenance(),
+          .planned = node.planned()};
 }
 
 std::int64_t NodeState::rank() const {
   std::int64_t flags = 0;
-  for (const bool flag : {invalid, fail, not_responding, completing, drain})
+  for (const bool flag : {planned, invalid, maintenance, fail, not_responding, completing, drain, reserved})
     flags = flags * 2 + (flag ? 1 : 0);
   return flags * std::ssize(kBaseWords) + static_cast<std::int64_t>(base);
 }
@@ -88,7 +102,10 @@ std::string NodeState::full_name() const {
   if (drain) name += "+DRAIN";
   if (invalid) name += "+INVALID_REG";
   if (fail) name += "+FAIL";
+  if (maintenance) name += "+MAINTENANCE";
+  if (reserved) name += "+RESERVED";
   if (not_responding) name += "+NOT_RESPONDING";
+  if (planned) name += "+PLANNED";
   return name;
 }
 

@@ -20,6 +20,9 @@ struct NodeState {
   bool not_responding = false;
   bool fail = false;
   bool invalid = false;
+  bool reserved = false;
+  bool maintenance = false;
+  bool planned = false;
 
   static NodeState of(const pb::NodeView& node);
 
