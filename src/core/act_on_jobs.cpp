@@ -78,6 +78,7 @@ Result<> requeue(const Act& act, bool hold) {
   Job& target = act.isolate();
   edit(act.state, target, [&](pb::JobRecord& record) {
     if (hold && record.hold() != pb::HOLD_ADMIN) record.set_hold(pb::HOLD_REQUEUED);
+    record.set_requeued_by(raw(act.actor.caller.uid));
     if (record.completing()) record.set_requeue_when_done(true);
   });
   if (target.is_underway()) {
@@ -106,16 +107,13 @@ Result<> set_suspended(const Act& act, bool suspend) {
   const Job& job = act.job;
   if (job.phase() == Phase::waiting) return fail(Fault::job_pending);
   if (!job.is_underway()) return fail(Fault::job_already_done);
+  if (suspend && job.record.preemption().is_paused())  // It no longer resumes by itself.
+    edit(act.state, act.isolate(),
+         [](pb::JobRecord& record) { record.mutable_preemption()->clear_is_paused(); });
   if (suspend == (job.record.state() == pb::SUSPENDED))
     return suspend ? Result<>() : fail(Fault::job_not_suspended);
   if (!suspend) ALLOT_TRY(check_room_to_resume(act.state, job));
-  edit(act.state, act.isolate(), [&](pb::JobRecord& record) {
-    close_suspension(record, act.state.now);
-    record.set_suspend_changed_ms(to_ms(act.state.now));
-    record.set_state(suspend ? pb::SUSPENDED : pb::RUNNING);
-  });
-  send_control(act.state, job.batch_node(), batch_step_of(job),
-               suspend ? pb::Control::SUSPEND : pb::Control::RESUME);
+  set_suspension(act.state, act.isolate(), suspend);
   return {};
 }
 

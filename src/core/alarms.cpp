@@ -5,6 +5,7 @@
 #include "core/dependencies.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
+#include "core/shapes.h"
 #include "core/tracking.h"
 #include "model/make_reason.h"
 
@@ -58,6 +59,7 @@ Time latest_start(const Job& job) {
 Time next_waiting_alarm(const State& state, const Job& job) {
   Time alarm = latest_start(job);
   if (const Time begin = from_ms(job.request().begin_ms()); begin > state.now) alarm = std::min(alarm, begin);
+  if (const Time relents = insists_until(state, job); relents > state.now) alarm = std::min(alarm, relents);
   if (overall_status(job.record.dependencies()) != pb::DependencyTerm::UNFULFILLED) return alarm;
   for (const pb::DependencyTerm& term : job.record.dependencies().terms()) {
     if (term.has_due_ms() && term.status() == pb::DependencyTerm::UNFULFILLED)
@@ -66,18 +68,23 @@ Time next_waiting_alarm(const State& state, const Job& job) {
   return alarm;
 }
 
+void give_warning(State& state, Job& job, std::uint32_t bit) {
+  edit(state, job, [&](pb::JobRecord& record) { record.set_alarms_raised(record.alarms_raised() | bit); });
+  if (bit != kSignalRaised) return send_mail(state, job, pb::MailEvent(bit));
+  const pb::WarningSignal& signal = job.request().warning();
+  send_signal(state, job, signal.number(),
+              signal.batch_shell() ? pb::JobAction::BATCH_SHELL : pb::JobAction::STEPS);
+}
+
+Time end_of_grace(const Job& job) {
+  const pb::Preemption& preemption = job.record.preemption();
+  return job.is_underway() && preemption.has_grace_until_ms() ? from_ms(preemption.grace_until_ms()) : kNever;
+}
+
 void ring_running_alarm(State& state, Job& job, Time end) {
+  if (end_of_grace(job) <= state.now) return stop_preempted(state, job);
   for (const Warning& warning : warnings_to_come(job, end)) {
-    if (warning.due > state.now) continue;
-    edit(state, job,
-         [&](pb::JobRecord& record) { record.set_alarms_raised(record.alarms_raised() | warning.bit); });
-    if (warning.bit == kSignalRaised) {
-      const pb::WarningSignal& signal = job.request().warning();
-      send_signal(state, job, signal.number(),
-                  signal.batch_shell() ? pb::JobAction::BATCH_SHELL : pb::JobAction::STEPS);
-    } else {
-      send_mail(state, job, pb::MailEvent(warning.bit));
-    }
+    if (warning.due <= state.now) give_warning(state, job, warning.bit);
   }
   if (cut_off(state, job, end) > state.now) return;
   send_mail(state, job, pb::MAIL_TIME_LIMIT);
@@ -89,12 +96,19 @@ void ring_running_alarm(State& state, Job& job, Time end) {
 Time next_alarm(State& state, const Job& job) {
   if (job.phase() == Phase::waiting) return next_waiting_alarm(state, job);
   // While its node is away the job may already have ended by itself, so its limit waits for the node.
-  if (job.record.state() != pb::RUNNING || !state.node_named(job.batch_node()).is_connected) return kNever;
+  if (job.record.state() != pb::RUNNING || !state.node_named(job.batch_node()).is_connected)
+    return end_of_grace(job);
   const auto end = model::end_time(job.record, state.now);
-  if (!end) return kNever;
-  Time alarm = cut_off(state, job, *end);
+  if (!end) return end_of_grace(job);
+  Time alarm = std::min(end_of_grace(job), cut_off(state, job, *end));
   for (const Warning& warning : warnings_to_come(job, *end)) alarm = std::min(alarm, warning.due);
   return alarm;
+}
+
+bool send_warning_now(State& state, Job& job) {
+  if (!job.request().has_warning() || (job.record.alarms_raised() & kSignalRaised) != 0) return false;
+  give_warning(state, job, kSignalRaised);
+  return true;
 }
 
 void ring_alarm(State& state, Job& job) {

@@ -8,4 +8,7 @@ namespace allot::core {
 Time next_alarm(State& state, const Job& job);
 void ring_alarm(State& state, Job& job);
 
+// Sends the job's --signal ahead of its time, unless it has none or has had it.
+bool send_warning_now(State& state, Job& job);
+
 }  // namespace allot::core

@@ -60,14 +60,20 @@ Time next_purge(const State& state) {
                                       settings.min_job_age);
 }
 
+void carry_out(State& state, sched::Decision decision) {
+  if (auto* start = std::get_if<sched::Start>(&decision)) return start_job(state, std::move(*start));
+  if (const auto* order = std::get_if<sched::Preempt>(&decision)) return preempt(state, *order);
+  set_suspension(state, *state.find_job(std::get<sched::Resume>(decision).job), false);
+}
+
 // Does one thing that is due, if any is.
 bool step(State& state) {
   if (!state.node_alarms.empty() && state.node_alarms.begin()->first <= state.now) {
     ring_alarm(state, state.nodes.at(state.node_alarms.begin()->second));
   } else if (!state.job_alarms.empty() && state.job_alarms.begin()->first <= state.now) {
     ring_alarm(state, *state.find_job(state.job_alarms.begin()->second));
-  } else if (auto start = state.scheduler->next_start(state.now)) {
-    start_job(state, std::move(*start));
+  } else if (auto decision = state.scheduler->next_decision()) {
+    carry_out(state, std::move(*decision));
   } else if (next_purge(state) <= state.now) {
     purge(state, *state.find_job(state.ended_jobs.begin()->second));
   } else {
@@ -234,13 +240,14 @@ void Core::step_ended(const std::string& node, const pb::StepReport& report, Tim
 
 void Core::advance(Time now) {
   state_->now = now;
+  state_->scheduler->begin_slice();
   for (std::size_t steps = 0; steps < kSliceSteps && step(*state_);) ++steps;
 }
 
 Time Core::next_wake() const {
   const State& state = *state_;
-  if (state.scheduler->may_start_more()) return state.now;
-  return std::min({next_purge(state), state.job_alarms.empty() ? kNever : state.job_alarms.begin()->first,
+  return std::min({state.scheduler->next_wake(), next_purge(state),
+                   state.job_alarms.empty() ? kNever : state.job_alarms.begin()->first,
                    state.node_alarms.empty() ? kNever : state.node_alarms.begin()->first});
 }
 

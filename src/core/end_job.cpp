@@ -4,6 +4,7 @@
 #include "core/arrays.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
+#include "core/shapes.h"
 #include "core/tracking.h"
 #include "model/make_reason.h"
 
@@ -73,6 +74,7 @@ bool requeue_for_exit_code(State& state, Job& job) {
 
 std::string_view terminate_cause(const pb::JobRecord& record) {
   if (record.state() == pb::TIMEOUT) return "DUE TO TIME LIMIT";
+  if (record.state() == pb::PREEMPTED) return "DUE TO PREEMPTION";
   if (record.state() == pb::NODE_FAIL) return "DUE TO NODE FAILURE";
   return record.requeue_when_done() ? "DUE TO JOB REQUEUE" : "";
 }
@@ -95,7 +97,9 @@ void stop_job(State& state, Job& job, const Stop& stop) {
   const bool was_underway = job.is_underway();
   ALLOT_ASSERT(was_underway || job.phase() == Phase::waiting);
   const pb::Reason reason = was_underway || stop.reason.has_code() ? stop.reason : current_reason(state, job);
+  const std::uint32_t priority = priority_of(state, job);
   edit(state, job, [&](pb::JobRecord& record) {
+    record.set_priority(priority);
     if (record.state() == pb::SUSPENDED) record.set_cpus_lent(true);
     close_suspension(record, state.now);
     record.set_state(stop.state);
@@ -118,9 +122,16 @@ void stop_job(State& state, Job& job, const Stop& stop) {
 
 void conclude(State& state, Job& job, const std::optional<pb::StepResult>& result) {
   ALLOT_ASSERT(job.phase() == Phase::holding && (result || job.record.completing()));
-  const bool requeue = job.record.requeue_when_done();
+  // A job that ends in its grace time may have ended because of the warning.
+  const bool is_preempted = job.is_underway() && job.record.preemption().has_grace_until_ms();
+  const bool requeue = is_preempted ? is_requeued_when_preempted(state, job) : job.record.requeue_when_done();
   edit(state, job, [&](pb::JobRecord& record) {
     if (job.is_underway()) judge(state, record, *result);
+    if (is_preempted) {
+      record.set_state(pb::PREEMPTED);
+      record.set_interrupted(true);
+      record.clear_reason();
+    }
     if (result) *record.mutable_batch_result() = *result;
     record.clear_completing();
     record.clear_requeue_when_done();

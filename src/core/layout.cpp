@@ -67,7 +67,8 @@ void lay_out(State& state) {
     specs.push_back(with_overrides(spec, node.record));
   }
   state.scheduler = std::make_unique<sched::Scheduler>(
-      state.settings(), sched::Inventory(std::move(specs), state.site.config.licenses), state.partitions);
+      state.settings(), sched::Inventory(std::move(specs), state.site.config.licenses), state.partitions,
+      state.now);
 
   for (auto& [name, node] : state.nodes) refresh(state, node);
   for (const auto& [key, job] : state.jobs) track(state, *job);

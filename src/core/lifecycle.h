@@ -42,6 +42,12 @@ pb::Control& send_control(State& state, const std::string& node, const pb::StepR
 void send_signal(State& state, const Job& job, std::uint32_t signal, pb::JobAction::Target target);
 void send_terminate(State& state, const Job& job, bool at_once);
 
+void preempt(State& state, const sched::Preempt& decision);
+bool is_requeued_when_preempted(const State& state, const Job& job);
+void stop_preempted(State& state, Job& job);  // Once it has had any grace time.
+
+void set_suspension(State& state, Job& job, bool suspend);
+
 // Ends a suspension in progress, and adds it to the total.
 void close_suspension(pb::JobRecord& record, Time now);
 

@@ -38,6 +38,7 @@ pb::NodeView view_of(const State& state, sched::NodeIndex index) {
     if (state.scheduler->find_partition(partition.name())->nodes[index])
       view.add_partitions(partition.name());
   }
+  if (node.jobs.empty() && !state.scheduler->timeline().node(index).edges().empty()) view.set_planned(true);
   if (node.last_busy != Time{}) view.set_last_busy_ms(to_ms(node.last_busy));
   return view;
 }

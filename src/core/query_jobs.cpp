@@ -6,6 +6,7 @@
 #include "core/operations.h"
 #include "core/privacy.h"
 #include "core/selection.h"
+#include "core/shapes.h"
 #include "core/tracking.h"
 #include "core/vetting.h"
 
@@ -13,6 +14,7 @@ namespace allot::core {
 namespace {
 
 constexpr std::size_t kMostExaminedForAPage = 10'000;
+constexpr std::size_t kMostSearchesForAPage = 16;
 constexpr std::size_t kPageBytes = std::size_t{512} * 1024;
 
 class PageBuilder {
@@ -50,7 +52,7 @@ class PageBuilder {
     view = job.record;
     view.clear_silent_attempt();
     view.clear_boot_id();
-    view.set_priority(priority_of(job));
+    view.set_priority(priority_of(state_, job));
     *view.mutable_reason() = current_reason(state_, job);
     if (job.array != nullptr) view.set_array_throttle(job.array->record.throttle());
     if (view.has_array_tasks() && tasks != job.tasks) {
@@ -71,9 +73,21 @@ class PageBuilder {
           job.submission->shapes[0]->time_limit_minutes);  // The partition may have changed.
     }
     if (view.reason().code() == pb::Reason::BEGIN_TIME) view.set_expected_start_ms(job.request().begin_ms());
+    if (query_.with_priority_factors()) {
+      for (pb::PriorityFactors& factors : priority_factors_of(state_, job))
+        *view.add_priority_factors() = std::move(factors);
+    }
     if (!query_.with_expected_start() || !job.entries.queued) return;
-    if (const auto start = state_.scheduler->expected_start(*job.entries.queued, state_.now))
-      view.set_expected_start_ms(to_ms(*start));
+    // A search is affordable for a few jobs only.
+    sched::Scheduler& scheduler = *state_.scheduler;
+    const sched::Candidate& candidate = *job.entries.queued;
+    const bool may_search = scheduler.leads(candidate) || view.reason().code() == pb::Reason::RESERVATION;
+    const auto forecast = may_search && searches_++ < kMostSearchesForAPage
+                              ? scheduler.expected_start(candidate)
+                              : scheduler.planned_start(candidate);
+    if (!forecast || forecast->start == kNever) return;
+    view.set_expected_start_ms(to_ms(forecast->start));
+    view.set_planned_nodes(sched::node_list(forecast->placement, scheduler.inventory()));
   }
 
   void add(const pb::Submission& submission) {
@@ -91,6 +105,7 @@ class PageBuilder {
   pb::JobPage page_;
   std::unordered_set<std::uint64_t> submissions_;
   std::size_t examined_ = 0;
+  std::size_t searches_ = 0;
   std::size_t bytes_ = 0;
 };
 

@@ -22,10 +22,12 @@ struct Content {
   std::size_t users = 0;
 };
 
+using Shapes = std::vector<std::shared_ptr<sched::Shape>>;
+
 struct Submission {
   pb::Submission record;
   std::size_t users = 0;
-  std::vector<std::shared_ptr<sched::Shape>> shapes;  // Found when first needed.
+  Shapes shapes;  // Found when first needed.
 
   const pb::JobRequest& request() const { return record.request(); }
   Uid owner() const { return Uid{record.uid()}; }
@@ -68,6 +70,8 @@ struct Job {
   struct Entries {
     Phase phase = Phase::none;
     std::optional<sched::Candidate> queued;
+    pb::Reason::Code blocked_by = pb::Reason::NONE;  // If it waits and is not queued.
+    Time since{};
     Time alarm = kNever;
   } entries;
 

@@ -14,11 +14,11 @@ bool propagates(const pb::Invocation& invocation, const model::Settings& setting
 }
 
 // A job never runs past its deadline.
-std::uint32_t granted_minutes(const State& state, const Job& job, const sched::Shape& shape) {
-  if (job.request().deadline_ms() == 0) return shape.time_limit_minutes;
+std::uint32_t granted_minutes(const State& state, const Job& job, std::uint32_t minutes) {
+  if (job.request().deadline_ms() == 0) return minutes;
   const auto left =
       std::chrono::floor<std::chrono::minutes>(from_ms(job.request().deadline_ms()) - state.now);
-  return static_cast<std::uint32_t>(std::clamp<std::int64_t>(left.count(), 1, shape.time_limit_minutes));
+  return static_cast<std::uint32_t>(std::clamp<std::int64_t>(left.count(), 1, minutes));
 }
 
 }  // namespace
@@ -30,8 +30,11 @@ void start_job(State& state, sched::Start start) {
   edit(state, job, [&](pb::JobRecord& record) {
     record.set_state(pb::RUNNING);
     record.set_start_ms(to_ms(state.now));
-    record.set_partition(start.shape->line->partition.spec.name());
-    record.set_time_limit_minutes(granted_minutes(state, job, *start.shape));
+    record.set_partition(start.shape->partition().spec.name());
+    if (const std::string& name = start.shape->lane->reservation_name; !name.empty())
+      record.set_reservation(name);
+    record.set_priority(start.priority);
+    record.set_time_limit_minutes(granted_minutes(state, job, start.minutes));
     *record.mutable_allocation() = std::move(start.allocation);
     record.set_boot_id(state.node_named(job.batch_node()).record.boot_id());
     record.clear_dependencies();

@@ -5,6 +5,7 @@
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "core/operations.h"
+#include "core/shapes.h"
 #include "core/tracking.h"
 #include "core/vetting.h"
 
@@ -62,41 +63,46 @@ Result<> check_room(const State& state, std::uint32_t tasks) {
   return {};
 }
 
-Result<pb::Submitted> foresee(State& state, const pb::JobRequest& request, const Vetted& vetted) {
-  std::optional<sched::Forecast> soonest;
-  pb::Submitted answer;
-  for (const auto& shape : vetted.shapes) {
-    auto forecast = shape->obstacle ? std::nullopt : state.scheduler->forecast(*shape, state.now);
-    if (!forecast || (soonest && soonest->start <= forecast->start)) continue;
-    soonest = std::move(forecast);
-    answer.set_partition(shape->line->partition.spec.name());
-  }
-  if (!soonest) {
-    if (const auto& obstacle = vetted.shapes[0]->obstacle) return Failed(obstacle->refusal);
-    return fail(Fault::node_config_unavailable, "the nodes that it needs are down or drained");
-  }
-  const Time start = soonest->start == kNever ? state.now + kUnlimitedRun : soonest->start;
-  answer.set_job_id(std::max(state.counters.next_job_id(), state.settings().first_job_id));
-  answer.set_start_ms(std::max(to_ms(start), request.begin_ms()));
-  answer.set_cpus(model::total_cpus(soonest->placement.allocation));
-  answer.set_nodes(model::node_list(soonest->placement.allocation));
-  return answer;
-}
-
-Submission& record_submission(State& state, const Caller& caller, const pb::Submit& submit,
-                              pb::JobRequest request, const Vetted& vetted) {
+pb::Submission describe(const Caller& caller, pb::JobRequest request, const Vetted& vetted) {
   pb::Submission record;
   record.set_uid(raw(caller.uid));
   record.set_gid(raw(caller.gid));
   record.set_user(caller.user);
   record.set_group(caller.group);
   *record.mutable_request() = std::move(request);
-  *record.mutable_sizing() = vetted.shapes[0]->sizing;
+  *record.mutable_sizing() = vetted.shapes[0]->sizing();
+  return record;
+}
+
+// When and where it would start, behind the jobs that would be ahead of it.
+Result<pb::Submitted> foresee(State& state, const pb::Submission& submission) {
+  const pb::JobRequest& request = submission.request();
+  const sched::Candidate candidate{{.rank = state.counters.submissions() + 1,
+                                    .set_priority = request.priority(),
+                                    .nice = request.nice(),
+                                    .aging_since = state.now},
+                                   shapes_for(state, submission)};
+  const auto soonest = state.scheduler->expected_start(candidate);
+  if (!soonest) {
+    if (const auto& obstacle = candidate.shapes[0]->obstacle) return Failed(obstacle->refusal);
+    return fail(Fault::node_config_unavailable, "the nodes that it needs are down, drained or reserved");
+  }
+  const sched::Inventory& inventory = state.scheduler->inventory();
+  const Time start = soonest->start == kNever ? state.now + kUnlimitedRun : soonest->start;
+  pb::Submitted answer;
+  answer.set_partition(soonest->shape->partition().spec.name());
+  answer.set_job_id(std::max(state.counters.next_job_id(), state.settings().first_job_id));
+  answer.set_start_ms(std::max(to_ms(start), request.begin_ms()));
+  answer.set_cpus(model::total_cpus(sched::allocate(soonest->shape->demand(), inventory,
+                                                    inventory.nothing_used(), soonest->placement.parts, {})));
+  answer.set_nodes(sched::node_list(soonest->placement, inventory));
+  return answer;
+}
+
+Submission& record_submission(State& state, const pb::Submit& submit, pb::Submission record) {
   record.set_script_key(intern_content(state, submit.script()));
   record.set_environment_key(intern_content(state, submit.environment()));
-  Submission& submission = add_submission(state, std::move(record));
-  submission.shapes = vetted.shapes;
-  return submission;
+  return add_submission(state, std::move(record));
 }
 
 void record_array(State& state, std::uint32_t id, const ArraySpec& spec) {
@@ -123,7 +129,7 @@ Result<pb::Submitted> submit(State& state, const Actor& actor, const pb::Submit&
   ALLOT_ASSIGN(const Vetted vetted,
                vet(state, actor, actor.caller.uid, request.hold() && !submit.test_only(), request));
   ALLOT_ASSIGN(pb::Dependencies dependencies, parse_dependencies(state, request.dependency(), nullptr));
-  if (submit.test_only()) return foresee(state, request, vetted);
+  if (submit.test_only()) return foresee(state, describe(actor.caller, std::move(request), vetted));
   ALLOT_TRY(check_room(state, std::max(array.tasks.size(), 1U)));
 
   pb::JobRecord record;
@@ -139,7 +145,8 @@ Result<pb::Submitted> submit(State& state, const Actor& actor, const pb::Submit&
     record.set_array_id(record.id());
     record_array(state, record.id(), array);
   }
-  Submission& submission = record_submission(state, actor.caller, submit, std::move(request), vetted);
+  Submission& submission =
+      record_submission(state, submit, describe(actor.caller, std::move(request), vetted));
   const Job& job = add_job(state, std::move(record), submission, std::move(array.tasks));
   if (job.record.has_dependencies()) review_new_dependencies(state, job);
 

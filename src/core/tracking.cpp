@@ -1,11 +1,11 @@
 #include "core/tracking.h"
 
-#include "base/text.h"
 #include "core/alarms.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
+#include "core/shapes.h"
+#include "core/waits.h"
 #include "model/make_reason.h"
-#include "model/priority.h"
 
 namespace allot::core {
 namespace {
@@ -47,33 +47,50 @@ std::optional<pb::Reason> blocker(State& state, const Job& job) {
 }
 
 void track_waiting(State& state, Job& job) {
-  if (ineligibility(job)) {
+  const auto ineligible = ineligibility(job);
+  account_for_gap(state, job, ineligible);
+  job.entries.since = state.now;
+  if (ineligible) {
     job.record.clear_eligible_ms();
   } else if (!job.record.has_eligible_ms()) {
     job.record.set_eligible_ms(std::max(to_ms(state.now), job.request().begin_ms()));
   }
   watch_dependencies(state, job);
   if (const auto reason = blocker(state, job)) {
+    job.entries.blocked_by = reason->code();
     if (reason->code() == pb::Reason::ARRAY_TASK_LIMIT) job.array->throttled.insert(job.key());
     return;
   }
-  job.entries.queued = sched::Candidate{job.key(), priority_of(job), job.record.rank(),
-                                        job.tasks.empty() ? 0 : job.tasks.first(), job.submission->shapes};
+  job.entries.queued = candidate_for(state, job);
   state.scheduler->enqueue(*job.entries.queued);
 }
 
 void untrack_waiting(State& state, Job& job) {
   unwatch_dependencies(state, job);
   if (job.array != nullptr) job.array->throttled.erase(job.key());
-  if (const auto queued = std::exchange(job.entries.queued, std::nullopt)) state.scheduler->dequeue(*queued);
+  add_waits(job.record, recent_waits(state, job));
+  job.record.set_waits_until_ms(to_ms(state.now));
+  if (job.entries.queued) state.scheduler->dequeue(*job.entries.queued);
+}
+
+sched::Holding holding_of(const State& state, const pb::JobRecord& record) {
+  const bool is_suspended = record.state() == pb::SUSPENDED;
+  const pb::Preemption& preemption = record.preemption();
+  Time until = is_suspended ? kNever : model::end_time(record, state.now).value_or(kNever);
+  if (preemption.has_grace_until_ms()) until = std::min(until, from_ms(preemption.grace_until_ms()));
+  return {.allocation = &record.allocation(),
+          .partition = record.partition(),
+          .reservation = record.has_reservation_cutoff_ms() ? std::string() : record.reservation(),
+          .since = from_ms(record.start_ms() + record.suspended_total_ms()),
+          .until = until,
+          .cpus_lent = is_suspended || record.cpus_lent(),
+          .is_paused = is_suspended && preemption.is_paused(),
+          .is_leaving = record.completing() || preemption.has_grace_until_ms()};
 }
 
 void track_holding(State& state, Job& job) {
   const pb::JobRecord& record = job.record;
-  // A job that was ended while suspended has lent out its CPUs, and does not get them back.
-  const bool lent = record.state() == pb::SUSPENDED || record.cpus_lent();
-  state.scheduler->hold(job.key(), {record.allocation(), record.partition(),
-                                    model::end_time(record, state.now).value_or(kNever), lent});
+  state.scheduler->hold(job.key(), holding_of(state, record));
   for (const pb::NodeShare& share : record.allocation().shares())
     state.node_named(share.node()).jobs.insert(job.key());
 }
@@ -107,6 +124,7 @@ void track(State& state, Job& job) {
   ALLOT_ASSERT(job.entries.phase == Phase::none);
   const Phase phase = job.entries.phase = job.phase();
   if (job.array != nullptr) enter_array(state, job);
+  if (phase != Phase::waiting) job.record.clear_waits_until_ms();
   if (phase == Phase::ended) {
     state.ended_jobs.emplace(from_ms(job.record.end_ms()), job.key());
     return;
@@ -165,17 +183,6 @@ void purge(State& state, Job& job) {
   detach(state, job);
   state.job_keys.erase(job.id());
   state.jobs.erase(key);
-}
-
-std::uint32_t priority_of(const Job& job) { return model::priority_of(job.record, job.request()); }
-
-const std::vector<std::shared_ptr<sched::Shape>>& shapes_of(State& state, Submission& submission) {
-  if (!submission.shapes.empty()) return submission.shapes;
-  for (const std::string_view partition : split_list(submission.request().partitions())) {
-    if (state.scheduler->find_partition(partition) == nullptr) continue;
-    submission.shapes.push_back(state.scheduler->shape_for(submission.request(), partition));
-  }
-  return submission.shapes;
 }
 
 pb::Reason current_reason(State& state, const Job& job) {

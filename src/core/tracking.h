@@ -27,11 +27,6 @@ Job& add_job(State& state, pb::JobRecord record, Submission& submission, TaskSet
 // Removes an ended job from the queue. History keeps it.
 void purge(State& state, Job& job);
 
-std::uint32_t priority_of(const Job& job);
-
-// The shapes of the request in those of its partitions that still exist.
-const std::vector<std::shared_ptr<sched::Shape>>& shapes_of(State& state, Submission& submission);
-
 // Why a job waits or, if it does not, the reason in its record.
 pb::Reason current_reason(State& state, const Job& job);
 

@@ -6,6 +6,7 @@
 #include "core/dependencies.h"
 #include "core/operations.h"
 #include "core/selection.h"
+#include "core/shapes.h"
 #include "core/tracking.h"
 #include "core/vetting.h"
 
@@ -109,10 +110,10 @@ Result<Request> patch_for(const State& state, const Job& job, const pb::JobUpdat
 }
 
 // An owner may only give up time or priority.
-bool needs_overruling(const Job& job, const Request& patch, const Request& request) {
+bool needs_overruling(State& state, const Job& job, const Request& patch, const Request& request) {
   const bool lifts_hold = job.record.hold() == pb::HOLD_ADMIN && patch.priority() > 0;
   const bool drops_set_priority = patch.has_nice() && job.request().priority() > 0;
-  return lifts_hold || drops_set_priority || patch.priority() > priority_of(job) ||
+  return lifts_hold || drops_set_priority || patch.priority() > priority_of(state, job) ||
          (patch.has_nice() && patch.nice() < 0) ||
          (patch.has_time_limit_minutes() && request.time_limit_minutes() > job.record.time_limit_minutes());
 }
@@ -138,7 +139,7 @@ class Updater {
     pb::Submission revision = job.submission->record;
     Request& request = *revision.mutable_request();
     request = revised(std::move(request), patch);
-    if ((rules & kAdministrators) != 0 || needs_overruling(job, patch, request))
+    if ((rules & kAdministrators) != 0 || needs_overruling(state_, job, patch, request))
       ALLOT_TRY(actor_.require(Operation::overrule_job));
     ALLOT_TRY(check_form(request));
     if (!request.invocation().work_dir().starts_with('/'))
@@ -148,7 +149,7 @@ class Updater {
     if (will_wait && (rules & kVetted) != 0) {
       ALLOT_ASSIGN(const Vetted vetted,
                    vet(state_, actor_, job.owner(), job.record.hold() != pb::NOT_HELD, request));
-      *revision.mutable_sizing() = vetted.shapes[0]->sizing;
+      *revision.mutable_sizing() = vetted.shapes[0]->sizing();
       minutes = vetted.shapes[0]->time_limit_minutes;
     }
     ALLOT_ASSIGN(const pb::Dependencies dependencies, parse_dependencies(state_, patch.dependency(), &job));

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "core/mail.h"
+#include "core/shapes.h"
 
 namespace allot::core {
 namespace {
@@ -136,9 +137,12 @@ Result<Vetted> vet(State& state, const Actor& actor, Uid owner, bool is_held, pb
     if (!is_held || fits.error().fault != Fault::node_config_unavailable) return Failed(fits.error());
     vetted.warnings.push_back("the job cannot run until it is changed: " + fits.error().message);
   }
-  std::ranges::stable_sort(vetted.shapes, std::greater{}, [](const auto& shape) {
-    return shape->obstacle ? static_cast<int>(shape->obstacle->kind) : INT_MAX;
-  });
+  if (vetted.shapes.size() > 1) std::ranges::stable_sort(vetted.shapes, std::greater{}, likelihood);
+  if (!request.resources().prefer().empty()) {
+    const auto wish = state.scheduler->shape_for(request, names[0], {}, {.takes_preference = true});
+    if (wish->obstacle && wish->obstacle->refusal.fault == Fault::invalid_feature)
+      return Failed(wish->obstacle->refusal);
+  }
   if (request.time_min_minutes() > vetted.shapes[0]->time_limit_minutes) {
     return fail("Invalid time-min specification (exceeds job's time or other limits)");
   }

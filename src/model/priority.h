@@ -2,12 +2,9 @@
 
 #include <cstdint>
 
-#include "job.pb.h"
-
 namespace allot::model {
 
-// 0 while held. Otherwise what an administrator set or, as under priority/basic, one below the submission
-// before.
-std::uint32_t priority_of(const pb::JobRecord& job, const pb::JobRequest& request);
+// Under priority/basic: one below the submission before.
+std::uint32_t basic_priority(std::uint64_t rank, std::int32_t nice);
 
 }  // namespace allot::model

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,16 @@ struct Reservation {
   bool overlaps = false;   // Its jobs take no notice of other reservations.
   bool any_nodes = false;  // Its jobs may also use nodes that it does not hold...
   bool any_time = false;   // ...and may start before it, and run past it.
+
+  const Interval* current_or_next(Time time) const;
+  bool is_active(Time time) const;
+  std::optional<Time> next_change(Time time) const;
+
+  // Whether it keeps out the jobs of `other`, or those of no reservation.
+  bool shuts_out(const Reservation* other) const;
+
+  // When a job ends that starts in it at `start`, and would otherwise run until `until`.
+  Time cut_short(Time start, Time until) const;
 };
 
 }  // namespace allot::sched

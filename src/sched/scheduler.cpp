@@ -1,196 +1,172 @@
-// The scheduler's books: shapes, lines, and what wakes them. Its decisions are in decide.cpp.
+// What the scheduler is told, and which walk each piece of news calls for.
 
 #include "sched/scheduler.h"
 
 #include <algorithm>
 
-#include "base/hostlist.h"
-#include "sched/node_fit.h"
-
 namespace allot::sched {
 namespace {
 
-constexpr std::size_t kShapesAlwaysKept = 1024;
+constexpr std::size_t kFreedNodesListed = 16;
 
-Partition look_up_partition(const pb::Partition& spec, const Inventory& inventory) {
-  Partition partition{.spec = spec, .nodes = inventory.no_nodes()};
-  for (const std::string& name : expand_hostlist(spec.nodes()).value_or(std::vector<std::string>{})) {
-    const auto node = inventory.find_node(name);
-    if (!node || partition.nodes.test_set(*node)) continue;
-    const std::uint32_t cpus = inventory.nodes()[*node].cpus();
-    partition.cpus += cpus;
-    partition.most_cpus_on_a_node = std::max(partition.most_cpus_on_a_node, cpus);
-  }
-  return partition;
+// A job's tickets differ only in `choice`: its wishes come first, then its partitions in the order declared.
+std::uint32_t choice_number(const Shape& shape, std::size_t partition, std::size_t index) {
+  constexpr std::size_t kMostShapes = 1 << 14;
+  return static_cast<std::uint32_t>((shape.is_wish ? 0 : 1U << 31) + partition * kMostShapes + index);
 }
 
-std::uint32_t time_limit_in(const pb::Partition& partition, const pb::JobRequest& request) {
-  if (request.has_time_limit_minutes()) return request.time_limit_minutes();
-  return std::min(partition.has_default_time_minutes() ? partition.default_time_minutes() : kUnlimited,
-                  partition.max_time_minutes());
-}
-
-bool waits_its_turn(const Shape& shape) {
-  return shape.parked && shape.parked->code() == pb::Reason::PRIORITY;
+// A job of several shapes is said to wait as the first that it does not merely wish for.
+const Shape& main_shape(const Candidate& candidate) {
+  return **std::ranges::find_if(candidate.shapes, [](const auto& shape) { return !shape->is_wish; });
 }
 
 }  // namespace
 
-Ticket ticket_for(const Candidate& candidate, const Shape& shape) {
-  const std::int64_t tier = shape.line->partition.spec.priority_tier();
-  return {-((tier << 32) + candidate.priority), candidate.rank, candidate.task, candidate.job};
-}
-
-Scheduler::Scheduler(model::Settings settings, Inventory inventory, std::span<const pb::Partition> partitions)
+Scheduler::Scheduler(model::Settings settings, Inventory inventory, std::span<const pb::Partition> partitions,
+                     const Time& now)
     : settings_(std::move(settings)),
-      inventory_(std::move(inventory)),
-      timeline_(inventory_),
-      usable_(inventory_.no_nodes()) {
-  for (const pb::Partition& spec : partitions)
-    lines_.push_back({lines_.size(), look_up_partition(spec, inventory_)});
-}
-
-const Partition* Scheduler::find_partition(std::string_view name) const {
-  const auto line =
-      std::ranges::find_if(lines_, [&](const Line& each) { return each.partition.spec.name() == name; });
-  return line == lines_.end() ? nullptr : &line->partition;
-}
-
-std::shared_ptr<Shape> Scheduler::shape_for(const pb::JobRequest& request, std::string_view partition) {
-  const auto line =
-      std::ranges::find_if(lines_, [&](const Line& each) { return each.partition.spec.name() == partition; });
-  ALLOT_ASSERT(line != lines_.end());
-  const std::uint32_t minutes = time_limit_in(line->partition.spec, request);
-  if (shapes_.size() > 2 * shapes_after_sweep_ + kShapesAlwaysKept) forget_unused_shapes();
-  auto& shape =
-      shapes_[fmt::format("{} {} {}", line->number, minutes, request.resources().SerializeAsString())];
-  if (shape) return shape;
-
-  shape = std::make_shared<Shape>(Shape{.line = &*line, .time_limit_minutes = minutes});
-  if (auto demand = resolve_demand(request.resources(), line->partition, inventory_, settings_)) {
-    shape->demand = std::move(*demand);
-    shape->sizing = size_up(shape->demand, line->partition, inventory_);
-    shape->obstacle = admit_size(shape->demand, line->partition, inventory_, settings_);
-    if (!shape->obstacle) shape->obstacle = admit_time(minutes, line->partition);
-  } else {
-    shape->obstacle = impossible_because(demand.error());
-  }
-  return shape;
-}
-
-void Scheduler::forget_unused_shapes() {
-  std::erase_if(shapes_, [](const auto& entry) { return entry.second.use_count() == 1; });
-  shapes_after_sweep_ = shapes_.size();
-}
-
-void Scheduler::link(Shape& shape) {
-  if (shape.waiting.empty()) return;
-  const Ticket& head = *shape.waiting.begin();
-  shape.line->heads.emplace(head, &shape);
-  (shape.parked ? parked_ : awake_).emplace(Turn{head, shape.line->number}, &shape);
-}
-
-void Scheduler::unlink(Shape& shape) {
-  if (shape.waiting.empty()) return;
-  const Ticket& head = *shape.waiting.begin();
-  shape.line->heads.erase(head);
-  (shape.parked ? parked_ : awake_).erase({head, shape.line->number});
-}
-
-void Scheduler::park(Shape& shape, pb::Reason reason) {
-  unlink(shape);
-  shape.parked = std::move(reason);
-  link(shape);
-  if (shape.parked->code() == pb::Reason::RESOURCES) wake_if(waits_its_turn);
-}
-
-void Scheduler::wake_if(const std::function<bool(const Shape&)>& might_start) {
-  for (auto entry = parked_.begin(); entry != parked_.end();) {
-    Shape& shape = *entry->second;
-    if (!might_start(shape)) {
-      ++entry;
-      continue;
-    }
-    shape.parked.reset();
-    awake_.insert(parked_.extract(entry++));
+      now_(now),
+      timeline_(std::move(inventory), partitions),
+      ranking_(settings_.priority, timeline_.inventory(), timeline_.partitions()),
+      preemption_(settings_.preemption, timeline_.partitions()) {
+  ranking_.advance(now);
+  for (const Partition& one : timeline_.partitions()) {
+    std::vector<bool>& row = partitions_overlap_.emplace_back();
+    for (const Partition& other : timeline_.partitions()) row.push_back(one.nodes.intersects(other.nodes));
   }
 }
 
-void Scheduler::enqueue(const Candidate& candidate) {
-  for (const auto& shape : candidate.shapes) {
-    if (shape->obstacle) continue;
-    const Ticket ticket = ticket_for(candidate, *shape);
-    if (!shape->waiting.empty() && *shape->waiting.begin() < ticket) {
-      shape->waiting.insert(ticket);
-      continue;
-    }
-    unlink(*shape);
-    shape->waiting.insert(ticket);
-    shape->parked.reset();
-    link(*shape);
+bool Scheduler::share_nodes(const Lane& one, const Lane& other) const {
+  const Partition* first = timeline_.partitions().data();
+  return partitions_overlap_[one.partition - first][other.partition - first];
+}
+
+Place Scheduler::place_of(const Candidate& candidate, std::size_t index) const {
+  const Shape& shape = *candidate.shapes[index];
+  const std::int64_t in_reservation = shape.lane->reservation_name.empty() ? 0 : 1 << 30;
+  const std::int64_t tier = std::min(shape.partition().spec.priority_tier(), (1U << 30) - 1);
+  return ranking_.place(candidate.credentials, shape.backlog.points(), in_reservation + tier,
+                        choice_number(shape, &shape.partition() - timeline_.partitions().data(), index));
+}
+
+Ticket Scheduler::ticket_of(const Candidate& candidate, const Shape& shape) const {
+  const auto found = std::ranges::find(candidate.shapes, &shape, &std::shared_ptr<Shape>::get);
+  ALLOT_ASSERT(found != candidate.shapes.end());
+  return shape.backlog.ticket_of(place_of(candidate, found - candidate.shapes.begin()));
+}
+
+void Scheduler::enqueue(Candidate& candidate) {
+  candidate.clock_at_entry = main_shape(candidate).clock.read(now_);
+  for (std::size_t index = 0; index < candidate.shapes.size(); ++index) {
+    Shape& shape = *candidate.shapes[index];
+    const Entry* entry = shape.obstacle ? nullptr : queue_.add(shape, place_of(candidate, index));
+    if (entry != nullptr) note_change(entry->ticket, false);
   }
 }
 
 void Scheduler::dequeue(const Candidate& candidate) {
-  for (const auto& shape : candidate.shapes) {
-    if (shape->obstacle) continue;
-    const Ticket ticket = ticket_for(candidate, *shape);
-    if (*shape->waiting.begin() != ticket) {
-      shape->waiting.erase(ticket);
-      continue;
-    }
-    unlink(*shape);
-    shape->waiting.erase(ticket);
-    if (shape->waiting.empty()) shape->parked.reset();
-    link(*shape);
-    if (Line& line = *shape->line; line.promise && line.promise->shape == shape.get()) line.promise.reset();
-    wake_if(waits_its_turn);
+  for (std::size_t index = 0; index < candidate.shapes.size(); ++index) {
+    Shape& shape = *candidate.shapes[index];
+    if (shape.obstacle) continue;
+    const Place place = place_of(candidate, index);
+    const Ticket ticket = shape.backlog.ticket_of(place);
+    const bool was_leader = shape.lane->leader && shape.lane->leader->ticket == ticket;
+    if (was_leader) shape.lane->leader.reset();
+    const Queue::Removal removal = queue_.remove(shape, place);
+    if (removal.had_entry || was_leader) note_change(ticket, removal.was_planned || was_leader);
   }
+  time_in_the_lead_.erase(candidate.credentials.job);
 }
 
-void Scheduler::hold(JobKey job, Holding holding) {
-  release(job);
-  for (Line& line : lines_) {
-    if (!line.promise || !line.promise->forecast || holding.until <= line.promise->forecast->start) continue;
-    const NodeSet& promised = line.promise->forecast->placement.nodes;
-    const bool intrudes = std::ranges::any_of(holding.allocation.shares(), [&](const pb::NodeShare& share) {
-      const auto node = inventory_.find_node(share.node());
-      return node && promised[*node];
-    });
-    if (intrudes) line.promise.reset();
+// The shape's clock knows only that its jobs await their turn. A leader's part of that is for resources.
+WaitTotals Scheduler::waits(const Candidate& candidate) const {
+  const JobKey job = candidate.credentials.job;
+  const auto earlier = time_in_the_lead_.find(job);
+  Duration led = earlier == time_in_the_lead_.end() ? Duration{} : earlier->second;
+  for (const auto& shape : candidate.shapes) {
+    const auto& leader = shape->lane->leader;
+    if (leader && leader->ticket.job == job && leader->lacks_room) led += now_ - leader->since;
   }
-  timeline_.add(job, std::move(holding));
+  WaitTotals totals;
+  for (const auto& [code, duration] : main_shape(candidate).clock.read(now_)) {
+    const Duration own = duration - candidate.clock_at_entry.of(code);
+    const Duration for_resources = code == pb::Reason::PRIORITY ? std::min(led, own) : Duration{};
+    totals.add(code, own - for_resources);
+    totals.add(pb::Reason::RESOURCES, for_resources);
+  }
+  return totals;
+}
+
+// Holding more frees nothing. A start tells the walk itself, and any other holding follows a release.
+void Scheduler::hold(JobKey job, Holding holding) {
+  const pb::PreemptMode mode = preemption_.mode_of(find_partition(holding.partition));
+  const Time exemption_ends = holding.since + preemption_.policy().exempt_time;
+  if (mode != pb::PREEMPT_OFF && exemption_ends > now_) exemptions_end_.insert(exemption_ends);
+  const Occupant& occupant = timeline_.hold(job, std::move(holding), mode);
+  if (!occupant.holding->is_paused) return;
+  paused_.emplace(-occupant.tier(), job);
+  note_change(kAheadOfAll, true);
 }
 
 void Scheduler::release(JobKey job) {
-  if (timeline_.find(job) == nullptr) return;
-  const pb::Allocation freed = timeline_.remove(job).allocation;
-  for (Line& line : lines_) line.promise.reset();
-  wake_if([&](const Shape& shape) {
-    if (waits_its_turn(shape)) return true;
-    if (shape.parked->code() == pb::Reason::LICENSES) return !freed.licenses().empty();
-    return std::ranges::any_of(freed.shares(), [&](const pb::NodeShare& share) {
-      const auto node = inventory_.find_node(share.node());
-      if (!node || !shape.demand.candidates[*node]) return false;
-      const Amounts taken = usage().nodes[*node].seen_by(shape.demand.partition);
-      const NodeFit fit(shape.demand, inventory_, *node, taken);
-      return fit.shortage(fit.least()) == Shortage::none;
-    });
-  });
+  const Occupant& occupant = *timeline_.find(job);
+  if (occupant.holding->is_paused) paused_.erase({-occupant.tier(), job});
+  note_freed(occupant);
+  timeline_.release(job);
+  note_change(kAheadOfAll, true);
+}
+
+void Scheduler::note_freed(const Occupant& occupant) {
+  for (const Claim& claim : occupant.claims) {
+    const bool is_license = claim.calendar >= inventory().nodes().size();
+    much_was_freed_ = much_was_freed_ || is_license || freed_nodes_.size() == kFreedNodesListed;
+    if (much_was_freed_) return;
+    freed_nodes_.push_back(claim.calendar);
+  }
 }
 
 void Scheduler::set_usable(NodeIndex node, bool usable) {
-  if (usable_.test_set(node, usable) == usable) return;
-  for (Line& line : lines_) line.promise.reset();
-  wake_if([&](const Shape& shape) { return shape.demand.candidates[node] || waits_its_turn(shape); });
+  if (!timeline_.set_usable(node, usable)) return;
+  much_was_freed_ = much_was_freed_ || usable;
+  note_change(kAheadOfAll, true);
 }
 
 void Scheduler::set_real_memory(NodeIndex node, Mebibytes size) {
-  if (inventory_.nodes()[node].memory_mib() == size.count) return;
-  inventory_.set_real_memory(node, size);
-  for (Line& line : lines_) line.promise.reset();
+  if (!timeline_.set_real_memory(node, size)) return;
   forget_unused_shapes();
-  wake_if([](const Shape&) { return true; });
+  note_change(kAheadOfAll, true);
+}
+
+void Scheduler::set_reservations(std::vector<Reservation> reservations) {
+  start_over([&] { timeline_.set_reservations(std::move(reservations)); });
+  for (const auto& [key, lane] : lanes_) {
+    if (!lane->reservation_name.empty())
+      lane->reservation = timeline_.find_reservation(lane->reservation_name);
+  }
+}
+
+void Scheduler::start_over(const std::function<void()>& change) {
+  for (const auto& [key, lane] : lanes_) set_leader(*lane, std::nullopt);
+  queue_.start_over(change);
+  walk_.reset();
+  full_walk_is_due_ = true;
+  walk_due_ = now_;
+}
+
+// Something has changed that no entry before `from` can feel. Unless it `affects_others`, only entries that
+// are unsettled can.
+void Scheduler::note_change(const Ticket& from, bool affects_others) {
+  should_hurry_ = walk_delay_ > Duration{};
+  if (walk_ && walk_->cursor <= from) {
+    walk_->is_full = walk_->is_full || affects_others;
+  } else if (!full_walk_is_due_) {
+    full_walk_is_due_ = affects_others;
+    walk_due_ = affects_others ? now_ + walk_delay_ : now_;
+  }
+}
+
+Time Scheduler::next_wake() const {
+  return walk_ || should_hurry_ || resume_from_ ? now_ : std::min(walk_due_, alarm_);
 }
 
 }  // namespace allot::sched

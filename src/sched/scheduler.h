@@ -1,97 +1,192 @@
 #pragma once
 
-#include <deque>
-#include <functional>
+#include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <unordered_map>
+#include <variant>
 
-#include "sched/shape.h"
+#include "sched/preemption.h"
+#include "sched/queue.h"
 
 namespace allot::sched {
-
-// A job that may start, with the things about it that decide its place.
-struct Candidate {
-  JobKey job{};
-  std::uint32_t priority = 0;
-  std::uint64_t rank = 0;
-  std::uint32_t task = 0;
-  std::vector<std::shared_ptr<Shape>> shapes;  // One for each partition that it names.
-};
-
-Ticket ticket_for(const Candidate& candidate, const Shape& shape);
 
 struct Start {
   JobKey job{};
   const Shape* shape = nullptr;
+  std::uint32_t minutes = 0;  // The shape's limit or, under --time-min, as much of it as there is room for.
+  std::uint32_t priority = 0;
   pb::Allocation allocation;
 };
 
-// Decides which waiting job starts next, and where. There is no pass over the queue: a shape whose first
-// job cannot start is parked, and only an event that could change that answer wakes it.
+struct Preempt {
+  JobKey by{};
+  std::vector<JobKey> victims;
+};
+
+// A job that preemption suspended has its CPUs again.
+struct Resume {
+  JobKey job{};
+};
+
+using Decision = std::variant<Start, Preempt, Resume>;
+
+struct Forecast {
+  Time start;  // kNever if it waits for a job that has no time limit.
+  const Shape* shape = nullptr;
+  Placement placement;
+};
+
+// How a request is read, where it can be read in more than one way.
+struct Reading {
+  bool insists_on_switches = false;
+  bool takes_preference = false;
+};
+
+// Decides which waiting job starts next, and where. docs/scheduling.md describes how.
 //
-// Jobs start in the order of their tickets. A later one goes ahead only if it cannot delay the first job
-// of any line that waits for resources, and under sched/builtin only on other partitions' nodes.
+// A walk takes the queue's entries in order. Each starts if it fits around the bookings ahead of it, or else
+// is booked for the earliest time that it does. Only a change causes a walk. Walks that are costly are put
+// off to cover many changes, and meanwhile the jobs at the front of each lane are tried at once.
 class Scheduler {
  public:
-  Scheduler(model::Settings settings, Inventory inventory, std::span<const pb::Partition> partitions);
+  // `now` is the caller's clock, and must outlive this.
+  Scheduler(model::Settings settings, Inventory inventory, std::span<const pb::Partition> partitions,
+            const Time& now);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
-  const Inventory& inventory() const { return inventory_; }
+  const Timeline& timeline() const { return timeline_; }
+  const Inventory& inventory() const { return timeline_.inventory(); }
   const Usage& usage() const { return timeline_.usage(); }
-  const Partition* find_partition(std::string_view name) const;
+  const Partition* find_partition(std::string_view name) const { return timeline_.find_partition(name); }
+  const Queue& queue() const { return queue_; }
 
   // The partition must exist. Without a time limit, the request takes the partition's.
-  std::shared_ptr<Shape> shape_for(const pb::JobRequest& request, std::string_view partition);
+  std::shared_ptr<Shape> shape_for(const pb::JobRequest& request, std::string_view partition,
+                                   std::string_view reservation = {}, Reading reading = {});
 
-  void enqueue(const Candidate& candidate);
+  void enqueue(Candidate& candidate);
   void dequeue(const Candidate& candidate);
 
-  // The caller must start the job or dequeue it before asking again.
-  std::optional<Start> next_start(Time now);
-  bool may_start_more() const { return !awake_.empty(); }
-
-  // Records what a job holds, in place of anything that it held.
   void hold(JobKey job, Holding holding);
   void release(JobKey job);
-  const Holding* holding_of(JobKey job) const { return timeline_.find(job); }
 
   void set_usable(NodeIndex node, bool usable);  // Nodes begin unusable.
   void set_real_memory(NodeIndex node, Mebibytes size);
+  void set_reservations(std::vector<Reservation> reservations);
+
+  // Gives next_decision() a fresh allowance of steps.
+  void begin_slice() { slice_ends_at_ = steps_ + kStepsInAMillisecond; }
+
+  // The caller must carry a decision out, or dequeue its job, before asking again.
+  std::optional<Decision> next_decision();
+  Time next_wake() const;
+
+  // The rest explain, and change no decision. They take a candidate that is not queued as if it were.
+  Ticket ticket_of(const Candidate& candidate, const Shape& shape) const;
+  std::uint32_t priority_of(const Credentials& job, const Shape& shape) const;
+  pb::PriorityFactors factors_of(const Credentials& job, const Shape& shape) const;
 
   pb::Reason why_waiting(const Candidate& candidate) const;
+  WaitTotals waits(const Candidate& candidate) const;  // Since it was queued.
+  bool leads(const Candidate& candidate) const;
 
-  // Known for the first job of each line.
-  std::optional<Time> expected_start(const Candidate& candidate, Time now);
+  // The search that the scheduler makes for a job with this ticket. The shape must have no obstacle.
+  Search search_for(const Shape& shape, const Ticket& ticket) const;
+  bool would_start(const Candidate& candidate) const;
 
-  // When a new job of this shape could start if nothing else waited.
-  std::optional<Forecast> forecast(const Shape& shape, Time now) const;
+  std::optional<Forecast> planned_start(const Candidate& candidate) const;
+  std::optional<Forecast> expected_start(const Candidate& candidate);  // Searched for, if none is planned.
+
+  struct Ahead {
+    std::size_t count = 0;
+    std::vector<std::pair<Ticket, const Shape*>> first;
+  };
+  // In the lanes that share nodes with the shape's. A job counts once for each way in which it waits.
+  Ahead jobs_ahead(const Shape& shape, const Ticket& ticket, std::size_t most) const;
 
  private:
-  void link(Shape& shape);
-  void unlink(Shape& shape);
-  void park(Shape& shape, pb::Reason reason);
-  void wake_if(const std::function<bool(const Shape&)>& might_start);
+  struct Walk {
+    Ticket cursor = kAheadOfAll;  // The entries before it are done.
+    bool is_full = false;         // Otherwise it passes over the entries that are settled.
+    bool began_full = false;
+    Time began{};
+    std::uint64_t steps_before = 0;
+    std::uint32_t planned = 0;
+    Time alarm = kNever;
+  };
+
+  // shapes.cpp
+  std::shared_ptr<Lane> lane_for(const Partition& partition, std::string_view reservation);
+  std::optional<Obstacle> obstacle_to(const Shape& shape) const;
   void forget_unused_shapes();
 
-  std::optional<Placement> try_to_place(Shape& shape, Time now);
-  pb::Reason why_no_room(const Demand& demand) const;
-  const std::optional<Forecast>& promise_to(const Shape& first, Time now);
-  NodeSet promised_ahead_of(const Shape& shape, Time now);
+  // scheduler.cpp
+  Place place_of(const Candidate& candidate, std::size_t index) const;
+  bool share_nodes(const Lane& one, const Lane& other) const;
+  void note_change(const Ticket& from, bool affects_others);
+  void note_freed(const Occupant& occupant);
+  void start_over(const std::function<void()>& change);
+
+  // walk.cpp
+  void begin_walk();
+  void finish_walk();
+  std::optional<Decision> walk_on();
+  std::optional<Decision> consider(Entry& entry);
+  bool is_all_barred(const Ticket& ticket) const;
+  std::optional<Decision> try_to_start(const Entry& entry);
+  std::optional<Decision> try_to_preempt(Entry& entry, bool& is_preempting);
+  void plan(Entry& entry);
+  void book(Entry& entry, const Search& search, Slot slot, bool is_preempting);
+  Search planning_search_for(const Shape& shape, const Ticket& ticket) const;
+
+  // between_walks.cpp
+  std::optional<Decision> hurry();
+  bool may_have_gained(const Entry& entry) const;
+  bool is_clear_ahead_of(const Entry& entry) const;
+  std::optional<Decision> resume_one();
+
+  // verdict.cpp
+  void judge(const Entry& entry);
+  pb::Reason diagnose(const Shape& shape) const;
+  void set_leader(Lane& lane, std::optional<Lane::Leader> leader);
+  static bool can_be_planned(const Shape& shape);
 
   model::Settings settings_;
-  Inventory inventory_;
+  const Time& now_;
   Timeline timeline_;
-  NodeSet usable_;
-  std::deque<Line> lines_;
-  std::unordered_map<std::string, std::shared_ptr<Shape>> shapes_;
-  std::size_t shapes_after_sweep_ = 0;
+  Ranking ranking_;
+  PreemptionRules preemption_;
+  std::vector<std::vector<bool>> partitions_overlap_;
 
-  // A shape with waiting jobs is in one of these. A job in several partitions prefers the earlier line.
-  using Turn = std::pair<Ticket, std::size_t>;
-  std::map<Turn, Shape*> awake_;
-  std::map<Turn, Shape*> parked_;
+  std::map<std::pair<const Partition*, std::string>, std::shared_ptr<Lane>> lanes_;
+  std::unordered_map<std::string, std::shared_ptr<const Need>> needs_;
+  std::map<std::tuple<const Lane*, const Need*, std::uint32_t, std::uint32_t, bool>, std::shared_ptr<Shape>>
+      shapes_;
+  std::size_t shapes_after_sweep_ = 0;
+  Queue queue_;
+  std::unordered_map<JobKey, Duration> time_in_the_lead_;  // Of former leaders that still wait.
+
+  std::optional<Walk> walk_;
+  std::uint64_t walk_number_ = 0;
+  Time walk_due_ = kNever;
+  bool full_walk_is_due_ = false;
+  Duration walk_delay_{};  // About as long as the last full walk took.
+  Time alarm_ = kNever;    // When time alone calls for a walk.
+  std::set<Time> exemptions_end_;
+
+  // What has changed since the fronts of the lanes were last tried.
+  bool should_hurry_ = false;
+  std::vector<NodeIndex> freed_nodes_;
+  bool much_was_freed_ = false;
+
+  std::set<std::pair<std::int64_t, JobKey>> paused_;  // Highest tier first.
+  std::optional<std::pair<std::int64_t, JobKey>> resume_from_;
+
+  mutable std::uint64_t steps_ = 0;
+  std::uint64_t slice_ends_at_ = 0;
 };
 
 }  // namespace allot::sched

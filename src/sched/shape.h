@@ -1,53 +1,74 @@
 #pragma once
 
-#include <compare>
 #include <map>
+#include <memory>
 #include <optional>
 
-#include <absl/container/btree_set.h>
-
-#include "base/ids.h"
-#include "sched/admission.h"
-#include "sched/timeline.h"
+#include "sched/backlog.h"
+#include "sched/need.h"
+#include "sched/wait_clock.h"
 
 namespace allot::sched {
 
-// A job's place in the queue. The least ticket goes first.
-struct Ticket {
-  std::int64_t precedence = 0;  // Lower for a higher partition tier, then for a higher priority.
-  std::uint64_t rank = 0;
-  std::uint32_t task = 0;
-  JobKey job{};
-
-  auto operator<=>(const Ticket&) const = default;
-};
-
 struct Shape;
 
-// The jobs that wait in one partition, as the first job of each of their shapes.
-struct Line {
-  std::size_t number = 0;
-  Partition partition;
-  std::map<Ticket, Shape*> heads;
-
-  // Where and when the first job that waits for resources can start. No job behind it may delay that.
-  struct Promise {
-    const Shape* shape = nullptr;
-    std::optional<Forecast> forecast;
-  };
-  std::optional<Promise> promise;
+// A job that the scheduler looks at: one that holds a planned start, or the next of its shape.
+struct Entry {
+  Shape* shape = nullptr;
+  Place place;
+  Ticket ticket;
+  std::unique_ptr<Booking> booking;
+  bool is_settled = false;   // A walk has considered it.
+  bool is_planned = false;   // It counts against the plan's depth, whether or not a start was found.
+  bool was_hurried = false;  // It was tried ahead of a walk, in vain.
 };
 
-// A request in one partition, shared by all jobs that make it: if one of them does not fit, none does.
-struct Shape {
-  Line* line = nullptr;
-  std::uint32_t time_limit_minutes = 0;
-  Demand demand;
-  pb::Sizing sizing;
-  std::optional<Obstacle> obstacle;  // With one, no job of this shape is queued.
+// The jobs that wait in one partition, outside any reservation or in one.
+struct Lane {
+  const Partition* partition = nullptr;
+  std::string reservation_name;
+  const Reservation* reservation = nullptr;
+  std::map<Ticket, Entry*> entries;
 
-  absl::btree_set<Ticket> waiting;
-  std::optional<pb::Reason> parked;  // Why the first job last failed to start, while that still holds.
+  // The first of them that waits for nothing but its turn on the nodes.
+  struct Leader {
+    Ticket ticket;
+    const Shape* shape = nullptr;
+    bool lacks_room = true;  // Otherwise there is room, but it is kept for jobs of other lanes.
+    Time since{};
+  };
+  std::optional<Leader> leader;
+};
+
+// A request in one lane, shared by all jobs that make it: if the first of them does not fit, none does.
+struct Shape {
+  std::shared_ptr<Lane> lane;
+  std::shared_ptr<const Need> need;
+  std::uint32_t time_limit_minutes = 0;
+  std::uint32_t least_minutes = 0;   // Less than the limit under --time-min.
+  bool is_wish = false;              // For --prefer: good for a start at once, and never planned.
+  std::optional<Obstacle> obstacle;  // With one, no job of this shape is queued.
+  pb::PriorityFactors factors;
+
+  // Its jobs: the first few, and the rest. All entries but the last are booked, once they are settled.
+  std::map<Ticket, Entry*> entries;
+  Backlog backlog;
+
+  std::optional<pb::Reason> verdict;  // Why the first job last failed to start. PRIORITY stands for any turn.
+  WaitClock clock;
+  std::uint64_t failed_in_walk = 0;
+
+  const Partition& partition() const { return *lane->partition; }
+  const Demand& demand() const { return need->demand(); }
+  const pb::Sizing& sizing() const { return need->sizing(); }
+  bool waits_its_turn() const { return !verdict || verdict->code() == pb::Reason::PRIORITY; }
+};
+
+// A job that may start.
+struct Candidate {
+  Credentials credentials;
+  std::vector<std::shared_ptr<Shape>> shapes;  // One for each way in which it could run.
+  WaitTotals clock_at_entry;
 };
 
 }  // namespace allot::sched

@@ -2,89 +2,184 @@
 
 #include <algorithm>
 
-#include "model/make_reason.h"
+#include "base/hostlist.h"
 
 namespace allot::sched {
 namespace {
 
-std::span<const LicenseNeed> first_licenses(const Demand& demand) {
-  if (demand.license_choices.empty()) return {};
-  return demand.license_choices.front();
+std::vector<Partition> look_up_partitions(std::span<const pb::Partition> specs, const Inventory& inventory) {
+  std::vector<Partition> partitions;
+  for (const pb::Partition& spec : specs) {
+    Partition& partition = partitions.emplace_back(Partition{.spec = spec, .nodes = inventory.no_nodes()});
+    for (const std::string& name : expand_hostlist(spec.nodes()).value_or(std::vector<std::string>{})) {
+      const auto node = inventory.find_node(name);
+      if (!node || partition.nodes.test_set(*node)) continue;
+      const std::uint32_t cpus = inventory.nodes()[*node].cpus();
+      partition.cpus += cpus;
+      partition.most_cpus_on_a_node = std::max(partition.most_cpus_on_a_node, cpus);
+    }
+  }
+  return partitions;
+}
+
+// Nodes and licences that have left the configuration are passed over.
+std::vector<Claim> claims_of(const Holding& holding, const Inventory& inventory) {
+  std::vector<Claim> claims;
+  const pb::Allocation& allocation = *holding.allocation;
+  for (const pb::NodeShare& share : allocation.shares()) {
+    const auto node = inventory.find_node(share.node());
+    if (!node) continue;
+    Amounts amounts = inventory.amounts_of(*node, share, allocation);
+    if (holding.cpus_lent && !holding.is_paused) amounts.cpus = amounts.shared_cpus = 0;
+    claims.push_back({.calendar = *node, .amounts = std::move(amounts)});
+  }
+  for (const pb::Tres& license : allocation.licenses()) {
+    if (const auto index = inventory.find_license(license.name())) {
+      claims.push_back({.calendar = inventory.nodes().size() + *index,
+                        .amounts = {.cpus = static_cast<std::int64_t>(license.count())}});
+    }
+  }
+  return claims;
 }
 
 }  // namespace
 
-std::optional<Placement> place_whole(const Demand& demand, const Inventory& inventory, const Usage& usage,
-                                     const NodeSet& allowed) {
-  const auto parts = place(demand, inventory, usage, allowed);
-  if (!parts) return std::nullopt;
-  Placement placement{allocate(demand, inventory, usage, *parts, first_licenses(demand)),
-                      inventory.no_nodes()};
-  for (const Part& part : *parts) placement.nodes.set(part.node);
-  return placement;
+std::string node_list(const Placement& placement, const Inventory& inventory) {
+  std::vector<std::string> names;
+  names.reserve(placement.parts.size());
+  for (const Part& part : placement.parts) names.push_back(inventory.nodes()[part.node].name());
+  return fold_hostlist(names);
 }
 
-std::optional<pb::Reason> license_shortage(const Demand& demand, const Inventory& inventory,
-                                           const Usage& usage) {
-  for (const LicenseNeed& need : first_licenses(demand)) {
-    const model::License& pool = inventory.licenses()[need.license];
-    const std::uint64_t free = pool.count - std::min(pool.count, usage.licenses[need.license]);
-    if (free < need.count) return model::make_reason(pb::Reason::LICENSES, pool.name, need.count, free);
-  }
-  return std::nullopt;
+Timeline::Timeline(Inventory inventory, std::span<const pb::Partition> partitions)
+    : inventory_(std::move(inventory)),
+      partitions_(look_up_partitions(partitions, inventory_)),
+      usage_(inventory_.nothing_used()),
+      usable_(inventory_.no_nodes()),
+      free_index_(inventory_, partitions_),
+      outlook_(usable_.size()) {
+  for (const pb::NodeSpec& spec : inventory_.nodes()) calendars_.emplace_back(spec.cpus(), false);
+  for (const model::License& pool : inventory_.licenses()) calendars_.emplace_back(pool.count, true);
 }
 
-const Holding* Timeline::find(JobKey job) const {
+const Partition* Timeline::find_partition(std::string_view name) const {
+  const auto found =
+      std::ranges::find_if(partitions_, [&](const auto& each) { return each.spec.name() == name; });
+  return found == partitions_.end() ? nullptr : &*found;
+}
+
+const Reservation* Timeline::find_reservation(std::string_view name) const {
+  const auto found = std::ranges::find(reservations_, name, &Reservation::name);
+  return found == reservations_.end() ? nullptr : &*found;
+}
+
+bool Timeline::set_usable(NodeIndex node, bool usable) {
+  if (usable_.test_set(node, usable) == usable) return false;
+  ++usable_version_;
+  update_indexes(node);
+  return true;
+}
+
+bool Timeline::set_real_memory(NodeIndex node, Mebibytes size) {
+  if (inventory_.nodes()[node].memory_mib() == size.count) return false;
+  inventory_.set_real_memory(node, size);
+  ++size_version_;
+  ++usable_version_;
+  update_indexes(node);
+  return true;
+}
+
+const Occupant* Timeline::find(JobKey job) const {
   const auto found = holdings_.find(job);
   return found == holdings_.end() ? nullptr : &found->second;
 }
 
-void Timeline::add(JobKey job, Holding holding) {
-  if (!holding.suspended) inventory_.take(usage_, holding.allocation, holding.partition, Portion::cpus);
-  inventory_.take(usage_, holding.allocation, holding.partition, Portion::all_but_cpus);
-  const bool is_new = holdings_.emplace(job, std::move(holding)).second;
+const Occupant& Timeline::hold(JobKey job, Holding holding, pb::PreemptMode yields_by) {
+  const auto [entry, is_new] = holdings_.try_emplace(job);
   ALLOT_ASSERT(is_new);
+  if (!holding.cpus_lent) inventory_.take(usage_, *holding.allocation, holding.partition, Portion::cpus);
+  inventory_.take(usage_, *holding.allocation, holding.partition, Portion::all_but_cpus);
+  Occupant& occupant = entry->second;
+  occupant.job = job;
+  occupant.partition = find_partition(holding.partition);
+  occupant.yields_by = yields_by;
+  occupant.claims = claims_of(holding, inventory_);
+  occupant.holding = std::move(holding);
+  locate(occupant);
+  enter(occupant);
+  update_indexes(occupant);
+  return occupant;
 }
 
-Holding Timeline::remove(JobKey job) {
-  auto entry = holdings_.extract(job);
+void Timeline::release(JobKey job) {
+  const auto entry = holdings_.extract(job);
   ALLOT_ASSERT(!entry.empty());
-  give_back(usage_, entry.mapped());
-  return std::move(entry.mapped());
+  const Holding& holding = *entry.mapped().holding;
+  if (!holding.cpus_lent) inventory_.give_back(usage_, *holding.allocation, holding.partition, Portion::cpus);
+  inventory_.give_back(usage_, *holding.allocation, holding.partition, Portion::all_but_cpus);
+  withdraw(entry.mapped());
+  update_indexes(entry.mapped());
 }
 
-void Timeline::give_back(Usage& usage, const Holding& holding) const {
-  if (!holding.suspended) inventory_.give_back(usage, holding.allocation, holding.partition, Portion::cpus);
-  inventory_.give_back(usage, holding.allocation, holding.partition, Portion::all_but_cpus);
-}
-
-std::optional<Forecast> Timeline::forecast(const Demand& demand, const NodeSet& allowed, Time now) const {
-  std::vector<const Holding*> ending;
-  ending.reserve(holdings_.size());
-  for (const auto& entry : holdings_) ending.push_back(&entry.second);
-  std::ranges::stable_sort(ending, {}, &Holding::until);
-
-  const auto place_after = [&](std::size_t ended) -> std::optional<Placement> {
-    Usage usage = usage_;
-    for (const Holding* holding : std::span(ending).first(ended)) give_back(usage, *holding);
-    if (license_shortage(demand, inventory_, usage)) return std::nullopt;
-    return place_whole(demand, inventory_, usage, allowed);
-  };
-  // More room never hurts, so the fewest ends that make room are found by bisection.
-  std::size_t too_few = 0;
-  std::size_t enough = ending.size();
-  auto placement = place_after(enough);
-  if (!placement) return std::nullopt;
-  while (too_few < enough) {
-    const std::size_t middle = (too_few + enough) / 2;
-    if (auto sooner = place_after(middle)) {
-      placement = std::move(sooner);
-      enough = middle;
-    } else {
-      too_few = middle + 1;
+void Timeline::set_reservations(std::vector<Reservation> reservations) {
+  for (Calendar& calendar : calendars_) calendar.clear_reservations();
+  reservations_ = std::move(reservations);
+  for (const Reservation& each : reservations_) {
+    for (auto index = each.nodes.find_first(); index != NodeSet::npos; index = each.nodes.find_next(index)) {
+      const auto part = each.cpus.find(index);
+      calendars_[index].set_aside(each, part == each.cpus.end() ? calendars_[index].size() : part->second);
     }
+    for (const LicenseNeed& need : each.licenses)
+      calendars_[usable_.size() + need.license].set_aside(each, static_cast<std::int64_t>(need.count));
   }
-  return Forecast{enough == 0 ? now : std::max(now, ending[enough - 1]->until), std::move(*placement)};
+  for (auto& [job, occupant] : holdings_) {
+    if (occupant.holding->reservation.empty()) continue;
+    withdraw(occupant);
+    locate(occupant);
+    enter(occupant);
+    update_indexes(occupant);
+  }
+}
+
+// A holding has no beginning that matters, and ends with its reservation at the latest.
+void Timeline::locate(Occupant& occupant) const {
+  const Holding& holding = *occupant.holding;
+  const Reservation* reservation =
+      holding.reservation.empty() ? nullptr : find_reservation(holding.reservation);
+  occupant.reservation = reservation;
+  occupant.time = {Time::min(), reservation == nullptr
+                                    ? holding.until
+                                    : reservation->cut_short(holding.since, holding.until)};
+}
+
+void Timeline::enter(Occupant& occupant) {
+  for (Claim& claim : occupant.claims) {
+    claim.occupant = &occupant;
+    calendars_[claim.calendar].add(claim);
+  }
+}
+
+void Timeline::withdraw(const Occupant& occupant) {
+  for (const Claim& claim : occupant.claims) calendars_[claim.calendar].remove(claim);
+}
+
+void Timeline::update_indexes(const Occupant& occupant) {
+  for (const Claim& claim : occupant.claims) {
+    if (claim.calendar < usable_.size()) update_indexes(claim.calendar);
+  }
+}
+
+void Timeline::update_indexes(NodeIndex node) {
+  const pb::NodeSpec& spec = inventory_.nodes()[node];
+  const Room free =
+      room_left(room_in(inventory_.capacity(node), spec), room_in(usage_.nodes[node].amounts, spec));
+  free_index_.set_free(node, usable_[node] ? free : Room{});
+  outlook_.note_change(node);
+}
+
+Booking::Booking(Timeline& timeline, Occupant occupant, Placement placement)
+    : timeline_(timeline), occupant_(std::move(occupant)), placement_(std::move(placement)) {
+  timeline_.enter(occupant_);
 }
 
 }  // namespace allot::sched

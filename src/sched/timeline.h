@@ -1,61 +1,95 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
+#include <span>
+#include <unordered_map>
+#include <vector>
 
-#include "base/ids.h"
-#include "base/time.h"
+#include "sched/free_index.h"
+#include "sched/outlook.h"
 #include "sched/placement.h"
 
 namespace allot::sched {
 
-// What a started job holds, and until when at the latest.
-struct Holding {
-  pb::Allocation allocation;
-  std::string partition;
-  Time until = kNever;
-  bool suspended = false;
-};
-
+// Where a job goes, and with which licences.
 struct Placement {
-  pb::Allocation allocation;
-  NodeSet nodes;
+  std::vector<Part> parts;
+  std::span<const LicenseNeed> licenses;  // One of its demand's choices.
 };
 
-// Licences are included, and are the caller's to check.
-std::optional<Placement> place_whole(const Demand& demand, const Inventory& inventory, const Usage& usage,
-                                     const NodeSet& allowed);
+std::string node_list(const Placement& placement, const Inventory& inventory);
 
-// The first licence of which too few are free.
-std::optional<pb::Reason> license_shortage(const Demand& demand, const Inventory& inventory,
-                                           const Usage& usage);
-
-struct Forecast {
-  Time start;
-  Placement placement;
-};
-
-// What is in use now, and when each part of it is due back.
+// What is in use now, when each part of it is due back, and what is booked or reserved after that. Backfill,
+// reservations, licences, preemption and start estimates all read it.
 class Timeline {
  public:
-  explicit Timeline(const Inventory& inventory) : inventory_(inventory), usage_(inventory.nothing_used()) {}
+  Timeline(Inventory inventory, std::span<const pb::Partition> partitions);
+  Timeline(const Timeline&) = delete;
+  Timeline& operator=(const Timeline&) = delete;
 
+  const Inventory& inventory() const { return inventory_; }
+  std::span<const Partition> partitions() const { return partitions_; }
+  const Partition* find_partition(std::string_view name) const;
   const Usage& usage() const { return usage_; }
-  const Holding* find(JobKey job) const;
+  const Calendar& node(NodeIndex index) const { return calendars_[index]; }
+  const Calendar& license(std::size_t index) const { return calendars_[usage_.nodes.size() + index]; }
+  const FreeIndex& free_index() const { return free_index_; }
+  const Outlook& outlook() const { return outlook_; }
+  std::size_t refresh_outlook(std::size_t most) { return outlook_.refresh(inventory_, calendars_, most); }
 
-  void add(JobKey job, Holding holding);
-  Holding remove(JobKey job);
+  // The setters return whether anything changed. The versions tell a cache that something has.
+  const NodeSet& usable() const { return usable_; }
+  bool set_usable(NodeIndex node, bool usable);
+  bool set_real_memory(NodeIndex node, Mebibytes size);
+  std::uint64_t usable_version() const { return usable_version_; }
+  std::uint64_t size_version() const { return size_version_; }
 
-  // The first moment at which the demand fits, if every job runs to its limit and no other starts.
-  std::optional<Forecast> forecast(const Demand& demand, const NodeSet& allowed, Time now) const;
+  const Occupant* find(JobKey job) const;
+  const Occupant& hold(JobKey job, Holding holding, pb::PreemptMode yields_by);
+  void release(JobKey job);
+
+  // No booking may exist, and every pointer to a reservation is void afterwards.
+  void set_reservations(std::vector<Reservation> reservations);
+  std::span<const Reservation> reservations() const { return reservations_; }
+  const Reservation* find_reservation(std::string_view name) const;
 
  private:
-  void give_back(Usage& usage, const Holding& holding) const;
+  friend class Booking;
 
-  const Inventory& inventory_;
+  void enter(Occupant& occupant);
+  void withdraw(const Occupant& occupant);
+  void locate(Occupant& occupant) const;
+  void update_indexes(const Occupant& occupant);
+  void update_indexes(NodeIndex node);
+
+  Inventory inventory_;
+  std::vector<Partition> partitions_;
   Usage usage_;
-  std::map<JobKey, Holding> holdings_;
+  NodeSet usable_;
+  std::uint64_t usable_version_ = 1;
+  std::uint64_t size_version_ = 1;
+  std::vector<Calendar> calendars_;
+  std::unordered_map<JobKey, Occupant> holdings_;
+  std::vector<Reservation> reservations_;
+  FreeIndex free_index_;
+  Outlook outlook_;
+};
+
+// A planned start. It is on the timeline for as long as this lives.
+class Booking {
+ public:
+  Booking(Timeline& timeline, Occupant occupant, Placement placement);
+  Booking(const Booking&) = delete;
+  Booking& operator=(const Booking&) = delete;
+  ~Booking() { timeline_.withdraw(occupant_); }
+
+  Time start() const { return occupant_.time.from; }
+  bool is_preempting() const { return occupant_.is_preempting; }
+  const Placement& placement() const { return placement_; }
+
+ private:
+  Timeline& timeline_;
+  Occupant occupant_;
+  Placement placement_;
 };
 
 }  // namespace allot::sched

@@ -2,7 +2,6 @@
 
 #include "base/timestamp.h"
 #include "model/job_facts.h"
-#include "model/priority.h"
 #include "model/reservation.h"
 
 namespace allot::cli::sacct {
@@ -156,7 +155,7 @@ constexpr Field kFields[] = {
     {"Planned", 10, job, planned_time, spill},
     {"PlannedCPU", 10, job, planned_cpu, spill},
     {"PlannedCPURAW", 13, job, planned_cpu_raw, spill},
-    {"Priority", 10, job, [](L l) { return to_string(model::priority_of(l.job, l.request())); }, spill},
+    {"Priority", 10, job, [](L l) { return to_string(l.job.priority()); }, spill},
     {"QOS", 10, job, qos_name},
     {"QOSRAW", 6, job, [](L l) { return qos_name(l) == "normal" ? "1" : "0"; }},
     {"QOSREQ", 10, job, [](L l) { return l.request().qos(); }},

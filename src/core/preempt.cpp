@@ -1,0 +1,73 @@
+// Suspends, warns, requeues or cancels the jobs that the scheduler has chosen to make way.
+
+#include <csignal>
+
+#include "core/alarms.h"
+#include "core/lifecycle.h"
+#include "core/tracking.h"
+
+namespace allot::core {
+namespace {
+
+const sched::Occupant& occupant_of(const State& state, const Job& job) {
+  return *state.scheduler->timeline().find(job.key());
+}
+
+pb::Preemption preemption_by(const State& state, const Job& job) {
+  pb::Preemption preemption;
+  preemption.set_by_job(job.array == nullptr
+                            ? model::job_label(job.record)
+                            : fmt::format("{}_{}", job.record.array_id(), job.tasks.first()));
+  preemption.set_by_uid(raw(job.owner()));
+  preemption.set_time_ms(to_ms(state.now));
+  return preemption;
+}
+
+void make_way(State& state, Job& victim, pb::Preemption preemption) {
+  const sched::Occupant& occupant = occupant_of(state, victim);
+  const bool is_paused = occupant.yields_by == pb::PREEMPT_SUSPEND;
+  const std::chrono::seconds grace{occupant.partition->spec.grace_seconds()};
+  const bool has_grace = !is_paused && grace.count() > 0 && victim.record.state() == pb::RUNNING;
+  if (is_paused) preemption.set_is_paused(true);
+  if (has_grace) preemption.set_grace_until_ms(to_ms(state.now + grace));
+  state.notice(log::Level::info, "job {} is preempted by job {}", model::job_label(victim.record),
+               preemption.by_job());
+  edit(state, victim, [&](pb::JobRecord& record) { *record.mutable_preemption() = std::move(preemption); });
+  if (is_paused) return set_suspension(state, victim, true);
+
+  const bool has_been_warned =
+      state.settings().preemption.send_user_signal && send_warning_now(state, victim);
+  if (!has_grace) return stop_preempted(state, victim);
+  if (has_been_warned) return;
+  for (const int signal : {SIGCONT, SIGTERM}) send_signal(state, victim, signal, pb::JobAction::STEPS);
+}
+
+}  // namespace
+
+void preempt(State& state, const sched::Preempt& decision) {
+  Job& preemptor = *state.find_job(decision.by);
+  if (preemptor.array != nullptr && preemptor.array->is_full()) return retrack(state, preemptor);
+  const pb::Preemption preemption = preemption_by(state, preemptor);
+  for (const JobKey victim : decision.victims) make_way(state, *state.find_job(victim), preemption);
+}
+
+bool is_requeued_when_preempted(const State& state, const Job& job) {
+  return occupant_of(state, job).yields_by == pb::PREEMPT_REQUEUE && job.request().requeue();
+}
+
+void stop_preempted(State& state, Job& job) {
+  stop_job(state, job, {.state = pb::PREEMPTED, .requeue = is_requeued_when_preempted(state, job)});
+}
+
+void set_suspension(State& state, Job& job, bool suspend) {
+  edit(state, job, [&](pb::JobRecord& record) {
+    close_suspension(record, state.now);
+    record.set_suspend_changed_ms(to_ms(state.now));
+    record.set_state(suspend ? pb::SUSPENDED : pb::RUNNING);
+    if (!suspend && record.has_preemption()) record.mutable_preemption()->clear_is_paused();
+  });
+  send_control(state, job.batch_node(), batch_step_of(job),
+               suspend ? pb::Control::SUSPEND : pb::Control::RESUME);
+}
+
+}  // namespace allot::core

@@ -1,0 +1,98 @@
+#include "core/shapes.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace allot::core {
+namespace {
+
+// Those to try, in order. An empty name stands for none.
+std::vector<std::string> reservations_for(const State& /*state*/, const pb::Submission& submission) {
+  return {submission.request().reservation()};
+}
+
+sched::Credentials credentials_of(const State& state, const Job& job, const pb::JobRequest& request) {
+  const pb::JobRecord& record = job.record;
+  const Time eligible = record.has_eligible_ms() ? from_ms(record.eligible_ms()) : state.now;
+  return {.job = job.key(),
+          .rank = record.rank(),
+          .task = job.tasks.empty() ? 0 : job.tasks.first(),
+          .set_priority = request.priority(),
+          .nice = request.nice(),
+          .aging_since = state.settings().priority.accrue_always ? from_ms(record.submit_ms()) : eligible};
+}
+
+}  // namespace
+
+Shapes shapes_for(State& state, const pb::Submission& submission, bool insists_on_switches) {
+  const pb::JobRequest& request = submission.request();
+  sched::Scheduler& scheduler = *state.scheduler;
+  Shapes shapes;
+  for (const std::string& reservation : reservations_for(state, submission)) {
+    for (const std::string_view partition : split_list(request.partitions())) {
+      if (scheduler.find_partition(partition) == nullptr) continue;
+      auto shape = scheduler.shape_for(request, partition, reservation, {insists_on_switches});
+      // There is no waiting for switches that could never be had.
+      const bool insists = insists_on_switches && !shape->obstacle;
+      shapes.push_back(insists == insists_on_switches ? shape
+                                                      : scheduler.shape_for(request, partition, reservation));
+      if (request.resources().prefer().empty() || shapes.back()->obstacle) continue;
+      shapes.push_back(scheduler.shape_for(request, partition, reservation, {insists, true}));
+    }
+  }
+  if (shapes.size() > 1) std::ranges::stable_sort(shapes, std::greater{}, likelihood);
+  return shapes;
+}
+
+int likelihood(const std::shared_ptr<sched::Shape>& shape) {
+  if (shape->is_wish) return -1;
+  return shape->obstacle ? static_cast<int>(shape->obstacle->kind) : INT_MAX;
+}
+
+const Shapes& shapes_of(State& state, Submission& submission) {
+  if (submission.shapes.empty()) submission.shapes = shapes_for(state, submission.record);
+  return submission.shapes;
+}
+
+Time insists_until(const State& state, const Job& job) {
+  const pb::JobRequest& request = job.request();
+  if (request.resources().switches() == 0 || !job.record.has_eligible_ms()) return Time{};
+  const std::chrono::seconds most = state.settings().max_switch_wait;
+  const std::chrono::seconds asked{request.switch_wait_seconds()};
+  return from_ms(job.record.eligible_ms()) +
+         (request.has_switch_wait_seconds() ? std::min(asked, most) : most);
+}
+
+sched::Candidate candidate_for(State& state, const Job& job) {
+  if (insists_until(state, job) > state.now) return candidate_for(state, job, job.submission->record);
+  return {credentials_of(state, job, job.request()), shapes_of(state, *job.submission)};
+}
+
+sched::Candidate candidate_for(State& state, const Job& job, const pb::Submission& revision) {
+  return {credentials_of(state, job, revision.request()),
+          shapes_for(state, revision, insists_until(state, job) > state.now)};
+}
+
+std::uint32_t priority_of(State& state, const Job& job) {
+  if (job.record.hold() != pb::NOT_HELD) return 0;
+  if (job.request().priority() > 0) return job.request().priority();
+  if (job.record.has_priority()) return job.record.priority();
+  const sched::Credentials credentials = credentials_of(state, job, job.request());
+  std::uint32_t highest = 1;
+  for (const auto& shape : shapes_of(state, *job.submission))
+    highest = std::max(highest, state.scheduler->priority_of(credentials, *shape));
+  return highest;
+}
+
+std::vector<pb::PriorityFactors> priority_factors_of(const State& state, const Job& job) {
+  std::vector<pb::PriorityFactors> all;
+  if (!job.entries.queued) return all;
+  for (const auto& shape : job.entries.queued->shapes) {
+    if (std::ranges::count(all, shape->partition().spec.name(), &pb::PriorityFactors::partition_name) == 0)
+      all.push_back(state.scheduler->factors_of(job.entries.queued->credentials, *shape));
+  }
+  return all;
+}
+
+}  // namespace allot::core

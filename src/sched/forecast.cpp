@@ -1,0 +1,87 @@
+// Where a waiting job stands, and when it is likely to start.
+
+#include <algorithm>
+
+#include "sched/scheduler.h"
+
+namespace allot::sched {
+
+std::uint32_t Scheduler::priority_of(const Credentials& job, const Shape& shape) const {
+  return shape.backlog.ticket_of(ranking_.place(job, shape.backlog.points(), 0, 0)).priority();
+}
+
+pb::PriorityFactors Scheduler::factors_of(const Credentials& job, const Shape& shape) const {
+  pb::PriorityFactors factors;
+  if (ranking_.is_multifactor() && job.set_priority == 0) {
+    factors = shape.factors;
+    factors.set_age(ranking_.age_points(job.aging_since));
+  }
+  factors.set_partition_name(shape.partition().spec.name());
+  factors.set_nice(job.nice);
+  factors.set_total(priority_of(job, shape));
+  return factors;
+}
+
+bool Scheduler::leads(const Candidate& candidate) const {
+  return std::ranges::any_of(candidate.shapes, [&](const auto& shape) {
+    return shape->lane->leader && shape->lane->leader->ticket.job == candidate.credentials.job;
+  });
+}
+
+bool Scheduler::would_start(const Candidate& candidate) const {
+  return std::ranges::any_of(candidate.shapes, [&](const auto& shape) {
+    return !shape->obstacle && search_for(*shape, ticket_of(candidate, *shape)).find_now();
+  });
+}
+
+std::optional<Forecast> Scheduler::planned_start(const Candidate& candidate) const {
+  std::optional<Forecast> soonest;
+  for (const auto& shape : candidate.shapes) {
+    const auto entry = shape->entries.find(ticket_of(candidate, *shape));
+    const Booking* booking = entry == shape->entries.end() ? nullptr : entry->second->booking.get();
+    if (booking != nullptr && (!soonest || booking->start() < soonest->start))
+      soonest = Forecast{std::max(booking->start(), now_), shape.get(), booking->placement()};
+  }
+  return soonest;
+}
+
+std::optional<Forecast> Scheduler::expected_start(const Candidate& candidate) {
+  std::optional<Forecast> soonest = planned_start(candidate);
+  if (soonest) return soonest;
+  timeline_.refresh_outlook(SIZE_MAX);
+  std::optional<Ticket> best;
+  for (const auto& shape : candidate.shapes) {
+    if (shape->obstacle || (shape->lane->reservation == nullptr && !shape->lane->reservation_name.empty()))
+      continue;
+    const Ticket ticket = ticket_of(candidate, *shape);
+    std::optional<Slot> slot;
+    if (auto placement = search_for(*shape, ticket).find_now()) slot = Slot{now_, std::move(*placement)};
+    if (!slot && !shape->is_wish) slot = planning_search_for(*shape, ticket).find_later(kNever);
+    if (!slot || (soonest && std::pair(soonest->start, *best) < std::pair(slot->start, ticket))) continue;
+    soonest = Forecast{slot->start, shape.get(), std::move(slot->placement)};
+    best = ticket;
+  }
+  return soonest;
+}
+
+Scheduler::Ahead Scheduler::jobs_ahead(const Shape& shape, const Ticket& ticket, std::size_t most) const {
+  Ahead ahead;
+  for (const auto& [key, lane] : lanes_) {
+    if (!share_nodes(*lane, *shape.lane)) continue;
+    for (const auto& [other_ticket, entry] : lane->entries) {
+      if (other_ticket >= ticket) break;
+      const Shape* other = entry->shape;
+      if (other->is_wish || other_ticket.job == ticket.job) continue;
+      const auto note = [&](const Ticket& each) { ahead.first.emplace_back(each, other); };
+      note(other_ticket);
+      ahead.count +=
+          1 +
+          (other->entries.rbegin()->second == entry ? other->backlog.visit_before(ticket, most, note) : 0);
+    }
+  }
+  std::ranges::sort(ahead.first, {}, [](const auto& each) { return each.first; });
+  ahead.first.resize(std::min(ahead.first.size(), most));
+  return ahead;
+}
+
+}  // namespace allot::sched

@@ -1,0 +1,215 @@
+// The walk over the queue's entries, which starts, preempts for, or books each in turn.
+
+#include <algorithm>
+
+#include "sched/scheduler.h"
+
+namespace allot::sched {
+namespace {
+
+constexpr Duration kLongestWalkDelay = std::chrono::seconds{1};
+
+// A booking whose time has come waits this long for late jobs to leave, and is then made afresh.
+constexpr std::chrono::minutes kPatience{1};
+
+// Jobs that found no start within the window are tried again whenever it has moved on by this part of itself.
+constexpr int kWindowParts = 48;
+
+constexpr std::uint64_t kStepsToStartAJob = 400;
+constexpr std::uint64_t kStepsForEachNode = 40;
+
+// The longest limit, from the shape's least to its most, for which the placement is free.
+std::uint32_t longest_fitting(Search search, const Shape& shape, const Placement& placement) {
+  std::uint32_t fitting = shape.least_minutes;
+  for (std::uint32_t most = shape.time_limit_minutes; fitting < most;) {
+    search.view().minutes = fitting + (most - fitting + 1) / 2;
+    if (search.fits(placement, search.view().now)) {
+      fitting = search.view().minutes;
+    } else {
+      most = search.view().minutes - 1;
+    }
+  }
+  return fitting;
+}
+
+}  // namespace
+
+std::optional<Decision> Scheduler::next_decision() {
+  if (steps_ >= slice_ends_at_) return std::nullopt;
+  if (!walk_ && std::min(walk_due_, alarm_) <= now_) begin_walk();
+  if (auto decision = should_hurry_ ? hurry() : std::nullopt) return decision;
+  if (auto decision = walk_ ? walk_on() : std::nullopt) return decision;
+  return !walk_ && resume_from_ ? resume_one() : std::nullopt;
+}
+
+void Scheduler::begin_walk() {
+  if (ranking_.next_advance() <= now_) start_over([&] { ranking_.advance(now_); });
+  const bool is_full = std::exchange(full_walk_is_due_, false) || alarm_ <= now_;
+  walk_ = Walk{.is_full = is_full, .began_full = is_full, .began = now_, .steps_before = steps_};
+  ++walk_number_;
+  walk_due_ = kNever;
+  should_hurry_ = much_was_freed_ = false;
+  freed_nodes_.clear();
+  resume_from_.reset();
+}
+
+void Scheduler::finish_walk() {
+  const Walk walk = *std::exchange(walk_, std::nullopt);
+  const Duration took =
+      std::min(Duration{(steps_ - walk.steps_before) / kStepsInAMillisecond}, kLongestWalkDelay);
+  walk_delay_ = walk.began_full ? took : std::max(walk_delay_, took);
+  if (full_walk_is_due_) walk_due_ = now_ + walk_delay_;
+  if (!paused_.empty()) resume_from_ = *paused_.begin();
+
+  exemptions_end_.erase(exemptions_end_.begin(), exemptions_end_.upper_bound(walk.began));
+  alarm_ = std::min(walk.alarm, walk.began_full ? kNever : alarm_);
+  if (queue_.entries().empty()) return;
+  alarm_ = std::min(
+      {alarm_, ranking_.next_advance(), exemptions_end_.empty() ? kNever : *exemptions_end_.begin()});
+  for (const Reservation& reservation : timeline_.reservations())
+    alarm_ = std::min(alarm_, reservation.next_change(walk.began).value_or(kNever));
+}
+
+std::optional<Decision> Scheduler::walk_on() {
+  constexpr std::uint64_t kStepsToRedraw = 30;
+  while (steps_ < slice_ends_at_) {
+    Entry* entry = queue_.at_or_after(walk_->cursor);
+    if (entry == nullptr || is_all_barred(entry->ticket)) {
+      finish_walk();
+      break;
+    }
+    if (settings_.backfill && walk_->planned > 0) {
+      steps_ += kStepsToRedraw * timeline_.refresh_outlook(kStepsInAMillisecond / kStepsToRedraw);
+      if (steps_ >= slice_ends_at_) break;
+    }
+    steps_ += 4;
+    walk_->cursor = entry->ticket;
+    if (auto decision = consider(*entry)) {
+      walk_->is_full = true;
+      return decision;
+    }
+    ++walk_->cursor.choice;
+  }
+  return std::nullopt;
+}
+
+// Without backfill, nothing passes a lane's leader.
+bool Scheduler::is_all_barred(const Ticket& ticket) const {
+  return !settings_.backfill && std::ranges::all_of(lanes_, [&](const auto& each) {
+    const Lane& lane = *each.second;
+    return lane.entries.empty() ||
+           (lane.leader && lane.leader->ticket < ticket && lane.leader->ticket.job != ticket.job);
+  });
+}
+
+std::optional<Decision> Scheduler::consider(Entry& entry) {
+  Shape& shape = *entry.shape;
+  if (walk_->is_full || !entry.is_settled) {
+    const bool is_first = shape.entries.begin()->second == &entry;
+    bool is_preempting = false;
+    if (is_first || shape.failed_in_walk != walk_number_) {
+      if (auto start = try_to_start(entry)) return start;
+      if (auto preempt = try_to_preempt(entry, is_preempting)) return preempt;
+    }
+    if (is_first) judge(entry);
+    entry.is_planned = is_preempting;
+    if (!is_preempting) plan(entry);
+    entry.is_settled = true;
+    entry.was_hurried = false;
+    queue_.adjust_behind(entry);
+  }
+  if (!entry.booking || !entry.booking->is_preempting()) shape.failed_in_walk = walk_number_;
+  if (!entry.is_planned) return std::nullopt;
+  ++walk_->planned;
+  const Time review = entry.booking ? entry.booking->start() + kPatience
+                                    : now_ + std::max(settings_.plan_window / kWindowParts, kPatience);
+  walk_->alarm = std::min(walk_->alarm, review);
+  return std::nullopt;
+}
+
+Search Scheduler::search_for(const Shape& shape, const Ticket& ticket) const {
+  const Lane& own = *shape.lane;
+  Search search(timeline_, *shape.need, {now_, shape.least_minutes, ticket, own.partition, own.reservation},
+                steps_);
+  if (own.reservation == nullptr && !own.reservation_name.empty()) search.bar(own.partition->nodes);
+  if (settings_.backfill) return search;
+  for (const auto& [key, lane] : lanes_) {
+    const bool is_ahead =
+        lane->leader && lane->leader->ticket < ticket && lane->leader->ticket.job != ticket.job;
+    if (is_ahead && lane->reservation == own.reservation) search.bar(lane->partition->nodes);
+  }
+  return search;
+}
+
+Search Scheduler::planning_search_for(const Shape& shape, const Ticket& ticket) const {
+  const Lane& lane = *shape.lane;
+  View view{now_, shape.least_minutes, ticket, lane.partition, lane.reservation};
+  if (const auto tiers = preemption_.tiers_below(*lane.partition); !tiers.empty()) {
+    view.preempts = [this, tier = tiers.back()](const Occupant& occupant) {
+      return !occupant.holding->is_leaving && preemption_.gives_way(occupant, tier, now_);
+    };
+  }
+  return {timeline_, *shape.need, std::move(view), steps_};
+}
+
+std::optional<Decision> Scheduler::try_to_start(const Entry& entry) {
+  const Shape& shape = *entry.shape;
+  Search search = search_for(shape, entry.ticket);
+  const bool is_due = entry.booking && entry.booking->start() <= now_;
+  std::optional<Placement> placement = is_due && search.fits(entry.booking->placement(), now_)
+                                           ? entry.booking->placement()
+                                           : search.find_now();
+  if (!placement) return std::nullopt;
+  if (shape.least_minutes < shape.time_limit_minutes) {
+    search.view().minutes = shape.time_limit_minutes;
+    if (auto for_longer = search.find_now()) placement = std::move(for_longer);
+  }
+  steps_ += kStepsToStartAJob + kStepsForEachNode * placement->parts.size();
+  return Start{entry.ticket.job, &shape, longest_fitting(search, shape, *placement), entry.ticket.priority(),
+               allocate(shape.demand(), inventory(), usage(), placement->parts, placement->licenses)};
+}
+
+// If the room is already being cleared, books it and sets `is_preempting`.
+std::optional<Decision> Scheduler::try_to_preempt(Entry& entry, bool& is_preempting) {
+  const Shape& shape = *entry.shape;
+  if (shape.is_wish || preemption_.tiers_below(shape.partition()).empty()) return std::nullopt;
+  auto eviction = plan_eviction(search_for(shape, entry.ticket), preemption_);
+  if (!eviction) return std::nullopt;
+  if (!eviction->victims.empty()) return Preempt{entry.ticket.job, std::move(eviction->victims)};
+  Search search = search_for(shape, entry.ticket);
+  search.view().preempts = [](const Occupant& occupant) { return occupant.holding->is_leaving; };
+  book(entry, search, {eviction->ready, std::move(eviction->placement)}, true);
+  is_preempting = true;
+  return std::nullopt;
+}
+
+// A booking that still holds is kept, unless there is an earlier start.
+void Scheduler::plan(Entry& entry) {
+  const Shape& shape = *entry.shape;
+  const bool is_leader = shape.lane->leader && shape.lane->leader->ticket == entry.ticket;
+  entry.is_planned =
+      settings_.backfill && can_be_planned(shape) && (walk_->planned < settings_.plan_depth || is_leader);
+  if (!entry.is_planned) {
+    if (std::exchange(entry.booking, nullptr)) walk_->is_full = true;
+    return;
+  }
+  walk_->is_full = true;
+  steps_ += timeline_.refresh_outlook(SIZE_MAX);
+  const Search search = planning_search_for(shape, entry.ticket);
+  if (const Booking* old = entry.booking.get()) {
+    const bool is_current = !old->is_preempting() && old->start() + kPatience > now_;
+    if (!is_current || !search.fits(old->placement(), std::max(old->start(), now_ + kInstant)))
+      entry.booking.reset();
+  }
+  const Time latest = entry.booking ? entry.booking->start() - kInstant : now_ + settings_.plan_window;
+  if (auto slot = search.find_later(latest)) book(entry, search, std::move(*slot), false);
+}
+
+void Scheduler::book(Entry& entry, const Search& search, Slot slot, bool is_preempting) {
+  Occupant occupant = search.occupant_for(slot);
+  occupant.is_preempting = is_preempting;
+  entry.booking = std::make_unique<Booking>(timeline_, std::move(occupant), std::move(slot.placement));
+  walk_->is_full = true;
+}
+
+}  // namespace allot::sched
