@@ -11,6 +11,7 @@ find_package(absl REQUIRED)
 find_package(Boost REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(allot_fmt INTERFACE)

@@ -34,6 +34,7 @@ constexpr Command kCommands[] = {
     {"down", local::run_down, "cancel its jobs and stop it"},
     {"cert", local::run_cert, "make an authority and certificates"},
     {"check", check::run, "say what Allot makes of a slurm.conf"},
+    {"simulate", local::run_simulate, "replay past jobs under a policy or a slurm.conf"},
     {"sinfo", sinfo::run, "list partitions and the state of their nodes"},
     {"squeue", squeue::run, "list the jobs in the queue"},
     {"sprio", sprio::run, "show the factors of waiting jobs' priorities"},

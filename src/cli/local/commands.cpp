@@ -103,4 +103,8 @@ int run_down(Arguments arguments) {
 
 int run_cert(Arguments arguments) { return report_error("allot", become("allot-cert", arguments).message); }
 
+int run_simulate(Arguments arguments) {
+  return report_error("allot", become("allot-simulate", arguments).message);
+}
+
 }  // namespace allot::cli::local

@@ -1,0 +1,1 @@
+allot_test(sim_test allot_sim)
