@@ -162,6 +162,20 @@ TEST_F(JobsTest, SizesUseHalvesOfAUnit) {
             "cpu=1,mem=2G,gres/gpu=2");
 }
 
+TEST_F(JobsTest, PreemptionAndThePlanAreShownWhereThereAreAny) {
+  const std::string now = view::timestamp(kNow).text();
+  pb::JobRecord& running = add_running(30s);
+  add().set_planned_nodes("n[1-2]");
+  EXPECT_EQ(list("%Y"), "n[1-2] (null)");
+  EXPECT_THAT(show::describe_job(jobs_[1], {}), HasSubstr(" NodeList= SchedNodeList=n[1-2]\n"));
+  EXPECT_THAT(show::describe_job(jobs_[0], {}), Not(HasSubstr("Preempt")));
+  running.set_preemptible_ms(to_ms(kNow));
+  EXPECT_THAT(show::describe_job(jobs_[0], {}),
+              HasSubstr("\n   PreemptEligibleTime=" + now + " PreemptTime=None\n"));
+  running.mutable_preemption()->set_time_ms(to_ms(kNow));
+  EXPECT_THAT(show::describe_job(jobs_[0], {}), HasSubstr(" PreemptTime=" + now));
+}
+
 TEST_F(JobsTest, ShowGivesTheCauseOfALaunchFailure) {
   pb::JobRecord& job = add();
   EXPECT_THAT(show::describe_job(jobs_[0], {}), Not(HasSubstr("Explanation")));
