@@ -73,7 +73,7 @@ constexpr Row kControllerParameters[] = {
     {"enable_expedited_requeue", lacking("a requeued job waits its turn")},
     {"enable_stepmgr", kNoSteps},
     {"preempt_send_user_signal", send_user_signal},
-    {"user_resv_delete", kNoReservations},
+    {"user_resv_delete", flag<&S::users_delete_reservations>},
 };
 
 constexpr Row kReconfigFlags[] = {

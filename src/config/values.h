@@ -68,7 +68,6 @@ inline constexpr Verdict kNoTopology = lacking("placement ignores the network's 
 inline constexpr Verdict kNoBinding = lacking("jobs are not bound to cores");
 inline constexpr Verdict kNoCgroups = lacking("resources are counted, but jobs are not confined to them");
 inline constexpr Verdict kNoAccounts = lacking("there are no accounts or QOS, and none of their limits");
-inline constexpr Verdict kNoReservations = lacking("there are no reservations");
 inline constexpr Verdict kNoSteps = lacking("there are no job steps");
 inline constexpr Verdict kNothingToHide = needless("no command shows accounts, users, usage or past events");
 inline constexpr Verdict kAgentsDial = needless("agents dial the controller and listen on no port");

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/timestamp.h"
 #include "config/load.h"
 #include "controller/directory.h"
 
@@ -10,7 +11,8 @@ namespace allot::controller {
 
 Result<LoadedSite> load_site(const Options& options) {
   ALLOT_ASSIGN(config::Loaded read, config::load(options.config_path));
-  LoadedSite loaded{{std::move(read.config), {kRoot, Uid{geteuid()}}}, std::move(read.warnings)};
+  LoadedSite loaded{{std::move(read.config), {kRoot, Uid{geteuid()}}, local_utc_offset},
+                    std::move(read.warnings)};
   model::Settings& settings = loaded.site.config.settings;
   settings.trust_node_sizes |= options.trust_node_sizes;
   if (settings.controller_host.empty()) settings.controller_host = short_hostname();

@@ -23,6 +23,7 @@ constexpr Grant kGrants[] = {
     {Standing::user, Operation::submit, Ownership::own},
     {Standing::user, Operation::read_script, Ownership::own},
     {Standing::user, Operation::control_job, Ownership::own},
+    {Standing::user, Operation::end_reservation, Ownership::own},
 
     {Standing::administrator, Operation::view, Ownership::other},
     {Standing::administrator, Operation::view_private, Ownership::other},
@@ -33,6 +34,8 @@ constexpr Grant kGrants[] = {
     {Standing::administrator, Operation::drain_node, Ownership::other},
     {Standing::administrator, Operation::manage_node, Ownership::other},
     {Standing::administrator, Operation::manage_partitions, Ownership::other},
+    {Standing::administrator, Operation::manage_reservations, Ownership::other},
+    {Standing::administrator, Operation::end_reservation, Ownership::other},
     {Standing::administrator, Operation::reconfigure, Ownership::other},
 };
 

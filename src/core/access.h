@@ -41,6 +41,8 @@ enum class Operation {
   drain_node,    // Or resume it.
   manage_node,
   manage_partitions,
+  manage_reservations,
+  end_reservation,  // Or skip an occurrence. One's own: it admits the caller, and lets its users do so.
   reconfigure,
 };
 

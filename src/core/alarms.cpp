@@ -43,7 +43,9 @@ Time cut_off(const State& state, const Job& job, Time end) {
   const bool has_own = partition != nullptr && partition->spec.has_over_time_limit_minutes();
   const std::uint32_t grace =
       has_own ? partition->spec.over_time_limit_minutes() : state.settings().over_time_limit_minutes;
-  return grace == kUnlimited ? kNever : end + std::chrono::minutes{grace};
+  const Time own = grace == kUnlimited || end == kNever ? kNever : end + std::chrono::minutes{grace};
+  return job.record.has_reservation_cutoff_ms() ? std::min(own, from_ms(job.record.reservation_cutoff_ms()))
+                                                : own;
 }
 
 // The last moment at which it could start and still end by its deadline.
@@ -99,8 +101,8 @@ Time next_alarm(State& state, const Job& job) {
   if (job.record.state() != pb::RUNNING || !state.node_named(job.batch_node()).is_connected)
     return end_of_grace(job);
   const auto end = model::end_time(job.record, state.now);
-  if (!end) return end_of_grace(job);
-  Time alarm = std::min(end_of_grace(job), cut_off(state, job, *end));
+  Time alarm = std::min(end_of_grace(job), cut_off(state, job, end.value_or(kNever)));
+  if (!end) return alarm;
   for (const Warning& warning : warnings_to_come(job, *end)) alarm = std::min(alarm, warning.due);
   return alarm;
 }

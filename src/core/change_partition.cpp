@@ -18,6 +18,10 @@ Result<> check_unused(const State& state, const std::string& name) {
       return fail(Fault::partition_in_use, "job {} is in it", model::job_label(job->record));
     }
   }
+  for (const auto& [holder, reservation] : state.reservations) {
+    if (reservation.record.partition() == name)
+      return fail(Fault::partition_in_use, "reservation {} is in it", holder);
+  }
   return {};
 }
 

@@ -11,6 +11,8 @@
 #include "core/operations.h"
 #include "core/privacy.h"
 #include "core/receipts.h"
+#include "core/reservations.h"
+#include "core/reserved_jobs.h"
 #include "core/tracking.h"
 #include "model/make_reason.h"
 #include "model/selector.h"
@@ -26,8 +28,10 @@ using PurgeTick = std::chrono::seconds;
 
 template <typename Key>
 Key pop_first(std::set<Key>& keys) {
-  return keys.extract(keys.begin()).value();
+  return std::move(keys.extract(keys.begin()).value());
 }
+
+Time soonest_of(const auto& alarms) { return alarms.empty() ? kNever : alarms.begin()->first; }
 
 void follow_up(State& state) {
   FollowUps& todo = state.follow_ups;
@@ -44,6 +48,10 @@ void follow_up(State& state) {
         stop_job(state, job, {.reason = model::make_reason(pb::Reason::DEPENDENCY_NEVER_SATISFIED)});
     } else if (!todo.arrays.empty()) {
       if (Array* array = state.find_array(pop_first(todo.arrays))) ease_throttle(state, *array);
+    } else if (!todo.shut_out.empty()) {
+      if (Job* job = state.find_job(pop_first(todo.shut_out))) drop_lapsed_reservations(state, *job, true);
+    } else if (!todo.reservations.empty()) {
+      review_reservation(state, pop_first(todo.reservations));
     } else {
       return;
     }
@@ -68,9 +76,11 @@ void carry_out(State& state, sched::Decision decision) {
 
 // Does one thing that is due, if any is.
 bool step(State& state) {
-  if (!state.node_alarms.empty() && state.node_alarms.begin()->first <= state.now) {
+  if (soonest_of(state.node_alarms) <= state.now) {
     ring_alarm(state, state.nodes.at(state.node_alarms.begin()->second));
-  } else if (!state.job_alarms.empty() && state.job_alarms.begin()->first <= state.now) {
+  } else if (soonest_of(state.reservation_alarms) <= state.now) {
+    ring_alarm(state, state.reservations.at(state.reservation_alarms.begin()->second));
+  } else if (soonest_of(state.job_alarms) <= state.now) {
     ring_alarm(state, *state.find_job(state.job_alarms.begin()->second));
   } else if (auto decision = state.scheduler->next_decision()) {
     carry_out(state, std::move(*decision));
@@ -106,6 +116,9 @@ Result<pb::Reply> dispatch(State& state, const Actor& actor, const pb::Request& 
       return update_nodes(state, actor, request.node_update()).map(nothing_to_tell);
     case pb::Request::kPartitionChange:
       return change_partition(state, actor, request.partition_change()).map(nothing_to_tell);
+    case pb::Request::kReservationChange:
+      return reply_with(change_reservation(state, actor, request.reservation_change()),
+                        &Reply::mutable_reservation_name);
     case pb::Request::kJobQuery:
       return reply_with(query_jobs(state, actor, request.job_query()), &Reply::mutable_job_page);
     case pb::Request::kScriptQuery:
@@ -246,9 +259,8 @@ void Core::advance(Time now) {
 
 Time Core::next_wake() const {
   const State& state = *state_;
-  return std::min({state.scheduler->next_wake(), next_purge(state),
-                   state.job_alarms.empty() ? kNever : state.job_alarms.begin()->first,
-                   state.node_alarms.empty() ? kNever : state.node_alarms.begin()->first});
+  return std::min({state.scheduler->next_wake(), next_purge(state), soonest_of(state.job_alarms),
+                   soonest_of(state.node_alarms), soonest_of(state.reservation_alarms)});
 }
 
 bool Core::has_changes() const {

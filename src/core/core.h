@@ -18,6 +18,8 @@ struct State;
 struct Site {
   model::Config config;
   std::vector<Uid> administrators;
+  // How far the site's clocks are ahead of UTC at a given moment.
+  std::chrono::seconds (*utc_offset)(Time) = [](Time) { return std::chrono::seconds{}; };
 };
 
 // All of a cluster's live state, as a pure state machine: it reads no clock, starts no thread and does no

@@ -56,6 +56,7 @@ void describe_identity(const State& state, const Job& job, Variables& variables)
   variables.set("SLURM_SUBMIT_HOST", request.invocation().submit_host());
   variables.set_if_given("SLURM_JOB_ACCOUNT", request.account());
   variables.set_if_given("SLURM_JOB_QOS", request.qos());
+  variables.set_if_given("SLURM_JOB_RESERVATION", job.record.reservation());
   variables.set_if_given("SLURM_JOB_DEPENDENCY", request.dependency());
   variables.set_if_given("SLURM_RESTART_COUNT", job.record.attempt());
   if (job.array == nullptr) return;

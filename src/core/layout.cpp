@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "core/nodes.h"
+#include "core/reservations.h"
 #include "core/tracking.h"
 
 namespace allot::core {
@@ -70,6 +71,7 @@ void lay_out(State& state) {
       state.settings(), sched::Inventory(std::move(specs), state.site.config.licenses), state.partitions,
       state.now);
 
+  lay_out_reservations(state);
   for (auto& [name, node] : state.nodes) refresh(state, node);
   for (const auto& [key, job] : state.jobs) track(state, *job);
 }

@@ -3,6 +3,7 @@
 #include "core/nodes.h"
 
 #include "core/lifecycle.h"
+#include "core/reservations.h"
 
 namespace allot::core {
 namespace {
@@ -46,6 +47,7 @@ void refresh(State& state, Node& node) {
                         node.record.has_resume_ms() ? from_ms(node.record.resume_ms()) : kNever);
   if (node.alarm != kNever) state.node_alarms.emplace(node.alarm, node.name());
   if (!node.index) return;
+  review_reservations_on(state, node);
 
   Mebibytes memory{node.spec->memory_mib()};
   bool is_sound = node.spec->initial_state() != pb::NodeSpec::FUTURE;

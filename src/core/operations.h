@@ -12,6 +12,7 @@ Result<pb::Outcomes> act_on_jobs(State& state, const Actor& actor, const pb::Job
 Result<pb::Outcomes> update_jobs(State& state, const Actor& actor, const pb::JobUpdate& update);
 Result<> update_nodes(State& state, const Actor& actor, const pb::NodeUpdate& update);
 Result<> change_partition(State& state, const Actor& actor, const pb::PartitionChange& change);
+Result<std::string> change_reservation(State& state, const Actor& actor, const pb::ReservationChange& change);
 
 Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQuery& query);
 Result<std::string> query_script(State& state, const Actor& actor, const pb::ScriptQuery& query);

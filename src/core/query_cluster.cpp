@@ -5,6 +5,7 @@
 #include "base/hostlist.h"
 #include "core/operations.h"
 #include "core/privacy.h"
+#include "core/query_reservations.h"
 #include "core/vetting.h"
 
 namespace allot::core {
@@ -75,6 +76,7 @@ Result<pb::NodePage> query_nodes(State& state, const Actor& actor, const pb::Nod
   for (; index != sched::NodeSet::npos && page.nodes_size() < kNodesOnAPage;
        index = wanted.find_next(index)) {
     *page.add_nodes() = view_of(state, index);
+    mark_if_reserved(state, actor, index, *page.mutable_nodes()->rbegin());
     if (!with_partitions) page.mutable_nodes()->rbegin()->clear_partitions();
   }
   if (index != sched::NodeSet::npos) page.set_cursor(index);
@@ -103,7 +105,9 @@ pb::ClusterView query_cluster(const State& state, const Actor& actor, const pb::
     license.set_name(inventory.licenses()[index].name);
     license.set_total(inventory.licenses()[index].count);
     license.set_used(state.scheduler->usage().licenses[index]);
+    license.set_reserved(reserved_licenses(state, index));
   }
+  if (query.with_reservations()) add_reservations(state, actor, view);
   const model::Config& config = state.site.config;
   if (query.with_settings()) view.mutable_settings()->Add(config.shown.begin(), config.shown.end());
   view.mutable_tracked_tres()->Add(config.settings.tracked_tres.begin(), config.settings.tracked_tres.end());

@@ -10,6 +10,7 @@
 
 #include "base/task_set.h"
 #include "model/job_facts.h"
+#include "sched/reservation.h"
 #include "sched/scheduler.h"
 #include "store.pb.h"
 
@@ -113,6 +114,17 @@ struct Node {
   const std::string& name() const { return record.name(); }
   bool is_down() const { return record.down() != pb::NodeRecord::NO_CAUSE; }
   bool is_drained() const { return record.drain() != pb::NodeRecord::NO_CAUSE; }
+};
+
+struct Reservation {
+  pb::Reservation record;
+  sched::Reservation held;  // As the scheduler was last told it.
+  bool is_active = false;
+  Time stale_at = kNever;  // When it begins, or floats on.
+  Time retry_at = kNever;  // When to look again for nodes in place of lost ones.
+  Time alarm = kNever;
+
+  const std::string& name() const { return record.name(); }
 };
 
 struct StoredReceipt {

@@ -71,6 +71,8 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
       return decode<pb::Receipt>(value).map(
           [&](auto receipt) { restore_receipt(state, key, std::move(receipt)); });
     case pb::Change::RESERVATION:
+      return decode<pb::Reservation>(value).map(
+          [&](const auto& record) { state.reservations[record.name()].record = record; });
     case pb::Change::PAST_ATTEMPT: break;
   }
   return {};

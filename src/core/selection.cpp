@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "core/arrays.h"
 #include "core/privacy.h"
+#include "model/reservation.h"
 #include "model/selector.h"
 
 namespace allot::core {
@@ -98,7 +99,7 @@ bool JobMatcher::matches(const Job& job) const {
                                  : admits_any_case(filter.names(), request.name())) &&
          admits_any_case(filter.accounts(), request.account()) &&
          admits_any_case(filter.qos(), request.qos()) && admits(filter.wckeys(), request.wckey()) &&
-         admits(filter.reservations(), request.reservation()) &&
+         admits_one_of(filter.reservations(), model::reservation_of(job.record, request)) &&
          admits_one_of(filter.partitions(), model::partition_of(job.record, submission)) &&
          admits_one_of(filter.licenses(), request.resources().licenses()) &&
          (!filter.has_nodes() || std::ranges::any_of(job.record.allocation().shares(), is_wanted_node));

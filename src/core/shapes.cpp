@@ -3,14 +3,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "core/reserved_jobs.h"
 
 namespace allot::core {
 namespace {
-
-// Those to try, in order. An empty name stands for none.
-std::vector<std::string> reservations_for(const State& /*state*/, const pb::Submission& submission) {
-  return {submission.request().reservation()};
-}
 
 sched::Credentials credentials_of(const State& state, const Job& job, const pb::JobRequest& request) {
   const pb::JobRecord& record = job.record;
@@ -32,6 +28,7 @@ Shapes shapes_for(State& state, const pb::Submission& submission, bool insists_o
   for (const std::string& reservation : reservations_for(state, submission)) {
     for (const std::string_view partition : split_list(request.partitions())) {
       if (scheduler.find_partition(partition) == nullptr) continue;
+      if (!may_use_in(state, reservation, Uid{submission.uid()}, partition)) continue;
       auto shape = scheduler.shape_for(request, partition, reservation, {insists_on_switches});
       // There is no waiting for switches that could never be had.
       const bool insists = insists_on_switches && !shape->obstacle;

@@ -38,6 +38,7 @@ void start_job(State& state, sched::Start start) {
     *record.mutable_allocation() = std::move(start.allocation);
     record.set_boot_id(state.node_named(job.batch_node()).record.boot_id());
     record.clear_dependencies();
+    record.clear_reason();
     record.clear_silent_attempt();
   });
   send_launch(state, job);

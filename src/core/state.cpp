@@ -40,6 +40,11 @@ Array* State::find_array(JobId id) {
   return found == arrays.end() ? nullptr : &found->second;
 }
 
+const Reservation* State::find_reservation(std::string_view name) const {
+  const auto found = reservations.find(name);
+  return found == reservations.end() ? nullptr : &found->second;
+}
+
 Node& State::node_named(const std::string& name) {
   const auto [entry, is_new] = nodes.try_emplace(name);
   if (is_new) entry->second.record.set_name(name);

@@ -28,10 +28,12 @@ struct Journal {
 // Consequences not yet drawn. They are queued, so that a long chain of jobs needs no deep recursion, and
 // are all drawn before a commit is taken.
 struct FollowUps {
-  std::deque<JobKey> progressed;  // Started or ended, which may matter to dependents.
-  std::set<JobKey> dependents;    // Their dependencies are to be looked at again.
-  std::set<JobKey> doomed;        // To be cancelled, because their dependencies have failed.
-  std::set<JobId> arrays;         // May have room under their throttle.
+  std::deque<JobKey> progressed;       // Started or ended, which may matter to dependents.
+  std::set<JobKey> dependents;         // Their dependencies are to be looked at again.
+  std::set<JobKey> doomed;             // To be cancelled, because their dependencies have failed.
+  std::set<JobId> arrays;              // May have room under their throttle.
+  std::set<JobKey> shut_out;           // Name a reservation that is gone, or no longer admits them.
+  std::set<std::string> reservations;  // May have fallen idle, or lost a node.
 };
 
 struct State {
@@ -49,7 +51,8 @@ struct State {
   std::unordered_map<JobId, Array> arrays;
   std::map<std::string, Node> nodes;
   std::vector<Node*> configured_nodes;  // By NodeIndex.
-  std::deque<StoredReceipt> receipts;   // Oldest first.
+  std::map<std::string, Reservation, std::less<>> reservations;
+  std::deque<StoredReceipt> receipts;  // Oldest first.
 
   std::unordered_map<JobId, JobKey> job_keys;
   std::unordered_map<JobId, absl::btree_set<JobKey>> dependents;
@@ -57,6 +60,9 @@ struct State {
   absl::btree_set<std::pair<Time, JobKey>> job_alarms;
   absl::btree_set<std::pair<Time, JobKey>> ended_jobs;
   std::set<std::pair<Time, std::string>> node_alarms;
+  std::set<std::pair<Time, std::string>> reservation_alarms;
+  std::map<std::string, absl::btree_set<JobKey>, std::less<>> reservation_jobs;
+  std::vector<const Reservation*> magnets;  // The MAGNETIC ones now in force, by name.
   std::unordered_map<std::string, const pb::Receipt*> receipt_index;
   std::uint64_t unfinished_tasks = 0;
 
@@ -71,6 +77,7 @@ struct State {
   Job* find_job(JobKey key) const;
   Job* find_job(JobId id) const;
   Array* find_array(JobId id);
+  const Reservation* find_reservation(std::string_view name) const;
   Node& node_named(const std::string& name);  // Made if need be.
 
   std::uint64_t new_key();

@@ -5,6 +5,7 @@
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "core/operations.h"
+#include "core/reserved_jobs.h"
 #include "core/shapes.h"
 #include "core/tracking.h"
 #include "core/vetting.h"
@@ -63,12 +64,7 @@ Result<> check_room(const State& state, std::uint32_t tasks) {
   return {};
 }
 
-pb::Submission describe(const Caller& caller, pb::JobRequest request, const Vetted& vetted) {
-  pb::Submission record;
-  record.set_uid(raw(caller.uid));
-  record.set_gid(raw(caller.gid));
-  record.set_user(caller.user);
-  record.set_group(caller.group);
+pb::Submission describe(pb::Submission record, pb::JobRequest request, const Vetted& vetted) {
   *record.mutable_request() = std::move(request);
   *record.mutable_sizing() = vetted.shapes[0]->sizing();
   return record;
@@ -126,10 +122,12 @@ Result<pb::Submitted> submit(State& state, const Actor& actor, const pb::Submit&
   if (request.has_array()) {
     ALLOT_ASSIGN(array, parse_array(request.array(), state.settings().max_array_size));
   }
+  pb::Submission submitter = submitter_for(actor.caller);
+  ALLOT_TRY(vet_reservations(state, submitter, request));
   ALLOT_ASSIGN(const Vetted vetted,
                vet(state, actor, actor.caller.uid, request.hold() && !submit.test_only(), request));
   ALLOT_ASSIGN(pb::Dependencies dependencies, parse_dependencies(state, request.dependency(), nullptr));
-  if (submit.test_only()) return foresee(state, describe(actor.caller, std::move(request), vetted));
+  if (submit.test_only()) return foresee(state, describe(std::move(submitter), std::move(request), vetted));
   ALLOT_TRY(check_room(state, std::max(array.tasks.size(), 1U)));
 
   pb::JobRecord record;
@@ -146,7 +144,7 @@ Result<pb::Submitted> submit(State& state, const Actor& actor, const pb::Submit&
     record_array(state, record.id(), array);
   }
   Submission& submission =
-      record_submission(state, submit, describe(actor.caller, std::move(request), vetted));
+      record_submission(state, submit, describe(std::move(submitter), std::move(request), vetted));
   const Job& job = add_job(state, std::move(record), submission, std::move(array.tasks));
   if (job.record.has_dependencies()) review_new_dependencies(state, job);
 

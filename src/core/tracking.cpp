@@ -3,6 +3,7 @@
 #include "core/alarms.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
+#include "core/reserved_jobs.h"
 #include "core/shapes.h"
 #include "core/waits.h"
 #include "model/make_reason.h"
@@ -17,7 +18,8 @@ std::optional<pb::Reason> hold_reason(const Job& job) {
     case pb::HOLD_USER: return make_reason(pb::Reason::HELD_BY_USER);
     case pb::HOLD_ADMIN: return make_reason(pb::Reason::HELD_BY_ADMIN);
     case pb::HOLD_REQUEUED: return make_reason(pb::Reason::HELD_AFTER_REQUEUE);
-    case pb::HOLD_RESERVATION_GONE: return job.record.reason();
+    case pb::HOLD_RESERVATION_GONE:
+      return make_reason(pb::Reason::RESERVATION_DELETED, job.record.reason().subject());
     case pb::NOT_HELD: break;
   }
   return std::nullopt;
@@ -73,11 +75,13 @@ void untrack_waiting(State& state, Job& job) {
   if (job.entries.queued) state.scheduler->dequeue(*job.entries.queued);
 }
 
-sched::Holding holding_of(const State& state, const pb::JobRecord& record) {
+sched::Holding holding_of(const State& state, const Job& job) {
+  const pb::JobRecord& record = job.record;
   const bool is_suspended = record.state() == pb::SUSPENDED;
   const pb::Preemption& preemption = record.preemption();
   Time until = is_suspended ? kNever : model::end_time(record, state.now).value_or(kNever);
   if (preemption.has_grace_until_ms()) until = std::min(until, from_ms(preemption.grace_until_ms()));
+  if (record.has_reservation_cutoff_ms()) until = std::min(until, from_ms(record.reservation_cutoff_ms()));
   return {.allocation = &record.allocation(),
           .partition = record.partition(),
           .reservation = record.has_reservation_cutoff_ms() ? std::string() : record.reservation(),
@@ -85,12 +89,13 @@ sched::Holding holding_of(const State& state, const pb::JobRecord& record) {
           .until = until,
           .cpus_lent = is_suspended || record.cpus_lent(),
           .is_paused = is_suspended && preemption.is_paused(),
-          .is_leaving = record.completing() || preemption.has_grace_until_ms()};
+          .is_leaving = record.completing() || preemption.has_grace_until_ms(),
+          .outlasts_reservation = job.request().reservation().empty()};
 }
 
 void track_holding(State& state, Job& job) {
   const pb::JobRecord& record = job.record;
-  state.scheduler->hold(job.key(), holding_of(state, record));
+  state.scheduler->hold(job.key(), holding_of(state, job));
   for (const pb::NodeShare& share : record.allocation().shares())
     state.node_named(share.node()).jobs.insert(job.key());
 }
@@ -131,6 +136,7 @@ void track(State& state, Job& job) {
   }
   state.unfinished_tasks += job.task_count();
   count_in_group(state, job, true);
+  enter_reservations(state, job);
   if (phase == Phase::waiting) track_waiting(state, job);
   if (phase == Phase::holding) track_holding(state, job);
   job.entries.alarm = next_alarm(state, job);
@@ -146,6 +152,7 @@ void untrack(State& state, Job& job) {
   } else {
     state.unfinished_tasks -= job.task_count();
     count_in_group(state, job, false);
+    leave_reservations(state, job);
     if (phase == Phase::waiting) untrack_waiting(state, job);
     if (phase == Phase::holding) untrack_holding(state, job);
     state.job_alarms.erase({job.entries.alarm, job.key()});

@@ -5,6 +5,7 @@
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "core/operations.h"
+#include "core/reserved_jobs.h"
 #include "core/selection.h"
 #include "core/shapes.h"
 #include "core/tracking.h"
@@ -39,7 +40,7 @@ constexpr Field kFields[] = {
     {&Request::has_mail_user, &Request::clear_mail_user, kAnyTime},
     {&Request::has_nice, &Request::clear_nice, kAnyTime},
     {&Request::has_priority, &Request::clear_priority, kAnyTime},
-    {&Request::has_reservation, &Request::clear_reservation, kAnyTime},
+    {&Request::has_reservation, &Request::clear_reservation, kWhileWaiting | kVetted},
     {&Request::has_admin_comment, &Request::clear_admin_comment, kAdministrators},
     {&Request::has_time_limit_minutes, &Request::clear_time_limit_minutes, kVetted},
     {&Request::has_time_min_minutes, &Request::clear_time_min_minutes, kWhileWaiting | kVetted},
@@ -147,6 +148,7 @@ class Updater {
     std::uint32_t minutes =
         patch.has_time_limit_minutes() ? request.time_limit_minutes() : job.record.time_limit_minutes();
     if (will_wait && (rules & kVetted) != 0) {
+      ALLOT_TRY(vet_reservations(state_, revision, request));
       ALLOT_ASSIGN(const Vetted vetted,
                    vet(state_, actor_, job.owner(), job.record.hold() != pb::NOT_HELD, request));
       *revision.mutable_sizing() = vetted.shapes[0]->sizing();
@@ -191,6 +193,7 @@ class Updater {
       if (patch.has_begin_ms() && job.phase() == Phase::waiting) record.clear_eligible_ms();
       if (patch.has_dependency()) *record.mutable_dependencies() = dependencies;
       if (patch.priority() > 0) record.set_hold(pb::NOT_HELD);
+      if (record.hold() == pb::HOLD_RESERVATION_GONE && !patch.reservation().empty()) record.clear_hold();
       if (patch.has_priority() && patch.priority() == 0 && record.hold() != pb::HOLD_ADMIN) {
         record.set_hold(actor_.may(Operation::overrule_job) ? pb::HOLD_ADMIN : pb::HOLD_USER);
       }

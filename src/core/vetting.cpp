@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "core/mail.h"
+#include "core/reserved_jobs.h"
 #include "core/shapes.h"
 
 namespace allot::core {
@@ -45,7 +46,7 @@ Result<> check_entry(const State& state, const Actor& actor, Uid owner, const pb
               request.qos().empty() ? "normal" : request.qos())) {
     return fail(Fault::invalid_qos, "partition {} does not take the QOS \"{}\"", name, request.qos());
   }
-  return {};
+  return check_reserved_entry(state, owner, request, partition);
 }
 
 Result<std::vector<const pb::Partition*>> requested_partitions(const State& state,
@@ -103,8 +104,6 @@ Result<> check_form(const pb::JobRequest& request) {
     if (time < 0 || time > kLatestTimeMs) return fail("Invalid time specified");
   }
   if (request.warning().number() >= NSIG) return fail("Invalid signal");
-  if (!request.reservation().empty())
-    return fail(Fault::invalid_reservation, "reservations are not supported");
   return {};
 }
 
@@ -133,7 +132,10 @@ Result<Vetted> vet(State& state, const Actor& actor, Uid owner, bool is_held, pb
     vetted.shapes.push_back(state.scheduler->shape_for(request, partition->name()));
   }
   request.set_partitions(join(names));
-  if (const auto fits = check_obstacles(vetted.shapes, enforcement); !fits) {
+  const auto fits = check_obstacles(vetted.shapes, enforcement).and_then([&] {
+    return check_reserved_room(state, request, vetted.shapes);
+  });
+  if (!fits) {
     if (!is_held || fits.error().fault != Fault::node_config_unavailable) return Failed(fits.error());
     vetted.warnings.push_back("the job cannot run until it is changed: " + fits.error().message);
   }

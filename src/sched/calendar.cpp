@@ -5,11 +5,12 @@
 namespace allot::sched {
 namespace {
 
-// Whether a reservation's jobs get no more of the calendar than it has set aside.
-bool confines(const Reservation* own, const Calendar& calendar) {
-  if (own == nullptr || own->any_time) return false;
-  if (!calendar.is_license()) return !own->any_nodes;
-  return std::ranges::count(calendar.reserved(), own, &Calendar::SetAside::reservation) > 0;
+// Whether the job gets no more of the calendar than its reservation has set aside. It may always have
+// licences that are not reserved.
+bool confines(const View& view, const Calendar& calendar, Time at) {
+  const Reservation* own = view.reservation;
+  if (own == nullptr || own->any_nodes || calendar.is_license()) return false;
+  return !view.outlasts_reservation || own->is_active(at);
 }
 
 }  // namespace
@@ -17,7 +18,8 @@ bool confines(const Reservation* own, const Calendar& calendar) {
 Interval View::window(Time start) const {
   const bool is_endless = minutes == kUnlimited || start == kNever;
   const Time until = is_endless ? kNever : start + std::chrono::minutes{minutes};
-  return {start, reservation == nullptr ? until : reservation->cut_short(start, until)};
+  return {start,
+          reservation == nullptr || outlasts_reservation ? until : reservation->cut_short(start, until)};
 }
 
 std::optional<Time> View::opening(Time time) const {
@@ -131,7 +133,7 @@ void CalendarReader::add_reservations() {
     if (reservation == view_.reservation) own_unused = unused;
     if (reservation->shuts_out(view_.reservation)) with_reservations_.cpus += unused;
   }
-  if (confines(view_.reservation, calendar_))
+  if (confines(view_, calendar_, at_))
     with_reservations_.cpus = std::max(with_reservations_.cpus, calendar_.size() - own_unused);
 }
 

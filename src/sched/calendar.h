@@ -24,6 +24,7 @@ struct Holding {
   bool cpus_lent = false;   // It is suspended, or was when it was stopped.
   bool is_paused = false;   // Suspended by preemption: its CPUs are lent to higher tiers alone.
   bool is_leaving = false;  // It has been told to end.
+  bool outlasts_reservation = false;
 };
 
 struct Occupant;
@@ -58,6 +59,7 @@ struct View {
   const Partition* partition = nullptr;  // Without one, it is of a tier above all.
   const Reservation* reservation = nullptr;
   bool heeds_reservations = true;
+  bool outlasts_reservation = false;              // It was attracted, and so runs on outside when that ends.
   std::function<bool(const Occupant&)> preempts;  // If set, the holdings to take as preempted.
 
   // The time that the job would need. The end of its reservation cuts that short.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sched/placement.h"
+
 namespace allot::sched {
 
 const Interval* Reservation::current_or_next(Time time) const {
@@ -22,6 +24,19 @@ std::optional<Time> Reservation::next_change(Time time) const {
 
 bool Reservation::shuts_out(const Reservation* other) const {
   return other == nullptr || (other != this && !other->overlaps && (!overlaps || is_maintenance));
+}
+
+bool Reservation::can_hold(const Demand& demand, const Inventory& inventory) const {
+  if (any_nodes) return true;
+  std::vector<Offer> offers;
+  const NodeSet allowed = nodes & demand.candidates;
+  for (auto node = allowed.find_first(); node != NodeSet::npos; node = allowed.find_next(node)) {
+    const auto part = cpus.find(node);
+    const Amounts outside{.cpus = part == cpus.end() ? 0 : inventory.nodes()[node].cpus() - part->second};
+    const NodeFit fit(demand, inventory, node, outside);
+    if (const auto most = fit.most()) offers.push_back({node, *most, fit.free_cpus()});
+  }
+  return choose(demand, inventory, offers).has_value();
 }
 
 Time Reservation::cut_short(Time start, Time until) const {

@@ -35,6 +35,9 @@ struct Reservation {
   // Whether it keeps out the jobs of `other`, or those of no reservation.
   bool shuts_out(const Reservation* other) const;
 
+  // Whether the demand would fit in it if all were idle.
+  bool can_hold(const Demand& demand, const Inventory& inventory) const;
+
   // When a job ends that starts in it at `start`, and would otherwise run until `until`.
   Time cut_short(Time start, Time until) const;
 };

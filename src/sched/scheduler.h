@@ -163,7 +163,8 @@ class Scheduler {
 
   std::map<std::pair<const Partition*, std::string>, std::shared_ptr<Lane>> lanes_;
   std::unordered_map<std::string, std::shared_ptr<const Need>> needs_;
-  std::map<std::tuple<const Lane*, const Need*, std::uint32_t, std::uint32_t, bool>, std::shared_ptr<Shape>>
+  std::map<std::tuple<const Lane*, const Need*, std::uint32_t, std::uint32_t, bool, bool>,
+           std::shared_ptr<Shape>>
       shapes_;
   std::size_t shapes_after_sweep_ = 0;
   Queue queue_;

@@ -46,7 +46,8 @@ struct Shape {
   std::shared_ptr<const Need> need;
   std::uint32_t time_limit_minutes = 0;
   std::uint32_t least_minutes = 0;   // Less than the limit under --time-min.
-  bool is_wish = false;              // For --prefer: good for a start at once, and never planned.
+  bool is_wish = false;              // As for --prefer: good for a start at once, and never planned.
+  bool is_attracted = false;         // Into a reservation that it did not ask for. It is then a wish too.
   std::optional<Obstacle> obstacle;  // With one, no job of this shape is queued.
   pb::PriorityFactors factors;
 

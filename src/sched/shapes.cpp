@@ -46,7 +46,8 @@ std::shared_ptr<Shape> Scheduler::shape_for(const pb::JobRequest& request, std::
   const std::uint32_t limit = time_limit_in(partition->spec, request);
   const std::uint32_t least =
       request.time_min_minutes() > 0 ? std::min(request.time_min_minutes(), limit) : limit;
-  auto& shape = shapes_[{lane.get(), need.get(), limit, least, reading.takes_preference}];
+  const bool is_attracted = !reservation.empty() && request.reservation().empty();
+  auto& shape = shapes_[{lane.get(), need.get(), limit, least, reading.takes_preference, is_attracted}];
   if (shape) return shape;
 
   pb::PriorityFactors factors = ranking_.factors().of_shape(need->sizing(), limit, *partition);
@@ -55,7 +56,8 @@ std::shared_ptr<Shape> Scheduler::shape_for(const pb::JobRequest& request, std::
                                         .need = need,
                                         .time_limit_minutes = limit,
                                         .least_minutes = least,
-                                        .is_wish = reading.takes_preference,
+                                        .is_wish = reading.takes_preference || is_attracted,
+                                        .is_attracted = is_attracted,
                                         .factors = std::move(factors),
                                         .backlog = {ranking_, points},
                                         .clock = {pb::Reason::PRIORITY, now_}});

@@ -147,7 +147,7 @@ void Timeline::locate(Occupant& occupant) const {
   const Reservation* reservation =
       holding.reservation.empty() ? nullptr : find_reservation(holding.reservation);
   occupant.reservation = reservation;
-  occupant.time = {Time::min(), reservation == nullptr
+  occupant.time = {Time::min(), reservation == nullptr || holding.outlasts_reservation
                                     ? holding.until
                                     : reservation->cut_short(holding.since, holding.until)};
 }

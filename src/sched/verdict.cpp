@@ -27,8 +27,7 @@ std::optional<pb::Reason> reservation_closed(const Shape& shape, const Search& s
   if (lane.reservation == nullptr) return make_reason(pb::Reason::RESERVATION_DELETED, lane.reservation_name);
   if (search.view().opening(search.view().now) != search.view().now)
     return make_reason(pb::Reason::RESERVATION, lane.reservation_name);
-  if (lane.reservation->any_nodes || fits_when_idle(shape, search.timeline(), lane.reservation->nodes))
-    return std::nullopt;
+  if (lane.reservation->can_hold(shape.demand(), search.timeline().inventory())) return std::nullopt;
   return make_reason(pb::Reason::BAD_CONSTRAINTS,
                      fmt::format("the nodes of reservation {} cannot hold it", lane.reservation_name));
 }

@@ -131,6 +131,7 @@ Search Scheduler::search_for(const Shape& shape, const Ticket& ticket) const {
   const Lane& own = *shape.lane;
   Search search(timeline_, *shape.need, {now_, shape.least_minutes, ticket, own.partition, own.reservation},
                 steps_);
+  search.view().outlasts_reservation = shape.is_attracted;
   if (own.reservation == nullptr && !own.reservation_name.empty()) search.bar(own.partition->nodes);
   if (settings_.backfill) return search;
   for (const auto& [key, lane] : lanes_) {

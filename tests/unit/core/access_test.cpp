@@ -18,11 +18,11 @@ std::string rights_of(Standing standing) {
 
 TEST(Access, IsExactlyThisTable) {
   // view, view private, submit, read script, control job, overrule job, drain node, manage node, partitions,
-  // reconfigure
-  EXPECT_EQ(rights_of(Standing::visitor), "a---------");
-  EXPECT_EQ(rights_of(Standing::node), "a-----o---");
-  EXPECT_EQ(rights_of(Standing::user), "aoooo-----");
-  EXPECT_EQ(rights_of(Standing::administrator), "aaoaaaaaaa");
+  // manage reservations, end reservation, reconfigure
+  EXPECT_EQ(rights_of(Standing::visitor), "a-----------");
+  EXPECT_EQ(rights_of(Standing::node), "a-----o-----");
+  EXPECT_EQ(rights_of(Standing::user), "aoooo-----o-");
+  EXPECT_EQ(rights_of(Standing::administrator), "aaoaaaaaaaaa");
 }
 
 TEST(Access, ReachesNoFurtherThanTheCertificate) {

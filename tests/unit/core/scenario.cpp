@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/job_facts.h"
 #include "model/selector.h"
+#include "unit/core/reservation_words.h"
 
 namespace allot::core {
 namespace {
@@ -42,6 +43,7 @@ void set_option(const ModelCluster& cluster, pb::JobRequest& job, std::string_vi
       {"nodelist", [&] { needs()->set_required_nodes(value); }},
       {"nodes", [&] { needs()->set_min_nodes(number(value)), needs()->set_max_nodes(number(value)); }},
       {"partition", [&] { job.set_partitions(value); }},
+      {"reservation", [&] { job.set_reservation(value); }},
       {"tasks", [&] { needs()->set_tasks(number(value)); }},
       {"time", [&] { job.set_time_limit_minutes(number(value)); }},
       {"warn",
@@ -92,6 +94,7 @@ std::optional<pb::Request> request_for(const ModelCluster& cluster, const Words&
   pb::JobAction::Verb verb{};
   pb::NodeUpdate::Transition transition{};
   if (words[0] == "submit") return submit_request(cluster, join(std::span(words).subspan(1), " "));
+  if (words[0] == "reservation") return reservation_request(cluster, words);
   if (words[0] == "update") {
     *request.mutable_job_update()->mutable_filter()->add_jobs() = model::parse_selector(words[1]).value();
     for (const auto word : std::span(words).subspan(2))
@@ -132,6 +135,7 @@ std::string play(ModelCluster& cluster, std::string_view line) {
   }
   if (words[0] == "queue") return describe_queue(cluster);
   if (words[0] == "nodes") return describe_nodes(cluster);
+  if (words[0] == "reservations") return describe_reservations(cluster, uid);
   if (const auto request = request_for(cluster, words)) {
     const std::string refusal = describe_refusal(cluster.ask(*request, uid));
     return refusal + cluster.take_events();

@@ -1,0 +1,65 @@
+#include "core/query_reservations.h"
+
+#include "base/hostlist.h"
+#include "core/availability.h"
+#include "core/occurrences.h"
+#include "core/privacy.h"
+#include "core/reserved_jobs.h"
+#include "model/reservation.h"
+
+namespace allot::core {
+namespace {
+
+bool may_know_of(const State& state, const Actor& actor, const pb::Reservation& record) {
+  return may_see_all_reservations(state, actor) ||
+         (actor.standing == Standing::user && model::takes_user(record, submitter_for(actor.caller)));
+}
+
+pb::Reservation view_of(const State& state, const Reservation& reservation) {
+  pb::Reservation view = reservation.record;
+  const sched::Interval present = present_occurrence(reservation.record, state.now);
+  view.set_start_ms(to_ms(present.from));
+  view.set_end_ms(to_ms(present.until));
+  view.clear_cores();
+  view.clear_core_count();
+  std::vector<std::string> names;
+  for (const auto& [node, cores] : core_shares(state, reservation.held)) {
+    const pb::NodeSpec& spec = *state.configured_nodes[node]->spec;
+    names.push_back(spec.name());
+    if (!reservation.held.cpus.empty()) view.add_cores(cores);
+    view.set_core_count(view.core_count() + cores);
+    view.set_cpus(view.cpus() + cores * cpus_per_core(spec));
+  }
+  view.set_nodes(fold_hostlist(names));
+  view.set_node_count(static_cast<std::uint32_t>(names.size()));
+  return view;
+}
+
+}  // namespace
+
+void add_reservations(const State& state, const Actor& actor, pb::ClusterView& view) {
+  for (const auto& [name, reservation] : state.reservations) {
+    if (may_know_of(state, actor, reservation.record)) *view.add_reservations() = view_of(state, reservation);
+  }
+  std::ranges::sort(*view.mutable_reservations(), {}, &pb::Reservation::key);
+}
+
+std::uint64_t reserved_licenses(const State& state, std::size_t license) {
+  std::uint64_t count = 0;
+  for (const auto& [name, reservation] : state.reservations) {
+    for (const sched::LicenseNeed& need : reservation.held.licenses)
+      count += reservation.is_active && need.license == license ? need.count : 0;
+  }
+  return std::min(count, state.scheduler->inventory().licenses()[license].count);
+}
+
+void mark_if_reserved(const State& state, const Actor& actor, sched::NodeIndex node, pb::NodeView& view) {
+  for (const auto& [name, reservation] : state.reservations) {
+    if (!reservation.is_active || !reservation.held.nodes[node]) continue;
+    if (view.reservation().empty())
+      view.set_reservation(may_know_of(state, actor, reservation.record) ? name : "");
+    if (reservation.held.is_maintenance) view.set_in_maintenance(true);
+  }
+}
+
+}  // namespace allot::core
