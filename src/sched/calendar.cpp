@@ -5,6 +5,8 @@
 namespace allot::sched {
 namespace {
 
+const Amounts kNothingTaken;
+
 // Whether the job gets no more of the calendar than its reservation has set aside. It may always have
 // licences that are not reserved.
 bool confines(const View& view, const Calendar& calendar, Time at) {
@@ -80,7 +82,7 @@ bool CalendarReader::step() {
   if (!time) return false;
   if (std::exchange(has_overdue_, false)) {
     position_ = 0;
-    by_jobs_ = {};
+    by_jobs_ = kNothingTaken;
     std::ranges::fill(inside_, 0);
   }
   move_to(*time);

@@ -93,8 +93,9 @@ Occupant Search::occupant_for(const Slot& slot) const {
         {.calendar = part.node, .amounts = fit(part.node, most.taken, slot.start).amounts(part.load)});
   }
   for (const LicenseNeed& need : slot.placement.licenses) {
-    occupant.claims.push_back({.calendar = timeline_.usable().size() + need.license,
-                               .amounts = {.cpus = static_cast<std::int64_t>(need.count)}});
+    Claim& claim = occupant.claims.emplace_back();
+    claim.calendar = timeline_.usable().size() + need.license;
+    claim.amounts.cpus = static_cast<std::int64_t>(need.count);
   }
   return occupant;
 }

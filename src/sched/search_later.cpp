@@ -113,18 +113,19 @@ class Search::Sweep {
   // The first start from `from` on for whose whole window `fits` holds.
   std::optional<Time> earliest(const Calendar& calendar, Time from, const auto& fits) const {
     CalendarReader reader(calendar, view_, from);
-    std::optional<Interval> window;
+    Interval window;
+    bool is_open = false;
     do {
-      if (window ? reader.at() >= window->until : reader.at() > latest_) break;
+      if (is_open ? reader.at() >= window.until : reader.at() > latest_) break;
       search_.steps_ += 3;
       if (!fits(reader.taken())) {
-        window.reset();
-      } else if (!window) {
+        is_open = false;
+      } else if (!std::exchange(is_open, true)) {
         window = view_.window(reader.at());
       }
     } while (reader.step());
     search_.steps_ += 12 + reader.edges_read();
-    return window ? std::optional(window->from) : std::nullopt;
+    return is_open ? std::optional(window.from) : std::nullopt;
   }
 
   // No start with these licences comes sooner.

@@ -35,8 +35,9 @@ std::vector<Claim> claims_of(const Holding& holding, const Inventory& inventory)
   }
   for (const pb::Tres& license : allocation.licenses()) {
     if (const auto index = inventory.find_license(license.name())) {
-      claims.push_back({.calendar = inventory.nodes().size() + *index,
-                        .amounts = {.cpus = static_cast<std::int64_t>(license.count())}});
+      Claim& claim = claims.emplace_back();
+      claim.calendar = inventory.nodes().size() + *index;
+      claim.amounts.cpus = static_cast<std::int64_t>(license.count());
     }
   }
   return claims;
