@@ -1,4 +1,10 @@
-add_executable(store_bench store_bench.cpp)
-set_target_properties(store_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
-target_compile_options(store_bench PRIVATE ${ALLOT_WARNINGS})
-target_link_libraries(store_bench PRIVATE allot_store Threads::Threads)
+# allot_benchmark(NAME DEPENDENCY...): one program from NAME.cpp, left in the build folder's bench.
+function(allot_benchmark name)
+  add_executable(${name} ${name}.cpp)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+  target_compile_options(${name} PRIVATE ${ALLOT_WARNINGS})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
+
+allot_benchmark(store_bench allot_store Threads::Threads)
+allot_benchmark(scheduler_bench allot_core)

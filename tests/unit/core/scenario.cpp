@@ -38,6 +38,7 @@ void set_option(const ModelCluster& cluster, pb::JobRequest& job, std::string_vi
       {"mail", [&] { job.set_mail_events(pb::MAIL_BEGIN | pb::MAIL_END | pb::MAIL_FAIL); }},
       {"mail-user", [&] { job.set_mail_user(value); }},
       {"mem", [&] { needs()->set_memory_per_node_mib(number(value)); }},
+      {"prefer", [&] { needs()->set_prefer(value); }},
       {"no-kill", [&] { job.set_survive_node_failure(true); }},
       {"no-requeue", [&] { job.set_requeue(false); }},
       {"nodelist", [&] { needs()->set_required_nodes(value); }},
@@ -46,6 +47,7 @@ void set_option(const ModelCluster& cluster, pb::JobRequest& job, std::string_vi
       {"reservation", [&] { job.set_reservation(value); }},
       {"tasks", [&] { needs()->set_tasks(number(value)); }},
       {"time", [&] { job.set_time_limit_minutes(number(value)); }},
+      {"time-min", [&] { job.set_time_min_minutes(number(value)); }},
       {"warn",
        [&] {
          job.mutable_warning()->set_number(SIGUSR1),
@@ -68,6 +70,23 @@ std::string describe_queue(ModelCluster& cluster) {
     if (job.state() == pb::FAILED) words.push_back(fmt::format("exit={}", job.batch_result().exit_code()));
     if (job.attempt() > 0) words.push_back(fmt::format("restarts={}", job.attempt()));
     text += join(words, " ") + "\n";
+  }
+  return text;
+}
+
+// When each waiting job is to start and each running one to end at the latest, in minutes from now.
+std::string describe_plan(ModelCluster& cluster) {
+  pb::Request request;
+  request.mutable_job_query()->set_with_expected_start(true);
+  const pb::Reply reply = cluster.ask(request);
+  const auto minutes_to = [&](Time time) { return (time - cluster.now()) / std::chrono::minutes{1}; };
+  std::string text;
+  for (const pb::JobRecord& job : reply.job_page().jobs()) {
+    const auto end = job.state() == pb::RUNNING ? model::end_time(job, cluster.now()) : std::nullopt;
+    if (end) text += fmt::format("{} ends in {}\n", model::job_label(job), minutes_to(*end));
+    if (!job.has_planned_nodes()) continue;
+    text += fmt::format("{} starts in {} on {}\n", model::job_label(job),
+                        minutes_to(from_ms(job.expected_start_ms())), job.planned_nodes());
   }
   return text;
 }
@@ -133,6 +152,7 @@ std::string play(ModelCluster& cluster, std::string_view line) {
     uid = Uid{number(words[1])};
     words.erase(words.begin(), words.begin() + 2);
   }
+  if (words[0] == "plan") return describe_plan(cluster);
   if (words[0] == "queue") return describe_queue(cluster);
   if (words[0] == "nodes") return describe_nodes(cluster);
   if (words[0] == "reservations") return describe_reservations(cluster, uid);
