@@ -68,8 +68,9 @@ void lay_out(State& state) {
     specs.push_back(with_overrides(spec, node.record));
   }
   state.scheduler = std::make_unique<sched::Scheduler>(
-      state.settings(), sched::Inventory(std::move(specs), state.site.config.licenses), state.partitions,
-      state.now);
+      state.settings(),
+      sched::Inventory(std::move(specs), state.site.config.licenses, state.site.config.topology),
+      state.partitions, state.now);
 
   lay_out_reservations(state);
   for (auto& [name, node] : state.nodes) refresh(state, node);

@@ -1,13 +1,11 @@
 #include "sched/admission.h"
 
 #include <algorithm>
-#include <array>
+#include <map>
 
-#include "base/text.h"
 #include "model/job_facts.h"
 #include "model/make_reason.h"
-#include "sched/node_fit.h"
-#include "sched/placement.h"
+#include "sched/misfit.h"
 
 namespace allot::sched {
 namespace {
@@ -24,76 +22,139 @@ Obstacle over_node_limit(const Partition& partition, std::uint64_t wanted, std::
                     make_reason(pb::Reason::PARTITION_NODE_LIMIT, partition.spec.name(), wanted, bound));
 }
 
-// Counts the partition's nodes by what each lacks.
-Obstacle explain_misfit(const Demand& demand, const Partition& partition, const Inventory& inventory) {
-  constexpr std::array<std::string_view, 4> kLacks{"would do, but not for the whole job", "with too few CPUs",
-                                                   "with too little memory", "without enough of the GRES"};
-  std::array<std::size_t, kLacks.size()> counts{};
-  const NodeSet& nodes = demand.candidates;
-  for (auto node = nodes.find_first(); node != NodeSet::npos; node = nodes.find_next(node)) {
-    const NodeFit fit(demand, inventory, node, inventory.nothing_used().nodes[node].amounts);
-    ++counts.at(static_cast<std::size_t>(fit.shortage(fit.least())));
+// The offers of idle candidates. Of those that make the same offer it takes `helpings` times as many as could
+// hold the job alone, so that the cost follows the job's size and not the cluster's.
+struct IdleSample {
+  IdleSample(const Demand& demand, const Inventory& inventory, std::uint64_t helpings);
+
+  std::vector<Offer> offers;
+  bool is_whole = true;
+};
+
+IdleSample::IdleSample(const Demand& demand, const Inventory& inventory, std::uint64_t helpings) {
+  const Amounts idle;
+  for (auto node = demand.required.find_first(); node != NodeSet::npos;
+       node = demand.required.find_next(node)) {
+    const NodeFit fit(demand, inventory, node, idle);
+    if (const auto most = fit.most(); most && demand.candidates[node])
+      offers.push_back({node, *most, fit.free_cpus()});
   }
-  std::vector<std::string> findings;
-  if (const auto others = (partition.nodes - nodes).count(); others > 0) {
-    findings.push_back(fmt::format("{} excluded or without the features, disk or layout asked for", others));
+  std::map<Load, std::uint64_t> counts;
+  for (const Bucket& bucket : inventory.buckets()) {
+    const NodeFit fit(demand, bucket, bucket.memory, idle);
+    const auto ideal = fit.most();
+    if (!ideal) continue;
+    const std::uint64_t enough =
+        helpings *
+        std::max<std::uint64_t>({demand.min_nodes, divide_up(demand.tasks, ideal->tasks),
+                                 divide_up(demand.job_gpus, std::max<std::uint64_t>(ideal->job_gpus, 1))});
+    std::uint64_t& count = counts[*ideal];
+    for (const NodeIndex node : bucket.members) {
+      if (count >= enough) {
+        is_whole = false;
+        break;
+      }
+      if (!demand.candidates[node] || demand.required[node]) continue;
+      const auto most =
+          inventory.memory(node) == bucket.memory ? ideal : NodeFit(demand, inventory, node, idle).most();
+      if (most) offers.push_back({node, *most, fit.free_cpus()});
+      if (most == ideal) ++count;
+    }
   }
-  for (std::size_t lack = kLacks.size(); lack-- > 0;) {
-    if (counts.at(lack) > 0) findings.push_back(fmt::format("{} {}", counts.at(lack), kLacks.at(lack)));
-  }
-  if (!demand.required.is_subset_of(partition.nodes))
-    findings = {"none is the node that is asked for by name"};
-  return impossible_because(fail(Fault::node_config_unavailable, "of the {} nodes in partition {}: {}",
-                                 partition.nodes.count(), partition.spec.name(), join(findings, "; "))
-                                .value());
 }
 
-// A job that is merely larger than its partition may wait for the partition to grow.
-Obstacle judge_misfit(const Demand& demand, const Partition& partition, const Inventory& inventory) {
-  const std::size_t nodes = partition.nodes.count();
-  if (demand.min_nodes > nodes) return over_node_limit(partition, demand.min_nodes, nodes);
-  const std::uint64_t cpus = std::uint64_t{demand.tasks} * demand.cpus_per_task;
-  if (cpus > partition.cpus && demand.max_nodes > nodes &&
-      demand.cpus_per_task <= partition.most_cpus_on_a_node) {
-    const std::string detail = fmt::format("it asks for {} CPUs, and partition {} has {}", cpus,
-                                           partition.spec.name(), partition.cpus);
-    return over_limit(Fault::invalid_task_count, make_reason(pb::Reason::PARTITION_CONFIG, detail));
+// The fewest offers that add up to the tasks, and to the GPUs.
+std::uint32_t fewest_offers(const Demand& demand, std::vector<Offer> offers) {
+  std::uint32_t fewest = demand.min_nodes;
+  const auto add_up_to = [&](std::uint64_t needed, const auto& size) {
+    if (needed == 0) return;
+    std::ranges::sort(offers, std::greater{}, size);
+    std::uint32_t count = 0;
+    for (std::uint64_t sum = 0; sum < needed && count < offers.size();) sum += size(offers[count++]);
+    fewest = std::max(fewest, count);
+  };
+  add_up_to(demand.tasks, [](const Offer& offer) { return offer.most.tasks; });
+  add_up_to(demand.job_gpus, [](const Offer& offer) { return offer.most.job_gpus; });
+  return fewest;
+}
+
+struct IdleFit {
+  std::vector<Part> parts;
+  std::uint32_t fewest_nodes = 1;
+};
+
+// More offers never hurt, so a fit to a sample is a fit. Where it matters which nodes they are, the sample
+// grows.
+std::optional<IdleFit> fit_when_idle(const Demand& demand, const Inventory& inventory) {
+  constexpr std::uint64_t kGrowth = 8;
+  for (std::uint64_t helpings = 1;; helpings *= kGrowth) {
+    IdleSample sample(demand, inventory, helpings);
+    if (auto parts = choose(demand, inventory, sample.offers))
+      return IdleFit{std::move(*parts), fewest_offers(demand, std::move(sample.offers))};
+    if (sample.is_whole || !weighs_all_offers(demand)) return std::nullopt;
   }
-  return explain_misfit(demand, partition, inventory);
+}
+
+Obstacle over_partition_config(Fault fault, const std::string& detail) {
+  return over_limit(fault, make_reason(pb::Reason::PARTITION_CONFIG, detail));
+}
+
+// Lifts the partition's limits one by one. A job that only they keep out may wait for them to change, and one
+// that is merely larger than its partition may wait for the partition to grow.
+Obstacle judge_misfit(Demand demand, std::uint32_t own_max_nodes, const Partition& partition,
+                      const Inventory& inventory) {
+  const pb::Partition& spec = partition.spec;
+  demand.max_nodes = own_max_nodes;
+  if (const auto fit = own_max_nodes > spec.max_nodes() ? fit_when_idle(demand, inventory) : std::nullopt)
+    return over_node_limit(partition, std::max(fit->fewest_nodes, spec.max_nodes() + 1), spec.max_nodes());
+  if (demand.max_cpus_per_node != kAnyNumber) {
+    demand.max_cpus_per_node = demand.max_cpus_per_socket = kAnyNumber;
+    if (fit_when_idle(demand, inventory)) {
+      const auto limit = [](std::uint32_t cpus) { return cpus == 0 ? "UNLIMITED" : std::to_string(cpus); };
+      return over_partition_config(
+          Fault::node_config_unavailable,
+          fmt::format("it needs more CPUs on a node than partition {} allows, with MaxCPUsPerNode={} and "
+                      "MaxCPUsPerSocket={}",
+                      spec.name(), limit(spec.max_cpus_per_node()), limit(spec.max_cpus_per_socket())));
+    }
+  }
+  const IdleSample all(demand, inventory, inventory.nodes().size());
+  const std::size_t nodes = partition.nodes.count();
+  if (demand.min_nodes > nodes && (!all.offers.empty() || nodes == 0))
+    return over_node_limit(partition, demand.min_nodes, nodes);
+  const std::uint64_t cpus = std::uint64_t{demand.tasks} * demand.cpus_per_task;
+  if (cpus > partition.cpus && demand.max_nodes > nodes && !all.offers.empty()) {
+    return over_partition_config(
+        Fault::invalid_task_count,
+        fmt::format("it asks for {} CPUs, and partition {} has {}", cpus, spec.name(), partition.cpus));
+  }
+  return impossible_because(explain_misfit(demand, partition, inventory, all.offers));
 }
 
 }  // namespace
 
 std::optional<Obstacle> admit_size(Demand& demand, const Partition& partition, const Inventory& inventory,
                                    const model::Settings& settings) {
-  const auto place_if_idle = [&](const Demand& tried) {
-    return place(tried, inventory, inventory.nothing_used(), partition.nodes);
-  };
   const pb::Partition& spec = partition.spec;
+  const std::uint32_t own_max_nodes =
+      std::exchange(demand.max_nodes, std::min(demand.max_nodes, spec.max_nodes()));
   Demand smallest = demand;
-  smallest.as_many_nodes_as_free = false;
-  const auto ideal = place_if_idle(smallest);
-  if (!ideal) return judge_misfit(demand, partition, inventory);
+  smallest.as_many_nodes_as_free = smallest.least_loaded_first = false;
+  smallest.switches = 0;  // The job gives up on that in the end.
+  const auto ideal = fit_when_idle(smallest, inventory);
+  if (!ideal) return judge_misfit(std::move(smallest), own_max_nodes, partition, inventory);
+  demand.fewest_nodes = ideal->fewest_nodes;
   if (demand.max_nodes < spec.min_nodes())
     return over_node_limit(partition, demand.max_nodes, spec.min_nodes());
 
-  const auto needed = static_cast<std::uint32_t>(ideal->size());
-  demand.fewest_nodes = needed;
-  if (demand.min_nodes > spec.max_nodes())
-    return over_node_limit(partition, demand.min_nodes, spec.max_nodes());
-  demand.max_nodes = std::min(demand.max_nodes, spec.max_nodes());
-  if (needed > spec.max_nodes() && !place_if_idle(demand))
-    return over_node_limit(partition, needed, spec.max_nodes());
-
   const std::uint64_t most_memory = memory_policy(spec, settings).max_per_node_mib();
   const Amounts idle;
-  const Part& first = ideal->front();
-  const auto memory =
-      static_cast<std::uint64_t>(NodeFit(demand, inventory, first.node, idle).amounts(first.load).memory_mib);
-  if (most_memory > 0 && memory > most_memory) {
-    const std::string detail =
-        fmt::format("it asks for {}M on a node, and MaxMemPerNode is {}M", memory, most_memory);
-    return over_limit(Fault::invalid_memory, make_reason(pb::Reason::PARTITION_CONFIG, detail));
+  for (const Part& part : ideal->parts) {
+    const Mebibytes memory = NodeFit(demand, inventory, part.node, idle).memory(part.load);
+    if (most_memory == 0 || memory.count <= most_memory) continue;
+    return over_partition_config(
+        Fault::invalid_memory,
+        fmt::format("it asks for {}M on a node, and MaxMemPerNode is {}M", memory.count, most_memory));
   }
   return std::nullopt;
 }

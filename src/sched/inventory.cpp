@@ -1,77 +1,98 @@
+// What the cluster has. What jobs hold of it is counted in usage.cpp.
+
 #include "sched/inventory.h"
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
-#include "base/text.h"
-
 namespace allot::sched {
 namespace {
 
-std::string likeness(const pb::NodeSpec& node) {
-  pb::NodeSpec common = node;
-  common.clear_name();
-  common.clear_hostname();
-  common.clear_address();
-  common.clear_initial_state();
-  common.clear_initial_reason();
-  return common.SerializeAsString();
+pb::NodeSpec without_identity(pb::NodeSpec node) {
+  node.clear_name();
+  node.clear_hostname();
+  node.clear_address();
+  node.clear_initial_state();
+  node.clear_initial_reason();
+  return node;
 }
 
-// Calls `visit(kind, count, indexes)` for each of the node's kinds of GRES that the share uses up some of.
-void for_each_kind(const pb::NodeSpec& node, const pb::NodeShare& share, const auto& visit) {
-  for (const pb::GresShare& held : share.gres()) {
-    for (int kind = 0; kind < node.gres_size(); ++kind) {
-      const pb::GresSpec& spec = node.gres(kind);
-      if (spec.name() != held.name() || spec.no_consume()) continue;
-      if (held.indexes().empty() && spec.type() == held.type()) {
-        visit(kind, held.count(), std::nullopt);
-        break;
-      }
-      const std::uint32_t first = first_device_index(node, kind);
-      for (const std::uint32_t index : held.indexes()) {
-        if (index >= first && index < first + spec.count()) visit(kind, 1, index);
-      }
-    }
+Mebibytes memory_for_jobs(const pb::NodeSpec& node) {
+  return {node.memory_mib() - std::min(node.reserved_memory_mib(), node.memory_mib())};
+}
+
+// CPUs may count sockets, cores or threads, and sizes that disagree make one socket.
+CpuLayout cpu_layout_of(const pb::NodeSpec& node) {
+  CpuLayout layout{.cpus = std::max(node.cpus(), 1U), .sockets = std::max(node.sockets(), 1U)};
+  if (layout.cpus % layout.sockets != 0) layout.sockets = 1;
+  layout.per_socket = layout.cpus / layout.sockets;
+  const std::uint32_t threads = std::max(node.threads_per_core(), 1U);
+  if (layout.per_socket == std::uint64_t{node.cores_per_socket()} * threads) layout.per_core = threads;
+  return layout;
+}
+
+Bucket bucket_like(pb::NodeSpec spec, NodeIndex example, NodeSet nodes) {
+  Bucket bucket{.example = example,
+                .nodes = std::move(nodes),
+                .layout = cpu_layout_of(spec),
+                .memory = memory_for_jobs(spec)};
+  for (const pb::GresSpec& kind : spec.gres()) {
+    if (kind.name() == "gpu" || !kind.files().empty()) bucket.devices += kind.count();
+    if (!kind.near_sockets().empty()) bucket.has_affinity = true;
   }
+  bucket.spec = std::move(spec);
+  return bucket;
 }
 
 }  // namespace
 
-Amounts NodeUsage::seen_by(const std::string& partition) const {
-  Amounts seen = amounts;
-  if (const auto own = partition_cpus.find(partition); own != partition_cpus.end())
-    seen.partition_cpus = own->second;
-  return seen;
-}
-
-Inventory::Inventory(std::vector<pb::NodeSpec> nodes, std::vector<model::License> licenses)
+Inventory::Inventory(std::vector<pb::NodeSpec> nodes, std::vector<model::License> licenses,
+                     const pb::Topology& topology)
     : nodes_(std::move(nodes)), bucket_of_(nodes_.size()), licenses_(std::move(licenses)) {
-  std::unordered_map<std::string, Bucket> alike;
   for (NodeIndex index = 0; index < nodes_.size(); ++index) {
-    by_name_.emplace(nodes_[index].name(), index);
-    const auto [entry, is_new] = alike.try_emplace(likeness(nodes_[index]));
-    if (is_new) entry->second = {index, no_nodes()};
-    entry->second.nodes.set(index);
-    nothing_used_.nodes.emplace_back().devices.resize(nodes_[index].gres_size());
-  }
-  for (auto& entry : alike) buckets_.push_back(std::move(entry.second));
-  std::ranges::sort(buckets_, {}, [&](const Bucket& bucket) {
-    const pb::NodeSpec& node = nodes_[bucket.example];
-    return std::tuple(node.weight(), node.gres_size(), node.memory_mib() / node.cpus(), bucket.example);
-  });
-  for (std::uint32_t number = 0; number < buckets_.size(); ++number) {
-    const NodeSet& members = buckets_[number].nodes;
-    for (auto node = members.find_first(); node != NodeSet::npos; node = members.find_next(node))
-      bucket_of_[node] = number;
+    const pb::NodeSpec& node = nodes_[index];
+    by_name_.emplace(node.name(), index);
+    memory_.push_back(memory_for_jobs(node));
+    for (const std::string& feature : node.features())
+      by_feature_.try_emplace(feature, nodes_.size()).first->second.set(index);
+    nothing_used_.nodes.emplace_back().devices.resize(node.gres_size());
   }
   nothing_used_.licenses.resize(licenses_.size());
+  form_buckets();
+  topology_ = Topology(topology, by_name_);
+}
+
+void Inventory::form_buckets() {
+  std::unordered_map<std::string, std::size_t> numbers;
+  for (NodeIndex index = 0; index < nodes_.size(); ++index) {
+    pb::NodeSpec common = without_identity(nodes_[index]);
+    const auto [entry, is_new] = numbers.try_emplace(common.SerializeAsString(), buckets_.size());
+    if (is_new) buckets_.push_back(bucket_like(std::move(common), index, no_nodes()));
+    buckets_[entry->second].nodes.set(index);
+    buckets_[entry->second].members.push_back(index);
+  }
+
+  std::unordered_map<std::string_view, std::size_t> nodes_without;
+  for (const auto& [feature, nodes] : by_feature_) nodes_without[feature] = nodes_.size() - nodes.count();
+  std::ranges::sort(buckets_, {}, [&](const Bucket& bucket) {
+    std::size_t rarity = 0;
+    for (const std::string& feature : bucket.spec.features())
+      rarity = std::max(rarity, nodes_without[feature]);
+    return std::tuple(bucket.spec.weight(), bucket.devices, bucket.spec.gres_size(), bucket.memory, rarity,
+                      bucket.example);
+  });
+  for (std::uint32_t number = 0; number < buckets_.size(); ++number) {
+    for (const NodeIndex node : buckets_[number].members) bucket_of_[node] = number;
+  }
 }
 
 std::optional<NodeIndex> Inventory::find_node(const std::string& name) const {
   const auto found = by_name_.find(name);
   return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+}
+
+const NodeSet* Inventory::with_feature(std::string_view feature) const {
+  const auto found = by_feature_.find(feature);
+  return found == by_feature_.end() ? nullptr : &found->second;
 }
 
 std::optional<std::size_t> Inventory::find_license(std::string_view name) const {
@@ -80,68 +101,17 @@ std::optional<std::size_t> Inventory::find_license(std::string_view name) const 
   return found - licenses_.begin();
 }
 
-Mebibytes Inventory::memory(NodeIndex node) const {
-  const pb::NodeSpec& spec = nodes_[node];
-  return {spec.memory_mib() - std::min(spec.reserved_memory_mib(), spec.memory_mib())};
+void Inventory::set_real_memory(NodeIndex node, Mebibytes size) {
+  nodes_[node].set_memory_mib(size.count);
+  memory_[node] = memory_for_jobs(nodes_[node]);
 }
 
 Amounts Inventory::capacity(NodeIndex node) const {
-  Amounts all{.cpus = nodes_[node].cpus(), .memory_mib = static_cast<std::int64_t>(memory(node).count)};
-  for (const pb::GresSpec& kind : nodes_[node].gres())
+  const Bucket& bucket = bucket_with(node);
+  Amounts all{.cpus = bucket.layout.cpus, .memory_mib = static_cast<std::int64_t>(memory(node).count)};
+  for (const pb::GresSpec& kind : bucket.spec.gres())
     all.gres.push_back(static_cast<std::int64_t>(kind.count()));
   return all;
-}
-
-Amounts Inventory::amounts_of(NodeIndex node, const pb::NodeShare& share,
-                              const pb::Allocation& allocation) const {
-  Amounts held{.memory_mib = static_cast<std::int64_t>(share.memory_mib())};
-  (allocation.jobs_per_cpu() > 1 ? held.shared_cpus : held.cpus) = share.cpus();
-  if (!share.gres().empty()) held.gres.resize(nodes_[node].gres_size());
-  for_each_kind(nodes_[node], share, [&](int kind, std::uint64_t count, std::optional<std::uint32_t>) {
-    held.gres[kind] += static_cast<std::int64_t>(count);
-  });
-  return held;
-}
-
-template <int kSign>
-void Inventory::account(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
-                        Portion portion) const {
-  for (const pb::NodeShare& share : allocation.shares()) {
-    const auto index = find_node(share.node());
-    if (!index) continue;
-    NodeUsage& used = usage.nodes[*index];
-    Amounts held = amounts_of(*index, share, allocation);
-    if (portion == Portion::cpus) {
-      used.amounts.add({.cpus = held.cpus, .shared_cpus = held.shared_cpus}, kSign);
-      used.partition_cpus[partition] += kSign * std::int64_t{share.cpus()};
-      continue;
-    }
-    held.cpus = held.shared_cpus = 0;
-    used.amounts.add(held, kSign);
-    for_each_kind(nodes_[*index], share, [&](int kind, std::uint64_t, std::optional<std::uint32_t> device) {
-      if (!device) return;
-      std::vector<std::uint32_t>& busy = used.devices[kind];
-      if (kSign > 0) {
-        busy.push_back(*device);
-      } else if (const auto found = std::ranges::find(busy, *device); found != busy.end()) {
-        busy.erase(found);
-      }
-    });
-  }
-  if (portion == Portion::cpus) return;
-  for (const pb::Tres& license : allocation.licenses()) {
-    if (const auto index = find_license(license.name())) usage.licenses[*index] += kSign * license.count();
-  }
-}
-
-void Inventory::take(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
-                     Portion portion) const {
-  account<1>(usage, allocation, partition, portion);
-}
-
-void Inventory::give_back(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
-                          Portion portion) const {
-  account<-1>(usage, allocation, partition, portion);
 }
 
 std::uint32_t first_device_index(const pb::NodeSpec& node, int kind) {

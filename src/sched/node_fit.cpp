@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "sched/device_picker.h"
 
 namespace allot::sched {
 namespace {
@@ -10,7 +11,9 @@ namespace {
 // The largest count from `least` to `most` that fits, given that `least` does.
 template <typename Count>
 Count largest_fitting(Count least, Count most, const auto& fits) {
-  while (least < most) {
+  if (least >= most) return least;
+  if (fits(most)) return most;
+  for (--most; least < most;) {
     const Count middle = least + (most - least + 1) / 2;
     if (fits(middle)) {
       least = middle;
@@ -26,6 +29,17 @@ std::uint64_t what_is_left(std::uint64_t total, std::int64_t used) {
   return total - std::min<std::uint64_t>(total, std::max<std::int64_t>(used, 0));
 }
 
+bool gres_serves(const pb::GresSpec& kind, const GresNeed& need) {
+  return kind.name() == need.name && (need.type.empty() || equals_any_case(need.type, kind.type()));
+}
+
+void add_cpu_ranges(const std::vector<std::uint32_t>& ids, pb::NodeShare& share) {
+  for (std::size_t at = 0; at < ids.size(); ++at) {
+    if (at == 0 || ids[at - 1] + 1 != ids[at]) share.add_cpu_ranges(ids[at]);
+    if (at + 1 == ids.size() || ids[at] + 1 != ids[at + 1]) share.add_cpu_ranges(ids[at]);
+  }
+}
+
 }  // namespace
 
 std::uint64_t NodeFit::amount(const GresNeed& need, Load load) const {
@@ -39,30 +53,39 @@ std::uint64_t NodeFit::gpus(Load load) const {
   return std::min<std::uint64_t>(count, 1U << 24);  // Past any node's, and safe to multiply.
 }
 
+std::uint32_t NodeFit::usable_threads() const {
+  const std::uint32_t all = bucket_.layout.per_core;
+  return demand_.threads_per_core > 0 ? std::min(demand_.threads_per_core, all) : all;
+}
+
+// How many CPUs come together.
+std::uint32_t NodeFit::cpu_step() const {
+  const CpuLayout& layout = bucket_.layout;
+  if (demand_.cpu_unit == model::CpuUnit::socket || demand_.whole_nodes()) return layout.per_socket;
+  const bool takes_cores = demand_.cpu_unit == model::CpuUnit::core || usable_threads() < layout.per_core ||
+                           demand_.tasks_per_core > 0;
+  return takes_cores ? layout.per_core : 1;
+}
+
+// The CPUs that must be held for `wanted` of them to be usable by so many tasks.
+std::uint64_t NodeFit::cpus_for(std::uint64_t tasks, std::uint64_t wanted) const {
+  const std::uint64_t step = cpu_step();
+  if (step == 1) return demand_.tasks_per_core > 0 ? std::max(wanted, tasks) : wanted;
+  const std::uint64_t usable = usable_threads();
+  std::uint64_t cores = divide_up(wanted, usable);
+  if (demand_.tasks_per_core == 1)
+    cores = std::max(cores, tasks * divide_up<std::uint64_t>(demand_.cpus_per_task, usable));
+  if (demand_.tasks_per_core > 1)
+    cores = std::max(cores, divide_up<std::uint64_t>(tasks, demand_.tasks_per_core));
+  return divide_up(cores * bucket_.layout.per_core, step) * step;
+}
+
 std::uint64_t NodeFit::cpus(Load load) const {
   const std::uint64_t tasks = demand_.overcommit ? 1 : load.tasks;
-  const std::uint64_t wanted = std::max({tasks * demand_.cpus_per_task, gpus(load) * demand_.cpus_per_gpu,
-                                         std::uint64_t{demand_.min_cpus_per_node}});
-  const std::uint64_t sockets = std::max(spec_.sockets(), 1U);
-  const std::uint64_t per_core =
-      std::max<std::uint64_t>(spec_.cpus() / (sockets * std::max(spec_.cores_per_socket(), 1U)), 1);
-  const std::uint64_t usable =
-      demand_.threads_per_core > 0 ? std::min<std::uint64_t>(demand_.threads_per_core, per_core) : per_core;
-  std::uint64_t cores = divide_up(wanted, usable);
-  if (demand_.tasks_per_core > 0)
-    cores = std::max(cores, divide_up<std::uint64_t>(tasks, demand_.tasks_per_core));
-
-  const std::uint64_t in_cores = cores * per_core;
-  switch (demand_.cpu_unit) {
-    case model::CpuUnit::cpu: return usable < per_core || demand_.tasks_per_core > 0 ? in_cores : wanted;
-    case model::CpuUnit::core: return in_cores;
-    case model::CpuUnit::socket: {
-      const std::uint64_t per_socket = std::max<std::uint64_t>(spec_.cpus() / sockets, 1);
-      return divide_up(in_cores, per_socket) * per_socket;
-    }
-    case model::CpuUnit::node: break;
-  }
-  return std::max<std::uint64_t>(in_cores, spec_.cpus());
+  const std::uint64_t for_gpus = demand_.cpus_per_gpu > 0 ? gpus(load) * demand_.cpus_per_gpu : 0;
+  const std::uint64_t held = cpus_for(
+      tasks, std::max({tasks * demand_.cpus_per_task, for_gpus, std::uint64_t{demand_.min_cpus_per_node}}));
+  return demand_.whole_nodes() ? std::max<std::uint64_t>(held, bucket_.layout.cpus) : held;
 }
 
 Mebibytes NodeFit::memory(Load load) const {
@@ -73,97 +96,179 @@ Mebibytes NodeFit::memory(Load load) const {
     case MemoryNeed::Per::whole_node: return memory_;
     case MemoryNeed::Per::cpu: break;
   }
-  // CPUs that come only with a whole core or node bring their memory along, as far as the node has any.
-  const std::uint64_t tasks = demand_.overcommit ? 1 : load.tasks;
-  const std::uint64_t asked = std::max(tasks * demand_.cpus_per_task, gpus(load) * demand_.cpus_per_gpu);
-  const std::uint64_t given = demand_.threads_per_core > 0 && !demand_.whole_nodes() ? asked : cpus(load);
-  return std::max(need.amount * asked, std::min(need.amount * given, memory_));
+  // CPUs that come only with a whole core or node bring their memory along, if the job may use them.
+  std::uint64_t usable = std::min<std::uint64_t>(cpus(load), 1U << 24);
+  if (demand_.threads_per_core > 0)
+    usable = divide_up<std::uint64_t>(usable, bucket_.layout.per_core) * usable_threads();
+  if (!demand_.share_memory) return need.amount * usable;
+  const std::uint64_t asked = std::uint64_t{demand_.overcommit ? 1 : load.tasks} * demand_.cpus_per_task;
+  return std::max(need.amount * std::min(asked, usable), std::min(need.amount * usable, memory_));
 }
 
+// Jobs that share their CPUs and jobs that do not keep to different nodes.
 std::uint32_t NodeFit::free_cpus() const {
-  const std::uint64_t sharable = what_is_left(spec_.cpus(), taken_.cpus);
-  return static_cast<std::uint32_t>(
-      std::min({sharable, what_is_left(sharable * demand_.jobs_per_cpu, taken_.shared_cpus),
-                what_is_left(demand_.max_cpus_per_node, taken_.partition_cpus)}));
+  const bool shares = demand_.jobs_per_cpu > 1;
+  if ((shares ? taken_.cpus : taken_.shared_cpus) > 0) return 0;
+  const CpuLayout& layout = bucket_.layout;
+  const std::uint64_t partitions_limit = std::min<std::uint64_t>(
+      demand_.max_cpus_per_node, std::uint64_t{demand_.max_cpus_per_socket} * layout.sockets);
+  return static_cast<std::uint32_t>(std::min(
+      what_is_left(std::uint64_t{layout.cpus} * demand_.jobs_per_cpu, taken_.cpus + taken_.shared_cpus),
+      what_is_left(partitions_limit, taken_.partition_cpus)));
 }
 
 std::uint64_t NodeFit::free_gres(int kind) const {
-  return what_is_left(spec_.gres(kind).count(), taken_.gres_of(kind));
+  return what_is_left(bucket_.spec.gres(kind).count(), taken_.gres_of(kind));
 }
 
-std::optional<NodeFit::Drawn> NodeFit::draw_gres(Load load) const {
-  Drawn drawn(spec_.gres_size());
+std::uint64_t NodeFit::free_for(const GresNeed& need) const {
+  std::uint64_t count = 0;
+  for (int kind = 0; kind < bucket_.spec.gres_size(); ++kind)
+    count += gres_serves(bucket_.spec.gres(kind), need) ? free_gres(kind) : 0;
+  return count;
+}
+
+bool NodeFit::draw_gres(Load load, Drawn& drawn) const {
+  drawn.resize(bucket_.spec.gres_size());
   for (const GresNeed& need : demand_.gres) {
     std::uint64_t wanted = amount(need, load);
-    for (int kind = 0; kind < spec_.gres_size(); ++kind) {
-      const pb::GresSpec& gres = spec_.gres(kind);
-      if (gres.name() != need.name || !(need.type.empty() || equals_any_case(need.type, gres.type())))
-        continue;
-      const std::uint64_t taken = std::min(wanted, free_gres(kind) - drawn[kind]);
-      drawn[kind] += taken;
-      wanted -= taken;
+    for (int kind = 0; kind < bucket_.spec.gres_size() && wanted > 0; ++kind) {
+      if (!gres_serves(bucket_.spec.gres(kind), need)) continue;
+      const std::uint64_t count = std::min(wanted, free_gres(kind) - drawn[kind]);
+      drawn[kind] += count;
+      wanted -= count;
     }
-    if (wanted > 0) return std::nullopt;
+    if (wanted > 0) return false;
+  }
+  return true;
+}
+
+// A job that has a node to itself has its GRES too.
+NodeFit::Drawn NodeFit::gres_given(Load load) const {
+  Drawn drawn;
+  draw_gres(load, drawn);
+  if (!demand_.whole_nodes() || demand_.jobs_per_cpu > 1) return drawn;
+  for (int kind = 0; kind < bucket_.spec.gres_size(); ++kind) {
+    if (!bucket_.spec.gres(kind).no_consume()) drawn[kind] = free_gres(kind);
   }
   return drawn;
 }
 
+bool NodeFit::binds_devices() const {
+  return bucket_.has_affinity && !demand_.gres.empty() &&
+         (demand_.binding == pb::Resources::ENFORCE_BINDING || demand_.gpus_per_socket > 0);
+}
+
+// For most jobs the counts decide: in a cluster that gives out cores, free CPUs are free cores.
+bool NodeFit::depends_on_sockets() const {
+  if (binds_devices() || demand_.max_cpus_per_socket != kAnyNumber) return true;
+  if (concrete_ == nullptr) return false;
+  if (demand_.jobs_per_cpu > 1) return true;
+  if (demand_.whole_nodes()) return false;
+  return demand_.tasks_per_socket > 0 || (demand_.cpu_unit != model::CpuUnit::core && cpu_step() > 1);
+}
+
+CpuPicker NodeFit::cpu_picker(Load load, const NodeUsage& used) const {
+  const std::uint64_t step = cpu_step();
+  std::uint64_t most = bucket_.layout.per_socket;
+  if (const std::uint64_t tasks = demand_.tasks_per_socket; tasks > 0) {
+    const std::uint64_t even_share = divide_up(cpus(load), bucket_.layout.sockets * step) * step;
+    most = std::max(cpus_for(tasks, tasks * demand_.cpus_per_task), even_share);
+  }
+  return {demand_, bucket_, used, static_cast<std::uint32_t>(step), most};
+}
+
+// Without `concrete`, this is a test against an idle node.
+bool NodeFit::fits_sockets(Load load) const {
+  const NodeUsage idle;
+  const NodeUsage& used = concrete_ != nullptr ? *concrete_ : idle;
+  const CpuPicker room = cpu_picker(load, used);
+  const std::uint64_t wanted = cpus(load);
+  if (room.room(kAllSockets) < wanted) return false;
+  if (!binds_devices()) return true;
+  const Drawn drawn = gres_given(load);
+  return DevicePicker(demand_, bucket_, used, drawn, room, wanted, wanted / cpu_step()).lie_as_asked();
+}
+
 Shortage NodeFit::shortage(Load load) const {
-  if (cpus(load) > free_cpus()) return Shortage::cpus;
+  if (cpus(load) > std::min(free_cpus(), bucket_.layout.cpus)) return Shortage::cpus;
   if (memory(load).count > what_is_left(memory_.count, demand_.share_memory ? 0 : taken_.memory_mib))
     return Shortage::memory;
-  if (!demand_.gres.empty() && !draw_gres(load)) return Shortage::gres;
-  return Shortage::none;
+  if (!demand_.gres.empty()) {
+    if (Drawn drawn; !draw_gres(load, drawn)) return Shortage::gres;
+  }
+  if (demand_.tasks_per_socket > 0 &&
+      load.tasks > std::uint64_t{demand_.tasks_per_socket} * bucket_.layout.sockets)
+    return Shortage::sockets;
+  return depends_on_sockets() && !fits_sockets(load) ? Shortage::sockets : Shortage::none;
 }
 
 std::optional<Load> NodeFit::most() const {
-  const Load floor = least();
-  if (shortage(floor) != Shortage::none) return std::nullopt;
-  std::uint32_t most_tasks = std::max(demand_.tasks, floor.tasks);
+  Load load = least();
+  if (shortage(load) != Shortage::none) return std::nullopt;
+  const auto with_gpus = [&](std::uint64_t count) {
+    return Load{
+        demand_.tasks_per_gpu > 0 ? static_cast<std::uint32_t>(count * demand_.tasks_per_gpu) : load.tasks,
+        count};
+  };
+  const auto has_gpus = [&](std::uint64_t count) { return shortage(with_gpus(count)) == Shortage::none; };
+  if (binds_devices()) {  // A count of GPUs may bind where a smaller one does not, and the job may get any.
+    while (load.job_gpus < demand_.job_gpus && has_gpus(load.job_gpus + 1))
+      load = with_gpus(load.job_gpus + 1);
+  } else {
+    load = with_gpus(largest_fitting(load.job_gpus, demand_.job_gpus, has_gpus));
+  }
+  if (demand_.tasks_per_gpu > 0) return load;
+
+  std::uint32_t most_tasks =
+      demand_.overcommit ? demand_.tasks : std::min(demand_.tasks, bucket_.layout.cpus);
   if (demand_.tasks_per_node > 0) most_tasks = std::min(most_tasks, demand_.tasks_per_node);
-  const auto fits = [&](Load load) { return shortage(load) == Shortage::none; };
-  return Load{largest_fitting(floor.tasks, most_tasks,
-                              [&](std::uint32_t tasks) { return fits({tasks, floor.job_gpus}); }),
-              largest_fitting(floor.job_gpus, demand_.job_gpus,
-                              [&](std::uint64_t count) { return fits({floor.tasks, count}); })};
+  load.tasks = largest_fitting(load.tasks, most_tasks, [&](std::uint32_t tasks) {
+    return shortage({tasks, load.job_gpus}) == Shortage::none;
+  });
+  return load;
 }
 
 Amounts NodeFit::amounts(Load load) const {
   Amounts wanted{.memory_mib = static_cast<std::int64_t>(memory(load).count)};
   (demand_.jobs_per_cpu > 1 ? wanted.shared_cpus : wanted.cpus) = static_cast<std::int64_t>(cpus(load));
   if (demand_.gres.empty() && !demand_.whole_nodes()) return wanted;
-  const auto drawn = draw_gres(load);
-  ALLOT_ASSERT(drawn);
-  for (int kind = 0; kind < spec_.gres_size(); ++kind) {
-    const std::uint64_t count = demand_.whole_nodes() ? free_gres(kind) : (*drawn)[kind];
-    wanted.gres.push_back(spec_.gres(kind).no_consume() ? 0 : static_cast<std::int64_t>(count));
-  }
+  const Drawn given = gres_given(load);
+  for (int kind = 0; kind < bucket_.spec.gres_size(); ++kind)
+    wanted.gres.push_back(bucket_.spec.gres(kind).no_consume() ? 0 : static_cast<std::int64_t>(given[kind]));
   return wanted;
 }
 
 pb::NodeShare NodeFit::carve(Load load) const {
   ALLOT_ASSERT(concrete_ != nullptr);
   pb::NodeShare share;
-  share.set_node(spec_.name());
+  share.set_node(node_.name());
   share.set_tasks(load.tasks);
   share.set_cpus(static_cast<std::uint32_t>(cpus(load)));
   share.set_memory_mib(memory(load).count);
-  const auto drawn = draw_gres(load);
-  ALLOT_ASSERT(drawn);
-  for (int kind = 0; kind < spec_.gres_size(); ++kind) {
-    const pb::GresSpec& spec = spec_.gres(kind);
-    const std::uint64_t count =
-        demand_.whole_nodes() && !spec.no_consume() ? free_gres(kind) : (*drawn)[kind];
-    if (count == 0) continue;
-    pb::GresShare& gres = *share.add_gres();
-    gres.set_name(spec.name());
-    gres.set_type(spec.type());
-    gres.set_count(count);
-    if (spec.files().empty()) continue;
-    const std::vector<std::uint32_t>& busy = concrete_->devices[kind];
-    for (auto index = first_device_index(spec_, kind); std::cmp_less(gres.indexes_size(), count); ++index) {
-      if (std::ranges::find(busy, index) == busy.end()) gres.add_indexes(index);
+
+  const Drawn given = gres_given(load);
+  CpuPicker picker = cpu_picker(load, *concrete_);
+  SocketMask near = kAllSockets;
+  if (std::ranges::any_of(given, [](std::uint64_t count) { return count > 0; })) {
+    const DevicePicker devices(demand_, bucket_, *concrete_, given, picker, share.cpus(),
+                               share.cpus() / cpu_step());
+    const auto indexes = devices.pick();
+    near = devices.near();
+    for (int kind = 0; kind < bucket_.spec.gres_size(); ++kind) {
+      if (given[kind] == 0) continue;
+      pb::GresShare& gres = *share.add_gres();
+      gres.set_name(bucket_.spec.gres(kind).name());
+      gres.set_type(bucket_.spec.gres(kind).type());
+      gres.set_count(given[kind]);
+      gres.mutable_indexes()->Add(indexes[kind].begin(), indexes[kind].end());
     }
+  }
+  if (share.cpus() == bucket_.layout.cpus) {
+    share.add_cpu_ranges(0);
+    share.add_cpu_ranges(share.cpus() - 1);
+  } else {
+    add_cpu_ranges(std::move(picker).pick(share.cpus(), near), share);
   }
   return share;
 }

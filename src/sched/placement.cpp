@@ -1,90 +1,222 @@
+// `choose` narrows in stages: how many nodes, how heavy, with which features, and how they lie. Then it
+// spreads the tasks and GPUs over them.
+
 #include "sched/placement.h"
 
 #include <algorithm>
+#include <numeric>
+
+#include "sched/selection.h"
 
 namespace allot::sched {
+namespace selection {
 namespace {
 
-// Nodes chosen so far, and whether they are enough.
-class Choice {
+// How many jobs deep the busiest of a sharing job's CPUs would be.
+std::uint64_t sharing_depth(const Demand& demand, const Inventory& inventory, const Offer& offer) {
+  if (demand.jobs_per_cpu == 1) return 0;
+  const Amounts idle;
+  const NodeFit fit(demand, inventory, offer.node, idle);
+  const std::uint64_t held = fit.free_cpus() - std::min(fit.free_cpus(), offer.free_cpus);
+  return divide_up<std::uint64_t>(held + fit.cpus(fit.least()),
+                                  inventory.bucket_with(offer.node).layout.cpus);
+}
+
+// The bids in order of preference. None counts for more than the job's other nodes would leave to it.
+Bids rank_offers(const Demand& demand, const Inventory& inventory, std::span<const Offer> offers) {
+  const Load least = NodeFit::least_load(demand);
+  const std::int64_t others = demand.min_nodes - 1;
+  const std::int64_t most_tasks = std::max<std::int64_t>(demand.tasks - others * least.tasks, 0);
+  const std::int64_t most_gpus =
+      std::max<std::int64_t>(static_cast<std::int64_t>(demand.job_gpus) - others, 0);
+
+  using Key = std::tuple<bool, std::uint32_t, std::uint32_t, bool, std::uint32_t, std::uint32_t,
+                         std::uint32_t, std::uint32_t>;
+  std::vector<std::pair<Key, Bid>> ranked;
+  ranked.reserve(offers.size());
+  for (const Offer& offer : offers) {
+    const Bucket& bucket = inventory.bucket_with(offer.node);
+    Bid bid{.node = static_cast<std::uint32_t>(offer.node),
+            .rank = static_cast<std::uint32_t>(ranked.size()),
+            .tasks = static_cast<std::uint32_t>(std::min<std::int64_t>(offer.most.tasks, most_tasks)),
+            .gpus = static_cast<std::uint32_t>(std::min<std::uint64_t>(offer.most.job_gpus, most_gpus)),
+            .weight = bucket.spec.weight(),
+            .is_required = demand.required_count > 0 && demand.required[offer.node]};
+    for (std::size_t quota = 0; quota < demand.quotas.size(); ++quota)
+      bid.quotas |= demand.quotas[quota].nodes[offer.node] ? 1U << quota : 0;
+    const bool wastes_devices = bucket.devices > 0 && demand.gres.empty();
+    const std::uint32_t idleness = demand.least_loaded_first ? offer.free_cpus : 0;
+    ranked.emplace_back(Key(!bid.is_required, sharing_depth(demand, inventory, offer), bid.weight,
+                            wastes_devices, ~idleness, ~bid.gpus, ~bid.tasks, bid.rank),
+                        bid);
+  }
+  const auto key = &std::pair<Key, Bid>::first;
+  if (!std::ranges::is_sorted(ranked, {}, key)) std::ranges::sort(ranked, {}, key);
+  Bids bids;
+  bids.reserve(ranked.size());
+  for (const auto& entry : ranked) bids.push_back(entry.second);
+  return bids;
+}
+
+Bids only(std::span<const Bid> bids, const auto& keeps) {
+  Bids kept;
+  std::ranges::copy_if(bids, std::back_inserter(kept), keeps);
+  return kept;
+}
+
+class Chooser {
  public:
-  explicit Choice(const Demand& demand) : demand_(&demand) {}
+  Chooser(const Demand& demand, const Topology& topology) : demand_(demand), topology_(topology) {}
 
-  void add(const Offer& offer) {
-    offers_.push_back(offer);
-    tasks_ += offer.most.tasks;
-    gpus_ += offer.most.job_gpus;
-  }
-
-  bool is_full() const { return offers_.size() >= demand_->max_nodes; }
-  bool is_enough() const {
-    return offers_.size() >= demand_->min_nodes && tasks_ >= demand_->tasks && gpus_ >= demand_->job_gpus;
-  }
-  bool is_final() const { return is_full() || (is_enough() && !demand_->as_many_nodes_as_free); }
-  const std::vector<Offer>& offers() const { return offers_; }
-
-  // This choice, continued with the first of `offers`, if that comes to enough.
-  std::optional<Choice> completed_from(std::span<const Offer> offers) const {
-    Choice choice = *this;
-    for (; !choice.is_final() && !offers.empty(); offers = offers.subspan(1)) choice.add(offers.front());
-    return choice.is_enough() ? std::optional(std::move(choice)) : std::nullopt;
+  // Asking for at least so many nodes only gets harder as the number grows, so bisection finds the most.
+  std::optional<Bids> by_size(const Bids& bids) const {
+    Goal goal{.need = {demand_.min_nodes, demand_.tasks, static_cast<std::int64_t>(demand_.job_gpus),
+                       demand_.required_count},
+              .most_nodes = demand_.max_nodes,
+              .sizes = demand_.node_counts,
+              .quotas = demand_.quotas,
+              .ends_tightly = demand_.arrangement == Arrangement::any && !demand_.least_loaded_first &&
+                              demand_.jobs_per_cpu == 1};
+    auto best = by_weight(bids, goal);
+    if (!best || !demand_.as_many_nodes_as_free) return best;
+    std::int64_t most = *goal.largest_size(std::ssize(bids));
+    for (goal.need.nodes = most; std::ssize(*best) < most;
+         goal.need.nodes = (std::ssize(*best) + most + 1) / 2) {
+      if (auto larger = by_weight(bids, goal)) {
+        best = std::move(larger);
+      } else {
+        most = goal.need.nodes - 1;
+      }
+    }
+    return best;
   }
 
  private:
-  const Demand* demand_;
-  std::vector<Offer> offers_;
-  std::uint64_t tasks_ = 0;
-  std::uint64_t gpus_ = 0;
+  // Uses no heavier node than it must.
+  std::optional<Bids> by_weight(const Bids& bids, const Goal& goal) const {
+    if (demand_.arrangement == Arrangement::any && demand_.alternatives.empty()) {
+      if (auto chosen = take_first(bids, goal)) return chosen;
+    }
+    auto best = by_features(bids, goal);
+    if (!best) return std::nullopt;
+    std::vector<std::uint32_t> weights;
+    for (const Bid& bid : bids) {
+      if (!bid.is_required && (weights.empty() || weights.back() != bid.weight))
+        weights.push_back(bid.weight);
+    }
+    if (weights.size() < 2) return best;
+    std::ranges::sort(weights);
+    const auto up_to = [&](std::uint32_t weight) {
+      return only(bids, [&](const Bid& bid) { return bid.is_required || bid.weight <= weight; });
+    };
+    const auto enough = std::partition_point(weights.begin(), weights.end() - 1, [&](std::uint32_t weight) {
+      auto lighter = by_features(up_to(weight), goal);
+      const bool is_too_light = !lighter;
+      if (lighter) best = std::move(lighter);
+      return is_too_light;
+    });
+    if (demand_.arrangement != Arrangement::tree || *enough == weights.front()) return best;
+    auto chosen = with_all_lighter(up_to(*enough), goal, *enough);
+    return chosen ? chosen : best;
+  }
+
+  // Weight comes before a tree: the job takes every lighter node, if it can, and the switches decide the
+  // rest.
+  std::optional<Bids> with_all_lighter(Bids bids, Goal goal, std::uint32_t weight) const {
+    for (Bid& bid : bids) bid.is_required = bid.is_required || bid.weight < weight;
+    std::ranges::stable_partition(bids, &Bid::is_required);
+    goal.need.required = worth_of(bids).required;
+    return by_features(bids, goal);
+  }
+
+  std::optional<Bids> by_features(const Bids& bids, const Goal& goal) const {
+    if (demand_.alternatives.empty()) return by_arrangement(bids, goal);
+    for (const NodeSet& nodes : demand_.alternatives) {
+      if (auto chosen = by_arrangement(only(bids, [&](const Bid& bid) { return nodes[bid.node]; }), goal))
+        return chosen;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Bids> by_arrangement(const Bids& bids, const Goal& goal) const {
+    if (!worth_of(bids).covers(goal.need)) return std::nullopt;
+    switch (demand_.arrangement) {
+      case Arrangement::contiguous: return in_a_row(bids, goal);
+      case Arrangement::tree:
+        return in_tree(bids, goal, topology_, demand_.switches > 0 ? demand_.switches : SIZE_MAX);
+      case Arrangement::blocks: return in_blocks(bids, goal, topology_, demand_.segment_nodes);
+      case Arrangement::any: break;
+    }
+    return anywhere(bids, goal);
+  }
+
+  const Demand& demand_;
+  const Topology& topology_;
 };
 
-// Every node gets the least load, and the rest fills them in the order of their names.
-std::vector<Part> spread(const Demand& demand, std::vector<Offer> chosen) {
-  std::ranges::sort(chosen, {}, &Offer::node);
-  const Load least{demand.least_tasks_on_a_node(), std::min<std::uint64_t>(demand.job_gpus, 1)};
-  const auto count = static_cast<std::uint32_t>(chosen.size());
-  Load spare{demand.tasks > 0 ? demand.tasks - count : 0, demand.job_gpus - least.job_gpus * count};
+// Every node gets one, and the rest fills the nodes in order, or as evenly as their room allows.
+void deal(const Bids& chosen, std::uint32_t Bid::* most, std::uint64_t total, bool evenly, const auto& give) {
+  const auto sum_up_to = [&](std::uint64_t level) {
+    std::uint64_t sum = 0;
+    for (const Bid& bid : chosen) sum += std::min<std::uint64_t>(bid.*most, level);
+    return sum;
+  };
+  std::uint64_t floor = 1;  // What every node gets that has the room.
+  for (std::uint64_t too_high = total + 1; evenly && floor + 1 < too_high;) {
+    const std::uint64_t middle = std::midpoint(floor, too_high);
+    (sum_up_to(middle) <= total ? floor : too_high) = middle;
+  }
+  std::uint64_t spare = total - sum_up_to(floor);
+  for (std::size_t at = 0; at < chosen.size(); ++at) {
+    const std::uint64_t room = chosen[at].*most;
+    const std::uint64_t base = std::min(room, floor);
+    const std::uint64_t extra = std::min({room - base, spare, evenly ? 1 : total});
+    spare -= extra;
+    give(at, base + extra);
+  }
+}
+
+std::vector<Part> spread(const Demand& demand, Bids chosen) {
+  std::ranges::sort(chosen, {}, &Bid::node);
   std::vector<Part> parts;
-  for (const Offer& offer : chosen) {
-    const Load extra{std::min(spare.tasks, offer.most.tasks - least.tasks),
-                     std::min(spare.job_gpus, offer.most.job_gpus - least.job_gpus)};
-    spare = {spare.tasks - extra.tasks, spare.job_gpus - extra.job_gpus};
-    parts.push_back({offer.node, {least.tasks + extra.tasks, least.job_gpus + extra.job_gpus}});
+  parts.reserve(chosen.size());
+  for (const Bid& bid : chosen) parts.push_back({bid.node, NodeFit::least_load(demand)});
+  if (demand.job_gpus > 0) {
+    deal(chosen, &Bid::gpus, demand.job_gpus, demand.even_tasks, [&](std::size_t at, std::uint64_t gpus) {
+      parts[at].load.job_gpus = gpus;
+      if (demand.tasks_per_gpu > 0)
+        parts[at].load.tasks = static_cast<std::uint32_t>(gpus * demand.tasks_per_gpu);
+    });
+  }
+  if (demand.tasks > 0 && demand.tasks_per_gpu == 0) {
+    deal(chosen, &Bid::tasks, demand.tasks, demand.even_tasks, [&](std::size_t at, std::uint64_t tasks) {
+      parts[at].load.tasks = static_cast<std::uint32_t>(tasks);
+    });
   }
   return parts;
 }
 
 }  // namespace
+}  // namespace selection
 
 std::optional<std::vector<Part>> choose(const Demand& demand, const Inventory& inventory,
                                         std::span<const Offer> offers) {
-  Choice required(demand);
-  std::vector<Offer> others;
-  for (const Offer& offer : offers) {
-    if (demand.required[offer.node]) {
-      required.add(offer);
-    } else {
-      others.push_back(offer);
-    }
-  }
-  if (required.offers().size() < demand.required.count()) return std::nullopt;
-  const auto in_order = [&](const auto& key) {
-    std::ranges::stable_sort(others, std::greater{}, key);
-    return required.completed_from(others);
-  };
-  auto choice = in_order([&](const Offer& offer) {
-    const std::uint32_t idleness = demand.least_loaded_first ? offer.free_cpus : 0;
-    return std::tuple(~inventory.nodes()[offer.node].weight(), idleness, offer.most.job_gpus,
-                      offer.most.tasks);
-  });
-  if (!choice)
-    choice = in_order([](const Offer& offer) { return std::pair(offer.most.tasks, offer.most.job_gpus); });
-  if (!choice)
-    choice = in_order([](const Offer& offer) { return std::pair(offer.most.job_gpus, offer.most.tasks); });
-  return choice ? std::optional(spread(demand, choice->offers())) : std::nullopt;
+  if (offers.size() < demand.min_nodes) return std::nullopt;
+  auto chosen = selection::Chooser(demand, inventory.topology())
+                    .by_size(selection::rank_offers(demand, inventory, offers));
+  if (!chosen) return std::nullopt;
+  return selection::spread(demand, std::move(*chosen));
 }
 
 bool weighs_all_offers(const Demand& demand) {
-  return demand.least_loaded_first || demand.as_many_nodes_as_free;
+  if (demand.least_loaded_first || demand.jobs_per_cpu > 1 || !demand.quotas.empty()) return true;
+  return demand.max_nodes > 1 && (demand.as_many_nodes_as_free || demand.arrangement != Arrangement::any ||
+                                  !demand.alternatives.empty() || !demand.node_counts.empty());
+}
+
+bool one_node_will_do(const Demand& demand) {
+  return demand.min_nodes == 1 && demand.required_count == 0 && demand.quotas.empty() &&
+         !demand.as_many_nodes_as_free && !demand.least_loaded_first && demand.jobs_per_cpu == 1;
 }
 
 pb::Allocation allocate(const Demand& demand, const Inventory& inventory, const Usage& usage,

@@ -22,14 +22,18 @@ struct Part {
 };
 
 // Chooses light nodes, and few of them. The offers come from `demand.candidates`, each node once, in the
-// caller's order of preference, which is kept among equals. If any of their subsets would do, one is found.
-// The parts are sorted by node.
+// caller's order of preference, which is kept among equals. If any of their subsets would do, one is found,
+// save where that is a knapsack too large to search (see docs/placement.md). The parts are sorted by node.
 std::optional<std::vector<Part>> choose(const Demand& demand, const Inventory& inventory,
                                         std::span<const Offer> offers);
 
 // False if any offers will do that include the required nodes, number from `fewest_nodes` to `max_nodes`,
 // and add up to `tasks` and `job_gpus`. The caller may then stop gathering them.
 bool weighs_all_offers(const Demand& demand);
+
+// Whether an offer that holds all of the job is as good a choice as any, so that it may be passed alone even
+// if the demand weighs all offers.
+bool one_node_will_do(const Demand& demand);
 
 // Gives the parts their CPUs and devices, out of those that are free now.
 pb::Allocation allocate(const Demand& demand, const Inventory& inventory, const Usage& usage,

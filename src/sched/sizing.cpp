@@ -28,8 +28,8 @@ pb::Sizing size_up(const Demand& demand, const Partition& partition, const Inven
     tres["gres/" + need.name] += need.count * times;
     if (!need.type.empty()) tres["gres/" + need.name + ":" + need.type] += need.count * times;
   }
-  if (!demand.license_choices.empty()) {
-    for (const LicenseNeed& need : demand.license_choices.front())
+  for (const std::vector<LicenseNeed>& choice : demand.license_choices) {
+    for (const LicenseNeed& need : choice)
       tres["license/" + inventory.licenses()[need.license].name] = need.count;
   }
   const std::uint64_t gpus = tres["gres/gpu"];

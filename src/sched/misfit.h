@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "sched/placement.h"
+
+namespace allot::sched {
+
+// Names the part of a demand that its partition cannot meet even when idle. `offers` are those of all the
+// idle candidates.
+Error explain_misfit(const Demand& demand, const Partition& partition, const Inventory& inventory,
+                     std::span<const Offer> offers);
+
+}  // namespace allot::sched
