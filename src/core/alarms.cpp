@@ -38,14 +38,17 @@ std::vector<Warning> warnings_to_come(const Job& job, Time end) {
   return warnings;
 }
 
+Time end_of_reservation(const Job& job) {
+  return job.record.has_reservation_cutoff_ms() ? from_ms(job.record.reservation_cutoff_ms()) : kNever;
+}
+
 Time cut_off(const State& state, const Job& job, Time end) {
   const sched::Partition* partition = state.scheduler->find_partition(job.record.partition());
   const bool has_own = partition != nullptr && partition->spec.has_over_time_limit_minutes();
   const std::uint32_t grace =
       has_own ? partition->spec.over_time_limit_minutes() : state.settings().over_time_limit_minutes;
   const Time own = grace == kUnlimited || end == kNever ? kNever : end + std::chrono::minutes{grace};
-  return job.record.has_reservation_cutoff_ms() ? std::min(own, from_ms(job.record.reservation_cutoff_ms()))
-                                                : own;
+  return std::min(own, end_of_reservation(job));
 }
 
 // The last moment at which it could start and still end by its deadline.
@@ -98,8 +101,8 @@ void ring_running_alarm(State& state, Job& job, Time end) {
 Time next_alarm(State& state, const Job& job) {
   if (job.phase() == Phase::waiting) return next_waiting_alarm(state, job);
   // While its node is away the job may already have ended by itself, so its limit waits for the node.
-  if (job.record.state() != pb::RUNNING || !state.node_named(job.batch_node()).is_connected)
-    return end_of_grace(job);
+  if (!job.is_underway() || !state.node_named(job.batch_node()).is_connected) return end_of_grace(job);
+  if (job.record.state() == pb::SUSPENDED) return std::min(end_of_grace(job), end_of_reservation(job));
   const auto end = model::end_time(job.record, state.now);
   Time alarm = std::min(end_of_grace(job), cut_off(state, job, end.value_or(kNever)));
   if (!end) return alarm;

@@ -57,7 +57,8 @@ std::vector<const Job*> Availability::jobs_in_the_way(sched::NodeIndex node, Hee
   std::vector<const Job*> jobs;
   for (const JobKey key : state_.configured_nodes[node]->jobs) {
     const Job& job = *state_.find_job(key);
-    const std::string& home = job.record.reservation();
+    const std::string_view home =
+        job.record.has_reservation_cutoff_ms() ? std::string_view() : job.record.reservation();
     const auto covers_it = [&](const Reservation* rival) {
       return rival->name() == home && heeds(heed, *rival) && rival->held.nodes[node];
     };

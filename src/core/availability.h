@@ -26,7 +26,7 @@ class Availability {
   CoreShares pick(const std::vector<sched::NodeIndex>& first, const sched::NodeSet& pool,
                   const Wanted& wanted, const std::function<bool(const CoreShares&)>& is_done) const;
 
-  // Jobs stand in the way only of cores that it did not have before.
+  // Jobs do not stand in the way of cores that it `had` already, from no later a time.
   Result<> check(const sched::Reservation& wanted, const CoreShares& had) const;
 
  private:

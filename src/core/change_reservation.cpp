@@ -78,7 +78,7 @@ Result<> settle_repeats(const State& state, const Reservation* before, pb::Reser
 
 Result<> settle_access(const State& state, const Reservation* before, pb::Reservation& record) {
   if (!record.users().empty() && !record.groups().empty())
-    return fail("Users and Groups are mutually exclusive");
+    return fail("Users and Groups are mutually exclusive: a reservation has one or the other, but not both");
   if (record.users().empty() && record.groups().empty() && record.accounts().empty() &&
       record.qos().empty() && record.allowed_partitions().empty()) {
     return fail(
@@ -163,7 +163,7 @@ Result<> skip_occurrence(State& state, const pb::ReservationChange& change, cons
   if (reservation == nullptr || change.settings_size() > 1 || change.has_start_ms() || change.has_end_ms())
     return fail("Skip is for an update that changes nothing else");
   if (!model::has_any_flag(reservation->record, model::kRepeatFlags))
-    return fail("Only a reservation that repeats can be skipped");
+    return fail("Reservation given is not skipable: it does not repeat, so delete it instead");
   ALLOT_TRY(check_no_jobs(state, change.name(), false));
   end_occurrence(state, change.name());
   return {};

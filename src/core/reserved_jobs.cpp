@@ -106,13 +106,28 @@ Result<> check_reserved_room(const State& state, const pb::JobRequest& request, 
   if (request.reservation().empty()) return {};
   for (const std::string_view name : split_list(request.reservation())) {
     const Reservation& reservation = *state.find_reservation(name);
+    const sched::Reservation whole_nodes{.nodes = reservation.held.nodes,
+                                         .any_nodes = reservation.held.any_nodes};
     const auto might_fit = [&](const auto& shape) {
-      return shape->obstacle || reservation.held.can_hold(shape->demand(), state.scheduler->inventory());
+      return shape->obstacle || whole_nodes.can_hold(shape->demand(), state.scheduler->inventory());
     };
     if (!reservation.is_active || std::ranges::any_of(shapes, might_fit)) return {};
   }
-  return fail(Fault::node_config_unavailable, "what reservation {} has in partition {} cannot hold it",
+  return fail(Fault::node_config_unavailable, "the nodes of reservation {} in partition {} cannot hold it",
               request.reservation(), request.partitions());
+}
+
+Result<> vet_move(const State& state, const Actor& actor, const Job& job, pb::Submission& revision) {
+  if (!job.record.reservation().empty()) ALLOT_TRY(actor.require(Operation::overrule_job));
+  ALLOT_TRY(vet_reservations(state, revision, *revision.mutable_request()));
+  const std::string& name = revision.request().reservation();
+  if (name.empty()) return {};
+  const Reservation* reservation = state.find_reservation(name);
+  if (reservation == nullptr || !reservation->is_active)
+    return fail(Fault::invalid_reservation,
+                "a started job can enter only one reservation, and an active one");
+  if (may_use_in(state, name, job.owner(), job.record.partition())) return {};
+  return fail(Fault::reservation_denied, "{} is not for partition {}", name, job.record.partition());
 }
 
 std::vector<std::string> reservations_for(const State& state, const pb::Submission& submission) {

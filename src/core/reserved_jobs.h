@@ -18,10 +18,15 @@ Result<> vet_reservations(const State& state, const pb::Submission& submitter, p
 bool may_use_in(const State& state, std::string_view name, Uid owner, std::string_view partition);
 
 // These two take a request that vet_reservations() has passed. The first checks ReqResv and
-// AllowedPartitions. As in Slurm, the second lets a job be too large for a reservation that has not begun.
+// AllowedPartitions. As in Slurm, the second lets a job wait that is too large for a reservation that has
+// not begun, or for the cores that one has of its nodes.
 Result<> check_reserved_entry(const State& state, Uid owner, const pb::JobRequest& request,
                               const pb::Partition& partition);
 Result<> check_reserved_room(const State& state, const pb::JobRequest& request, const Shapes& shapes);
+
+// Checks the move of a started job to the reservation that `revision` names, or to none. Only an
+// administrator takes a job out of one, since it then keeps its nodes past that one's end.
+Result<> vet_move(const State& state, const Actor& actor, const Job& job, pb::Submission& revision);
 
 // Those to try, in order: the ones that it names, or else the magnetic ones that attract it and then an
 // empty name, which stands for none.

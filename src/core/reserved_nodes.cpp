@@ -265,8 +265,9 @@ Result<> settle_resources(const State& state, model::ReservationDraft& draft, co
       has_any_flag(record, Resv::SPEC_NODES | Resv::STATIC_ALLOC | Resv::MAINT)) {
     return fail("REPLACE and REPLACE_DOWN need NodeCnt, and go with neither STATIC_ALLOC nor MAINT");
   }
+  const bool keeps_its_claim = before != nullptr && record.start_ms() >= before->record.start_ms();
   return availability.check(reserved_resources(state, record),
-                            before != nullptr ? core_shares(state, before->held) : CoreShares{});
+                            keeps_its_claim ? core_shares(state, before->held) : CoreShares{});
 }
 
 Replacement replace_lost_nodes(const State& state, const Reservation& reservation) {

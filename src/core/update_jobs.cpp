@@ -40,7 +40,7 @@ constexpr Field kFields[] = {
     {&Request::has_mail_user, &Request::clear_mail_user, kAnyTime},
     {&Request::has_nice, &Request::clear_nice, kAnyTime},
     {&Request::has_priority, &Request::clear_priority, kAnyTime},
-    {&Request::has_reservation, &Request::clear_reservation, kWhileWaiting | kVetted},
+    {&Request::has_reservation, &Request::clear_reservation, kVetted},
     {&Request::has_admin_comment, &Request::clear_admin_comment, kAdministrators},
     {&Request::has_time_limit_minutes, &Request::clear_time_limit_minutes, kVetted},
     {&Request::has_time_min_minutes, &Request::clear_time_min_minutes, kWhileWaiting | kVetted},
@@ -153,6 +153,8 @@ class Updater {
                    vet(state_, actor_, job.owner(), job.record.hold() != pb::NOT_HELD, request));
       *revision.mutable_sizing() = vetted.shapes[0]->sizing();
       minutes = vetted.shapes[0]->time_limit_minutes;
+    } else if (patch.has_reservation()) {
+      ALLOT_TRY(vet_move(state_, actor_, job, revision));
     }
     ALLOT_ASSIGN(const pb::Dependencies dependencies, parse_dependencies(state_, patch.dependency(), &job));
 
@@ -193,6 +195,10 @@ class Updater {
       if (patch.has_begin_ms() && job.phase() == Phase::waiting) record.clear_eligible_ms();
       if (patch.has_dependency()) *record.mutable_dependencies() = dependencies;
       if (patch.priority() > 0) record.set_hold(pb::NOT_HELD);
+      if (patch.has_reservation() && job.is_underway()) {
+        record.set_reservation(job.request().reservation());
+        record.clear_reservation_cutoff_ms();
+      }
       if (record.hold() == pb::HOLD_RESERVATION_GONE && !patch.reservation().empty()) record.clear_hold();
       if (patch.has_priority() && patch.priority() == 0 && record.hold() != pb::HOLD_ADMIN) {
         record.set_hold(actor_.may(Operation::overrule_job) ? pb::HOLD_ADMIN : pb::HOLD_USER);

@@ -128,12 +128,14 @@ void CalendarReader::apply(const Calendar::Edge& edge) {
 void CalendarReader::add_reservations() {
   with_reservations_ = by_jobs_;
   std::int64_t own_unused = 0;
+  const bool has_a_part =
+      std::ranges::count(calendar_.reserved(), view_.reservation, &Calendar::SetAside::reservation) > 0;
   for (std::size_t index = 0; index < inside_.size(); ++index) {
     const auto& [reservation, count] = calendar_.reserved()[index];
     if (!reservation->is_active(at_)) continue;
     const std::int64_t unused = std::max<std::int64_t>(count - inside_[index], 0);
     if (reservation == view_.reservation) own_unused = unused;
-    if (reservation->shuts_out(view_.reservation)) with_reservations_.cpus += unused;
+    if (reservation->shuts_out(has_a_part ? view_.reservation : nullptr)) with_reservations_.cpus += unused;
   }
   if (confines(view_, calendar_, at_))
     with_reservations_.cpus = std::max(with_reservations_.cpus, calendar_.size() - own_unused);

@@ -23,7 +23,8 @@ std::optional<Time> Reservation::next_change(Time time) const {
 }
 
 bool Reservation::shuts_out(const Reservation* other) const {
-  return other == nullptr || (other != this && !other->overlaps && (!overlaps || is_maintenance));
+  return other == nullptr ||
+         (other != this && !other->is_maintenance && (is_maintenance || !other->overlaps));
 }
 
 bool Reservation::can_hold(const Demand& demand, const Inventory& inventory) const {

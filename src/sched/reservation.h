@@ -24,7 +24,7 @@ struct Reservation {
   std::vector<Interval> occurrences;  // In order, and at least one. The present one, if any, comes first.
 
   bool is_maintenance = false;
-  bool overlaps = false;   // Its jobs take no notice of other reservations.
+  bool overlaps = false;   // It may have what others have too.
   bool any_nodes = false;  // Its jobs may also use nodes that it does not hold...
   bool any_time = false;   // ...and may start before it, and run past it.
 
@@ -32,7 +32,8 @@ struct Reservation {
   bool is_active(Time time) const;
   std::optional<Time> next_change(Time time) const;
 
-  // Whether it keeps out the jobs of `other`, or those of no reservation.
+  // Whether it keeps the jobs of `other`, or those of no reservation, out of what both have. Maintenance
+  // prevails over one that overlaps, and that over a plain one. Two of the former kinds share alike.
   bool shuts_out(const Reservation* other) const;
 
   // Whether the demand would fit in it if all were idle.

@@ -64,6 +64,7 @@ class Search {
   class Sweep;
 
   std::optional<Offer> offer_of(NodeIndex node, const Amounts& taken, Time start) const;
+  std::vector<Part> draw_into(const NodeSet& own, std::vector<Part> parts) const;
   bool has_licenses(std::span<const LicenseNeed> needs, Time start) const;
 
   const Timeline& timeline_;

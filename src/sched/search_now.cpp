@@ -127,17 +127,36 @@ class Search::Gathering {
   Pool pool_;
 };
 
+// A job that may leave its reservation's nodes still prefers them: keeps as few of the others as it can.
+std::vector<Part> Search::draw_into(const NodeSet& own, std::vector<Part> parts) const {
+  std::vector<NodeIndex> others;
+  for (const Part& part : parts) {
+    if (!own[part.node] && !demand_.required[part.node]) others.push_back(part.node);
+  }
+  for (std::size_t least = 0, enough = others.size(); least < enough;) {
+    const std::size_t kept = least + (enough - least) / 2;
+    NodeSet allowed = own | demand_.required;
+    for (const NodeIndex node : std::span(others).first(kept)) allowed.set(node);
+    Search narrower = *this;
+    narrower.bar(~allowed);
+    if (auto found = Gathering(narrower).run()) {
+      parts = std::move(*found);
+      enough = kept;
+    } else {
+      least = kept + 1;
+    }
+  }
+  return parts;
+}
+
 std::optional<Placement> Search::find_now() const {
   if (view_.opening(view_.now) != view_.now) return std::nullopt;
   const auto licenses = licenses_at(view_.now);
   if (!licenses) return std::nullopt;
-  std::optional<std::vector<Part>> parts;
-  if (const Reservation* own = view_.reservation; own != nullptr && own->any_nodes && own->nodes.any()) {
-    Search inside = *this;  // A job that may leave its reservation's nodes still prefers them.
-    inside.bar(~own->nodes);
-    parts = Gathering(inside).run();
-  }
-  if (!parts) parts = Gathering(*this).run();
+  std::optional<std::vector<Part>> parts = Gathering(*this).run();
+  if (const Reservation* own = view_.reservation;
+      parts && own != nullptr && own->any_nodes && own->nodes.any())
+    parts = draw_into(own->nodes, std::move(*parts));
   return parts ? std::optional(Placement{std::move(*parts), *licenses}) : std::nullopt;
 }
 

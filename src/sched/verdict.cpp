@@ -29,7 +29,7 @@ std::optional<pb::Reason> reservation_closed(const Shape& shape, const Search& s
     return make_reason(pb::Reason::RESERVATION, lane.reservation_name);
   if (lane.reservation->can_hold(shape.demand(), search.timeline().inventory())) return std::nullopt;
   return make_reason(pb::Reason::BAD_CONSTRAINTS,
-                     fmt::format("the nodes of reservation {} cannot hold it", lane.reservation_name));
+                     fmt::format("what reservation {} has cannot hold it", lane.reservation_name));
 }
 
 std::optional<pb::Reason> nodes_out_of_service(const Shape& shape, const Timeline& timeline) {
@@ -37,7 +37,10 @@ std::optional<pb::Reason> nodes_out_of_service(const Shape& shape, const Timelin
                                          : fits_when_idle(shape, timeline, open_to(shape, timeline)))
     return std::nullopt;
   std::vector<std::string> missing;
-  for (const NodeIndex node : shape.need->scope(timeline).required) {
+  const Reservation* own = shape.lane->reservation;
+  const NodeSet named =
+      own == nullptr || own->any_nodes ? shape.demand().required : own->nodes & shape.demand().candidates;
+  for (auto node = named.find_first(); node != NodeSet::npos; node = named.find_next(node)) {
     if (!timeline.usable()[node]) missing.push_back(timeline.inventory().nodes()[node].name());
   }
   return missing.empty() ? make_reason(pb::Reason::NODES_DOWN)
@@ -67,8 +70,9 @@ std::optional<pb::Reason> nodes_reserved(const Shape& shape, const Search& searc
   const Reservation* cause = nullptr;
   for (const Reservation& each : timeline.reservations()) {
     const Interval* next = each.current_or_next(window.from);
-    if (next == nullptr || next->from >= window.until || !each.shuts_out(shape.lane->reservation)) continue;
+    if (next == nullptr || next->from >= window.until) continue;
     NodeSet whole = each.nodes & shape.demand().candidates;
+    if (!each.shuts_out(shape.lane->reservation)) whole -= shape.lane->reservation->nodes;
     for (const auto& [node, cpus] : each.cpus)
       whole[node] = whole[node] && cpus >= timeline.node(node).size();
     if (whole.any() && (cause == nullptr || (each.is_maintenance && !cause->is_maintenance))) cause = &each;

@@ -23,7 +23,7 @@ refused 'not supported' scontrol update ReservationName=repair MaxStartDelay=5
 
 # shellcheck disable=SC2016
 running=$(submit --reservation="${me}_1" -c2 -o out --wrap 'echo $SLURM_JOB_RESERVATION; sleep 600')
-waiting=$(submit --reservation="${me}_1" --wrap true)
+waiting=$(submit --reservation="${me}_1" -t 5 --wrap true)
 eventually "${me}_1" cat out
 
 crash controller

@@ -45,6 +45,26 @@ TEST_P(Scenario, PlaysTheSameThroughRestarts) { EXPECT_EQ(replay(text_, true), t
 INSTANTIATE_TEST_SUITE_P(Core, Scenario, testing::ValuesIn(scenario_names()),
                          [](const auto& each) { return each.param; });
 
+TEST(Restart, KeepsAReservationWhoseNodesAndLicencesComeAndGo) {
+  const auto site = [](std::string_view nodes, std::string_view licenses) {
+    return fmt::format("Licenses={}\nNodeName={} CPUs=1\nPartitionName=main Nodes=ALL Default=YES\n",
+                       licenses, nodes);
+  };
+  ModelCluster cluster(site("n[1-3]", "solver:4"));
+  ASSERT_EQ(play(cluster, "reservation create a in=0 Duration=60 Nodes=n[1-2] Licenses=solver:3 Users=root"),
+            "");
+  ASSERT_EQ(play(cluster, "submit reservation=a nodes=2 hold"), "");
+  cluster.restart(site("n[2-3]", "mesher"));
+  play(cluster, "release 1");
+  play(cluster, "submit nodelist=n2");
+  EXPECT_EQ(play(cluster, "queue"),
+            "1 PD BadConstraints\n2 PD ReqNodeNotAvail, May be reserved for other job\n");
+  cluster.restart(site("n[0-3]", "solver:4"));
+  play(cluster, "cancel 2");
+  play(cluster, "submit licenses=solver:2");
+  EXPECT_EQ(play(cluster, "queue"), "1 R n1:1 n2:1\n2 CA\n3 PD Licenses\n");
+}
+
 TEST(Restart, KeepsJobsWhosePartitionAndNodesAreGone) {
   const std::string kept = "NodeName=a CPUs=1\nPartitionName=main Nodes=a Default=YES\n";
   ModelCluster cluster(kept + "NodeName=b CPUs=1\nPartitionName=old Nodes=b\n");
