@@ -20,6 +20,7 @@ struct Site {
   std::vector<Uid> administrators;
   // How far the site's clocks are ahead of UTC at a given moment.
   std::chrono::seconds (*utc_offset)(Time) = [](Time) { return std::chrono::seconds{}; };
+  bool work_takes_time = true;  // On a virtual clock it takes none, so the scheduler need put none off.
 };
 
 // All of a cluster's live state, as a pure state machine: it reads no clock, starts no thread and does no

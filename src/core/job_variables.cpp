@@ -9,8 +9,12 @@ namespace {
 
 class Variables {
  public:
+  Variables() { entries_.reserve(kUsualCount); }
+
   void set(std::string_view name, std::string_view value) {
-    entries_.push_back(fmt::format("{}={}", name, value));
+    std::string& entry = entries_.emplace_back();
+    entry.reserve(name.size() + 1 + value.size());
+    entry.append(name).append(1, '=').append(value);
   }
   void set(std::string_view name, std::uint64_t value) { set(name, std::to_string(value)); }
 
@@ -24,6 +28,8 @@ class Variables {
   std::vector<std::string> take() { return std::move(entries_); }
 
  private:
+  static constexpr std::size_t kUsualCount = 48;
+
   std::vector<std::string> entries_;
 };
 

@@ -63,7 +63,9 @@ void send_launch(State& state, const Job& job) {
   launch.mutable_user()->set_uid(submission.uid());
   launch.mutable_user()->set_gid(submission.gid());
   *launch.mutable_arguments() = invocation.arguments();
-  for (std::string& variable : job_variables(state, job)) launch.add_variables(std::move(variable));
+  std::vector<std::string> variables = job_variables(state, job);
+  launch.mutable_variables()->Reserve(static_cast<int>(variables.size()));
+  for (std::string& variable : variables) launch.add_variables(std::move(variable));
   launch.set_login_environment(invocation.login_environment());
   launch.set_work_dir(invocation.work_dir());
   launch.set_input_path(model::stream_path(model::Stream::input, job.record, submission));

@@ -77,6 +77,8 @@ class Scheduler {
   void set_real_memory(NodeIndex node, Mebibytes size);
   void set_reservations(std::vector<Reservation> reservations);
 
+  void never_put_off_walks() { longest_walk_delay_ = {}; }
+
   // Gives next_decision() a fresh allowance of steps.
   void begin_slice() { slice_ends_at_ = steps_ + kStepsInAMillisecond; }
 
@@ -174,6 +176,7 @@ class Scheduler {
   std::uint64_t walk_number_ = 0;
   Time walk_due_ = kNever;
   bool full_walk_is_due_ = false;
+  Duration longest_walk_delay_ = std::chrono::seconds{1};
   Duration walk_delay_{};  // About as long as the last full walk took.
   Time alarm_ = kNever;    // When time alone calls for a walk.
   std::set<Time> exemptions_end_;

@@ -7,8 +7,6 @@
 namespace allot::sched {
 namespace {
 
-constexpr Duration kLongestWalkDelay = std::chrono::seconds{1};
-
 // A booking whose time has come waits this long for late jobs to leave, and is then made afresh.
 constexpr std::chrono::minutes kPatience{1};
 
@@ -56,7 +54,7 @@ void Scheduler::begin_walk() {
 void Scheduler::finish_walk() {
   const Walk walk = *std::exchange(walk_, std::nullopt);
   const Duration took =
-      std::min(Duration{(steps_ - walk.steps_before) / kStepsInAMillisecond}, kLongestWalkDelay);
+      std::min(Duration{(steps_ - walk.steps_before) / kStepsInAMillisecond}, longest_walk_delay_);
   walk_delay_ = walk.began_full ? took : std::max(walk_delay_, took);
   if (full_walk_is_due_) walk_due_ = now_ + walk_delay_;
   if (!paused_.empty()) resume_from_ = *paused_.begin();

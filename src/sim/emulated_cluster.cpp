@@ -18,7 +18,9 @@ pb::NodeReport report_of(const pb::NodeSpec& node) {
 }  // namespace
 
 EmulatedCluster::EmulatedCluster(model::Config config, Time start, RunTime run_time)
-    : core_({config, {kRoot}}), now_(start), run_time_(std::move(run_time)) {
+    : core_({.config = config, .administrators = {kRoot}, .work_takes_time = false}),
+      now_(start),
+      run_time_(std::move(run_time)) {
   core_.restored(now_);
   core_.take_charge(now_);
   for (const pb::NodeSpec& node : std::exchange(config.nodes, {}))

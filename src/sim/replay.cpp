@@ -15,6 +15,9 @@ constexpr Time kOrigin{std::chrono::days{1}};
 // As under load in the controller, one commit covers many events, so most records are written once.
 constexpr std::size_t kEventsInACommit = 256;
 
+// A replay ends once nothing has run or arrived for this long.
+constexpr std::chrono::minutes kQuietSpell{10};
+
 constexpr std::uint32_t kFirstUid = 1000;
 
 // Ids are no policy. With these they never wrap, and so count the accepted jobs.
@@ -86,7 +89,7 @@ class Replay {
         submissions_(submissions_for(trace, setup)),
         outcomes_(trace.jobs.size()),
         cluster_(with_ids_from_one(setup.config), core_time(trace.jobs.front().submit),
-                 [this](JobId id) { return trace_.jobs[position_of(raw(id))].run.count() * second_; }) {}
+                 [this](JobId id) { return launch(id); }) {}
 
   std::vector<Outcome> run() && {
     Seconds last_eligible{};
@@ -97,12 +100,7 @@ class Replay {
       submit(position);
       count_event();
     }
-    const Time last_arrival = core_time(last_eligible);
-    for (cluster_.settle(); cluster_.next_end() != kNever || cluster_.now() < last_arrival;
-         cluster_.settle()) {
-      cluster_.move_to(std::min(cluster_.next_end(), cluster_.now() < last_arrival ? last_arrival : kNever));
-      count_event();
-    }
+    run_dry(core_time(last_eligible));
     read_commit();
     explain_stranded_jobs();
     return std::move(outcomes_);
@@ -141,6 +139,22 @@ class Replay {
     }
     accepted_.push_back(position);
     ALLOT_ASSERT(reply.submitted().job_id() == accepted_.size());
+  }
+
+  Duration launch(JobId id) {
+    ++launches_;
+    return trace_.jobs[position_of(raw(id))].run.count() * second_;
+  }
+
+  // The core's own alarms cannot tell when to stop, since priorities age for as long as any job waits.
+  void run_dry(Time last_arrival) {
+    for (bool is_dry = false; !is_dry; count_event()) {
+      const std::size_t launches_before = launches_;
+      const bool is_idle = cluster_.next_end() == kNever;
+      cluster_.move_to(is_idle ? std::max(cluster_.now(), last_arrival) + kQuietSpell : cluster_.next_end());
+      cluster_.settle();
+      is_dry = is_idle && launches_ == launches_before;
+    }
   }
 
   void count_event() {
@@ -203,6 +217,7 @@ class Replay {
   std::vector<Outcome> outcomes_;
   std::vector<std::size_t> accepted_;  // Positions in the trace, by job id.
   std::size_t events_ = 0;
+  std::size_t launches_ = 0;
   std::size_t done_ = 0;
   EmulatedCluster cluster_;
 };

@@ -1,6 +1,7 @@
 #include "sim/swf.h"
 
-#include <absl/strings/str_split.h>
+#include <algorithm>
+#include <array>
 
 #include "base/text.h"
 
@@ -51,10 +52,12 @@ std::optional<std::int64_t> parse_whole_number(std::string_view text) {
 Result<SwfRecord> parse_record(std::string_view line) {
   std::array<std::string_view, kMostSwfFields> fields;
   std::size_t count = 0;
-  for (const absl::string_view field : absl::StrSplit(absl::string_view(line.data(), line.size()),
-                                                      absl::ByAnyChar(" \t"), absl::SkipEmpty())) {
+  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
+  for (const char* start = std::ranges::find_if_not(line, is_blank); start != line.end();) {
     if (count == fields.size()) return fail("an SWF record has 18 fields, and this has over {}", count);
-    fields.at(count++) = {field.data(), field.size()};
+    const char* end = std::find_if(start, line.end(), is_blank);
+    fields.at(count++) = {start, end};
+    start = std::find_if_not(end, line.end(), is_blank);
   }
   if (count < kFewestSwfFields) return fail("an SWF record has 18 fields, and this has {}", count);
   SwfRecord record;

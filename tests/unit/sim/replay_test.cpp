@@ -77,5 +77,29 @@ TEST(Replay, TellsWhyJobsDidNotRun) {
   EXPECT_FALSE(site.summary.by_partition.at("gone").waits);
 }
 
+SiteReplay preempted_by(std::string_view mode) {
+  return {fmt::format("PreemptType=preempt/partition_prio\nPreemptMode={}\nNodeName=n CPUs=4\n"
+                      "PartitionName=low Nodes=n\nPartitionName=high Nodes=n PriorityTier=2",
+                      mode),
+          "1|ann|low|0|0|1000|60|cpu=4\n"
+          "2|bob|high|400|400|300|60|cpu=4\n"};
+}
+
+TEST(Replay, ASuspendedJobCarriesOnAndARequeuedOneBeginsAgain) {
+  const SiteReplay suspended = preempted_by("SUSPEND,GANG");
+  EXPECT_THAT(suspended.story(), ElementsAre("completed 0-1300 in low", "completed 400-700 in high"));
+  EXPECT_EQ(suspended.summary.overall.cpu_utilisation, 1);
+  EXPECT_EQ(suspended.summary.overall.preempted, 1);
+
+  const SiteReplay requeued = preempted_by("REQUEUE");
+  EXPECT_THAT(requeued.story(), ElementsAre("completed 700-1700 in low", "completed 400-700 in high"));
+  EXPECT_EQ(requeued.summary.by_user.at("ann").waits->longest, Seconds{700});
+  EXPECT_EQ(requeued.summary.overall.cpu_utilisation, 1);
+  EXPECT_EQ(requeued.summary.overall.preempted, 1);
+
+  EXPECT_THAT(preempted_by("CANCEL").story(),
+              ElementsAre("preempted 0-400 in low", "completed 400-700 in high"));
+}
+
 }  // namespace
 }  // namespace allot::sim
