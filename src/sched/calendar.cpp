@@ -100,6 +100,11 @@ void CalendarReader::move_to(Time time) {
       apply(edge);
     }
   }
+  // A booking that the view does not see is no change, and a full plan has many.
+  const auto is_unseen = [&](const Occupant& occupant) {
+    return !occupant.holding && view_.sight_of(occupant) == View::Sight::none;
+  };
+  while (position_ < edges.size() && is_unseen(*edges[position_].claim->occupant)) ++position_;
   if (has_reservations_) add_reservations();
 }
 
