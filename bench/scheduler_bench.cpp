@@ -24,10 +24,10 @@ constexpr std::uint32_t kLimits[] = {60, 120, 240, 360, 480, 720, 960, 1200, 132
 std::string slurm_conf(std::uint32_t nodes) {
   return fmt::format(
       "SelectTypeParameters=CR_Core_Memory\nGresTypes=gpu\nMaxJobCount=4000000\n"
-      "NodeName=c[1-{}] CPUs={cpus} RealMemory=256000\nNodeName=m[1-{}] CPUs={cpus} RealMemory=1024000\n"
-      "NodeName=g[1-{}] CPUs={cpus} RealMemory=512000 Gres=gpu:8\n"
+      "NodeName=c[1-{0}] CPUs={3} RealMemory=256000\nNodeName=m[1-{1}] CPUs={3} RealMemory=1024000\n"
+      "NodeName=g[1-{2}] CPUs={3} RealMemory=512000 Gres=gpu:8\n"
       "PartitionName=cpu Nodes=c[1-{0}],m[1-{1}] Default=YES\nPartitionName=gpu Nodes=g[1-{2}]\n",
-      nodes / 10 * 7, nodes / 10, nodes / 10 * 2, fmt::arg("cpus", kNodeCpus));
+      nodes / 10 * 7, nodes / 10, nodes / 10 * 2, kNodeCpus);
 }
 
 // A hundred requests, from a sixteenth of a node to 64 whole ones. Each comes with ten time limits.
@@ -103,24 +103,32 @@ class LoadedCluster {
     }
   }
 
-  void queue_up(std::size_t jobs) {
-    for (std::size_t count = 1; count <= jobs; ++count) {
-      submit(random_request());
-      if (count % 1000 == 0) core_.take_changes();
+  // Returns the time that each submission took.
+  std::vector<double> queue_up(std::size_t jobs) {
+    std::vector<double> times;
+    while (times.size() < jobs) {
+      const pb::Request request = random_request();
+      const Microseconds began = cpu_time();
+      handle([&] { submit(request); });
+      times.push_back((cpu_time() - began).count());
     }
     catch_up();
+    return times;
   }
 
-  // The next job ends, and half-way to that another is submitted.
-  void turn_over(Figures& figures) {
-    run_until(now_ + (ends_.top().at - now_) / 2, figures);
-    const pb::Request request = random_request();
-    figures.submissions.push_back(handle([&] { submit(request); }));
-    const Time due = ends_.top().at;
-    run_until(due, figures);
-    const End end = ends_.top();
-    ends_.pop();
-    figures.completions.push_back(handle([&] { core_.step_ended(end.node, end.report, now_); }));
+  // Submissions and completions alternate, `gap` apart. The job that ends is the one that was due next.
+  Figures turn_over(std::uint32_t count, Duration gap) {
+    Figures figures;
+    while (figures.completions.size() < count) {
+      run_until(now_ + gap, figures);
+      const pb::Request request = random_request();
+      figures.submissions.push_back(handle([&] { submit(request); }));
+      run_until(now_ + gap, figures);
+      const End end = ends_.top();
+      ends_.pop();
+      figures.completions.push_back(handle([&] { core_.step_ended(end.node, end.report, now_); }));
+    }
+    return figures;
   }
 
  private:
@@ -184,7 +192,7 @@ class LoadedCluster {
     const Duration limit = std::chrono::minutes{limits_[order.job_id() - 1]};
     End end{now_ + limit * static_cast<int>(5000 + random_() % 4900) / 10'000, order.node()};
     *end.report.mutable_ref() = order.ref();
-    end.report.mutable_result()->set_ended_ms(to_ms(end.at));
+    end.report.mutable_result();
     ends_.push(std::move(end));
   }
 
@@ -217,24 +225,32 @@ class LoadedCluster {
   std::mt19937 random_{1};
 };
 
-Figures measure(std::uint32_t nodes, std::uint32_t completions) {
-  LoadedCluster cluster(nodes);
-  cluster.fill();
-  cluster.queue_up(std::size_t{10} * nodes);
-  Figures figures;
-  for (std::uint32_t count = 0; count < completions; ++count) cluster.turn_over(figures);
-  fmt::print("{} nodes, {} jobs running, {} waiting\n", nodes, cluster.running(), 10 * nodes);
-  const auto show = [](std::string_view name, const std::vector<double>& samples, double unit,
-                       std::string_view in) {
-    fmt::print("  {:<11}{:>7} timed: median {:.1f}, 99th percentile {:.1f}, most {:.1f} {}\n", name,
-               samples.size(), quantile(samples, 0.5) / unit, quantile(samples, 0.99) / unit,
-               quantile(samples, 1) / unit, in);
-  };
+void show(std::string_view name, const std::vector<double>& samples, double unit, std::string_view in) {
+  fmt::print("    {:<11}{:>8} timed: median {:.1f}, 99th percentile {:.1f}, most {:.1f} {}\n", name,
+             samples.size(), quantile(samples, 0.5) / unit, quantile(samples, 0.99) / unit,
+             quantile(samples, 1) / unit, in);
+}
+
+void show(std::string_view heading, const Figures& figures) {
+  fmt::print("  {}\n", heading);
   show("submission", figures.submissions, 1, "us");
   show("completion", figures.completions, 1, "us");
   show("slice", figures.slices, 1000, "ms");
   show("replanning", figures.walks, 1000, "ms");
-  return figures;
+}
+
+// Returns the figures of the busy spell.
+Figures measure(std::uint32_t nodes, std::uint32_t completions) {
+  LoadedCluster cluster(nodes);
+  cluster.fill();
+  const std::vector<double> queueing = cluster.queue_up(std::size_t{10} * nodes);
+  fmt::print("{} nodes, {} jobs running, {} waiting\n", nodes, cluster.running(), queueing.size());
+  fmt::print("  filling the queue\n");
+  show("submission", queueing, 1, "us");
+  Figures busy = cluster.turn_over(completions, 1ms);
+  show("an event every millisecond", busy);
+  show("an event every second, so each follows a replanning", cluster.turn_over(completions / 20 + 1, 1s));
+  return busy;
 }
 
 }  // namespace
@@ -243,7 +259,7 @@ Figures measure(std::uint32_t nodes, std::uint32_t completions) {
 int main(int argc, char** argv) {
   using namespace allot;
   const auto nodes = argc > 1 ? parse_number<std::uint32_t>(argv[1]) : 100'000;
-  const auto completions = argc > 2 ? parse_number<std::uint32_t>(argv[2]) : 1000;
+  const auto completions = argc > 2 ? parse_number<std::uint32_t>(argv[2]) : 2000;
   if (argc > 3 || !nodes || *nodes < 1000 || !completions || *completions == 0) {
     fmt::print(stderr, "usage: scheduler_bench [NODES [COMPLETIONS]], with at least 1000 nodes\n");
     return 2;

@@ -52,7 +52,7 @@ void lay_out(State& state) {
   for (const auto& [key, job] : state.jobs) {
     if (job->entries.phase != Phase::none) untrack(state, *job);
   }
-  for (auto& [key, submission] : state.submissions) submission.shapes.clear();
+  for (auto& [key, submission] : state.submissions) submission->shapes.clear();
   for (auto& [name, node] : state.nodes) {
     node.index.reset();
     node.spec = nullptr;

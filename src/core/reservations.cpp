@@ -90,9 +90,9 @@ std::vector<Job*> withdraw_jobs(State& state, const Reservation* before, const p
   }
   for (Job* job : jobs) untrack(state, *job);
   for (auto& [key, submission] : state.submissions) {
-    if (std::ranges::count(split_list(submission.request().reservation()), name) > 0 ||
-        is_attracted(submission))
-      submission.shapes.clear();
+    if (std::ranges::count(split_list(submission->request().reservation()), name) > 0 ||
+        is_attracted(*submission))
+      submission->shapes.clear();
   }
   return jobs;
 }

@@ -22,7 +22,7 @@ Result<> restore_submission(State& state, pb::Submission record) {
     ++content->second.users;
   }
   const std::uint64_t key = record.key();
-  state.submissions[key].record = std::move(record);
+  state.submissions[key] = std::make_unique<Submission>(Submission{std::move(record)});
   return {};
 }
 
@@ -30,7 +30,7 @@ Result<> restore_job(State& state, pb::JobRecord record) {
   auto job = std::make_unique<Job>(Job{.record = std::move(record)});
   const auto submission = state.submissions.find(job->record.submission_key());
   if (submission == state.submissions.end()) return fail("its submission is missing");
-  attach(state, *job, submission->second);
+  attach(state, *job, *submission->second);
   if (job->record.has_array_id()) {
     job->array = state.find_array(JobId{job->record.array_id()});
     if (job->array == nullptr) return fail("its array is missing");

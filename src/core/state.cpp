@@ -100,9 +100,9 @@ Submission& add_submission(State& state, pb::Submission record) {
   ++state.contents.at(record.script_key()).users;
   ++state.contents.at(record.environment_key()).users;
   state.journal.put(pb::Change::SUBMISSION, record.key(), record.SerializeAsString());
-  Submission& submission = state.submissions[record.key()];
-  submission.record = std::move(record);
-  return submission;
+  const std::uint64_t key = record.key();
+  auto submission = std::make_unique<Submission>(Submission{std::move(record)});
+  return *state.submissions.emplace_hint(state.submissions.end(), key, std::move(submission))->second;
 }
 
 void attach(State& state, Job& job, Submission& submission) {

@@ -46,15 +46,16 @@ struct State {
 
   std::unordered_map<std::uint64_t, Content> contents;
   std::unordered_map<std::string_view, std::uint64_t> content_keys;
-  std::unordered_map<std::uint64_t, Submission> submissions;
+  // Trees hold what there is one of for each job, since growing a hash table of a million would be a stall.
+  absl::btree_map<std::uint64_t, std::unique_ptr<Submission>> submissions;
   absl::btree_map<JobKey, std::unique_ptr<Job>> jobs;
   std::unordered_map<JobId, Array> arrays;
-  std::map<std::string, Node> nodes;
+  std::unordered_map<std::string, Node> nodes;
   std::vector<Node*> configured_nodes;  // By NodeIndex.
   std::map<std::string, Reservation, std::less<>> reservations;
   std::deque<StoredReceipt> receipts;  // Oldest first.
 
-  std::unordered_map<JobId, JobKey> job_keys;
+  absl::btree_map<JobId, JobKey> job_keys;
   std::unordered_map<JobId, absl::btree_set<JobKey>> dependents;
   std::map<std::pair<Uid, std::string>, NameGroup> name_groups;
   absl::btree_set<std::pair<Time, JobKey>> job_alarms;

@@ -174,8 +174,8 @@ Job& add_job(State& state, pb::JobRecord record, Submission& submission, TaskSet
     assign_tasks(job, std::move(tasks));
   }
   attach(state, job, submission);
-  state.job_keys.emplace(job.id(), job.key());
-  state.jobs.emplace(job.key(), std::move(owned));
+  state.job_keys.emplace_hint(state.job_keys.end(), job.id(), job.key());
+  state.jobs.emplace_hint(state.jobs.end(), job.key(), std::move(owned));
   track(state, job);
   state.save(job);
   return job;

@@ -179,7 +179,7 @@ class Updater {
   Submission& submission_for(pb::Submission revision) {
     std::uint64_t& key = revisions_[revision.SerializeAsString()];
     if (const auto known = state_.submissions.find(key); known != state_.submissions.end())
-      return known->second;
+      return *known->second;
     Submission& added = add_submission(state_, std::move(revision));
     key = added.record.key();
     return added;
