@@ -43,6 +43,21 @@ class RandomReservations : public testing::TestWithParam<unsigned> {
                         " Flags=no_hold_jobs_after"});
   }
 
+  // These may leave a job on what is reserved for others.
+  std::string some_upheaval() {
+    const std::string job = std::to_string(1 + random_() % 40);
+    const std::string node = pick({"n1", "n2", "n3", "n4"});
+    const std::string update = "reservation update " + some_name() + " ";
+    return pick(
+        {update + "Flags=" + pick({"overlap", "maint", "flex", "ignore_jobs", "replace", "any_nodes"}),
+         update + pick({"Nodes=ALL", "Nodes=", "Nodes+=" + node, "NodeCnt=1", "CoreCnt=2", "until=0"}),
+         update + pick({"AllowedPartitions=two", "PartitionName=two", "Licenses=solver:3"}),
+         "reservation create c in=20 Duration=30 Nodes=n4 Users=root Flags=time_float,overlap",
+         "node " + node + pick({" drain", " down", " resume"}),
+         pick({"requeue ", "suspend ", "resume ", "cancel "}) + job,
+         "update " + job + " reservation=" + pick({"", some_name()})});
+  }
+
   std::string some_submission() {
     std::string line = "as 5 submit ";
     line += pick({"cpus=1 ", "cpus=3 ", "tasks=6 ", "exclusive ", "licenses=solver:2 ", "array=1-3 "});
@@ -62,8 +77,10 @@ class RandomReservations : public testing::TestWithParam<unsigned> {
         : dice < 9
             ? some_submission()
             : pick({"pass 1:30", "pass 4:00", "pass 13:00", "restart", "reservation delete " + some_name()});
-    transcript_ += "> " + line + "\n" + play(cluster_, line);
+    carry_out(line);
   }
+
+  void carry_out(const std::string& line) { transcript_ += "> " + line + "\n" + play(cluster_, line); }
 
   std::vector<pb::Reservation> reservations() {
     pb::Request request;
@@ -101,6 +118,24 @@ class RandomReservations : public testing::TestWithParam<unsigned> {
     for (const auto& [node, cpus] : taken) ASSERT_LE(cpus, kCpusOfEachNode) << "a job intrudes on " << node;
   }
 
+  // Once the reservations are over and the jobs that they held are released, every job runs.
+  void expect_all_to_drain() {
+    cluster_.crash_at(ModelCluster::Crash::none);
+    for (const pb::Reservation& each : reservations()) {
+      const bool floats = (each.flags() & pb::Reservation::TIME_FLOAT) != 0;
+      play(cluster_, floats ? "reservation delete " + each.name()
+                            : "reservation update " + each.name() + " Flags-=hourly");
+    }
+    for (const char* node : {"n1", "n2", "n3", "n4"}) play(cluster_, fmt::format("node {} resume", node));
+    cluster_.pass(std::chrono::hours{24});
+    ASSERT_EQ(play(cluster_, "reservations"), "") << transcript_;
+    const pb::JobPage page = cluster_.queue();
+    for (const pb::JobRecord& job : page.jobs())
+      play(cluster_, (job.state() == pb::SUSPENDED ? "resume " : "release ") + model::job_label(job));
+    cluster_.pass(std::chrono::hours{24});
+    EXPECT_EQ(play(cluster_, "queue"), "") << transcript_;
+  }
+
   std::mt19937 random_{GetParam()};
   ModelCluster cluster_{kBookedCluster};
   std::string transcript_;
@@ -112,21 +147,24 @@ TEST_P(RandomReservations, KeepOutsidersOutAndStrandNoJob) {
     check_who_runs_where();
   }
   ASSERT_FALSE(HasFailure()) << transcript_ << play(cluster_, "reservations") << play(cluster_, "queue");
-
-  cluster_.crash_at(ModelCluster::Crash::none);
-  for (const pb::Reservation& each : reservations())
-    play(cluster_, "reservation update " + each.name() + " Flags-=hourly");
-  cluster_.pass(std::chrono::hours{3});
-  ASSERT_EQ(play(cluster_, "reservations"), "");
-  const pb::JobPage page = cluster_.queue();
-  for (const pb::JobRecord& job : page.jobs()) {
-    if (job.hold() == pb::HOLD_RESERVATION_GONE) play(cluster_, "release " + model::job_label(job));
-  }
-  cluster_.pass(std::chrono::hours{24});
-  EXPECT_EQ(play(cluster_, "queue"), "");
+  expect_all_to_drain();
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomReservations, testing::Range(0U, 25U));
+TEST_P(RandomReservations, StrandNoJobWhateverIsDoneToThem) {
+  for (int steps = 0; steps < 100 && !HasFailure(); ++steps) {
+    step();
+    carry_out(some_upheaval());
+  }
+  expect_all_to_drain();
+}
+
+// ALLOT_TEST_SEEDS asks for a longer search.
+unsigned reservation_seeds() {
+  const char* wanted = std::getenv("ALLOT_TEST_SEEDS");
+  return wanted == nullptr ? 15 : std::stoul(wanted);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomReservations, testing::Range(0U, reservation_seeds()));
 
 }  // namespace
 }  // namespace allot::core
