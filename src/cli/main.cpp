@@ -15,6 +15,7 @@
 #include "cli/slurm/sprio/sprio.h"
 #include "cli/slurm/squeue/squeue.h"
 #include "cli/terminal.h"
+#include "cli/why/why.h"
 
 namespace allot::cli {
 namespace {
@@ -35,6 +36,7 @@ constexpr Command kCommands[] = {
     {"cert", local::run_cert, "make an authority and certificates"},
     {"check", check::run, "say what Allot makes of a slurm.conf"},
     {"simulate", local::run_simulate, "replay past jobs under a policy or a slurm.conf"},
+    {"why", why::run, "say why a job waits, or waited"},
     {"sinfo", sinfo::run, "list partitions and the state of their nodes"},
     {"squeue", squeue::run, "list the jobs in the queue"},
     {"sprio", sprio::run, "show the factors of waiting jobs' priorities"},

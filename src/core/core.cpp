@@ -121,6 +121,8 @@ Result<pb::Reply> dispatch(State& state, const Actor& actor, const pb::Request& 
                         &Reply::mutable_reservation_name);
     case pb::Request::kJobQuery:
       return reply_with(query_jobs(state, actor, request.job_query()), &Reply::mutable_job_page);
+    case pb::Request::kWhyQuery:
+      return reply_with(explain(state, actor, request.why_query()), &Reply::mutable_explanation);
     case pb::Request::kScriptQuery:
       return reply_with(query_script(state, actor, request.script_query()), &Reply::mutable_script);
     case pb::Request::kNodeQuery:

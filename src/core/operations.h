@@ -16,6 +16,7 @@ Result<std::string> change_reservation(State& state, const Actor& actor, const p
 
 Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQuery& query);
 Result<std::string> query_script(State& state, const Actor& actor, const pb::ScriptQuery& query);
+Result<pb::Explanation> explain(State& state, const Actor& actor, const pb::WhyQuery& query);
 Result<pb::NodePage> query_nodes(State& state, const Actor& actor, const pb::NodeQuery& query);
 pb::ClusterView query_cluster(const State& state, const Actor& actor, const pb::ClusterQuery& query);
 

@@ -1,5 +1,7 @@
 // Changes jobs after submission. The revised request is vetted as a new one would be.
 
+#include "core/update_jobs.h"
+
 #include <algorithm>
 
 #include "core/arrays.h"
@@ -119,6 +121,9 @@ bool needs_overruling(State& state, const Job& job, const Request& patch, const 
          (patch.has_time_limit_minutes() && request.time_limit_minutes() > job.record.time_limit_minutes());
 }
 
+// A job that is on its way back to the queue takes what a waiting one would, but for its request alone.
+bool will_wait(const Job& job) { return job.phase() == Phase::waiting || job.record.requeue_when_done(); }
+
 class Updater {
  public:
   Updater(State& state, const Actor& actor, const pb::JobUpdate& update)
@@ -127,39 +132,20 @@ class Updater {
   Result<> operator()(const Job& job, const Isolate& isolate) {
     ALLOT_TRY(actor_.require_to_update(Operation::control_job, actor_.ownership_of(job.owner())));
     const bool is_waiting = job.phase() == Phase::waiting;
-    // A job that is on its way back to the queue takes what a waiting one would, but for its request alone.
-    const bool will_wait = is_waiting || job.record.requeue_when_done();
     ALLOT_ASSIGN(const Request patch, patch_for(state_, job, update_));
     ALLOT_ASSIGN(const unsigned rules, rules_for(patch));
-    if (!will_wait && !job.is_underway()) return fail(Fault::job_finished);
-    if ((!will_wait && (rules & kWhileWaiting) != 0) || (!is_waiting && patch.has_dependency()))
+    if (!will_wait(job) && !job.is_underway()) return fail(Fault::job_finished);
+    if ((!will_wait(job) && (rules & kWhileWaiting) != 0) || (!is_waiting && patch.has_dependency()))
       return fail(Fault::job_not_pending);
     if (update_.has_array_throttle() && job.array == nullptr)
       return fail(Fault::invalid_array, "the job is not an array");
 
-    pb::Submission revision = job.submission->record;
-    Request& request = *revision.mutable_request();
-    request = revised(std::move(request), patch);
-    if ((rules & kAdministrators) != 0 || needs_overruling(state_, job, patch, request))
-      ALLOT_TRY(actor_.require(Operation::overrule_job));
-    ALLOT_TRY(check_form(request));
-    if (!request.invocation().work_dir().starts_with('/'))
-      return fail("The working directory must be an absolute path");
-    std::uint32_t minutes =
-        patch.has_time_limit_minutes() ? request.time_limit_minutes() : job.record.time_limit_minutes();
-    if (will_wait && (rules & kVetted) != 0) {
-      ALLOT_TRY(vet_reservations(state_, revision, request));
-      ALLOT_ASSIGN(const Vetted vetted,
-                   vet(state_, actor_, job.owner(), job.record.hold() != pb::NOT_HELD, request));
-      *revision.mutable_sizing() = vetted.shapes[0]->sizing();
-      minutes = vetted.shapes[0]->time_limit_minutes;
-    } else if (patch.has_reservation()) {
-      ALLOT_TRY(vet_move(state_, actor_, job, revision));
-    }
+    ALLOT_ASSIGN(Revision revision, revise(state_, actor_, job, patch));
     ALLOT_ASSIGN(const pb::Dependencies dependencies, parse_dependencies(state_, patch.dependency(), &job));
 
     if (update_.has_array_throttle()) set_throttle(*job.array);
-    if (patch.ByteSizeLong() > 0) apply(isolate(), patch, std::move(revision), minutes, dependencies);
+    if (patch.ByteSizeLong() > 0)
+      apply(isolate(), patch, std::move(revision.submission), revision.minutes, dependencies);
     return {};
   }
 
@@ -215,6 +201,28 @@ class Updater {
 };
 
 }  // namespace
+
+Result<Revision> revise(State& state, const Actor& actor, const Job& job, const Request& patch) {
+  ALLOT_ASSIGN(const unsigned rules, rules_for(patch));
+  Revision revision{job.submission->record};
+  Request& request = *revision.submission.mutable_request();
+  request = revised(std::move(request), patch);
+  if ((rules & kAdministrators) != 0 || needs_overruling(state, job, patch, request))
+    ALLOT_TRY(actor.require(Operation::overrule_job));
+  ALLOT_TRY(check_form(request));
+  if (!request.invocation().work_dir().starts_with('/'))
+    return fail("The working directory must be an absolute path");
+  revision.minutes =
+      patch.has_time_limit_minutes() ? request.time_limit_minutes() : job.record.time_limit_minutes();
+  if (!will_wait(job) && patch.has_reservation()) ALLOT_TRY(vet_move(state, actor, job, revision.submission));
+  if (!will_wait(job) || (rules & kVetted) == 0) return revision;
+  ALLOT_TRY(vet_reservations(state, revision.submission, request));
+  ALLOT_ASSIGN(const Vetted vetted,
+               vet(state, actor, job.owner(), job.record.hold() != pb::NOT_HELD, request));
+  *revision.submission.mutable_sizing() = vetted.shapes[0]->sizing();
+  revision.minutes = vetted.shapes[0]->time_limit_minutes;
+  return revision;
+}
 
 Result<pb::Outcomes> update_jobs(State& state, const Actor& actor, const pb::JobUpdate& update) {
   Updater updater(state, actor, update);

@@ -26,12 +26,14 @@ class Backlog {
   void reorder();
 
   // Calls `visit` with each ticket that comes before `ticket`, but with at most `most` of each line, and
-  // returns how many there are in all.
-  std::size_t visit_before(const Ticket& ticket, std::size_t most, const auto& visit) const {
+  // returns how many there are in all. Past `enough`, it counts only those that it visits.
+  std::size_t visit_before(const Ticket& ticket, std::size_t most, std::size_t enough,
+                           const auto& visit) const {
     std::size_t count = 0;
     for (const auto& [key, line] : lines_) {
       std::size_t in_line = 0;
       for (auto stored = line.begin(); stored != line.end() && ticket_of({*stored, key}) < ticket; ++stored) {
+        if (in_line >= most && count + in_line >= enough) break;
         if (in_line++ < most) visit(ticket_of({*stored, key}));
       }
       count += in_line;

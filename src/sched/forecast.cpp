@@ -64,7 +64,8 @@ std::optional<Forecast> Scheduler::expected_start(const Candidate& candidate) {
   return soonest;
 }
 
-Scheduler::Ahead Scheduler::jobs_ahead(const Shape& shape, const Ticket& ticket, std::size_t most) const {
+Scheduler::Ahead Scheduler::jobs_ahead(const Shape& shape, const Ticket& ticket, std::size_t most,
+                                       std::size_t enough) const {
   Ahead ahead;
   for (const auto& [key, lane] : lanes_) {
     if (!share_nodes(*lane, *shape.lane)) continue;
@@ -74,9 +75,10 @@ Scheduler::Ahead Scheduler::jobs_ahead(const Shape& shape, const Ticket& ticket,
       if (other->is_wish || other_ticket.job == ticket.job) continue;
       const auto note = [&](const Ticket& each) { ahead.first.emplace_back(each, other); };
       note(other_ticket);
-      ahead.count +=
-          1 +
-          (other->entries.rbegin()->second == entry ? other->backlog.visit_before(ticket, most, note) : 0);
+      ++ahead.count;
+      if (other->entries.rbegin()->second == entry)
+        ahead.count +=
+            other->backlog.visit_before(ticket, most, enough - std::min(enough, ahead.count), note);
     }
   }
   std::ranges::sort(ahead.first, {}, [](const auto& each) { return each.first; });

@@ -99,6 +99,10 @@ class Scheduler {
   Search search_for(const Shape& shape, const Ticket& ticket) const;
   bool would_start(const Candidate& candidate) const;
 
+  // The same, for a job that gives up its place as `queued`, which `has_heir` if another task then takes it.
+  // False if a job that would pass it might get to the room first.
+  bool would_start_instead(const Candidate& revised, const Candidate& queued, bool has_heir);
+
   std::optional<Forecast> planned_start(const Candidate& candidate) const;
   std::optional<Forecast> expected_start(const Candidate& candidate);  // Searched for, if none is planned.
 
@@ -107,7 +111,8 @@ class Scheduler {
     std::vector<std::pair<Ticket, const Shape*>> first;
   };
   // In the lanes that share nodes with the shape's. A job counts once for each way in which it waits.
-  Ahead jobs_ahead(const Shape& shape, const Ticket& ticket, std::size_t most) const;
+  // A count of `enough` or more may fall short.
+  Ahead jobs_ahead(const Shape& shape, const Ticket& ticket, std::size_t most, std::size_t enough) const;
 
  private:
   struct Walk {
@@ -149,6 +154,9 @@ class Scheduler {
   bool may_have_gained(const Entry& entry) const;
   bool is_clear_ahead_of(const Entry& entry) const;
   std::optional<Decision> resume_one();
+
+  // trial.cpp
+  bool might_take(const Shape& rival, const Ticket& ticket, const Placement& placement, Time until);
 
   // verdict.cpp
   void judge(const Entry& entry);

@@ -7,6 +7,7 @@
 #include "model/job_facts.h"
 #include "model/selector.h"
 #include "unit/core/reservation_words.h"
+#include "unit/core/why.h"
 
 namespace allot::core {
 namespace {
@@ -40,11 +41,13 @@ void set_option(const ModelCluster& cluster, pb::JobRequest& job, std::string_vi
       {"mem", [&] { needs()->set_memory_per_node_mib(number(value)); }},
       {"prefer", [&] { needs()->set_prefer(value); }},
       {"no-kill", [&] { job.set_survive_node_failure(true); }},
+      {"nice", [&] { job.set_nice(static_cast<std::int32_t>(number(value))); }},
       {"no-requeue", [&] { job.set_requeue(false); }},
       {"nodelist", [&] { needs()->set_required_nodes(value); }},
       {"nodes", [&] { needs()->set_min_nodes(number(value)), needs()->set_max_nodes(number(value)); }},
       {"partition", [&] { job.set_partitions(value); }},
       {"reservation", [&] { job.set_reservation(value); }},
+      {"priority", [&] { job.set_priority(number(value)); }},
       {"tasks", [&] { needs()->set_tasks(number(value)); }},
       {"time", [&] { job.set_time_limit_minutes(number(value)); }},
       {"time-min", [&] { job.set_time_min_minutes(number(value)); }},
@@ -156,6 +159,7 @@ std::string play(ModelCluster& cluster, std::string_view line) {
   if (words[0] == "queue") return describe_queue(cluster);
   if (words[0] == "nodes") return describe_nodes(cluster);
   if (words[0] == "reservations") return describe_reservations(cluster, uid);
+  if (words[0] == "why") return tell_why(cluster, words[1], uid);
   if (const auto request = request_for(cluster, words)) {
     const std::string refusal = describe_refusal(cluster.ask(*request, uid));
     return refusal + cluster.take_events();

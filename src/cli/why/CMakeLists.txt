@@ -1,0 +1,1 @@
+allot_library(allot_cli_why allot_cli nlohmann_json::nlohmann_json)
