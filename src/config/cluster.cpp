@@ -49,7 +49,7 @@ std::vector<pb::Setting> shown_settings(const ClusterDraft& cluster, const Writt
 
 }  // namespace
 
-void read_cluster(std::span<const Pair> pairs, model::Config& config, Findings& findings) {
+TopologyPlugin read_cluster(std::span<const Pair> pairs, model::Config& config, Findings& findings) {
   ClusterDraft cluster;
   Written written;
   KeyReader(cluster_keys(), cluster, findings, &written).read(pairs);
@@ -60,6 +60,7 @@ void read_cluster(std::span<const Pair> pairs, model::Config& config, Findings& 
   config.shown = shown_settings(cluster, written);
   config.licenses = cluster.licenses;
   config.settings = static_cast<const model::Settings&>(cluster);
+  return cluster.topology_plugin;
 }
 
 }  // namespace allot::config

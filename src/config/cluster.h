@@ -8,7 +8,10 @@
 // The keys of slurm.conf that stand on no NodeName or PartitionName line.
 namespace allot::config {
 
+enum class TopologyPlugin : std::uint8_t { flat, tree, block };
+
 struct ClusterDraft : model::Settings {
+  TopologyPlugin topology_plugin = TopologyPlugin::flat;
   std::vector<model::License> licenses;
   std::string log_level = "info";
 };
@@ -16,6 +19,7 @@ struct ClusterDraft : model::Settings {
 Keys<ClusterDraft> cluster_keys();
 
 // Fills the settings, the licences and what `scontrol show config` lists. The nodes must be there already.
-void read_cluster(std::span<const Pair> pairs, model::Config& config, Findings& findings);
+// Returns which lines of topology.conf count.
+TopologyPlugin read_cluster(std::span<const Pair> pairs, model::Config& config, Findings& findings);
 
 }  // namespace allot::config

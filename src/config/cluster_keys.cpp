@@ -36,12 +36,23 @@ constexpr Row kSelectTypeParameters[] = {
     {"CR_Socket_Memory", consumable<CpuUnit::socket, true>},
     {"CR_Memory", flag<&S::count_memory>},
     {"CR_LLN", flag<&S::least_loaded_first>},
-    {"CR_ONE_TASK_PER_CORE|CR_Pack_Nodes|LL_SHARED_GRES|MULTIPLE_SHARING_GRES_PJ|ONE_TASK_PER_SHARING_GRES",
-     kOtherPlacement},
-    {"CR_CORE_DEFAULT_DIST_BLOCK|ENFORCE_BINDING_GRES", kNoBinding},
-    {"CR_NO_DIST_TOPO_BLOCK", kNoTopology},
+    {"CR_ONE_TASK_PER_CORE", flag<&S::one_task_per_core>},
+    {"CR_Pack_Nodes", flag<&S::pack_nodes>},
+    {"CR_CORE_DEFAULT_DIST_BLOCK", flag<&S::fill_sockets>},
+    {"ENFORCE_BINDING_GRES", flag<&S::enforce_binding>},
+    {"LL_SHARED_GRES|MULTIPLE_SHARING_GRES_PJ|ONE_TASK_PER_SHARING_GRES", kOtherPlacement},
+    {"CR_NO_DIST_TOPO_BLOCK", kAlwaysSo},
     {"OTHER_CONS_RES|OTHER_CONS_TRES|NHC_NO|NHC_NO_STEPS|NHC_ABSOLUTELY_NO|CR_ALLOCATE_FULL_SOCKET",
      kRetired},
+};
+
+constexpr Row kTopologyParameters[] = {
+    {"TopoOptional", flag<&S::topology_optional>},
+    {"RoutePart|RouteTree", kOwnNetwork},
+    {"TopoMaxSizeUnroll", needless("every size in a range of nodes is tried")},
+    {"Dragonfly", kOtherPlacement},
+    {"BlockAsNodeRank|SwitchAsNodeRank", lacking("a job's nodes are in the order of their names")},
+    {"NoCtldInAddrAny|NoInAddrAny", kRetired},
 };
 
 constexpr Row kDependencyParameters[] = {
@@ -156,8 +167,8 @@ constexpr Row kClusterKeys[] = {
         "0 sec"),
     Row{"MaxTasksPerNode", lacking("only a node's CPUs limit its tasks")}.unless("512"),
     Row{"AllowSpecResourcesUsage", kNoBinding}.unless(kOff),
-    Row{"TopologyPlugin", kNoTopology}.unless("default|flat").shows("topology/flat"),
-    {"TopologyParam", kNoTopology},
+    Row{"TopologyPlugin", topology_plugin}.shows(show_topology_plugin),
+    Row{"TopologyParam", kTopologyParameters}.shows(kUnset),
 
     // Jobs.
     Row{"FirstJobId", number<&S::first_job_id, 1, 67'043'327>}.shows(show<&S::first_job_id>),

@@ -107,6 +107,16 @@ Result<Verdict> select_type(ClusterDraft& cluster, std::string_view value) {
   return {};
 }
 
+Result<Verdict> topology_plugin(ClusterDraft& cluster, std::string_view value) {
+  using enum TopologyPlugin;
+  const std::string name = value.empty() ? "flat" : plugin_name(value);
+  if (!find_spelling("ring|torus3d|3d_torus|hypercube|node_rank", name).empty()) return kOtherTopology;
+  const auto choice =
+      read_choice<TopologyPlugin>(name, {{"flat|default|none", flat}, {"tree", tree}, {"block", block}});
+  ALLOT_ASSIGN(cluster.topology_plugin, choice);
+  return {};
+}
+
 Result<Verdict> enforce_part_limits(ClusterDraft& cluster, std::string_view value) {
   using enum model::PartitionEnforcement;
   const auto choice = read_choice<model::PartitionEnforcement>(
@@ -240,7 +250,17 @@ std::string show_select_parameters(const ClusterDraft& cluster) {
   std::string text = kUnits.at(static_cast<std::size_t>(cluster.cpu_unit));
   if (cluster.count_memory) text += "_MEMORY";
   if (text == "CR") text = "NONE";
-  return cluster.least_loaded_first ? text + ",CR_LLN" : text;
+  if (cluster.one_task_per_core) text += ",CR_ONE_TASK_PER_CORE";
+  if (cluster.fill_sockets) text += ",CR_CORE_DEFAULT_DIST_BLOCK";
+  if (cluster.least_loaded_first) text += ",CR_LLN";
+  if (cluster.pack_nodes) text += ",CR_PACK_NODES";
+  if (cluster.enforce_binding) text += ",ENFORCE_BINDING_GRES";
+  return text.starts_with("NONE,") ? text.substr(text.find(',') + 1) : text;
+}
+
+std::string show_topology_plugin(const ClusterDraft& cluster) {
+  constexpr std::array kPlugins{"topology/flat", "topology/tree", "topology/block"};
+  return kPlugins.at(static_cast<std::size_t>(cluster.topology_plugin));
 }
 
 std::string show_enforce_part_limits(const ClusterDraft& cluster) {

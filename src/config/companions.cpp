@@ -40,11 +40,6 @@ constexpr IdleKey kCgroupKeys[] = {
     IdleKey{"CgroupAutomount|CgroupReleaseAgentDir|CgroupSubsystems", kRetired}.repeats(),
 };
 
-constexpr IdleKey kTopologyKeys[] = {
-    IdleKey{"SwitchName|Switches|Nodes|BlockName|BlockSizes|RingName", kNoTopology}.repeats(),
-    IdleKey{"LinkSpeed", needless("Slurm does not use it either")}.repeats(),
-};
-
 constexpr IdleKey kDatabaseKeys[] = {
     IdleKey{"StorageBackupHost|StorageHost|StorageLoc|StorageParameters|StoragePass|StoragePassScript|"
             "StoragePort|StorageType|StorageUser|DbdAddr|DbdBackupHost|DbdHost|DbdPort|CommitDelay|SlurmUser|"
@@ -81,7 +76,6 @@ constexpr IdleKey kPowerActionKeys[] = {
 
 constexpr std::pair<std::string_view, Keys<CompanionDraft>> kCompanions[] = {
     {"cgroup.conf", kCgroupKeys},
-    {"topology.conf", kTopologyKeys},
     {"allot.conf", kAllotKeys},
 };
 

@@ -5,8 +5,8 @@
 
 namespace allot::config {
 
-// Sorts the keys of the files beside slurm.conf of which nothing is honoured: cgroup.conf, topology.conf
-// and allot.conf. Names Slurm's other files that are there and are not read.
+// Sorts the keys of the files beside slurm.conf of which nothing is honoured: cgroup.conf and allot.conf.
+// Names Slurm's other files that are there and are not read.
 void check_companions(FileReader& reader, Findings& findings);
 
 // The same for a PowerAction line of slurm.conf.

@@ -1,10 +1,12 @@
 // gres.conf. Device files are on other machines, so none is looked at here.
 
 #include <array>
+#include <bit>
 #include <bitset>
 #include <deque>
 
 #include "base/hostlist.h"
+#include "base/task_set.h"
 #include "base/units.h"
 #include "config/gres.h"
 #include "config/values.h"
@@ -24,6 +26,8 @@ struct GresLine {
   std::optional<std::uint64_t> count;
   std::vector<std::string> files;
   std::optional<GpuVariables> variables;
+  std::vector<std::uint32_t> cores;  // Ascending.
+  std::vector<std::int32_t> links;
 };
 
 Result<Verdict> gres_nodes(GresLine& line, std::string_view value) {
@@ -65,6 +69,26 @@ Result<Verdict> gres_count(GresLine& line, std::string_view value) {
   return {};
 }
 
+Result<Verdict> gres_cores(GresLine& line, std::string_view value) {
+  const bool has_brackets = value.starts_with('[') && value.ends_with(']');
+  const Result<TaskSet> cores = TaskSet::parse(has_brackets ? value.substr(1, value.size() - 2) : value);
+  if (!cores || cores->last() > kLargestShort) return fail("expected numbers of cores, such as 0-7,16-23");
+  line.cores = cores->to_vector();
+  return line.files.empty() ? needless("it matters only for devices that File names") : Verdict{};
+}
+
+Result<Verdict> gres_links(GresLine& line, std::string_view value) {
+  for (const std::string_view item : split_list(value)) {
+    const auto count = parse_number<std::int16_t>(item);
+    if (!count || *count < -1 || line.links.size() == kDevicesPerLine)
+      return fail("expected a count for each device, such as -1,2,0,0");
+    line.links.push_back(*count);
+  }
+  if (line.files.size() == 1) return {};
+  line.links.clear();
+  return lacking("links count only on a line whose File names one device");
+}
+
 template <unsigned kBits>
 Result<Verdict> gres_variables(GresLine& line, std::string_view /*value*/) {
   line.variables = line.variables.value_or(0) | GpuVariables(kBits);
@@ -94,8 +118,8 @@ constexpr GresKey kGresKeys[] = {
     {"Count", gres_count},
     {"Flags", kGresFlags},
     GresKey{"AutoDetect", lacking("devices are not detected; name them with File")}.unless("off"),
-    {"Cores|CPUs", kNoBinding},
-    {"Links|Link", lacking("devices are chosen without regard to their links")},
+    {"Cores|CPUs", gres_cores},
+    {"Links|Link", gres_links},
 };
 
 using GresLines = std::vector<const GresLine*>;
@@ -141,6 +165,39 @@ class DeviceMatcher {
     }
   }
 
+  // If one of a kind's lines says where its devices lie, then all of them get an entry.
+  void locate_device(const pb::NodeSpec& node, const GresLine& line, const GresLines& sources,
+                     pb::GresSpec& kind) {
+    std::size_t links = 0;
+    bool has_cores = false;
+    for (const GresLine* source : sources) {
+      links = std::max(links, source->links.size());
+      if (sockets_near(node, *source) != all_sockets(node)) has_cores = true;
+    }
+    for (std::size_t at = 0; at < links; ++at) kind.add_links(at < line.links.size() ? line.links[at] : 0);
+    if (has_cores) kind.add_near_sockets(sockets_near(node, line));
+  }
+
+  static std::uint64_t all_sockets(const pb::NodeSpec& node) {
+    constexpr std::uint32_t kMostSockets = 64;
+    return ~std::uint64_t{0} >> (kMostSockets - std::clamp(node.sockets(), 1U, kMostSockets));
+  }
+
+  std::uint64_t sockets_near(const pb::NodeSpec& node, const GresLine& line) {
+    const std::uint64_t all = all_sockets(node);
+    std::uint64_t near = 0;
+    for (const std::uint32_t core : line.cores) {
+      const std::uint32_t socket = core / std::max(node.cores_per_socket(), 1U);
+      if (std::cmp_greater_equal(socket, std::popcount(all))) {
+        doubt(node, line.place,
+              fmt::format("Cores is ignored, as there is no core {}; threads are not counted", core));
+        return all;
+      }
+      near |= std::uint64_t{1} << socket;
+    }
+    return near == 0 ? all : near;
+  }
+
   // One kind for `declared`, or one for each type that gres.conf gives to its devices.
   void add_kinds(const pb::NodeSpec& node, const pb::GresSpec& declared, const GresLines& lines,
                  std::vector<pb::GresSpec>& kinds) {
@@ -169,7 +226,10 @@ class DeviceMatcher {
         if (!type.empty()) kind->set_type(type);
       }
       kind->set_count(kind->count() + count);
-      for (std::uint64_t i = 0; has_files && i < count; ++i) kind->add_files(line->files[taken + i]);
+      for (std::uint64_t i = 0; has_files && i < count; ++i) {
+        kind->add_files(line->files[taken + i]);
+        locate_device(node, *line, sources, *kind);
+      }
       taken += count;
       wanted -= count;
     }

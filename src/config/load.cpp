@@ -9,6 +9,7 @@
 #include "config/gres.h"
 #include "config/nodes.h"
 #include "config/partitions.h"
+#include "config/topology.h"
 
 namespace allot::config {
 namespace {
@@ -77,7 +78,7 @@ SortedLines sort_lines(std::vector<Line> lines, Findings& findings) {
 }
 
 model::Config build_config(std::vector<Line> slurm_conf, std::span<const Line> gres_conf,
-                           Findings& findings) {
+                           std::span<const Line> topology_conf, Findings& findings) {
   const SortedLines lines = sort_lines(std::move(slurm_conf), findings);
   model::Config config;
   config.nodes = read_nodes(lines.nodes, findings);
@@ -85,7 +86,8 @@ model::Config build_config(std::vector<Line> slurm_conf, std::span<const Line> g
   for (const Line& line : lines.node_sets) read_node_set(line, index, findings);
   for (const Line& line : lines.down_nodes) read_down_nodes(line, index, config.nodes, findings);
   read_gres_conf(gres_conf, index, config.nodes, findings);
-  read_cluster(lines.cluster, config, findings);
+  const TopologyPlugin plugin = read_cluster(lines.cluster, config, findings);
+  config.topology = read_topology(topology_conf, plugin, index, findings);
   config.partitions = read_partitions(lines.partitions, index, config.settings, findings);
 
   for (const Line& line : lines.power_actions) check_power_action(line, findings);
@@ -95,6 +97,11 @@ model::Config build_config(std::vector<Line> slurm_conf, std::span<const Line> g
   if (lines.nodes.empty()) findings.doubt({}, "no NodeName line declares a node, so no job can run");
   if (lines.partitions.empty()) findings.doubt({}, "no PartitionName line declares a partition");
   return config;
+}
+
+Result<std::vector<Line>> read_if_there(FileReader& reader, std::string_view name) {
+  const std::string path = reader.beside(name);
+  return access(path.c_str(), F_OK) == 0 ? reader.read(path) : std::vector<Line>{};
 }
 
 Result<Loaded> accept_report(Report report) {
@@ -117,11 +124,9 @@ Result<Report> check(const std::string& path) {
   FileReader reader(path, findings);
   ALLOT_ASSIGN(std::vector<Line> slurm_conf, reader.read(path));
   if (slurm_conf.empty() && !findings.has_mistakes()) findings.mistake({}, "the file holds no settings");
-  std::vector<Line> gres_conf;
-  if (const std::string gres_path = reader.beside("gres.conf"); access(gres_path.c_str(), F_OK) == 0) {
-    ALLOT_ASSIGN(gres_conf, reader.read(gres_path));
-  }
-  model::Config config = build_config(std::move(slurm_conf), gres_conf, findings);
+  ALLOT_ASSIGN(const std::vector<Line> gres_conf, read_if_there(reader, "gres.conf"));
+  ALLOT_ASSIGN(const std::vector<Line> topology_conf, read_if_there(reader, "topology.conf"));
+  model::Config config = build_config(std::move(slurm_conf), gres_conf, topology_conf, findings);
   check_companions(reader, findings);
   read_database_conf(reader, config.settings, findings);
   return Report{std::move(config), std::move(findings).in_order()};
@@ -132,10 +137,13 @@ Result<Loaded> load(const std::string& path) {
   return accept_report(std::move(report));
 }
 
-Result<Loaded> load_text(std::string_view slurm_conf) {
+Result<Loaded> load_text(std::string_view slurm_conf, std::string_view gres_conf,
+                         std::string_view topology_conf) {
   Findings findings;
   std::vector<Line> lines = parse_lines(slurm_conf, findings.add_file("slurm.conf"), findings);
-  model::Config config = build_config(std::move(lines), {}, findings);
+  const std::vector<Line> gres = parse_lines(gres_conf, findings.add_file("gres.conf"), findings);
+  const std::vector<Line> topology = parse_lines(topology_conf, findings.add_file("topology.conf"), findings);
+  model::Config config = build_config(std::move(lines), gres, topology, findings);
   return accept_report({std::move(config), std::move(findings).in_order()});
 }
 

@@ -19,6 +19,7 @@ struct Loaded {
 Result<Loaded> load(const std::string& path);
 
 // The same for text, with no companions and no Include.
-Result<Loaded> load_text(std::string_view slurm_conf);
+Result<Loaded> load_text(std::string_view slurm_conf, std::string_view gres_conf = {},
+                         std::string_view topology_conf = {});
 
 }  // namespace allot::config

@@ -21,6 +21,7 @@ class NodeIndex {
  public:
   explicit NodeIndex(std::span<const pb::NodeSpec> nodes);
 
+  std::size_t size() const { return nodes_.size(); }
   std::optional<std::size_t> find(std::string_view name) const;
   NodePositions with_feature(std::string_view feature) const;
   Result<> add_set(std::string_view name, NodePositions members);

@@ -117,7 +117,7 @@ constexpr NodeKey kNodeKeys[] = {
     NodeKey{"RestrictedCoresPerGPU", lacking("jobs may use every core")}.unless("0"),
     {"Parameters", lacking("SlurmdParameters cannot differ between nodes")},
     NodeKey{"SuspendTime", kNoPowerSaving}.unless(kEndless),
-    {"Topology", kNoTopology},
+    {"Topology", kOtherTopology},
     {"TRESWeights", kRetired},
 };
 

@@ -103,10 +103,19 @@ Result<Verdict> part_default_time(PartitionDraft& draft, std::string_view value)
   return {};
 }
 
+template <auto kSetter, auto kClearer>
 Result<Verdict> part_max_cpus(PartitionDraft& draft, std::string_view value) {
   ALLOT_ASSIGN(const std::uint32_t cpus, read_limit(value));
-  cpus == kUnlimited ? draft.partition.clear_max_cpus_per_node()
-                     : draft.partition.set_max_cpus_per_node(cpus);
+  cpus == kUnlimited ? (draft.partition.*kClearer)() : (draft.partition.*kSetter)(cpus);
+  return {};
+}
+
+Result<Verdict> part_select_parameters(PartitionDraft& draft, std::string_view value) {
+  draft.partition.clear_select_parameters();
+  if (equals_any_case(value, "NONE")) return {};
+  const std::string_view name = find_spelling("CR_CORE|CR_CORE_MEMORY|CR_SOCKET|CR_SOCKET_MEMORY", value);
+  if (name.empty()) return fail("expected CR_Core, CR_Core_Memory, CR_Socket or CR_Socket_Memory");
+  draft.partition.set_select_parameters(std::string(name));
   return {};
 }
 
@@ -121,16 +130,22 @@ Result<Verdict> part_priority(PartitionDraft& draft, std::string_view value) {
   return part_number<&Partition::set_priority_job_factor>(draft, value);
 }
 
+// NO, EXCLUSIVE, YES[:JOBS] or FORCE[:JOBS].
 Result<Verdict> part_over_subscribe(PartitionDraft& draft, std::string_view value) {
-  enum class Sharing : std::uint8_t { no, exclusive, shared };
+  enum class Sharing : std::uint8_t { no, exclusive, offered, forced };
   const std::string_view mode = value.substr(0, value.find(':'));
   const auto sharing = read_choice<Sharing>(mode, {{"NO", Sharing::no},
                                                    {"EXCLUSIVE", Sharing::exclusive},
-                                                   {"YES", Sharing::shared},
-                                                   {"FORCE", Sharing::shared}});
+                                                   {"YES", Sharing::offered},
+                                                   {"FORCE", Sharing::forced}});
   ALLOT_TRY(sharing);
+  const bool shares = *sharing == Sharing::offered || *sharing == Sharing::forced;
+  const std::string_view count = !shares ? "1" : mode == value ? "4" : value.substr(mode.size() + 1);
+  ALLOT_ASSIGN(const std::uint32_t jobs, read_number(count, 1, INT16_MAX));
   draft.partition.set_exclusive(*sharing == Sharing::exclusive);
-  return *sharing == Sharing::shared ? lacking("a CPU is never given to two jobs") : Verdict{};
+  draft.partition.set_force_sharing(*sharing == Sharing::forced);
+  draft.partition.set_jobs_per_cpu(jobs);
+  return {};
 }
 
 constexpr Verdict kNoExclusiveUser = lacking("nodes are shared between users and segments");
@@ -164,7 +179,10 @@ constexpr PartitionKey kPartitionKeys[] = {
     {"OverTimeLimit", part_over_time},
     {"MinNodes", part_number<&Partition::set_min_nodes, kUnlimited - 1>},
     {"MaxNodes", part_limit<&Partition::set_max_nodes>},
-    {"MaxCPUsPerNode", part_max_cpus},
+    {"MaxCPUsPerNode", part_max_cpus<&Partition::set_max_cpus_per_node, &Partition::clear_max_cpus_per_node>},
+    {"MaxCPUsPerSocket",
+     part_max_cpus<&Partition::set_max_cpus_per_socket, &Partition::clear_max_cpus_per_socket>},
+    {"SelectTypeParameters", part_select_parameters},
     PartitionKey{"DefMemPerCPU", part_memory<MemoryKey::default_per_cpu>}.yields_to("DefMemPerNode"),
     {"DefMemPerNode", part_memory<MemoryKey::default_per_node>},
     {"DefMemPerGPU", part_memory<MemoryKey::default_per_gpu>},
@@ -190,8 +208,6 @@ constexpr PartitionKey kPartitionKeys[] = {
     {"CpuBind", kNoBinding},
     PartitionKey{"ExclusiveUser", kNoExclusiveUser}.unless("no"),
     PartitionKey{"ExclusiveTopo", kNoExclusiveUser}.unless("no"),
-    PartitionKey{"MaxCPUsPerSocket", kNoBinding}.unless(kEndless),
-    {"SelectTypeParameters", lacking("the cluster's value holds in every partition")},
     {"GraceTime", part_number<&Partition::set_grace_seconds, kUnlimited - 1>},
     {"PreemptMode", part_preempt_mode},
     {"QOS", kNoAccounts},
@@ -200,7 +216,7 @@ constexpr PartitionKey kPartitionKeys[] = {
     PartitionKey{"SuspendTime", kNoPowerSaving}.unless(kEndless),
     {"SuspendTimeout", kNoPowerSaving},
     {"ResumeTimeout", kNoPowerSaving},
-    {"Topology", kNoTopology},
+    {"Topology", kOtherTopology},
 };
 
 void check_partition(Partition& partition, Place place, Findings& findings) {
@@ -254,6 +270,10 @@ std::vector<Partition> read_partitions(std::span<const Line> lines, const NodeIn
     }
     check_partition(partition, place, findings);
     check_preemption(partition, settings.preemption, place, findings);
+    if (partition.has_select_parameters() && settings.cpu_unit != model::CpuUnit::core &&
+        settings.cpu_unit != model::CpuUnit::socket)
+      findings.doubt(place,
+                     "SelectTypeParameters is ignored: the cluster gives out neither cores nor sockets");
     const auto rival = std::ranges::find_if(partitions, &Partition::is_default);
     if (partition.is_default() && rival != partitions.end()) {
       findings.doubt(place,

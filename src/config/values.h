@@ -64,7 +64,7 @@ inline constexpr Verdict kNoHttp = lacking("there is no HTTP interface");
 inline constexpr Verdict kNoTimeSlicing =
     lacking("jobs that share a CPU run together, and do not take turns");
 inline constexpr Verdict kNoPowerSaving = lacking("nodes are never powered up or down");
-inline constexpr Verdict kNoTopology = lacking("placement ignores the network's shape");
+inline constexpr Verdict kOtherTopology = lacking("the one topology is a tree or blocks, from topology.conf");
 inline constexpr Verdict kNoBinding = lacking("jobs are not bound to cores");
 inline constexpr Verdict kNoCgroups = lacking("resources are counted, but jobs are not confined to them");
 inline constexpr Verdict kNoAccounts = lacking("there are no accounts or QOS, and none of their limits");

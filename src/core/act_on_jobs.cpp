@@ -93,8 +93,11 @@ Result<> requeue(const Act& act, bool hold) {
 Result<> check_room_to_resume(State& state, const Job& job) {
   for (const pb::NodeShare& share : job.record.allocation().shares()) {
     const Node& node = state.node_named(share.node());
-    if (node.index &&
-        state.scheduler->usage().nodes[*node.index].amounts.cpus + share.cpus() > node.spec->cpus()) {
+    if (!node.index) continue;
+    const sched::Amounts& used = state.scheduler->usage().nodes[*node.index].amounts;
+    const std::int64_t sharable = node.spec->cpus() - used.cpus;
+    if (share.cpus() > sharable ||
+        used.shared_cpus + share.cpus() > sharable * job.record.allocation().jobs_per_cpu()) {
       return fail(Fault::disabled, "other jobs have its CPUs on {}; resume it when they have ended",
                   share.node());
     }

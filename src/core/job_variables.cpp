@@ -87,17 +87,22 @@ void describe_request(const Job& job, Variables& variables) {
   variables.set_if_given("SLURM_CPUS_PER_GPU", asked.cpus_per_gpu());
   variables.set_if_given("SLURM_MEM_PER_GPU", asked.memory_per_gpu_mib());
   variables.set_if_given("SLURM_JOB_LICENSES", asked.licenses());
+  variables.set_if_given("SLURM_JOB_SEGMENT_SIZE", asked.segment_nodes());
   const pb::Sizing& sizing = job.submission->record.sizing();
   variables.set_if_given("SLURM_MEM_PER_CPU", sizing.memory_per_cpu_mib());
   variables.set_if_given("SLURM_MEM_PER_NODE", sizing.memory_per_node_mib());
 
   std::vector<std::string> per_task;
   if (asked.has_cpus_per_task()) per_task.push_back(fmt::format("cpu={}", asked.cpus_per_task()));
-  for (const std::string_view gpus : split_list(asked.gpus_per_task())) {
-    const std::size_t colon = gpus.rfind(':');
-    const std::string type = colon == std::string_view::npos ? "" : fmt::format(":{}", gpus.substr(0, colon));
-    per_task.push_back(fmt::format("gres/gpu{}={}", type, gpus.substr(colon + 1)));
-  }
+  const auto add_per_task = [&](std::string_view prefix, std::string_view list) {
+    for (const std::string_view item : split_list(list)) {
+      std::string& entry = per_task.emplace_back(fmt::format("{}{}", prefix, item));
+      if (const std::size_t colon = entry.rfind(':'); colon != std::string::npos) entry[colon] = '=';
+    }
+  };
+  add_per_task("gres/gpu:", asked.gpus_per_task());
+  add_per_task("gres/", asked.gres_per_task());
+  add_per_task("license/", asked.licenses_per_task());
   variables.set_if_given("SLURM_TRES_PER_TASK", join(per_task));
 }
 
@@ -146,8 +151,10 @@ void describe_allocation(State& state, const Job& job, Variables& variables) {
   variables.set("ENVIRONMENT", "BATCH");
   variables.set("HOSTNAME", first.node());
   variables.set("SLURMD_NODENAME", first.node());
-  variables.set("SLURM_TOPOLOGY_ADDR", first.node());
-  variables.set("SLURM_TOPOLOGY_ADDR_PATTERN", "node");
+  const sched::Inventory& inventory = state.scheduler->inventory();
+  const auto address = inventory.topology().address_of(inventory.find_node(first.node()), first.node());
+  variables.set("SLURM_TOPOLOGY_ADDR", address.path);
+  variables.set("SLURM_TOPOLOGY_ADDR_PATTERN", address.pattern);
   variables.set("SLURM_CPUS_ON_NODE", first.cpus());
   for (const std::string_view name : {"SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_GTIDS"})
     variables.set(name, "0");

@@ -64,7 +64,9 @@ void set_suspension(State& state, Job& job, bool suspend) {
     close_suspension(record, state.now);
     record.set_suspend_changed_ms(to_ms(state.now));
     record.set_state(suspend ? pb::SUSPENDED : pb::RUNNING);
-    if (!suspend && record.has_preemption()) record.mutable_preemption()->clear_is_paused();
+    if (suspend) return;
+    if (record.has_preemption()) record.mutable_preemption()->clear_is_paused();
+    sched::reseat(*record.mutable_allocation(), state.scheduler->inventory(), state.scheduler->usage());
   });
   send_control(state, job.batch_node(), batch_step_of(job),
                suspend ? pb::Control::SUSPEND : pb::Control::RESUME);

@@ -110,6 +110,7 @@ pb::ClusterView query_cluster(const State& state, const Actor& actor, const pb::
   if (query.with_reservations()) add_reservations(state, actor, view);
   const model::Config& config = state.site.config;
   if (query.with_settings()) view.mutable_settings()->Add(config.shown.begin(), config.shown.end());
+  if (query.with_topology() && may_see_nodes(state, actor, "")) *view.mutable_topology() = config.topology;
   view.mutable_tracked_tres()->Add(config.settings.tracked_tres.begin(), config.settings.tracked_tres.end());
   view.set_controller_host(config.settings.controller_host);
   describe_policy(config.settings, view);

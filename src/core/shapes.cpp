@@ -29,13 +29,9 @@ Shapes shapes_for(State& state, const pb::Submission& submission, bool insists_o
     for (const std::string_view partition : split_list(request.partitions())) {
       if (scheduler.find_partition(partition) == nullptr) continue;
       if (!may_use_in(state, reservation, Uid{submission.uid()}, partition)) continue;
-      auto shape = scheduler.shape_for(request, partition, reservation, {insists_on_switches});
-      // There is no waiting for switches that could never be had.
-      const bool insists = insists_on_switches && !shape->obstacle;
-      shapes.push_back(insists == insists_on_switches ? shape
-                                                      : scheduler.shape_for(request, partition, reservation));
+      shapes.push_back(scheduler.shape_for(request, partition, reservation, {insists_on_switches}));
       if (request.resources().prefer().empty() || shapes.back()->obstacle) continue;
-      shapes.push_back(scheduler.shape_for(request, partition, reservation, {insists, true}));
+      shapes.push_back(scheduler.shape_for(request, partition, reservation, {insists_on_switches, true}));
     }
   }
   if (shapes.size() > 1) std::ranges::stable_sort(shapes, std::greater{}, likelihood);

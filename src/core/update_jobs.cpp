@@ -50,6 +50,7 @@ constexpr Field kFields[] = {
     {&Request::has_account, &Request::clear_account, kWhileWaiting | kVetted},
     {&Request::has_qos, &Request::clear_qos, kWhileWaiting | kVetted},
     {&Request::has_resources, &Request::clear_resources, kWhileWaiting | kVetted},
+    {&Request::has_switch_wait_seconds, &Request::clear_switch_wait_seconds, kWhileWaiting},
     {&Request::has_invocation, &Request::clear_invocation, kWhileWaiting},
     {&Request::has_begin_ms, &Request::clear_begin_ms, kWhileWaiting},
     {&Request::has_deadline_ms, &Request::clear_deadline_ms, kWhileWaiting},
@@ -84,6 +85,7 @@ Request revised(Request request, Request patch) {
     request.mutable_resources()->clear_memory_per_cpu_mib();
     request.mutable_resources()->clear_memory_per_gpu_mib();
   }
+  if (resources.has_min_nodes()) request.mutable_resources()->clear_node_counts();
   if (patch.has_nice()) request.clear_priority();
   request.MergeFrom(patch);
   if (request.has_time_limit_minutes() && request.time_limit_minutes() == 0)

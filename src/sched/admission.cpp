@@ -22,7 +22,15 @@ Obstacle over_node_limit(const Partition& partition, std::uint64_t wanted, std::
                     make_reason(pb::Reason::PARTITION_NODE_LIMIT, partition.spec.name(), wanted, bound));
 }
 
-// The offers of idle candidates. Of those that make the same offer it takes `helpings` times as many as could
+// Differs between buckets that serve different counts or choices of the constraint.
+std::uint64_t feature_class(const Demand& demand, const Bucket& bucket) {
+  const auto serves = [&](const NodeSet& nodes) { return nodes[bucket.example]; };
+  std::uint64_t number = std::ranges::find_if(demand.alternatives, serves) - demand.alternatives.begin();
+  for (const Quota& quota : demand.quotas) number = 2 * number + (serves(quota.nodes) ? 1 : 0);
+  return number;
+}
+
+// The offers of idle candidates. Of those that serve the job alike it takes `helpings` times as many as could
 // hold the job alone, so that the cost follows the job's size and not the cluster's.
 struct IdleSample {
   IdleSample(const Demand& demand, const Inventory& inventory, std::uint64_t helpings);
@@ -39,7 +47,7 @@ IdleSample::IdleSample(const Demand& demand, const Inventory& inventory, std::ui
     if (const auto most = fit.most(); most && demand.candidates[node])
       offers.push_back({node, *most, fit.free_cpus()});
   }
-  std::map<Load, std::uint64_t> counts;
+  std::map<std::pair<Load, std::uint64_t>, std::uint64_t> counts;
   for (const Bucket& bucket : inventory.buckets()) {
     const NodeFit fit(demand, bucket, bucket.memory, idle);
     const auto ideal = fit.most();
@@ -48,7 +56,7 @@ IdleSample::IdleSample(const Demand& demand, const Inventory& inventory, std::ui
         helpings *
         std::max<std::uint64_t>({demand.min_nodes, divide_up(demand.tasks, ideal->tasks),
                                  divide_up(demand.job_gpus, std::max<std::uint64_t>(ideal->job_gpus, 1))});
-    std::uint64_t& count = counts[*ideal];
+    std::uint64_t& count = counts[{*ideal, feature_class(demand, bucket)}];
     for (const NodeIndex node : bucket.members) {
       if (count >= enough) {
         is_whole = false;
@@ -95,6 +103,14 @@ std::optional<IdleFit> fit_when_idle(const Demand& demand, const Inventory& inve
   }
 }
 
+// Without the wishes that only make a job larger or choosier than it has to be.
+Demand at_its_least(Demand demand) {
+  demand.as_many_nodes_as_free = demand.least_loaded_first = false;
+  demand.switches = 0;  // The job gives up on that in the end.
+  if (demand.max_nodes == 1) demand.arrangement = Arrangement::any;
+  return demand;
+}
+
 Obstacle over_partition_config(Fault fault, const std::string& detail) {
   return over_limit(fault, make_reason(pb::Reason::PARTITION_CONFIG, detail));
 }
@@ -118,17 +134,17 @@ Obstacle judge_misfit(Demand demand, std::uint32_t own_max_nodes, const Partitio
                       spec.name(), limit(spec.max_cpus_per_node()), limit(spec.max_cpus_per_socket())));
     }
   }
-  const IdleSample all(demand, inventory, inventory.nodes().size());
   const std::size_t nodes = partition.nodes.count();
-  if (demand.min_nodes > nodes && (!all.offers.empty() || nodes == 0))
+  const IdleSample sample(demand, inventory, weighs_all_offers(demand) ? nodes : 1);
+  if (demand.min_nodes > nodes && (!sample.offers.empty() || nodes == 0))
     return over_node_limit(partition, demand.min_nodes, nodes);
   const std::uint64_t cpus = std::uint64_t{demand.tasks} * demand.cpus_per_task;
-  if (cpus > partition.cpus && demand.max_nodes > nodes && !all.offers.empty()) {
+  if (cpus > partition.cpus && demand.max_nodes > nodes && !sample.offers.empty()) {
     return over_partition_config(
         Fault::invalid_task_count,
         fmt::format("it asks for {} CPUs, and partition {} has {}", cpus, spec.name(), partition.cpus));
   }
-  return impossible_because(explain_misfit(demand, partition, inventory, all.offers));
+  return impossible_because(explain_misfit(demand, partition, inventory, sample.offers));
 }
 
 }  // namespace
@@ -138,9 +154,7 @@ std::optional<Obstacle> admit_size(Demand& demand, const Partition& partition, c
   const pb::Partition& spec = partition.spec;
   const std::uint32_t own_max_nodes =
       std::exchange(demand.max_nodes, std::min(demand.max_nodes, spec.max_nodes()));
-  Demand smallest = demand;
-  smallest.as_many_nodes_as_free = smallest.least_loaded_first = false;
-  smallest.switches = 0;  // The job gives up on that in the end.
+  Demand smallest = at_its_least(demand);
   const auto ideal = fit_when_idle(smallest, inventory);
   if (!ideal) return judge_misfit(std::move(smallest), own_max_nodes, partition, inventory);
   demand.fewest_nodes = ideal->fewest_nodes;
@@ -157,6 +171,12 @@ std::optional<Obstacle> admit_size(Demand& demand, const Partition& partition, c
         fmt::format("it asks for {}M on a node, and MaxMemPerNode is {}M", memory.count, most_memory));
   }
   return std::nullopt;
+}
+
+bool fits_idle_nodes(const Demand& demand, const Inventory& inventory, const NodeSet& nodes) {
+  Demand smallest = at_its_least(demand);
+  smallest.candidates &= nodes;
+  return fit_when_idle(smallest, inventory).has_value();
 }
 
 Obstacle impossible_because(const Error& error) {

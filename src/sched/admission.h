@@ -25,6 +25,9 @@ Obstacle impossible_because(const Error& error);
 std::optional<Obstacle> admit_size(Demand& demand, const Partition& partition, const Inventory& inventory,
                                    const model::Settings& settings);
 
+// Whether it would fit these nodes if they were idle. The cost follows the job's size, not the cluster's.
+bool fits_idle_nodes(const Demand& demand, const Inventory& inventory, const NodeSet& nodes);
+
 // The time limit, and the partition's state.
 std::optional<Obstacle> admit_time(std::uint32_t time_limit_minutes, const Partition& partition);
 

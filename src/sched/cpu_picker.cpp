@@ -119,4 +119,12 @@ std::vector<std::uint32_t> CpuPicker::pick(std::uint32_t count, SocketMask near)
   return std::move(picked_);
 }
 
+void set_cpu_ranges(const std::vector<std::uint32_t>& ids, pb::NodeShare& share) {
+  share.clear_cpu_ranges();
+  for (std::size_t at = 0; at < ids.size(); ++at) {
+    if (at == 0 || ids[at - 1] + 1 != ids[at]) share.add_cpu_ranges(ids[at]);
+    if (at + 1 == ids.size() || ids[at] + 1 != ids[at + 1]) share.add_cpu_ranges(ids[at]);
+  }
+}
+
 }  // namespace allot::sched

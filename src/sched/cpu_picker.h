@@ -49,4 +49,7 @@ class CpuPicker {
   std::vector<std::uint32_t> picked_;
 };
 
+// The ids must ascend.
+void set_cpu_ranges(const std::vector<std::uint32_t>& ids, pb::NodeShare& share);
+
 }  // namespace allot::sched

@@ -76,9 +76,10 @@ Result<> apply_constraint(const std::string& text, const Inventory& inventory, D
 void apply_least_sizes(const pb::Resources& asked, const Inventory& inventory, Demand& demand) {
   const auto at_least = [&](Filter filter, std::uint64_t least, auto size, std::string_view what) {
     if (least == 0) return;
-    NodeSet large = inventory.no_nodes();
+    NodeSet large = ~inventory.no_nodes();
     for (const Bucket& bucket : inventory.buckets()) {
-      if ((bucket.spec.*size)() >= least) large |= bucket.nodes;
+      if ((bucket.spec.*size)() >= least) continue;
+      for (const NodeIndex node : bucket.members) large.reset(node);
     }
     narrow(demand, filter, large, fmt::format("with {}{}", least, what));
   };
@@ -167,7 +168,12 @@ Result<> apply_segments(std::uint32_t size, Demand& demand) {
 
 Result<> arrange(const pb::Resources& asked, const Topology& topology, const model::Settings& settings,
                  Demand& demand) {
-  if (demand.max_nodes == 1) return {};
+  // A job that takes one whole node should leave the emptier switches and blocks alone. Finding out which
+  // they are means a look at every node.
+  constexpr std::size_t kMostNodesWeighedForOne = 1024;
+  if (demand.max_nodes == 1 && (topology.units().empty() || !demand.whole_nodes() ||
+                                demand.candidates.count() > kMostNodesWeighedForOne))
+    return {};
   if (topology.has_blocks()) {
     demand.arrangement = Arrangement::blocks;
     ALLOT_TRY(apply_segments(asked.segment_nodes(), demand));

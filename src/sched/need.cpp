@@ -93,7 +93,7 @@ bool Need::fits_usable_nodes(const Timeline& timeline) const {
     return fits_usable_nodes_;
   const Inventory& inventory = timeline.inventory();
   fits_usable_nodes_ = demand_.candidates.is_subset_of(timeline.usable()) ||
-                       place(demand_, inventory, inventory.nothing_used(), timeline.usable());
+                       fits_idle_nodes(demand_, inventory, timeline.usable());
   return fits_usable_nodes_;
 }
 

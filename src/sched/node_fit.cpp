@@ -33,13 +33,6 @@ bool gres_serves(const pb::GresSpec& kind, const GresNeed& need) {
   return kind.name() == need.name && (need.type.empty() || equals_any_case(need.type, kind.type()));
 }
 
-void add_cpu_ranges(const std::vector<std::uint32_t>& ids, pb::NodeShare& share) {
-  for (std::size_t at = 0; at < ids.size(); ++at) {
-    if (at == 0 || ids[at - 1] + 1 != ids[at]) share.add_cpu_ranges(ids[at]);
-    if (at + 1 == ids.size() || ids[at] + 1 != ids[at + 1]) share.add_cpu_ranges(ids[at]);
-  }
-}
-
 }  // namespace
 
 std::uint64_t NodeFit::amount(const GresNeed& need, Load load) const {
@@ -268,7 +261,7 @@ pb::NodeShare NodeFit::carve(Load load) const {
     share.add_cpu_ranges(0);
     share.add_cpu_ranges(share.cpus() - 1);
   } else {
-    add_cpu_ranges(std::move(picker).pick(share.cpus(), near), share);
+    set_cpu_ranges(std::move(picker).pick(share.cpus(), near), share);
   }
   return share;
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sched/cpu_picker.h"
 #include "sched/selection.h"
 
 namespace allot::sched {
@@ -209,14 +210,17 @@ std::optional<std::vector<Part>> choose(const Demand& demand, const Inventory& i
 }
 
 bool weighs_all_offers(const Demand& demand) {
-  if (demand.least_loaded_first || demand.jobs_per_cpu > 1 || !demand.quotas.empty()) return true;
-  return demand.max_nodes > 1 && (demand.as_many_nodes_as_free || demand.arrangement != Arrangement::any ||
-                                  !demand.alternatives.empty() || !demand.node_counts.empty());
+  if (demand.least_loaded_first || demand.jobs_per_cpu > 1 || !demand.quotas.empty() ||
+      demand.arrangement != Arrangement::any)
+    return true;
+  return demand.max_nodes > 1 &&
+         (demand.as_many_nodes_as_free || !demand.alternatives.empty() || !demand.node_counts.empty());
 }
 
 bool one_node_will_do(const Demand& demand) {
-  return demand.min_nodes == 1 && demand.required_count == 0 && demand.quotas.empty() &&
-         !demand.as_many_nodes_as_free && !demand.least_loaded_first && demand.jobs_per_cpu == 1;
+  return demand.fewest_nodes == 1 && demand.required_count == 0 && demand.quotas.empty() &&
+         !demand.whole_nodes() && !demand.as_many_nodes_as_free && !demand.least_loaded_first &&
+         demand.jobs_per_cpu == 1;
 }
 
 pb::Allocation allocate(const Demand& demand, const Inventory& inventory, const Usage& usage,
@@ -235,6 +239,29 @@ pb::Allocation allocate(const Demand& demand, const Inventory& inventory, const 
   if (demand.whole_nodes()) allocation.set_whole_nodes(true);
   if (demand.jobs_per_cpu > 1) allocation.set_jobs_per_cpu(demand.jobs_per_cpu);
   return allocation;
+}
+
+void reseat(pb::Allocation& allocation, const Inventory& inventory, const Usage& usage) {
+  const Demand demand{.fill_sockets = true, .jobs_per_cpu = allocation.jobs_per_cpu()};
+  for (pb::NodeShare& share : *allocation.mutable_shares()) {
+    const auto node = inventory.find_node(share.node());
+    if (!node) continue;
+    const Bucket& bucket = inventory.bucket_with(*node);
+    const NodeUsage& used = usage.nodes[*node];
+    bool is_displaced = false;
+    SocketMask sockets = 0;
+    for (int range = 0; range + 1 < share.cpu_ranges_size(); range += 2) {
+      for (std::size_t cpu = share.cpu_ranges(range);
+           cpu <= share.cpu_ranges(range + 1) && cpu < used.jobs_on_cpu.size(); ++cpu) {
+        is_displaced = is_displaced || used.jobs_on_cpu[cpu] >= demand.jobs_per_cpu;
+        sockets |= SocketMask{1} << std::min<std::size_t>(cpu / bucket.layout.per_socket, 63);
+      }
+    }
+    if (!is_displaced || share.cpus() > bucket.layout.cpus) continue;
+    const std::uint32_t unit = share.cpus() % bucket.layout.per_core == 0 ? bucket.layout.per_core : 1;
+    set_cpu_ranges(
+        CpuPicker(demand, bucket, used, unit, bucket.layout.per_socket).pick(share.cpus(), sockets), share);
+  }
 }
 
 std::optional<std::vector<Part>> place(const Demand& demand, const Inventory& inventory, const Usage& usage,

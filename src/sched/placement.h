@@ -39,6 +39,10 @@ bool one_node_will_do(const Demand& demand);
 pb::Allocation allocate(const Demand& demand, const Inventory& inventory, const Usage& usage,
                         std::span<const Part> parts, std::span<const LicenseNeed> licenses);
 
+// For a job that resumes: where others have taken its CPUs, it gets as many others, on the same sockets if it
+// can. `usage` must leave out the job's own CPUs.
+void reseat(pb::Allocation& allocation, const Inventory& inventory, const Usage& usage);
+
 // Chooses among the offers of every allowed node. This is the plain search, which visits them all.
 std::optional<std::vector<Part>> place(const Demand& demand, const Inventory& inventory, const Usage& usage,
                                        const NodeSet& allowed);

@@ -32,6 +32,9 @@ class Search::Gathering {
     for (Prospects rest = scope_.prospects; !rest.empty();) {
       const auto last = std::ranges::find_if(rest, &Scope::Prospect::ends_class);
       const Prospects alike = rest.first(last - rest.begin() + 1);
+      const bool tries_one_node =
+          sees_all && rest.size() == scope_.prospects.size() && one_node_will_do(demand_);
+      if (auto parts = tries_one_node ? find_even(alike) : std::nullopt) return parts;
       rest = rest.subspan(alike.size());
       if (auto parts = sees_all ? add_all(alike, rest.empty()) : add_enough(alike)) return parts;
     }

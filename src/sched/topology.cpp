@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+#include <utility>
 
 #include "base/hostlist.h"
 
@@ -38,11 +38,14 @@ Topology::Topology(const pb::Topology& declared,
 
 void Topology::link_switches(const pb::Topology& declared) {
   std::unordered_map<std::string, std::vector<std::uint32_t>> parents;
-  std::set<std::pair<std::uint32_t, std::string_view>> reaches;
+  std::map<std::pair<std::uint32_t, std::string_view>, std::uint32_t> first_to_reach;
   for (std::uint32_t number = 0; number < units_.size(); ++number) {
     const pb::Topology::Switch& each = declared.switches(static_cast<int>(number));
     for (const std::string& child : checked_names(each.switches())) parents[child].push_back(number);
-    units_[number].is_twin = !reaches.emplace(each.level(), each.nodes()).second;
+    const auto [first, is_new] = first_to_reach.try_emplace({each.level(), each.nodes()}, number);
+    units_[number].is_twin = !is_new;
+    // Nodes count as their first leaf's, so that leaf must lead to all that its twins lead to.
+    if (!is_new && each.level() == 0) parents[units_[first->second].name].push_back(number);
   }
   std::vector<std::uint32_t> last_reached_from(units_.size(), kOutside);
   for (std::uint32_t leaf = 0; leaf < units_.size(); ++leaf) {
@@ -62,9 +65,9 @@ bool Topology::is_within(std::size_t node, std::uint32_t unit) const {
   return own != kOutside && (own == unit || std::ranges::count(units_[own].above, unit) > 0);
 }
 
-Topology::Address Topology::address_of(std::size_t node, std::string_view name) const {
+Topology::Address Topology::address_of(std::optional<std::size_t> node, std::string_view name) const {
   Address address;
-  if (const std::uint32_t own = unit_of(node); own != kOutside) {
+  if (const std::uint32_t own = node ? unit_of(*node) : kOutside; own != kOutside) {
     if (has_blocks()) address = {units_[own].name + '.', "block."};
     std::map<std::uint32_t, std::vector<std::string>, std::greater<>> by_level;
     for (const std::uint32_t unit : units_[own].above)

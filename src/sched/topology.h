@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -40,7 +41,7 @@ class Topology {
     std::string path;
     std::string pattern;
   };
-  Address address_of(std::size_t node, std::string_view name) const;
+  Address address_of(std::optional<std::size_t> node, std::string_view name) const;
 
  private:
   void link_switches(const pb::Topology& declared);

@@ -12,7 +12,7 @@ namespace {
 using model::make_reason;
 
 bool fits_when_idle(const Shape& shape, const Timeline& timeline, const NodeSet& nodes) {
-  return place(shape.demand(), timeline.inventory(), timeline.inventory().nothing_used(), nodes).has_value();
+  return fits_idle_nodes(shape.demand(), timeline.inventory(), nodes);
 }
 
 // The nodes that it could have if all were idle, reservations of others aside.

@@ -1,27 +1,26 @@
-// The input is a slurm.conf, then optionally a form feed and a gres.conf.
+// The input is a slurm.conf, then optionally a gres.conf and a topology.conf, each after a form feed.
 
 #include "base/hostlist.h"
-#include "config/gres.h"
+#include "base/text.h"
 #include "config/load.h"
+#include "config/node_index.h"
 #include "fuzz.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace allot;
   const std::string_view text = fuzz::as_text(data, size);
   if (fuzz::may_expand_greatly(text)) return 0;
-  const std::string_view slurm_conf = text.substr(0, text.find('\f'));
-  auto loaded = config::load_text(slurm_conf);
+  std::vector<std::string_view> files = split(text, '\f');
+  files.resize(3);
+  const auto loaded = config::load_text(files[0], files[1], files[2]);
   if (!loaded) {
-    ALLOT_ASSERT(loaded.error().message.starts_with("slurm.conf"));
+    const std::string& message = loaded.error().message;
+    ALLOT_ASSERT(message.starts_with("slurm.conf") || message.starts_with("gres.conf") ||
+                 message.starts_with("topology.conf"));
     return 0;
   }
-  std::vector<pb::NodeSpec>& nodes = loaded->config.nodes;
+  const std::vector<pb::NodeSpec>& nodes = loaded->config.nodes;
   const config::NodeIndex index(nodes);
-  config::Findings findings;
-  const auto gres_conf =
-      config::parse_lines(text.substr(slurm_conf.size()), findings.add_file("gres.conf"), findings);
-  config::read_gres_conf(gres_conf, index, nodes, findings);
-
   ALLOT_ASSERT(std::ranges::is_sorted(nodes, natural_less, &pb::NodeSpec::name));
   for (const pb::NodeSpec& node : nodes) {
     ALLOT_ASSERT(node.cpus() > 0);
@@ -32,5 +31,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   for (const pb::Partition& partition : loaded->config.partitions)
     ALLOT_ASSERT(index.resolve(partition.nodes()));
+  for (const pb::Topology::Switch& each : loaded->config.topology.switches())
+    ALLOT_ASSERT(index.resolve(each.nodes()));
   return 0;
 }

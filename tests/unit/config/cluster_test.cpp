@@ -111,11 +111,10 @@ TEST_F(Site, CompanionsAreSorted) {
   write("topology.conf", "SwitchName=s Nodes=a[1-99]\nSwitchName=t Nodes=b1\n");
   write("job_submit.lua", "");
   read(kSmallCluster);
-  EXPECT_THAT(
-      found(Kind::unsupported),
-      ElementsAre(StartsWith("cgroup.conf:1: ConstrainCores=yes"), StartsWith("topology.conf:1: SwitchName"),
-                  StartsWith("topology.conf:1: Nodes"), StartsWith("job_submit.lua")));
-  EXPECT_THAT(found(Kind::not_needed), ElementsAre(StartsWith("cgroup.conf:2:")));
+  EXPECT_THAT(found(Kind::unsupported),
+              ElementsAre(StartsWith("cgroup.conf:1: ConstrainCores=yes"), StartsWith("job_submit.lua")));
+  EXPECT_THAT(found(Kind::not_needed),
+              ElementsAre(StartsWith("topology.conf:1: SwitchName"), StartsWith("cgroup.conf:2:")));
   EXPECT_THAT(found(Kind::mistake), ElementsAre(HasSubstr("did you mean ConstrainDevices?")));
 }
 

@@ -20,7 +20,8 @@ TEST_F(Site, PartitionsInheritDefaultsAndOnlyOneIsTheDefault) {
   EXPECT_FALSE(partitions[1].memory().has_default_per_cpu_mib());
   EXPECT_THAT(found(Kind::doubt), ElementsAre(HasSubstr("above MaxTime"), HasSubstr("already declared"),
                                               HasSubstr("b replaces a")));
-  EXPECT_THAT(found(Kind::unsupported), ElementsAre(HasSubstr("OverSubscribe=FORCE:4")));
+  EXPECT_TRUE(partitions[1].force_sharing());
+  EXPECT_EQ(partitions[1].jobs_per_cpu(), 4);
 }
 
 TEST_F(Site, APartitionIsEditedWithTheSameKeys) {
@@ -40,7 +41,7 @@ TEST_F(Site, APartitionIsEditedWithTheSameKeys) {
 
   const std::string before = partition.SerializeAsString();
   EXPECT_EQ(edit("Nodes", "n9").error().fault, Fault::invalid_node_name);
-  EXPECT_EQ(edit("OverSubscribe", "FORCE").error().fault, Fault::not_supported);
+  EXPECT_EQ(edit("Exclusive", "TOPO").error().fault, Fault::not_supported);
   EXPECT_THAT(edit("MaxTiem", "1").error().message, HasSubstr("did you mean MaxTime?"));
   EXPECT_EQ(partition.SerializeAsString(), before);
 }

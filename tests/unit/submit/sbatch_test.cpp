@@ -88,6 +88,10 @@ TEST(SbatchOptions, ReadValues) {
   EXPECT_EQ(request_of("-t 0").time_limit_minutes(), kUnlimited);
   EXPECT_EQ(request_of("--time=0:90").time_limit_minutes(), 2);
   EXPECT_EQ(resources_of("--gres=gres/gpu:2,gres:nic").gres(), "gpu:2,nic");
+  EXPECT_THAT(resources_of("-N 1-15:4,2").node_counts(), ElementsAre(1, 2, 5, 9, 13));
+  EXPECT_THAT(resources_of("-N 1,4 -N 2").node_counts(), IsEmpty());
+  EXPECT_EQ(request_of("--switch=2@1:30").switch_wait_seconds(), 90);
+  EXPECT_EQ(resources_of("--tres-per-task=license/ansys:2,gres/nic=1k").licenses_per_task(), "ansys:2");
   EXPECT_EQ(request_of("--nice").nice(), 100);
   EXPECT_EQ(resources_of("-N 2-1k").max_nodes(), 1024);
   EXPECT_FALSE(request_of("-k --no-kill=off").survive_node_failure());
@@ -109,8 +113,8 @@ TEST(SbatchOptions, RefuseBadValuesInSlurmsWordsWithTheLine) {
 }
 
 TEST(SbatchOptions, RefuseWhatWouldChangeTheJobIfIgnored) {
-  for (const char* option : {"--contiguous", "--exclusive=user", "-N 1,4", "-m arbitrary", "hetjob",
-                             "--tres-per-task=license/ansys=1", "--uid=root"}) {
+  for (const char* option :
+       {"--spread-segments", "--exclusive=user", "-m arbitrary", "hetjob", "--uid=root"}) {
     EXPECT_THAT(refusal_of(option), AllOf(HasSubstr("not supported"), HasSubstr("line 2"))) << option;
   }
 }
@@ -119,7 +123,6 @@ TEST(SbatchOptions, PutDerivedOptionsInTermsOfResources) {
   EXPECT_EQ(resources_of("-n4 --ntasks-per-gpu=2").gpus(), "2");
   EXPECT_EQ(resources_of("-G a100:2 --ntasks-per-gpu=2").tasks(), 4);
   EXPECT_EQ(resources_of("--gres=scratch:9,gpu:a100:2 --ntasks-per-gpu=3").tasks_per_node(), 6);
-  EXPECT_EQ(resources_of("--gpus-per-socket=a100:2 --sockets-per-node=2").gres(), "gpu:a100:4");
   EXPECT_EQ(resources_of("--ntasks-per-socket=4 --sockets-per-node=2").tasks_per_node(), 8);
   EXPECT_EQ(resources_of("-N2 -B 2:3:1").tasks(), 12);
   EXPECT_EQ(resources_of("--hint=nomultithread").threads_per_core(), 1);

@@ -1,4 +1,4 @@
-// Options that the controller has no field for, put in terms of those that it has.
+// What follows from several options together.
 
 #include "base/text.h"
 #include "cli/slurm/job_options/setters.h"
@@ -44,28 +44,20 @@ Result<> apply_hint(JobOptions& options) {
 }
 
 Result<> apply_gpus_per_socket(JobOptions& options) {
-  if (options.gpus_per_socket.empty()) return {};
+  if (resources(options).gpus_per_socket().empty()) return {};
   pb::Resources& wanted = resources(options);
   if (!wanted.has_min_sockets_per_node()) {
     return fail(Fault::invalid_gres, "--gpus-per-socket option requires --sockets-per-node specification");
   }
-  for (const std::string_view item : split_list(options.gpus_per_socket)) {
-    const std::size_t digits = item.rfind(':') + 1;
-    const auto each = positive_count(item.substr(digits));
-    if (!each) return fail(Fault::invalid_gres, "--gpus-per-socket={}: {}", item, each.error().message);
-    ALLOT_ASSIGN(const std::uint32_t count, product({*each, wanted.min_sockets_per_node()}));
-    *wanted.mutable_gres() +=
-        fmt::format("{}gpu:{}{}", wanted.gres().empty() ? "" : ",", item.substr(0, digits), count);
-  }
-  return pass_on<"SLURM_GPUS_PER_SOCKET">(options, options.gpus_per_socket);
+  return pass_on<"SLURM_GPUS_PER_SOCKET">(options, resources(options).gpus_per_socket());
 }
 
 // The GPUs decide the tasks, or else the tasks decide the GPUs.
 Result<> apply_tasks_per_gpu(JobOptions& options) {
-  const std::uint32_t ratio = options.tasks_per_gpu;
+  const std::uint32_t ratio = resources(options).tasks_per_gpu();
   if (ratio == 0) return {};
   pb::Resources& wanted = resources(options);
-  if (wanted.has_gpus_per_task() || wanted.has_tasks_per_node() || !options.gpus_per_socket.empty()) {
+  if (wanted.has_gpus_per_task() || wanted.has_tasks_per_node() || wanted.has_gpus_per_socket()) {
     return fail(
         "--ntasks-per-gpu is mutually exclusive with --gpus-per-task, --gpus-per-socket and "
         "--ntasks-per-node");
@@ -107,18 +99,14 @@ Result<> apply_node_shape(JobOptions& options) {
 }
 
 Result<> apply_tasks_per_socket(JobOptions& options) {
-  if (options.tasks_per_socket == 0) return {};
+  if (resources(options).tasks_per_socket() == 0) return {};
   pb::Resources& wanted = resources(options);
   if (wanted.has_min_sockets_per_node() && !wanted.has_tasks_per_node()) {
     ALLOT_ASSIGN(const std::uint32_t tasks,
-                 product({wanted.min_sockets_per_node(), options.tasks_per_socket}));
+                 product({wanted.min_sockets_per_node(), wanted.tasks_per_socket()}));
     wanted.set_tasks_per_node(tasks);
-  } else if (!wanted.has_tasks_per_node()) {
-    options.warnings.emplace_back(
-        "--ntasks-per-socket shapes the allocation only with --sockets-per-node; --ntasks-per-node always "
-        "does");
   }
-  return pass_on<"SLURM_NTASKS_PER_SOCKET">(options, std::to_string(options.tasks_per_socket));
+  return pass_on<"SLURM_NTASKS_PER_SOCKET">(options, std::to_string(resources(options).tasks_per_socket()));
 }
 
 void drop_nodes_without_tasks(JobOptions& options) {
@@ -126,6 +114,7 @@ void drop_nodes_without_tasks(JobOptions& options) {
   if (!wanted.has_tasks() || wanted.tasks() >= wanted.min_nodes()) return;
   options.warnings.push_back(fmt::format("can't run {0} processes on {1} nodes, setting nnodes to {0}",
                                          wanted.tasks(), wanted.min_nodes()));
+  wanted.clear_node_counts();
   wanted.set_min_nodes(wanted.tasks());
   wanted.set_max_nodes(wanted.tasks());
 }

@@ -14,33 +14,35 @@ Result<> set_gres(JobOptions& options, std::string_view value) {
   return verbatim<&pb::Resources::mutable_gres>(options, join(items));
 }
 
-// The other flags ask for what holds anyway, or concern shared devices, which cannot be had by the task.
-Result<> check_gres_flags(JobOptions& options, std::string_view value) {
+// The last two flags concern shared devices, which cannot be had by the task.
+Result<> set_gres_flags(JobOptions& options, std::string_view value) {
   ALLOT_TRY(expect_words(
       value, ",",
       {"disable-binding", "enforce-binding", "multiple-tasks-per-sharing", "one-task-per-sharing"}));
-  if (to_lower(value).find("enforce-binding") != std::string::npos) {
-    options.warnings.emplace_back("--gres-flags=enforce-binding has no effect: CPUs are counted, not bound");
-  }
+  const bool enforces = to_lower(value).find("enforce-binding") != std::string::npos;
+  const bool disables = to_lower(value).find("disable-binding") != std::string::npos;
+  if (enforces && disables) return fail("enforce-binding and disable-binding are mutually exclusive");
+  if (enforces) resources(options).set_gres_binding(pb::Resources::ENFORCE_BINDING);
+  if (disables) resources(options).set_gres_binding(pb::Resources::DISABLE_BINDING);
   return {};
 }
 
 constexpr Row kDeviceRows[] = {
     {{"gres", 0, "NAME[:TYPE][:N],...", "SBATCH_GRES", "generic resources on each node"}, set_gres},
-    {{"gres-flags", 0, "FLAGS", "SBATCH_GRES_FLAGS", "enforce-binding has no effect, with a warning"},
-     check_gres_flags},
+    {{"gres-flags", 0, "FLAGS", "SBATCH_GRES_FLAGS", "enforce-binding: only CPUs that are near the GPUs"},
+     set_gres_flags},
     {{"gpus", 'G', "N|TYPE:N", "SBATCH_GPUS", "GPUs in all"}, verbatim<&pb::Resources::mutable_gpus>},
     {{"gpus-per-node", 0, "N|TYPE:N", "SBATCH_GPUS_PER_NODE", "GPUs on each node"},
      verbatim<&pb::Resources::mutable_gpus_per_node>},
     {{"gpus-per-socket", 0, "N|TYPE:N", "", "GPUs for each of --sockets-per-node"},
-     set_text<&JobOptions::gpus_per_socket>},
+     verbatim<&pb::Resources::mutable_gpus_per_socket>},
     {{"gpus-per-task", 0, "N|TYPE:N", "SBATCH_GPUS_PER_TASK", "GPUs for each task"},
      verbatim<&pb::Resources::mutable_gpus_per_task>},
     {{"cpus-per-gpu", 0, "N", "SBATCH_CPUS_PER_GPU", "CPUs for each GPU"},
      parsed<&pb::Resources::set_cpus_per_gpu, positive_count>},
     {{"mem-per-gpu", 0, "SIZE", "SBATCH_MEM_PER_GPU", "memory for each GPU"},
      parsed<&pb::Resources::set_memory_per_gpu_mib, mebibytes>},
-    {{"licenses", 'L', "NAME[:N],...", "", "licences to hold while running"},
+    {{"licenses", 'L', "NAME[:N],...", "", "licences to hold while running; a|b takes either"},
      verbatim<&pb::Resources::mutable_licenses>},
     {{"bb", 0, "SPEC"}},
     {{"bbf", 0, "FILE"}},

@@ -22,9 +22,6 @@ struct JobOptions {
 
   // What complete() turns into fields of the request, once every option is known.
   std::string hint;
-  std::string gpus_per_socket;
-  std::uint32_t tasks_per_gpu = 0;
-  std::uint32_t tasks_per_socket = 0;
 
   std::string exports = "ALL";
   std::string export_file;

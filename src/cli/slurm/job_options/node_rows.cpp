@@ -1,24 +1,75 @@
 #include <array>
+#include <set>
 
 #include "base/text.h"
+#include "base/time.h"
 #include "base/units.h"
 #include "cli/slurm/job_options/setters.h"
 
 namespace allot::cli::job_options {
 namespace {
 
-Result<> set_node_range(JobOptions& options, std::string_view value) {
-  if (value.find_first_of(",:") != std::string_view::npos) {
-    return unsupported_value("give one count or a range, not a list of sizes");
-  }
-  const std::vector<std::string_view> bounds = split(value, '-');
+constexpr std::size_t kMostNodeCounts = 4096;
+
+// `N` or `MIN-MAX`.
+Result<std::pair<std::uint32_t, std::uint32_t>> node_bounds(std::string_view text) {
+  const std::vector<std::string_view> bounds = split(text, '-');
   const auto least = parse_count(bounds.front());
   const auto most = parse_count(bounds.back());
   if (bounds.size() > 2 || !least || !most || *most > INT32_MAX) return fail("not a valid node count");
   if (*most < *least) return fail("Maximum node count {} is less than minimum node count {}", *most, *least);
-  resources(options).set_min_nodes(std::max(static_cast<std::uint32_t>(*least), 1U));
-  resources(options).set_max_nodes(std::max(static_cast<std::uint32_t>(*most), 1U));
+  return std::pair(std::max(static_cast<std::uint32_t>(*least), 1U),
+                   std::max(static_cast<std::uint32_t>(*most), 1U));
+}
+
+// `1,5,9` or `1-9:4`.
+Result<std::set<std::uint32_t>> node_counts(std::string_view text) {
+  std::set<std::uint32_t> counts;
+  for (const std::string_view item : split(text, ',')) {
+    const std::string_view range = item.substr(0, item.find(':'));
+    ALLOT_ASSIGN(const auto bounds, node_bounds(range));
+    const std::uint32_t step =
+        range == item ? 1 : parse_number<std::uint32_t>(item.substr(range.size() + 1)).value_or(0);
+    if (step == 0) return fail("not a valid node count");
+    for (std::uint64_t count = bounds.first; count <= bounds.second; count += step) {
+      counts.insert(static_cast<std::uint32_t>(count));
+      if (counts.size() > kMostNodeCounts) return fail("the limit is {} sizes", kMostNodeCounts);
+    }
+  }
+  return counts;
+}
+
+Result<> set_node_range(JobOptions& options, std::string_view value) {
+  pb::Resources& wanted = resources(options);
+  wanted.clear_node_counts();
+  std::pair<std::uint32_t, std::uint32_t> bounds;
+  if (value.find_first_of(",:") == std::string_view::npos) {
+    ALLOT_ASSIGN(bounds, node_bounds(value));
+  } else {
+    ALLOT_ASSIGN(const std::set<std::uint32_t> counts, node_counts(value));
+    wanted.mutable_node_counts()->Add(counts.begin(), counts.end());
+    bounds = {*counts.begin(), *counts.rbegin()};
+  }
+  wanted.set_min_nodes(bounds.first);
+  wanted.set_max_nodes(bounds.second);
   return {};
+}
+
+Result<> set_switch_wait(JobOptions& options, std::string_view value) {
+  const auto wait = parse_duration(value);
+  if (!wait) return fail("expected a wait of M, M:S, H:M:S, D-H, D-H:M or D-H:M:S");
+  options.request.set_switch_wait_seconds(
+      static_cast<std::uint32_t>(std::min<std::int64_t>(wait->count(), INT32_MAX)));
+  return {};
+}
+
+// `COUNT[@TIME]`, where a count of 0 sets no limit.
+Result<> set_switches(JobOptions& options, std::string_view value) {
+  const std::string_view count = value.substr(0, value.find('@'));
+  const auto switches = parse_number<std::uint32_t>(count);
+  if (!switches) return fail("expected COUNT[@TIME], such as 1@30:00");
+  resources(options).set_switches(*switches);
+  return count == value ? Result<>() : set_switch_wait(options, value.substr(count.size() + 1));
 }
 
 template <auto kMutable, auto kRead>
@@ -52,7 +103,7 @@ Result<> check_wait_all_nodes(JobOptions& /*options*/, std::string_view value) {
 }
 
 constexpr Row kNodeRows[] = {
-    {{"nodes", 'N', "MIN[-MAX]", "", "how many nodes"}, set_node_range},
+    {{"nodes", 'N', "MIN[-MAX]", "", "how many nodes; also a list, such as 1,2,4 or 2-16:2"}, set_node_range},
     {{"use-min-nodes", 0, "", "SBATCH_USE_MIN_NODES", "prefer the low end of that range"},
      parsed<&pb::Resources::set_use_min_nodes, yes_or_no>},
     {{"nodelist", 'w', "HOSTS", "", "use these nodes; with a / in it, a file of them"},
@@ -61,7 +112,7 @@ constexpr Row kNodeRows[] = {
      set_hosts<&pb::Resources::mutable_required_nodes, hosts_in_file>},
     {{"exclude", 'x', "HOSTS", "", "avoid these nodes"},
      set_hosts<&pb::Resources::mutable_excluded_nodes, hosts_or_file>},
-    {{"constraint", 'C', "FEATURES", "SBATCH_CONSTRAINT", "node features, joined by & and |"},
+    {{"constraint", 'C', "FEATURES", "SBATCH_CONSTRAINT", "node features: a&b, a|b, [a|b] or [a*2&b*1]"},
      verbatim<&pb::Resources::mutable_constraint>},
     {{"exclusive", 0, "[yes|no]", "SBATCH_EXCLUSIVE", "take whole nodes"},
      parsed<&pb::Resources::set_exclusive, exclusive_use>},
@@ -83,19 +134,22 @@ constexpr Row kNodeRows[] = {
      check_wait_all_nodes},
     {{"delay-boot", 0, "MINUTES", "SBATCH_DELAY_BOOT", "not needed: no node is rebooted for a job"},
      not_needed},
-    {{"prefer", 0, "FEATURES", "", "no effect, with a warning"},
-     warn<"--prefer has no effect: only --constraint narrows the choice of nodes">},
-    {{"spread-job", 0, "", "SBATCH_SPREAD_JOB", "no effect, with a warning"},
-     warn<"--spread-job has no effect: ask for more nodes with --nodes">},
-    {{"switches", 0, "N[@TIME]", "SBATCH_REQ_SWITCH|SBATCH_WAIT4SWITCH", "no effect, with a warning"},
-     warn<"--switches has no effect: nodes are chosen without regard to the network">},
+    {{"prefer", 0, "FEATURES", "", "features to use in place of --constraint, if that delays nothing"},
+     verbatim<&pb::Resources::mutable_prefer>},
+    {{"contiguous", 0, "", "", "nodes whose names follow each other"},
+     parsed<&pb::Resources::set_contiguous, yes_or_no>},
+    {{"spread-job", 0, "", "SBATCH_SPREAD_JOB", "spread the tasks evenly over as many nodes as are free"},
+     parsed<&pb::Resources::set_spread, yes_or_no>},
+    {{"switches", 0, "N[@TIME]", "SBATCH_REQ_SWITCH", "wait up to TIME for nodes on at most N leaf switches"},
+     set_switches},
+    {{"wait4switch", 0, "TIME", "SBATCH_WAIT4SWITCH", "that TIME alone"}, set_switch_wait},
+    {{"segment", 0, "N", "SBATCH_SEGMENT_SIZE", "take nodes in groups of N, each within a block"},
+     parsed<&pb::Resources::set_segment_nodes, positive_count>},
     {{"batch", 0, "FEATURES", "SBATCH_BATCH"}},
     {{"consolidate-segments"}},
-    {{"contiguous"}},
     {{"core-spec", 'S', "N", "SBATCH_CORE_SPEC"}},
     {{"power", 0, "FLAGS", "SBATCH_POWER"}},
     {{"reboot"}},
-    {{"segment", 0, "N", "SBATCH_SEGMENT_SIZE"}},
     {{"spread-segments"}},
     {{"thread-spec", 0, "N", "SBATCH_THREAD_SPEC"}},
 };

@@ -1,34 +1,40 @@
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/slurm/job_options/setters.h"
 
 namespace allot::cli::job_options {
 namespace {
 
-template <auto kMember>
-Result<> hold_count(JobOptions& options, std::string_view value) {
-  ALLOT_ASSIGN(options.*kMember, positive_count(value));
-  return {};
-}
-
-// cpu=4,gres/gpu:a100=2. Older releases wrote cpu:4 and gres:gpu:2.
+// cpu=4,gres/gpu:a100=2,license/ansys=1. Older releases wrote cpu:4 and gres:gpu:2.
 Result<> set_tres_per_task(JobOptions& options, std::string_view value) {
   std::vector<std::string> gpus;
+  std::vector<std::string> others;
+  std::vector<std::string> licenses;
   for (const std::string_view item : split_list(value)) {
     const std::size_t mark = item.find_last_of("=:");
-    if (mark == std::string_view::npos) return fail("expected cpu=N or gres/gpu[:TYPE]=N");
-    const std::string_view name = item.substr(0, mark);
-    ALLOT_ASSIGN(const std::uint32_t count, positive_count(item.substr(mark + 1)));
-    if (equals_any_case(name, "cpu")) {
-      resources(options).set_cpus_per_task(count);
-    } else if (expect_words(name, "", {"gres/gpu", "gres:gpu"})) {
-      gpus.push_back(std::to_string(count));
-    } else if (expect_words(name, "", {"gres/gpu:", "gres:gpu:"})) {
-      gpus.push_back(fmt::format("{}:{}", name.substr(name.rfind(':') + 1), count));
+    if (mark == std::string_view::npos) return fail("expected cpu=N, gres/NAME[:TYPE]=N or license/NAME=N");
+    const std::string_view tres = item.substr(0, mark);
+    const std::string_view count = item.substr(mark + 1);
+    if (equals_any_case(tres, "cpu")) {
+      ALLOT_TRY((parsed<&pb::Resources::set_cpus_per_task, positive_count>(options, count)));
+      continue;
+    }
+    const auto number = parse_count(count);
+    if (!number) return fail("\"{}\" is not a count", count);
+    const std::string_view kind = tres.substr(0, tres.find_first_of("/:"));
+    const std::string name =
+        fmt::format("{}:{}", tres.substr(std::min(kind.size() + 1, tres.size())), *number);
+    if (name.starts_with(':') || !expect_words(kind, "", {"gres", "license"}))
+      return fail("only cpu, gres/NAME and license/NAME are counted by the task");
+    if (equals_any_case(kind, "license")) {
+      licenses.push_back(name);
     } else {
-      return unsupported_value("only cpu and gres/gpu are counted by the task");
+      name.starts_with("gpu:") ? gpus.push_back(name.substr(name.find(':') + 1)) : others.push_back(name);
     }
   }
   if (!gpus.empty()) resources(options).set_gpus_per_task(join(gpus));
+  if (!others.empty()) resources(options).set_gres_per_task(join(others));
+  if (!licenses.empty()) resources(options).set_licenses_per_task(join(licenses));
   return {};
 }
 
@@ -38,13 +44,15 @@ constexpr Row kTaskRows[] = {
     {{"ntasks-per-node|tasks-per-node", 0, "N", "", "tasks on each node; with --ntasks, at most"},
      parsed<&pb::Resources::set_tasks_per_node, positive_count>},
     {{"ntasks-per-socket", 0, "N", "", "tasks on each socket, at most"},
-     hold_count<&JobOptions::tasks_per_socket>},
+     parsed<&pb::Resources::set_tasks_per_socket, positive_count>},
     {{"ntasks-per-core", 0, "N", "", "tasks on each core, at most"},
      parsed<&pb::Resources::set_tasks_per_core, positive_count>},
-    {{"ntasks-per-gpu", 0, "N", "", "tasks for each GPU"}, hold_count<&JobOptions::tasks_per_gpu>},
+    {{"ntasks-per-gpu", 0, "N", "", "tasks for each GPU"},
+     parsed<&pb::Resources::set_tasks_per_gpu, positive_count>},
     {{"cpus-per-task", 'c', "N", "", "CPUs for each task"},
      parsed<&pb::Resources::set_cpus_per_task, positive_count>},
-    {{"tres-per-task", 0, "LIST", "SBATCH_TRES_PER_TASK", "cpu=N and gres/gpu[:TYPE]=N for each task"},
+    {{"tres-per-task", 0, "LIST", "SBATCH_TRES_PER_TASK",
+      "cpu=N, gres/NAME[:TYPE]=N and license/NAME=N for each task"},
      set_tres_per_task},
     {{"overcommit", 'O', "", "SBATCH_OVERCOMMIT", "allocate for one task a node, however many run"},
      parsed<&pb::Resources::set_overcommit, yes_or_no>},

@@ -174,7 +174,11 @@ constexpr Field kFields[] = {
      [](L l) { return std::string(split(model::reservation_of(l.job, l.request()), ',')[0]); }},
     {"ReservationId", 8, job, ""},
     {"Restarts", 8, job, [](L l) { return to_string(l.job.attempt()); }, spill},
-    {"SegmentSize", 11, job, ""},
+    {"SegmentSize", 11, job,
+     [](L l) {
+       const std::uint32_t nodes = l.request().resources().segment_nodes();
+       return nodes == 0 ? "" : std::to_string(nodes);
+     }},
     {"SLUID", 14, job, ""},
     {"Start", 19, both, start_date, cut},
     {"State", 10, both, [](L l) { return l.state(); }},

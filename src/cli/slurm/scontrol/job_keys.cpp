@@ -83,6 +83,13 @@ Result<> set_throttle(JobEdit& edit, std::string_view value) {
   return {};
 }
 
+Result<> set_switch_seconds(JobEdit& edit, std::string_view value) {
+  const auto seconds = parse_number<std::uint32_t>(value);
+  if (!seconds) return fail("expected a number of seconds");
+  edit.options.request.set_switch_wait_seconds(*seconds);
+  return {};
+}
+
 Result<> set_work_dir(JobEdit& edit, std::string_view value) {
   if (!value.starts_with('/')) return fail("expected an absolute path");
   return apply_option(edit, "chdir", value);
@@ -96,6 +103,7 @@ constexpr JobField kJobKeys[] = {
     {"AdminComment", {}, patch<job_options::verbatim<&pb::JobRequest::mutable_admin_comment>>},
     {"ArrayTaskThrottle", {}, set_throttle},
     {"Comment", "comment"},
+    {"Contiguous", "contiguous"},
     {"CPUsPerGPU", "cpus-per-gpu"},
     {"CPUsPerTask", "cpus-per-task"},
     {"Deadline", "deadline"},
@@ -122,6 +130,7 @@ constexpr JobField kJobKeys[] = {
     {"NumTasks|ReqProcs", "ntasks"},
     {"OverSubscribe|Shared", "oversubscribe"},
     {"Partition", "partition"},
+    {"Prefer", "prefer"},
     {"Priority", "priority"},
     {"QOS", "qos"},
     {"ReqCores", "cores-per-socket"},
@@ -134,9 +143,11 @@ constexpr JobField kJobKeys[] = {
     {"StdErr", "error"},
     {"StdIn", "input"},
     {"StdOut", "output"},
+    {"Switches", "switches"},
     {"TasksPerNode", "ntasks-per-node"},
     {"TimeLimit", {}, set_time_limit},
     {"TimeMin", "time-min"},
+    {"wait-for-switch", {}, set_switch_seconds},
     {"WCKey", "wckey"},
     {"WorkDir", {}, set_work_dir},
 };

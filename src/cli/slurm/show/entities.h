@@ -14,6 +14,7 @@ struct Query {
   Client& client;
   const Style& style;
   std::optional<std::string> name;  // Absent: all of them.
+  Arguments words;                  // All that follow the entity.
 };
 
 int show_jobs(const Query& query);
@@ -24,6 +25,7 @@ int show_partitions(const Query& query);
 int show_config(const Query& query);
 int show_licenses(const Query& query);
 int show_reservations(const Query& query);
+int show_topology(const Query& query);
 int show_daemons(const Query& query);
 int show_hostnames(const Query& query);
 int show_hostlist(const Query& query);

@@ -56,8 +56,16 @@ Value hardware_request(Job job) {
 }
 
 Value task_layout(Job job) {
-  return fmt::format("{}:0:*:{}", job.resources().tasks_per_node(),
+  return fmt::format("{}:0:{}:{}", job.resources().tasks_per_node(),
+                     count_or_any(job.resources().tasks_per_socket()).text(),
                      count_or_any(job.resources().tasks_per_core()).text());
+}
+
+Value switches_wanted(Job job) {
+  const std::chrono::seconds wait{job.request().switch_wait_seconds()};
+  if (job.resources().switches() == 0) return {};
+  if (!job.request().has_switch_wait_seconds()) return job.resources().switches();
+  return fmt::format("{}@{}", job.resources().switches(), format_long_duration(wait));
 }
 
 bool memory_is_per_cpu(Job job) { return job.submission().sizing().has_memory_per_cpu_mib(); }
@@ -190,10 +198,11 @@ constexpr Key<view::JobView> kLaterJobKeys[] = {
     {same_line, "MinTmpDiskNode", [](Job j) { return j.size(j.resources().tmp_disk_mib()); }},
     {new_line, "Features", [](Job j) { return or_null(j.resources().constraint()); }},
     {same_line, "DelayBoot", "00:00:00"},
+    {new_line, "Prefer", [](Job j) { return unless_empty(j.resources().prefer()); }},
     {new_line, "Reservation", [](Job j) { return unless_empty(j.reservation()); }},
     {new_line, "OverSubscribe", [](Job j) { return j.oversubscribe(); }},
     {same_line, "Exclusive", [](Job j) { return j.exclusive(); }},
-    {same_line, "Contiguous", "0"},
+    {same_line, "Contiguous", [](Job j) { return j.resources().contiguous() ? "1" : "0"; }},
     {same_line, "Licenses", [](Job j) { return or_null(j.resources().licenses()); }},
     {same_line, "Network", "(null)"},
     {new_line, "Command", [](Job j) { return or_null(j.command_line()); }},
@@ -204,11 +213,15 @@ constexpr Key<view::JobView> kLaterJobKeys[] = {
     {new_line, "StdErr", [](Job j) { return j.stream_path(Stream::error); }},
     {new_line, "StdIn", [](Job j) { return j.stream_path(Stream::input); }},
     {new_line, "StdOut", [](Job j) { return j.stream_path(Stream::output); }},
+    {new_line, "Switches", switches_wanted},
+    {new_line, "SegmentSize",
+     [](Job j) { return only_if(j.resources().has_segment_nodes(), j.resources().segment_nodes()); }},
     {new_line, "KillOInInvalidDependent", kill_on_invalid_dependency},
     {new_line, "CpusPerTres", [](Job j) { return unless_empty(j.cpus_per_tres()); }},
     {new_line, "MemPerTres", [](Job j) { return unless_empty(j.memory_per_tres()); }},
     {new_line, "TresPerJob", [](Job j) { return unless_empty(j.tres_per_job()); }},
     {new_line, "TresPerNode", [](Job j) { return unless_empty(j.tres_per_node()); }},
+    {new_line, "TresPerSocket", [](Job j) { return unless_empty(j.tres_per_socket()); }},
     {new_line, "TresPerTask", [](Job j) { return unless_empty(j.tres_per_task()); }},
     {new_line, "MailUser", mail_user},
     {same_line, "MailType", mail_events},
@@ -236,7 +249,13 @@ constexpr Key<view::JobView> kStepKeys[] = {
 std::string share_text(const pb::NodeShare& share) {
   std::vector<std::string> gres;
   for (const pb::GresShare& kind : share.gres()) gres.push_back(view::gres_text(kind));
-  return fmt::format("CPUs={} Mem={} GRES={}", share.cpus(), share.memory_mib(), join(gres));
+  std::vector<std::string> ids;
+  for (int at = 0; at + 1 < share.cpu_ranges_size(); at += 2) {
+    const std::uint32_t first = share.cpu_ranges(at);
+    const std::uint32_t last = share.cpu_ranges(at + 1);
+    ids.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
+  }
+  return fmt::format("CPU_IDs={} Mem={} GRES={}", join(ids), share.memory_mib(), join(gres));
 }
 
 // A line for each run of nodes on which the job holds the same.

@@ -40,7 +40,7 @@ constexpr Entity kEntities[] = {
     {"slurmd", 2},
     {"stepid", 2, show_steps},
     {"steps", 2, show_steps},
-    {"topology", 1},
+    {"topology", 1, show_topology},
     {"topoconf", 5},
 };
 
@@ -67,10 +67,10 @@ int run(Client& client, const Style& style, Arguments words) {
     return listing::complain(fmt::format("invalid entity:{} for keyword:show", words[0]));
   if (entity->show == nullptr)
     return report_error("scontrol", fmt::format("'show {}' is not supported", entity->name));
-  if (words.size() > (equals == std::string::npos ? 2 : 1))
+  if (entity->show != show_topology && words.size() > (equals == std::string::npos ? 2 : 1))
     return listing::complain("too many arguments for keyword:show");
 
-  Query query{client, style, std::nullopt};
+  Query query{client, style, std::nullopt, words.subspan(1)};
   if (words.size() == 2) query.name = words[1];
   if (equals != std::string::npos) query.name = words[0].substr(equals + 1);
   return entity->show(query);

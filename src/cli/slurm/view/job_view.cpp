@@ -133,9 +133,19 @@ Cell JobView::least_memory() const {
 }
 
 std::string JobView::tres_per_job() const { return gpus_text(resources().gpus()); }
-std::string JobView::tres_per_task() const { return gpus_text(resources().gpus_per_task()); }
+std::string JobView::tres_per_socket() const { return gpus_text(resources().gpus_per_socket()); }
 std::string JobView::cpus_per_tres() const { return gpus_text(resources().cpus_per_gpu()); }
 std::string JobView::memory_per_tres() const { return gpus_text(resources().memory_per_gpu_mib()); }
+
+std::string JobView::tres_per_task() const {
+  std::vector<std::string> words;
+  if (!resources().gpus_per_task().empty()) words.push_back(gpus_text(resources().gpus_per_task()));
+  for (const std::string_view gres : split_list(resources().gres_per_task()))
+    words.push_back(fmt::format("gres/{}", gres));
+  for (const std::string_view license : split_list(resources().licenses_per_task()))
+    words.push_back(fmt::format("license/{}", license));
+  return join(words);
+}
 
 std::string JobView::tres_per_node() const {
   std::vector<std::string> words;

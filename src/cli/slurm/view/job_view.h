@@ -93,6 +93,7 @@ class JobView {
   // Requests for generic resources, as `gres/gpu:2`. Each is empty if there is none.
   std::string tres_per_job() const;
   std::string tres_per_node() const;
+  std::string tres_per_socket() const;
   std::string tres_per_task() const;
   std::string cpus_per_tres() const;
   std::string memory_per_tres() const;

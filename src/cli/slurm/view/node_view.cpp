@@ -176,6 +176,11 @@ Result<pb::Reply> load_partitions(Client& client) {
   return reply;
 }
 
+std::string over_subscribe(const pb::Partition& partition) {
+  if (partition.exclusive() || (!partition.force_sharing() && partition.jobs_per_cpu() <= 1)) return "NO";
+  return fmt::format("{}:{}", partition.force_sharing() ? "FORCE" : "YES", partition.jobs_per_cpu());
+}
+
 std::string preempt_mode(const pb::ClusterView& cluster, const pb::Partition& partition) {
   return partition.has_preempt_mode() ? model::preempt_mode_name(partition.preempt_mode(), false)
                                       : model::preempt_mode_name(cluster.preempt_mode(), cluster.gang());

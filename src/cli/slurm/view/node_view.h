@@ -53,6 +53,8 @@ Result<pb::Reply> load_partitions(Client& client);
 // The partition's own PreemptMode, or else the cluster's.
 std::string preempt_mode(const pb::ClusterView& cluster, const pb::Partition& partition);
 
+std::string over_subscribe(const pb::Partition& partition);  // NO, YES:4 or FORCE:1
+
 // Whether the caller sees a partition without asking for hidden ones.
 bool is_listed(const pb::ClusterView& cluster, const pb::ClusterView::PartitionView& partition);
 

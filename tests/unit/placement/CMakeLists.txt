@@ -1,0 +1,1 @@
+allot_test(placement_test allot_sched allot_config allot_cli_job_options)
