@@ -55,14 +55,25 @@ Result<> signal_job(const Act& act) {
   return {};
 }
 
+void drop_set_priority(State& state, Job& job) {
+  if (job.request().priority() == 0) return;
+  pb::Submission revision = job.submission->record;
+  revision.mutable_request()->clear_priority();
+  attach(state, job, add_submission(state, std::move(revision)));
+}
+
 Result<> set_hold(const Act& act, pb::Hold hold) {
   if (!act.will_wait() && !act.job.is_underway()) return fail(Fault::job_finished);
   if (act.job.record.hold() == pb::HOLD_ADMIN && !act.is_administrator()) {
     return hold == pb::NOT_HELD ? Result<>(fail(Fault::access_denied, "an administrator holds the job"))
                                 : Result<>();
   }
-  if (act.job.record.hold() != hold)
-    edit(act.state, act.isolate(), [&](pb::JobRecord& record) { record.set_hold(hold); });
+  if (act.job.record.hold() == hold) return {};
+  Job& job = act.isolate();
+  edit(act.state, job, [&](pb::JobRecord& record) {
+    record.set_hold(hold);
+    if (hold == pb::NOT_HELD && act.is_administrator()) drop_set_priority(act.state, job);
+  });
   return {};
 }
 

@@ -87,6 +87,7 @@ Request revised(Request request, Request patch) {
   }
   if (resources.has_min_nodes()) request.mutable_resources()->clear_node_counts();
   if (patch.has_nice()) request.clear_priority();
+  if (patch.priority() > 0) request.clear_nice();
   request.MergeFrom(patch);
   if (request.has_time_limit_minutes() && request.time_limit_minutes() == 0)
     request.set_time_limit_minutes(kUnlimited);

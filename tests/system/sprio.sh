@@ -37,6 +37,12 @@ refused 'Invalid job id: x' sprio -j x
 refused 'Invalid sort specification: z' sprio -S z
 refused 'Unrecognized option: 1' sprio 1
 
+scontrol update JobId="$nice" Priority=5000
+expect '5000 0' field "$nice" '%Q %y'
+scontrol hold "$nice"
+scontrol release "$nice"
+expect 1150 field "$nice" %Q
+
 scontrol update PartitionName=main PriorityJobFactor=6
 expect $'main 3000\ngpu 1500' sprio -h -j "$both" -o '%r %P'
 
