@@ -20,7 +20,8 @@ struct Site {
   std::vector<Uid> administrators;
   // How far the site's clocks are ahead of UTC at a given moment.
   std::chrono::seconds (*utc_offset)(Time) = [](Time) { return std::chrono::seconds{}; };
-  bool work_takes_time = true;  // On a virtual clock it takes none, so the scheduler need put none off.
+  // Work takes no time, so none is put off, and no script runs, so a launch only names its job and node.
+  bool is_simulated = false;
 };
 
 // All of a cluster's live state, as a pure state machine: it reads no clock, starts no thread and does no

@@ -71,7 +71,7 @@ void lay_out(State& state) {
       state.settings(),
       sched::Inventory(std::move(specs), state.site.config.licenses, state.site.config.topology),
       state.partitions, state.now);
-  if (!state.site.work_takes_time) state.scheduler->never_put_off_walks();
+  if (state.site.is_simulated) state.scheduler->never_put_off_walks();
 
   lay_out_reservations(state);
   for (auto& [name, node] : state.nodes) refresh(state, node);

@@ -60,6 +60,10 @@ void send_launch(State& state, const Job& job) {
   launch.set_epoch(state.counters.epoch());
   launch.set_boot_id(job.record.boot_id());
   launch.set_job_id(job.record.id());
+  if (state.site.is_simulated) {
+    state.effects.emplace_back(LaunchEffect{std::move(launch)});
+    return;
+  }
   launch.mutable_user()->set_uid(submission.uid());
   launch.mutable_user()->set_gid(submission.gid());
   *launch.mutable_arguments() = invocation.arguments();

@@ -33,10 +33,9 @@ CpuPicker::CpuPicker(const Demand& demand, const Bucket& bucket, const NodeUsage
   }
 }
 
-bool CpuPicker::is_free(std::uint32_t first, const Round& round) const {
+inline bool CpuPicker::is_free(std::uint32_t first, const Round& round) const {
   const std::uint16_t* const jobs = jobs_on_cpu_.data() + first;
-  return std::all_of(jobs, jobs + round.unit,
-                     [&](std::uint16_t count) { return count < round.fewer_jobs_than; });
+  return (round.unit == 1 ? *jobs : *std::max_element(jobs, jobs + round.unit)) < round.fewer_jobs_than;
 }
 
 std::uint32_t CpuPicker::free_units(std::uint32_t socket, const Round& round) const {

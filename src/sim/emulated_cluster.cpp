@@ -18,7 +18,7 @@ pb::NodeReport report_of(const pb::NodeSpec& node) {
 }  // namespace
 
 EmulatedCluster::EmulatedCluster(model::Config config, Time start, RunTime run_time)
-    : core_({.config = config, .administrators = {kRoot}, .work_takes_time = false}),
+    : core_({.config = config, .administrators = {kRoot}, .is_simulated = true}),
       now_(start),
       run_time_(std::move(run_time)) {
   core_.restored(now_);
