@@ -27,7 +27,7 @@ std::string subject_line(const State& state, const Job& job, pb::MailEvent event
   std::string name = job.request().name();
   std::ranges::replace_if(name, [](unsigned char c) { return c < ' '; }, ' ');
   if (is_summary) {
-    const std::string subject =
+    std::string subject =
         fmt::format("Slurm Array Summary Job_id={0}_* ({0}) Name={1} {2}", record.array_id(), name, type);
     if (event != pb::MAIL_END && event != pb::MAIL_FAIL) return subject;
     const std::uint32_t worst = exit_status_of(state, *job.array);

@@ -153,12 +153,11 @@ void remove_reservation(State& state, const std::string& name) {
 }
 
 void ring_alarm(State& state, Reservation& reservation) {
-  const std::string name = reservation.name();
-  const bool moves_on = model::has_any_flag(reservation.record, pb::Reservation::TIME_FLOAT) &&
-                        !reservation.record.has_fixed_end();
-  if (!moves_on && closing_time(reservation) <= state.now) return end_occurrence(state, name);
-  if (reservation.stale_at > state.now) return review_reservation(state, name);
-  put_into_effect(state, reservation.record);
+  pb::Reservation record = reservation.record;  // What follows may replace or remove the original.
+  const bool moves_on = model::has_any_flag(record, pb::Reservation::TIME_FLOAT) && !record.has_fixed_end();
+  if (!moves_on && closing_time(reservation) <= state.now) return end_occurrence(state, record.name());
+  if (reservation.stale_at > state.now) return review_reservation(state, record.name());
+  put_into_effect(state, std::move(record));
 }
 
 void review_reservation(State& state, const std::string& name) {
