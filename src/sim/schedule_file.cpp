@@ -19,7 +19,7 @@ std::string csv_text(std::string_view text) {
   const std::size_t first = text.find_first_not_of(' ');
   const bool is_formula =
       first != std::string_view::npos && kFormulaStarts.find(text[first]) != std::string_view::npos;
-  const std::string cell = fmt::format("{}{}", is_formula ? "'" : "", text);
+  std::string cell = fmt::format("{}{}", is_formula ? "'" : "", text);
   if (cell.find_first_of(",;\"\t\r\n") == std::string::npos) return cell;
   return fmt::format("\"{}\"", join(split(cell, '"'), "\"\""));
 }

@@ -73,7 +73,8 @@ class TraceBuilder {
     auto* found = std::get_if<JobRow>(&row);
     if (found == nullptr) return {};
     if (trace_.jobs.size() == kMostJobs) return fail("{}: a trace is limited to {} jobs", place(), kMostJobs);
-    if ((total_run_ += found->job.run) > kLongestReplay) {
+    total_run_ += found->job.run;
+    if (total_run_ > kLongestReplay) {
       return fail("{}: the run times add up to over the limit of {} seconds", place(),
                   kLongestReplay.count());
     }

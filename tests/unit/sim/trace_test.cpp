@@ -112,7 +112,7 @@ TEST(Sacct, ReadsAnExportHoweverItWasSaved) {
         absl::StrReplaceAll(clean, {{"\n", "|\n"}}),
         absl::StrReplaceAll(clean, {{"|", " | "}, {"JobID", "JOBID"}, {"ReqTRES", "reqtres"}}),
         absl::StrReplaceAll(clean, {{"|", "\t"}}), absl::StrReplaceAll(clean, {{"|", "^|^"}}), quoted,
-        "$ sacct -P -o JobID,User,Submit\n" + clean, clean + "||||||||\n" + clean}) {
+        "$ sacct -P -o JobID,User,Submit\n" + clean, fmt::format("{0}||||||||\n{0}", clean)}) {
     EXPECT_EQ(jobs_of(trace_of(saved)), jobs_of(trace_of(clean))) << saved;
   }
 }
