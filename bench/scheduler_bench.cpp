@@ -131,6 +131,16 @@ class LoadedCluster {
     return figures;
   }
 
+  // `allot why` for the job so many before the last submitted, or else `allot why --idle`.
+  double explain(std::optional<std::size_t> place) {
+    pb::Request request;
+    pb::WhyQuery& query = *request.mutable_why_query();
+    if (place) query.mutable_job()->set_id(static_cast<std::uint32_t>(limits_.size() - *place));
+    const Microseconds began = cpu_time();
+    core_.answer(caller_, request, {}, now_);
+    return (cpu_time() - began).count();
+  }
+
  private:
   struct End {
     Time at;
@@ -250,6 +260,12 @@ Figures measure(std::uint32_t nodes, std::uint32_t completions) {
   Figures busy = cluster.turn_over(completions, 1ms);
   show("an event every millisecond", busy);
   show("an event every second, so each follows a replanning", cluster.turn_over(completions / 20 + 1, 1s));
+  std::vector<double> explanations;
+  for (std::size_t back = queueing.size(); back >= nodes / 10; back -= nodes / 10)
+    explanations.push_back(cluster.explain(back));
+  fmt::print("  explaining\n");
+  show("a job", explanations, 1000, "ms");
+  show("idle nodes", {cluster.explain(std::nullopt)}, 1000, "ms");
   return busy;
 }
 

@@ -68,7 +68,7 @@ void add_prospects(const Inquiry& inquiry, const Job& job, const sched::Candidat
   const State& state = inquiry.state;
   const bool has_any_way =
       std::ranges::any_of(candidate.shapes, [](const auto& shape) { return !shape->obstacle; });
-  if (!job.entries.queued && has_any_way) return;
+  if (!is_ready(job) && has_any_way) return;
   std::set<const sched::Partition*> told;
   for (const auto& shape : candidate.shapes) {
     const sched::Partition& partition = shape->partition();
@@ -135,7 +135,7 @@ void explain_wait(const Inquiry& inquiry, const Waiter& waiter, pb::Explanation&
     mention_running_tasks(inquiry, *job.array, *explanation.mutable_ending());
   if (code == pb::Reason::RESERVATION) add_awaited_reservation(inquiry.state, candidate, explanation);
   add_prospects(inquiry, job, candidate, explanation);
-  if (job.entries.queued) add_start(inquiry, candidate, explanation);
+  if (is_ready(job)) add_start(inquiry, candidate, explanation);
   for (pb::Suggestion& suggestion : suggest(inquiry, waiter))
     *explanation.add_suggestions() = std::move(suggestion);
 }

@@ -48,6 +48,11 @@ void explain_dependencies(const Inquiry& inquiry, const Job& job, pb::Explanatio
 void explain_priority(const Inquiry& inquiry, const sched::Candidate& candidate, const sched::Shape& shape,
                       pb::Prospect& prospect);
 
+// Whether the job is the scheduler's to start. A task may stay queued for a while after its array has filled.
+inline bool is_ready(const Job& job) {
+  return job.entries.queued && (job.array == nullptr || !job.array->is_full());
+}
+
 // Whether the shape has no obstacle, and no reservation that has yet to begin or is gone.
 bool is_open_now(const sched::Shape& shape, Time now);
 

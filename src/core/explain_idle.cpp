@@ -1,6 +1,7 @@
 // Why nodes and GPUs are idle: what the first job of each waiting request finds on each of them.
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/explain_nodes.h"
 #include "core/tracking.h"
@@ -8,9 +9,9 @@
 namespace allot::core {
 namespace {
 
-constexpr std::size_t kMostJobsScanned = 50'000;
+constexpr std::size_t kMostJobsScanned = 10'000;
 constexpr std::size_t kMostRequestsJudged = 100;
-constexpr std::size_t kMostIdleVerdicts = 20'000;
+constexpr std::size_t kMostIdleVerdicts = 10'000;
 constexpr std::size_t kMostIdleGroups = 200;
 
 // Waiting jobs that make the same request.
@@ -85,20 +86,30 @@ class IdleSurvey {
     std::vector<Row> rows;
   };
 
+  // Those that the scheduler is looking at come first, in case there are too many.
   void gather_jobs() {
     std::map<pb::Reason::Code, pb::Idleness::Jobs> not_eligible;
-    std::size_t scanned = 0;
-    for (auto entry = state_.jobs.begin(); entry != state_.jobs.end() && scanned < kMostJobsScanned;
-         ++entry, ++scanned) {
-      const Job& job = *entry->second;
-      if (job.phase() != Phase::waiting || (job.entries.queued && add_contender(job))) continue;
+    std::unordered_set<JobKey> seen;
+    std::uint64_t tasks_left = state_.unfinished_tasks - state_.scheduler->timeline().holding_count();
+    const auto take = [&](JobKey key) {
+      if (seen.size() == kMostJobsScanned || !seen.insert(key).second) return;
+      const Job& job = *state_.find_job(key);
+      tasks_left -= job.task_count();
+      if (is_ready(job) && add_contender(job)) return;
       const pb::Reason::Code code = current_reason(state_, job).code();
       pb::Idleness::Jobs& jobs = not_eligible[code];
       if (jobs.count() == 0) *jobs.mutable_first() = inquiry_.mention(job);
       jobs.mutable_reason()->set_code(code);
       jobs.set_count(jobs.count() + job.task_count());
+    };
+    for (const auto& [ticket, entry] :
+         state_.scheduler->queue().entries() | std::views::take(kMostJobsScanned))
+      take(ticket.job);
+    for (const auto& [name, group] : state_.name_groups | std::views::take(kMostJobsScanned)) {
+      for (const auto& [rank, key] : group.waiting | std::views::take(kMostJobsScanned - seen.size()))
+        take(key);
     }
-    report_.set_jobs_not_examined(state_.jobs.size() - scanned);
+    report_.set_jobs_not_examined(tasks_left);
     for (auto& [code, jobs] : not_eligible) *report_.add_not_eligible() = std::move(jobs);
   }
 
@@ -215,7 +226,8 @@ class IdleSurvey {
 }  // namespace
 
 Result<pb::Idleness> explain_idleness(const Inquiry& inquiry) {
-  ALLOT_TRY(inquiry.actor.require(Operation::view_private));
+  if (!inquiry.actor.may(Operation::view_private))
+    return fail(Fault::access_denied, "only an administrator may ask why nodes are idle");
   return IdleSurvey(inquiry).run();
 }
 

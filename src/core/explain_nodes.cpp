@@ -10,7 +10,7 @@ namespace {
 
 using Finding = pb::NodeFinding;
 
-constexpr std::size_t kMostNodesJudged = 10'000;
+constexpr std::size_t kMostNodesJudged = 10'000;  // Over all of a job's partitions.
 constexpr std::size_t kMostNodesNamed = 1000;
 constexpr std::size_t kMostFindingsWithOwnDetail = 12;
 constexpr std::size_t kMostLicenseClaimants = 5;
@@ -18,8 +18,11 @@ constexpr std::size_t kMostLicenseClaimants = 5;
 // Sorts a partition's nodes into findings: whole sets where it can, and then one node at a time.
 class NodeCensus {
  public:
-  NodeCensus(const Inquiry& inquiry, const sched::Search& search)
-      : inquiry_(inquiry), search_(search), rest_(search.view().partition->nodes) {}
+  NodeCensus(const Inquiry& inquiry, const sched::Search& search, std::size_t most_judged)
+      : inquiry_(inquiry),
+        search_(search),
+        most_judged_(most_judged),
+        rest_(search.view().partition->nodes) {}
 
   void take(const std::string& constraint, pb::Prospect& prospect) {
     for (const auto& [kind, nodes] : sched::nodes_ruled_out(search_.demand()))
@@ -31,9 +34,9 @@ class NodeCensus {
       if (size.kind == Finding::TOO_SMALL && size.shortfall.resource != "mem") settle(bucket.nodes, size, "");
     }
     const sched::NodeSet& usable = search_.timeline().usable();
-    judge_each(rest_ & search_.demand().required);
-    judge_each(rest_ - usable, kMostNodesJudged / 2);
-    judge_each(rest_ & usable);
+    judge_each(rest_ & search_.demand().required, most_judged_);
+    judge_each(rest_ - usable, most_judged_ / 2);
+    judge_each(rest_ & usable, most_judged_);
     settle(sched::NodeSet(rest_), {Finding::NOT_EXAMINED}, "");
     for (const auto& [key, builder] : findings_) add_room(*prospect.add_nodes() = builder.build(inquiry_));
   }
@@ -57,7 +60,7 @@ class NodeCensus {
     rest_ -= nodes;
   }
 
-  void judge_each(const sched::NodeSet& nodes, std::size_t most = kMostNodesJudged) {
+  void judge_each(const sched::NodeSet& nodes, std::size_t most) {
     const bool may_see = may_see_nodes(inquiry_.state, inquiry_.actor);
     for (auto index = nodes.find_first(); index != sched::NodeSet::npos && judged_ < most;
          index = nodes.find_next(index)) {
@@ -100,6 +103,7 @@ class NodeCensus {
 
   const Inquiry& inquiry_;
   const sched::Search& search_;
+  std::size_t most_judged_;
   sched::NodeSet rest_;
   std::map<Key, FindingBuilder> findings_;
   std::size_t judged_ = 0;
@@ -175,7 +179,7 @@ Finding FindingBuilder::build(const Inquiry& inquiry) const {
 void explain_resources(const Inquiry& inquiry, const pb::Resources& asked, const sched::Candidate& candidate,
                        const sched::Shape& shape, pb::Prospect& prospect) {
   const sched::Search search = search_of(inquiry.state, candidate, shape);
-  NodeCensus(inquiry, search).take(asked.constraint(), prospect);
+  NodeCensus(inquiry, search, kMostNodesJudged / candidate.shapes.size()).take(asked.constraint(), prospect);
   for (const sched::LicenseVerdict& verdict : sched::judge_licenses(search))
     *prospect.add_licenses() = license_finding(inquiry, verdict);
 }

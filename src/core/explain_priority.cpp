@@ -92,7 +92,7 @@ void explain_priority(const Inquiry& inquiry, const sched::Candidate& candidate,
   std::set<JobKey> named;
   for (const auto& [ticket, its_shape] : ahead.first) {
     const Job& job = *state.find_job(ticket.job);
-    if (!named.insert(job.key()).second) {
+    if (!is_ready(job) || !named.insert(job.key()).second) {
       prospect.set_ahead_count(prospect.ahead_count() - 1);
     } else if (may_see(state, inquiry.actor, job)) {
       const Rival them = rival(job.entries.queued->credentials, *its_shape);

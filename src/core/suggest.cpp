@@ -14,11 +14,12 @@ constexpr std::size_t kMostSuggestions = 4;
 constexpr std::size_t kMostChangesCombined = 3;
 constexpr std::size_t kMostPartitionsTried = 16;
 constexpr std::size_t kMostPartitionsSuggested = 2;
+constexpr std::size_t kFewestHalvings = 5;
 
 // A trial may visit every node, so a larger cluster is allowed fewer.
 std::size_t trials_allowed(const State& state) {
   constexpr std::size_t kNodeVisits = 1'000'000;
-  return std::clamp<std::size_t>(kNodeVisits / (state.configured_nodes.size() + 1), 40, 300);
+  return std::clamp<std::size_t>(kNodeVisits / (state.configured_nodes.size() + 1), 16, 300);
 }
 
 // The owner's other groups are known only when the owner asks.
@@ -115,11 +116,17 @@ class Suggester {
     return patch;
   }
 
-  // Given positions that start the job, turns each dial back up as far as it will go.
+  // Given positions that start the job, turns each dial back up as far as it will go. Where trials are
+  // scarce it stops short of the exact figure, and leaves some for the other suggestions.
   void raise_and_suggest(Positions positions) {
     for (std::size_t dial = 0; dial < dials_.size(); ++dial) {
+      const std::size_t kept =
+          trials_left_ - std::min(trials_left_, std::max(trials_left_ / 3, kFewestHalvings));
       for (std::uint64_t too_much = dials_[dial].asked; positions[dial] + 1 < too_much;) {
-        if (trials_left_ == 0) return;
+        if (trials_left_ == kept) {
+          if (positions[dial] == dials_[dial].least) return;  // That would say nothing of what is possible.
+          break;
+        }
         Positions tried = positions;
         tried[dial] += (too_much - positions[dial]) / 2;
         if (starts(patch_for(tried))) {

@@ -44,6 +44,7 @@ class Timeline {
   std::uint64_t size_version() const { return size_version_; }
 
   const Occupant* find(JobKey job) const;
+  std::size_t holding_count() const { return holdings_.size(); }
   const Occupant& hold(JobKey job, Holding holding, pb::PreemptMode yields_by);
   void release(JobKey job);
 

@@ -79,7 +79,6 @@ revive
 says "Job $past was preempted by job $urgent of root at " allot why "$past"
 says "Job $past was preempted by another user's job at " as "$U1" allot why "$past"
 says 'Attempt 1 was requeued by root at ' as "$U1" allot why "$past"
-says "on its owner's hold" as "$U1" allot why "$past"
 says '"code": "held_by_user"' as "$U1" allot why --json "$past"
 says "Job $job was cancelled by root at " as "$U1" allot why "$job"
 says "Array $array has 3 tasks: 3 ended." as "$U1" allot why "$array"

@@ -58,8 +58,7 @@ std::string tell_idleness(const pb::Idleness& idleness, Time now) {
   if (idleness.nodes_not_examined() > 0)
     text += fmt::format("Not examined: {} more.\n", counted(idleness.nodes_not_examined(), "node"));
   if (idleness.jobs_not_examined() > 0)
-    text += fmt::format("Not examined: the last {} in the queue.\n",
-                        counted(idleness.jobs_not_examined(), "job"));
+    text += fmt::format("Not examined: {}.\n", counted(idleness.jobs_not_examined(), "waiting job"));
   std::vector<Row> rows;
   for (const pb::Idleness::Jobs& jobs : idleness.not_eligible()) {
     rows.push_back({jobs_of(jobs), fmt::format("{} {}", agree(jobs.count(), "waits", "each wait"),

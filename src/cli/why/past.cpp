@@ -10,6 +10,9 @@
 namespace allot::cli::why {
 namespace {
 
+// Every job spends a moment in the queue.
+constexpr Duration kShortestWaitTold{500};
+
 std::string preemptor_of(const pb::Preemption& preemption) {
   if (!preemption.has_by_job()) return "another user's job";
   return fmt::format("job {} of {}", preemption.by_job(), user_name(preemption.by_uid()));
@@ -92,7 +95,7 @@ std::string tell_interruption(const pb::JobRecord& job, Time now) {
 
 std::string tell_waits(const pb::JobRecord& attempt, Time now) {
   std::vector<pb::Wait> waits(attempt.waits().begin(), attempt.waits().end());
-  std::erase_if(waits, [](const pb::Wait& wait) { return wait.duration_ms() <= 0; });
+  std::erase_if(waits, [](const pb::Wait& wait) { return Duration{wait.duration_ms()} < kShortestWaitTold; });
   std::ranges::stable_sort(waits, std::greater{}, &pb::Wait::duration_ms);
   Duration total{0};
   std::vector<Row> rows;

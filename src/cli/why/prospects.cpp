@@ -34,7 +34,8 @@ std::vector<std::string> needs_of(const pb::Resources& asked, const pb::Sizing& 
   if (sizing.memory_per_node_mib() > 0) {
     needs.push_back(amount_of("mem", sizing.memory_per_node_mib()) + (is_spread ? " each" : ""));
   } else if (sizing.has_memory_per_node_mib() && memory > 0) {
-    needs.emplace_back(is_spread ? "all their memory" : "all its memory");
+    needs.push_back(fmt::format("all {} memory{}", is_spread ? "their" : "its",
+                                asked.has_memory_per_node_mib() ? "" : " (the default without --mem)"));
   } else if (memory > 0) {
     needs.push_back(amount_of("mem", memory) + in_all);
   }

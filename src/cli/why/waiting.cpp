@@ -40,6 +40,8 @@ std::string headline(const Story& story) {
 }
 
 std::string when_ended(const pb::Mentions& ending) {
+  if (std::ranges::count(ending.first(), pb::PREEMPTED, &pb::Mention::state) == ending.first_size())
+    return fmt::format("when the grace time of {} ends", names_of(ending));
   const bool all_reach_limits = std::ranges::all_of(ending.first(), [](const pb::Mention& mention) {
     return mention.kind() == pb::Mention::JOB && model::is_active(mention.state());
   });
@@ -111,7 +113,11 @@ std::string describe_awaited(const pb::Awaited& awaited, Time now) {
   const pb::Mentions& jobs = awaited.jobs();
   const bool has_failed = term.status() == Term::FAILED;
   if (term.has_due_ms()) return "the delay ends at " + future_time(from_ms(term.due_ms()), now);
-  if (jobs.first().empty()) return has_failed ? fmt::format("that job did not {}", demand_of(term)) : "";
+  if (jobs.first().empty()) {
+    return fmt::format("{} {} {}",
+                       term.kind() == Term::SINGLETON ? "an earlier job of the same name" : "that job",
+                       has_failed ? "did not" : "must", demand_of(term));
+  }
   const pb::Mention& first = jobs.first(0);
   std::string text = fmt::format("{} {} {}", names_of(jobs), has_failed ? "had to" : "must", demand_of(term));
   if (!first.has_state()) return text;

@@ -9,6 +9,7 @@
 #include "cli/client.h"
 #include "cli/terminal.h"
 #include "cli/why/story.h"
+#include "model/job_facts.h"
 #include "model/selector.h"
 
 namespace allot::cli::why {
@@ -60,7 +61,8 @@ Result<Story> recall_job(Client& client, const pb::JobSelector& selector) {
     }
   };
   ALLOT_TRY(client.for_each_page(history_of(selector, false), take));
-  if (present.has_job()) return story;
+  // One that is still in the queue was kept from this user there.
+  if (present.has_job() && !model::is_active(present.job().state())) return story;
   return fail(Fault::invalid_job_id, "neither the queue nor history has a job {} that you may see",
               model::selector_label(selector));
 }

@@ -42,7 +42,7 @@ class SuggestionRun {
     conf += pick({"", "", "SchedulerType=sched/builtin\n", "SchedulerParameters=bf_max_job_test=2\n"});
     conf += pick({"", "PriorityType=priority/basic\n", "PriorityWeightAge=1000\nPriorityMaxAge=60\n",
                   "PriorityWeightJobSize=1000\nPriorityWeightPartition=100\n"});
-    conf += pick({"", "", "PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE\n"});
+    conf += pick({"", "", "PreemptType=preempt/partition_prio\nPreemptMode=CANCEL\n"});
     for (int node = 1; node <= 5; ++node) {
       conf += fmt::format("NodeName=n{} CPUs={}", node, pick({"2", "4", "8"}));
       conf += " RealMemory=" + pick({"1000", "2000"});
@@ -73,13 +73,14 @@ class SuggestionRun {
       return act(fmt::format("finish {}", running[random_() % running.size()]));
     std::string line = fmt::format("as {} submit", raw(kOwner));
     const std::vector<std::string> themes[] = {
-        {"cpus=1", "cpus=3", "tasks=6", "nodes=2", "nodes=3 tasks=6", "exclusive"},
-        {"", "", "", "gpus=2", "gres=gpu:a:2", "gres=gpu:1", "licenses=solver:2"},
+        {"cpus=1", "cpus=3", "tasks=6", "nodes=2", "nodes=3 tasks=6", "nodes=2 contiguous", "exclusive"},
+        {"", "", "", "gpus=2", "gres=gpu:a:2", "gres=gpu:1", "licenses=solver:2", "gpus-per-task=1"},
         {"", "mem=300", "mem=900"},
         {"", "time=5", "time=20", "time=50", "time=90", "time=50 time-min=10"},
         {"", "", "", "constraint=fast", "nodelist=n1", "partition=some", "partition=some,all",
-         "reservation=a", "prefer=fast"},
-        {"", "", "", "", "", "", "hold", "begin=900", "array=1-3", "array=1-3%1", "dependency=singleton"}};
+         "reservation=a", "prefer=fast", "exclude=n[4-5]"},
+        {"", "", "", "", "", "", "hold", "begin=900", "array=1-3", "array=1-3%1", "dependency=singleton",
+         "nice=100"}};
     for (const auto& theme : themes) line += " " + pick(theme);
     act(line);
   }
