@@ -34,7 +34,7 @@ class Variables {
 };
 
 // `4(x2),1`.
-std::string count_runs(const pb::Allocation& allocation, std::uint32_t (pb::NodeShare::*count)() const) {
+std::string count_runs(const pb::Allocation& allocation, const auto& count) {
   std::vector<std::string> runs;
   const auto& shares = allocation.shares();
   for (auto run = shares.begin(); run != shares.end();) {
@@ -131,9 +131,16 @@ void describe_allocation(State& state, const Job& job, Variables& variables) {
   variables.set("SLURM_NODELIST", nodes);
   variables.set("SLURM_JOB_NUM_NODES", allocation.shares_size());
   variables.set("SLURM_NNODES", allocation.shares_size());
-  variables.set("SLURM_JOB_CPUS_PER_NODE", count_runs(allocation, &pb::NodeShare::cpus));
 
   const pb::Resources& asked = job.request().resources();
+  const sched::Inventory& inventory = state.scheduler->inventory();
+  // Threads that the job holds and has said it will not use are left out.
+  const auto usable_cpus = [&](const pb::NodeShare& share) -> std::uint32_t {
+    const auto node = asked.threads_per_core() > 0 ? inventory.find_node(share.node()) : std::nullopt;
+    const std::uint32_t threads = node ? inventory.bucket_with(*node).layout.per_core : 1;
+    return sched::divide_up(share.cpus(), threads) * std::clamp(asked.threads_per_core(), 1U, threads);
+  };
+  variables.set("SLURM_JOB_CPUS_PER_NODE", count_runs(allocation, usable_cpus));
   if (asked.has_tasks() || asked.has_tasks_per_node()) {
     std::uint64_t tasks = 0;
     for (const pb::NodeShare& share : allocation.shares()) tasks += share.tasks();
@@ -141,21 +148,20 @@ void describe_allocation(State& state, const Job& job, Variables& variables) {
     variables.set("SLURM_NPROCS", tasks);
     variables.set("SLURM_TASKS_PER_NODE", count_runs(allocation, &pb::NodeShare::tasks));
   } else {  // As many tasks as the CPUs would hold.
-    pb::Allocation filled = allocation;
-    for (pb::NodeShare& share : *filled.mutable_shares())
-      share.set_tasks(share.cpus() / std::max(asked.cpus_per_task(), 1U));
-    variables.set("SLURM_TASKS_PER_NODE", count_runs(filled, &pb::NodeShare::tasks));
+    const auto tasks = [&](const pb::NodeShare& share) {
+      return usable_cpus(share) / std::max(asked.cpus_per_task(), 1U);
+    };
+    variables.set("SLURM_TASKS_PER_NODE", count_runs(allocation, tasks));
   }
 
   const pb::NodeShare& first = allocation.shares(0);
   variables.set("ENVIRONMENT", "BATCH");
   variables.set("HOSTNAME", first.node());
   variables.set("SLURMD_NODENAME", first.node());
-  const sched::Inventory& inventory = state.scheduler->inventory();
   const auto address = inventory.topology().address_of(inventory.find_node(first.node()), first.node());
   variables.set("SLURM_TOPOLOGY_ADDR", address.path);
   variables.set("SLURM_TOPOLOGY_ADDR_PATTERN", address.pattern);
-  variables.set("SLURM_CPUS_ON_NODE", first.cpus());
+  variables.set("SLURM_CPUS_ON_NODE", usable_cpus(first));
   for (const std::string_view name : {"SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_GTIDS"})
     variables.set(name, "0");
   if (const pb::NodeSpec* node = state.node_named(first.node()).spec)

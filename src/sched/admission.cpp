@@ -52,10 +52,10 @@ IdleSample::IdleSample(const Demand& demand, const Inventory& inventory, std::ui
     const NodeFit fit(demand, bucket, bucket.memory, idle);
     const auto ideal = fit.most();
     if (!ideal) continue;
+    const std::uint64_t for_gpus = demand.job_gpus == 0 ? 0 : divide_up(demand.job_gpus, ideal->job_gpus);
     const std::uint64_t enough =
         helpings *
-        std::max<std::uint64_t>({demand.min_nodes, divide_up(demand.tasks, ideal->tasks),
-                                 divide_up(demand.job_gpus, std::max<std::uint64_t>(ideal->job_gpus, 1))});
+        std::max<std::uint64_t>({demand.min_nodes, divide_up(demand.tasks, ideal->tasks), for_gpus});
     std::uint64_t& count = counts[{*ideal, feature_class(demand, bucket)}];
     for (const NodeIndex node : bucket.members) {
       if (count >= enough) {
@@ -91,6 +91,15 @@ struct IdleFit {
   std::uint32_t fewest_nodes = 1;
 };
 
+// Whether there is room enough, were it all the same which nodes have it. One helping settles that.
+bool has_room_when_idle(Demand demand, const Inventory& inventory) {
+  demand.arrangement = Arrangement::any;
+  demand.alternatives.clear();
+  demand.quotas.clear();
+  demand.node_counts.clear();
+  return choose(demand, inventory, IdleSample(demand, inventory, 1).offers).has_value();
+}
+
 // More offers never hurt, so a fit to a sample is a fit. Where it matters which nodes they are, the sample
 // grows.
 std::optional<IdleFit> fit_when_idle(const Demand& demand, const Inventory& inventory) {
@@ -100,6 +109,7 @@ std::optional<IdleFit> fit_when_idle(const Demand& demand, const Inventory& inve
     if (auto parts = choose(demand, inventory, sample.offers))
       return IdleFit{std::move(*parts), fewest_offers(demand, std::move(sample.offers))};
     if (sample.is_whole || !weighs_all_offers(demand)) return std::nullopt;
+    if (helpings == 1 && !has_room_when_idle(demand, inventory)) return std::nullopt;
   }
 }
 
@@ -135,7 +145,7 @@ Obstacle judge_misfit(Demand demand, std::uint32_t own_max_nodes, const Partitio
     }
   }
   const std::size_t nodes = partition.nodes.count();
-  const IdleSample sample(demand, inventory, weighs_all_offers(demand) ? nodes : 1);
+  const IdleSample sample(demand, inventory, has_room_when_idle(demand, inventory) ? nodes : 1);
   if (demand.min_nodes > nodes && (!sample.offers.empty() || nodes == 0))
     return over_node_limit(partition, demand.min_nodes, nodes);
   const std::uint64_t cpus = std::uint64_t{demand.tasks} * demand.cpus_per_task;

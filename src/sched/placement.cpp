@@ -155,45 +155,70 @@ class Chooser {
   const Topology& topology_;
 };
 
-// Every node gets one, and the rest fills the nodes in order, or as evenly as their room allows.
-void deal(const Bids& chosen, std::uint32_t Bid::* most, std::uint64_t total, bool evenly, const auto& give) {
+// How much of something one node may get.
+struct Portions {
+  std::uint64_t least = 1;
+  std::uint64_t most = 1;
+};
+
+// Every node gets its least, and the rest fills the nodes in order, or as evenly as their room allows.
+void deal(std::span<const Portions> nodes, std::uint64_t total, bool evenly, const auto& give) {
   const auto sum_up_to = [&](std::uint64_t level) {
     std::uint64_t sum = 0;
-    for (const Bid& bid : chosen) sum += std::min<std::uint64_t>(bid.*most, level);
+    for (const Portions& node : nodes) sum += std::clamp(level, node.least, node.most);
     return sum;
   };
-  std::uint64_t floor = 1;  // What every node gets that has the room.
-  for (std::uint64_t too_high = total + 1; evenly && floor + 1 < too_high;) {
-    const std::uint64_t middle = std::midpoint(floor, too_high);
-    (sum_up_to(middle) <= total ? floor : too_high) = middle;
+  std::uint64_t level = 1;  // What every node gets that has the room.
+  for (std::uint64_t too_high = total + 1; evenly && level + 1 < too_high;) {
+    const std::uint64_t middle = std::midpoint(level, too_high);
+    (sum_up_to(middle) <= total ? level : too_high) = middle;
   }
-  std::uint64_t spare = total - sum_up_to(floor);
-  for (std::size_t at = 0; at < chosen.size(); ++at) {
-    const std::uint64_t room = chosen[at].*most;
-    const std::uint64_t base = std::min(room, floor);
-    const std::uint64_t extra = std::min({room - base, spare, evenly ? 1 : total});
+  std::uint64_t spare = total - sum_up_to(level);
+  for (std::size_t at = 0; at < nodes.size(); ++at) {
+    const std::uint64_t base = std::clamp(level, nodes[at].least, nodes[at].most);
+    const std::uint64_t extra = std::min({nodes[at].most - base, spare, evenly ? 1 : total});
     spare -= extra;
     give(at, base + extra);
   }
 }
 
-std::vector<Part> spread(const Demand& demand, Bids chosen) {
+// A node's first task may bring CPUs for more, in its core or with its GPUs. Those are used up first.
+void deal_tasks(const Demand& demand, const Inventory& inventory, const Bids& chosen, std::span<Part> parts) {
+  const Amounts idle;
+  std::vector<Portions> nodes;
+  std::uint64_t paid_for = 0;
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    const NodeFit fit(demand, inventory, parts[at].node, idle);
+    Load load = parts[at].load;
+    const std::uint64_t cpus = demand.even_tasks || demand.whole_nodes() ? 0 : fit.cpus(load);
+    while (load.tasks < chosen[at].tasks && fit.cpus({load.tasks + 1, load.job_gpus}) == cpus) ++load.tasks;
+    nodes.push_back({load.tasks, chosen[at].tasks});
+    paid_for += load.tasks;
+  }
+  const bool are_enough = paid_for >= demand.tasks;
+  for (Portions& node : nodes) node = are_enough ? Portions{1, node.least} : node;
+  deal(nodes, demand.tasks, demand.even_tasks || are_enough, [&](std::size_t at, std::uint64_t tasks) {
+    parts[at].load.tasks = static_cast<std::uint32_t>(tasks);
+  });
+}
+
+std::vector<Part> spread(const Demand& demand, const Inventory& inventory, Bids chosen) {
+  if (chosen.size() == 1)
+    return {{chosen[0].node, {std::max(demand.tasks, demand.least_tasks_on_a_node()), demand.job_gpus}}};
   std::ranges::sort(chosen, {}, &Bid::node);
   std::vector<Part> parts;
   parts.reserve(chosen.size());
   for (const Bid& bid : chosen) parts.push_back({bid.node, NodeFit::least_load(demand)});
   if (demand.job_gpus > 0) {
-    deal(chosen, &Bid::gpus, demand.job_gpus, demand.even_tasks, [&](std::size_t at, std::uint64_t gpus) {
+    std::vector<Portions> nodes;
+    for (const Bid& bid : chosen) nodes.push_back({.most = bid.gpus});
+    deal(nodes, demand.job_gpus, demand.even_tasks, [&](std::size_t at, std::uint64_t gpus) {
       parts[at].load.job_gpus = gpus;
       if (demand.tasks_per_gpu > 0)
         parts[at].load.tasks = static_cast<std::uint32_t>(gpus * demand.tasks_per_gpu);
     });
   }
-  if (demand.tasks > 0 && demand.tasks_per_gpu == 0) {
-    deal(chosen, &Bid::tasks, demand.tasks, demand.even_tasks, [&](std::size_t at, std::uint64_t tasks) {
-      parts[at].load.tasks = static_cast<std::uint32_t>(tasks);
-    });
-  }
+  if (demand.tasks > 0 && demand.tasks_per_gpu == 0) deal_tasks(demand, inventory, chosen, parts);
   return parts;
 }
 
@@ -206,7 +231,7 @@ std::optional<std::vector<Part>> choose(const Demand& demand, const Inventory& i
   auto chosen = selection::Chooser(demand, inventory.topology())
                     .by_size(selection::rank_offers(demand, inventory, offers));
   if (!chosen) return std::nullopt;
-  return selection::spread(demand, std::move(*chosen));
+  return selection::spread(demand, inventory, std::move(*chosen));
 }
 
 bool weighs_all_offers(const Demand& demand) {

@@ -43,6 +43,19 @@ TEST(Cpus, FollowTheTasksLayout) {
             "n1 cpus=0-1,8-9");
 }
 
+TEST(Cpus, ThatComeWithACoreAreUsedBeforeMoreAreTaken) {
+  const auto tasks_of = [](std::string_view options) {
+    const pb::Allocation allocation =
+        Yard({"NodeName=n[1-3] Sockets=2 CoresPerSocket=2 ThreadsPerCore=2"}).start(options);
+    std::vector<std::uint32_t> tasks;
+    for (const pb::NodeShare& share : allocation.shares()) tasks.push_back(share.tasks());
+    return tasks;
+  };
+  EXPECT_THAT(tasks_of("-N2 -n5"), testing::ElementsAre(3, 2));
+  EXPECT_THAT(tasks_of("-N3 -n10"), testing::ElementsAre(6, 2, 2));
+  EXPECT_THAT(tasks_of("-N3 -n4"), testing::ElementsAre(2, 1, 1));
+}
+
 TEST(Cpus, MaxCpusPerSocketCountsAllOfThePartitionsJobs) {
   Yard yard({"NodeName=n1 Sockets=2 CoresPerSocket=4", "MaxCPUsPerSocket=2"});
   EXPECT_THAT(yard.refusal("-c5"), HasSubstr("MaxCPUsPerSocket=2"));

@@ -98,7 +98,9 @@ class JobView {
   std::string cpus_per_tres() const;
   std::string memory_per_tres() const;
 
-  const char* oversubscribe() const { return resources().oversubscribe() ? "YES" : "NO"; }
+  const char* oversubscribe() const {
+    return resources().oversubscribe() || record_->allocation().jobs_per_cpu() > 1 ? "YES" : "NO";
+  }
   const char* exclusive() const;
   std::string exit_code() const;
   std::string command_line() const;
