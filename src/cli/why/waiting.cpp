@@ -19,7 +19,7 @@ using Term = pb::DependencyTerm;
 std::string headline(const Story& story) {
   const pb::Explanation& present = story.present;
   const pb::Reason& reason = present.job().reason();
-  const std::string waits = fmt::format("waits {}", cause_of(reason.code()));
+  std::string waits = fmt::format("waits {}", cause_of(reason.code()));
   switch (reason.code()) {
     case pb::Reason::NONE: return "is about to be considered";
     case pb::Reason::HELD_BY_USER: return "is held by its owner";

@@ -26,6 +26,8 @@ class SuggestionRun {
 
   // Returns the keys of the suggestions that were followed.
   std::multiset<std::string> run() {
+    if (random_() % 2 == 0)
+      act("reservation create a Duration=120 Nodes=n3 Users=user1000 in=" + pick({"0", "10"}));
     for (int steps = 0; steps < 60 && !testing::Test::HasFailure(); ++steps) {
       disturb();
       if (steps % 3 == 2) question_a_job();
