@@ -16,6 +16,16 @@ using model::make_reason;
 // So that a script which always asks to be requeued does not spin.
 constexpr std::chrono::seconds kRequeueExitDelay{10};
 
+// So that a victim cannot take back the room before its preemptor has it.
+constexpr std::chrono::seconds kPreemptedDelay{2};
+
+// Call it within an edit.
+void delay_next_attempt(State& state, Job& job, Duration delay) {
+  pb::Submission delayed = job.submission->record;
+  delayed.mutable_request()->set_begin_ms(to_ms(state.now + delay));
+  attach(state, job, add_submission(state, std::move(delayed)));
+}
+
 void release_waiters(State& state, JobId id) {
   auto waiter = state.waiters.lower_bound({id, WaiterId{}});
   if (waiter == state.waiters.end() || waiter->first != id) return;
@@ -64,9 +74,7 @@ bool requeue_for_exit_code(State& state, Job& job) {
   edit(state, job, [&](pb::JobRecord& changed) {
     changed.set_state(pb::REQUEUED);
     if (hold) return changed.set_hold(pb::HOLD_REQUEUED);
-    pb::Submission delayed = job.submission->record;
-    delayed.mutable_request()->set_begin_ms(to_ms(state.now + kRequeueExitDelay));
-    attach(state, job, add_submission(state, std::move(delayed)));
+    delay_next_attempt(state, job, kRequeueExitDelay);
   });
   begin_next_attempt(state, job);
   return true;
@@ -161,6 +169,8 @@ void begin_next_attempt(State& state, Job& job) {
       record.set_array_id(past.array_id());
       assign_tasks(job, job.tasks);
     }
+    if (past.state() == pb::PREEMPTED && past.has_preemption())
+      delay_next_attempt(state, job, kPreemptedDelay);
     if (past.has_start_ms() && !past.has_batch_result()) record.set_may_overlap(true);
     // Only an attempt that was lost with its first node can yet turn out to have finished by itself.
     if (record.may_overlap() && past.failed_node() == past.allocation().shares(0).node())

@@ -75,7 +75,12 @@ void lay_out(State& state) {
 
   lay_out_reservations(state);
   for (auto& [name, node] : state.nodes) refresh(state, node);
-  for (const auto& [key, job] : state.jobs) track(state, *job);
+  // Waiting tasks come last, since those that run count against their array's throttle.
+  for (const bool waiting : {false, true}) {
+    for (const auto& [key, job] : state.jobs) {
+      if ((job->phase() == Phase::waiting) == waiting) track(state, *job);
+    }
+  }
 }
 
 void save_partitions(State& state) {

@@ -22,6 +22,7 @@ sched::Reservation resolve_reservation(const State& state, const pb::Reservation
   held.overlaps = has_any_flag(record, pb::Reservation::MAINT | pb::Reservation::OVERLAP);
   held.any_nodes = has_any_flag(record, pb::Reservation::ANY_NODES | pb::Reservation::FLEX);
   held.any_time = has_any_flag(record, pb::Reservation::FLEX);
+  held.overrun_minutes = state.settings().reservation_overrun_minutes;
   return held;
 }
 
@@ -36,6 +37,7 @@ bool is_magnet(const State& state, const pb::Reservation& record) {
 // When the present occurrence ends, or is given up for want of jobs.
 Time closing_time(const Reservation& reservation) {
   const pb::Reservation& record = reservation.record;
+  if (model::has_any_flag(record, pb::Reservation::TIME_FLOAT) && !record.has_fixed_end()) return kNever;
   const Time end = reservation.held.occurrences[0].until;
   if (!record.has_idle_since_ms() || !reservation.is_active) return end;
   return std::min(end, from_ms(std::max(record.idle_since_ms(), record.start_ms())) +
@@ -154,8 +156,7 @@ void remove_reservation(State& state, const std::string& name) {
 
 void ring_alarm(State& state, Reservation& reservation) {
   pb::Reservation record = reservation.record;  // What follows may replace or remove the original.
-  const bool moves_on = model::has_any_flag(record, pb::Reservation::TIME_FLOAT) && !record.has_fixed_end();
-  if (!moves_on && closing_time(reservation) <= state.now) return end_occurrence(state, record.name());
+  if (closing_time(reservation) <= state.now) return end_occurrence(state, record.name());
   if (reservation.stale_at > state.now) return review_reservation(state, record.name());
   put_into_effect(state, std::move(record));
 }

@@ -26,13 +26,14 @@ std::uint32_t granted_minutes(const State& state, const Job& job, std::uint32_t 
 void start_job(State& state, sched::Start start) {
   Job& waiting = *state.find_job(start.job);
   if (waiting.array != nullptr && waiting.array->is_full()) return retrack(state, waiting);
+  std::string partition = start.shape->partition().spec.name();  // The shape may not outlive the split.
+  std::string reservation = start.shape->lane->reservation_name;
   Job& job = waiting.array == nullptr ? waiting : split_off(state, waiting, TaskSet(waiting.tasks.first()));
   edit(state, job, [&](pb::JobRecord& record) {
     record.set_state(pb::RUNNING);
     record.set_start_ms(to_ms(state.now));
-    record.set_partition(start.shape->partition().spec.name());
-    if (const std::string& name = start.shape->lane->reservation_name; !name.empty())
-      record.set_reservation(name);
+    record.set_partition(std::move(partition));
+    if (!reservation.empty()) record.set_reservation(std::move(reservation));
     record.set_priority(start.priority);
     record.set_time_limit_minutes(granted_minutes(state, job, start.minutes));
     *record.mutable_allocation() = std::move(start.allocation);
@@ -41,6 +42,7 @@ void start_job(State& state, sched::Start start) {
     record.clear_reason();
     record.clear_silent_attempt();
   });
+  if (&job != &waiting && waiting.array->is_full()) retrack(state, waiting);
   send_launch(state, job);
   send_mail(state, job, pb::MAIL_BEGIN);
   if (job.array != nullptr && !job.array->record.begun()) {

@@ -12,7 +12,7 @@ const Amounts kNothingTaken;
 bool confines(const View& view, const Calendar& calendar, Time at) {
   const Reservation* own = view.reservation;
   if (own == nullptr || own->any_nodes || calendar.is_license()) return false;
-  return !view.outlasts_reservation || own->is_active(at);
+  return (!view.outlasts_reservation && own->overrun_minutes == 0) || own->is_active(at);
 }
 
 }  // namespace

@@ -103,11 +103,15 @@ class Inventory {
             Portion portion) const;
   void give_back(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
                  Portion portion) const;
+  void give_back(NodeUsage& used, NodeIndex node, const pb::Allocation& allocation,
+                 const std::string& partition, Portion portion) const;
 
  private:
   void form_buckets();
   void account(int sign, Usage& usage, const pb::Allocation& allocation, const std::string& partition,
                Portion portion) const;
+  void account(int sign, NodeUsage& used, NodeIndex node, const pb::NodeShare& share,
+               const pb::Allocation& allocation, const std::string& partition, Portion portion) const;
 
   std::vector<pb::NodeSpec> nodes_;
   std::vector<Mebibytes> memory_;

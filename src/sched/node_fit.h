@@ -40,6 +40,7 @@ class NodeFit {
 
   Load least() const { return least_load(demand_); }
   Shortage shortage(Load load) const;
+  bool depends_on_sockets() const;  // Otherwise the counts decide.
 
   // The most tasks and the most GPUs that the node can take. The two do not compete, so both fit at once.
   std::optional<Load> most() const;
@@ -75,7 +76,6 @@ class NodeFit {
   Drawn gres_given(Load load) const;
 
   bool binds_devices() const;
-  bool depends_on_sockets() const;
   bool fits_sockets(Load load) const;
   CpuPicker cpu_picker(Load load, const NodeUsage& used) const;
 

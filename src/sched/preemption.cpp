@@ -12,6 +12,7 @@ constexpr std::chrono::minutes kLongestLeaving{5};
 // Bounds on the search for the fewest victims. Within them it is exact for a job on one node.
 constexpr std::size_t kSubsetsTried = 256;
 constexpr std::size_t kSpareNodesPriced = 256;
+constexpr std::uint64_t kStepsForPricing = 4 * kStepsInAMillisecond;
 
 using Victims = std::vector<const Occupant*>;
 
@@ -88,7 +89,9 @@ class EvictionPlanner {
     const auto sort_by_cost = [&] { std::ranges::stable_sort(priced, {}, &std::pair<Cost, Offer>::first); };
     sort_by_cost();
     const std::size_t most = kSpareNodesPriced + 2 * std::size_t{search_.demand().fewest_nodes};
+    const std::uint64_t last_step = search_.steps() + kStepsForPricing;
     for (auto& [cost, offer] : std::span(priced).first(std::min(most, priced.size()))) {
+      if (search_.steps() > last_step) break;
       if (cost.victims > 0) cost = cost_of(cheapest_victims({offer.node, offer.most}));
     }
     sort_by_cost();

@@ -41,7 +41,9 @@ bool Reservation::can_hold(const Demand& demand, const Inventory& inventory) con
 }
 
 Time Reservation::cut_short(Time start, Time until) const {
-  return !any_time && is_active(start) ? std::min(until, current_or_next(start)->until) : until;
+  if (any_time || overrun_minutes == kUnlimited || !is_active(start)) return until;
+  const Time end = current_or_next(start)->until;
+  return end >= until ? until : std::min(until, end + std::chrono::minutes{overrun_minutes});
 }
 
 }  // namespace allot::sched

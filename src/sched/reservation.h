@@ -24,9 +24,10 @@ struct Reservation {
   std::vector<Interval> occurrences;  // In order, and at least one. The present one, if any, comes first.
 
   bool is_maintenance = false;
-  bool overlaps = false;   // It may have what others have too.
-  bool any_nodes = false;  // Its jobs may also use nodes that it does not hold...
-  bool any_time = false;   // ...and may start before it, and run past it.
+  bool overlaps = false;              // It may have what others have too.
+  bool any_nodes = false;             // Its jobs may also use nodes that it does not hold...
+  bool any_time = false;              // ...and may start before it, and run past it.
+  std::uint32_t overrun_minutes = 0;  // For how long its jobs may run on after an occurrence, or kUnlimited.
 
   const Interval* current_or_next(Time time) const;
   bool is_active(Time time) const;

@@ -57,6 +57,8 @@ Ticket Scheduler::ticket_of(const Candidate& candidate, const Shape& shape) cons
 
 void Scheduler::enqueue(Candidate& candidate) {
   candidate.clock_at_entry = main_shape(candidate).clock.read(now_);
+  if (candidate.shapes.size() > 1 && preemption_.policy().by_partition)
+    versatile_[candidate.credentials.job] = &candidate;
   for (std::size_t index = 0; index < candidate.shapes.size(); ++index) {
     Shape& shape = *candidate.shapes[index];
     const Entry* entry = shape.obstacle ? nullptr : queue_.add(shape, place_of(candidate, index));
@@ -75,6 +77,7 @@ void Scheduler::dequeue(const Candidate& candidate) {
     const Queue::Removal removal = queue_.remove(shape, place);
     if (removal.had_entry || was_leader) note_change(ticket, removal.was_planned || was_leader);
   }
+  versatile_.erase(candidate.credentials.job);
   time_in_the_lead_.erase(candidate.credentials.job);
 }
 
@@ -117,6 +120,7 @@ void Scheduler::release(JobKey job) {
 }
 
 void Scheduler::note_freed(const Occupant& occupant) {
+  verdicts_are_stale_ = verdicts_are_stale_ || !occupant.holding->allocation->licenses().empty();
   for (const Claim& claim : occupant.claims) {
     const bool is_license = claim.calendar >= inventory().nodes().size();
     much_was_freed_ = much_was_freed_ || is_license || freed_nodes_.size() == kFreedNodesListed;
@@ -128,6 +132,7 @@ void Scheduler::note_freed(const Occupant& occupant) {
 void Scheduler::set_usable(NodeIndex node, bool usable) {
   if (!timeline_.set_usable(node, usable)) return;
   much_was_freed_ = much_was_freed_ || usable;
+  verdicts_are_stale_ = true;
   note_change(kAheadOfAll, true);
 }
 
@@ -149,7 +154,7 @@ void Scheduler::start_over(const std::function<void()>& change) {
   for (const auto& [key, lane] : lanes_) set_leader(*lane, std::nullopt);
   queue_.start_over(change);
   walk_.reset();
-  full_walk_is_due_ = true;
+  full_walk_is_due_ = verdicts_are_stale_ = true;
   walk_due_ = now_;
 }
 

@@ -67,7 +67,7 @@ class Scheduler {
   std::shared_ptr<Shape> shape_for(const pb::JobRequest& request, std::string_view partition,
                                    std::string_view reservation = {}, Reading reading = {});
 
-  void enqueue(Candidate& candidate);
+  void enqueue(Candidate& candidate);  // It must not move until it is dequeued.
   void dequeue(const Candidate& candidate);
 
   void hold(JobKey job, Holding holding);
@@ -119,6 +119,9 @@ class Scheduler {
     Ticket cursor = kAheadOfAll;  // The entries before it are done.
     bool is_full = false;         // Otherwise it passes over the entries that are settled.
     bool began_full = false;
+    bool judges_all = false;  // Even the entries that sched/builtin does not let pass.
+    bool put_off_preemption =
+        false;  // For a job that could start another way, unless another job does first.
     Time began{};
     std::uint64_t steps_before = 0;
     std::uint32_t planned = 0;
@@ -145,8 +148,9 @@ class Scheduler {
   bool is_all_barred(const Ticket& ticket) const;
   std::optional<Decision> try_to_start(const Entry& entry);
   std::optional<Decision> try_to_preempt(Entry& entry, bool& is_preempting);
+  bool has_another_way(const Entry& entry) const;
   void plan(Entry& entry);
-  void book(Entry& entry, const Search& search, Slot slot, bool is_preempting);
+  void book(Entry& entry, Occupant occupant, Slot slot);
   Search planning_search_for(const Shape& shape, const Ticket& ticket) const;
 
   // between_walks.cpp
@@ -178,12 +182,14 @@ class Scheduler {
       shapes_;
   std::size_t shapes_after_sweep_ = 0;
   Queue queue_;
-  std::unordered_map<JobKey, Duration> time_in_the_lead_;  // Of former leaders that still wait.
+  std::unordered_map<JobKey, const Candidate*> versatile_;  // Those that may preempt, in one of several ways.
+  std::unordered_map<JobKey, Duration> time_in_the_lead_;   // Of former leaders that still wait.
 
   std::optional<Walk> walk_;
   std::uint64_t walk_number_ = 0;
   Time walk_due_ = kNever;
   bool full_walk_is_due_ = false;
+  bool verdicts_are_stale_ = false;
   Duration longest_walk_delay_ = std::chrono::seconds{1};
   Duration walk_delay_{};  // About as long as the last full walk took.
   Time alarm_ = kNever;    // When time alone calls for a walk.

@@ -36,8 +36,24 @@ Search::Peak Search::peak(const Calendar& calendar, Time start) const {
 }
 
 NodeFit Search::fit(NodeIndex node, const Amounts& taken, Time start) const {
-  const bool is_as_now = start == view_.now && !view_.preempts;
-  return {demand_, timeline_.inventory(), node, taken, is_as_now ? &timeline_.usage().nodes[node] : nullptr};
+  const Inventory& inventory = timeline_.inventory();
+  if (start != view_.now) return {demand_, inventory, node, taken};
+  const NodeFit as_it_is(demand_, inventory, node, taken, &timeline_.usage().nodes[node]);
+  if (!view_.preempts || !as_it_is.depends_on_sockets()) return as_it_is;
+
+  without_victims_ = timeline_.usage().nodes[node];
+  for (const Calendar::Edge& edge : timeline_.node(node).edges()) {
+    const Occupant& occupant = *edge.claim->occupant;
+    if (!edge.begins || !occupant.holding || !view_.preempts(occupant)) continue;
+    const auto give_back = [&](Portion portion) {
+      inventory.give_back(without_victims_, node, *occupant.holding->allocation, occupant.holding->partition,
+                          portion);
+    };
+    if (!occupant.holding->cpus_lent) give_back(Portion::cpus);
+    if (view_.sight_of(occupant) == View::Sight::none) give_back(Portion::all_but_cpus);
+    steps_ += kStepsToOpenACalendar;
+  }
+  return {demand_, inventory, node, taken, &without_victims_};
 }
 
 std::optional<Offer> Search::offer_of(NodeIndex node, const Amounts& taken, Time start) const {

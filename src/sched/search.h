@@ -10,11 +10,6 @@ namespace allot::sched {
 // Work is counted in steps, so that slices of it repeat exactly. About this many take a millisecond.
 inline constexpr std::uint64_t kStepsInAMillisecond = 40'000;
 
-struct Slot {
-  Time start;
-  Placement placement;
-};
-
 // Looks for room for one job, and changes nothing.
 class Search {
  public:
@@ -31,6 +26,7 @@ class Search {
   const Scope& scope() const { return scope_; }
   const View& view() const { return view_; }
   View& view() { return view_; }
+  std::uint64_t steps() const { return steps_; }
 
   void bar(const NodeSet& nodes);
   bool may_use(NodeIndex node) const;
@@ -53,7 +49,8 @@ class Search {
   };
   Peak peak(const Calendar& calendar, Time start) const;
 
-  // How the job fits a node with `taken` of it, which must outlive the result.
+  // How the job fits a node with `taken` of it, which must outlive the result. If the view
+  // preempts, the result is good only until the next call.
   NodeFit fit(NodeIndex node, const Amounts& taken, Time start) const;
 
   // The placement, as it would stand on the timeline.
@@ -72,6 +69,7 @@ class Search {
   const Scope& scope_;
   View view_;
   NodeSet barred_;  // Empty if none is.
+  mutable NodeUsage without_victims_;
   std::uint64_t& steps_;
 };
 

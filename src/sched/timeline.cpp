@@ -178,8 +178,8 @@ void Timeline::update_indexes(NodeIndex node) {
   outlook_.note_change(node);
 }
 
-Booking::Booking(Timeline& timeline, Occupant occupant, Placement placement)
-    : timeline_(timeline), occupant_(std::move(occupant)), placement_(std::move(placement)) {
+Booking::Booking(Timeline& timeline, Occupant occupant, Slot slot)
+    : timeline_(timeline), occupant_(std::move(occupant)), slot_(std::move(slot)) {
   timeline_.enter(occupant_);
 }
 

@@ -16,6 +16,11 @@ struct Placement {
   std::span<const LicenseNeed> licenses;  // One of its demand's choices.
 };
 
+struct Slot {
+  Time start;
+  Placement placement;
+};
+
 std::string node_list(const Placement& placement, const Inventory& inventory);
 
 // What is in use now, when each part of it is due back, and what is booked or reserved after that. Backfill,
@@ -78,19 +83,19 @@ class Timeline {
 // A planned start. It is on the timeline for as long as this lives.
 class Booking {
  public:
-  Booking(Timeline& timeline, Occupant occupant, Placement placement);
+  Booking(Timeline& timeline, Occupant occupant, Slot slot);
   Booking(const Booking&) = delete;
   Booking& operator=(const Booking&) = delete;
   ~Booking() { timeline_.withdraw(occupant_); }
 
-  Time start() const { return occupant_.time.from; }
+  Time start() const { return slot_.start; }
   bool is_preempting() const { return occupant_.is_preempting; }
-  const Placement& placement() const { return placement_; }
+  const Placement& placement() const { return slot_.placement; }
 
  private:
   Timeline& timeline_;
   Occupant occupant_;
-  Placement placement_;
+  Slot slot_;
 };
 
 }  // namespace allot::sched

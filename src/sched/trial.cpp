@@ -59,7 +59,13 @@ bool Scheduler::might_take(const Shape& rival, const Ticket& ticket, const Place
 }
 
 bool Scheduler::would_start_instead(const Candidate& revised, const Candidate& queued, bool has_heir) {
-  const std::optional<Ticket> old = first_in_the_way(*this, queued);
+  std::optional<Ticket> old = first_in_the_way(*this, queued);
+  // What it would book in a better partition moves the plans of the jobs in between, too.
+  for (const auto& shape : revised.shapes) {
+    if (shape->obstacle || shape->is_wish) continue;
+    const Ticket ticket = ticket_of(revised, *shape);
+    old = std::min(ticket, old.value_or(ticket));
+  }
   return std::ranges::any_of(revised.shapes, [&](const auto& shape) {
     if (shape->obstacle) return false;
     const Ticket ticket = ticket_of(revised, *shape);

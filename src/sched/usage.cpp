@@ -74,21 +74,25 @@ Amounts Inventory::amounts_of(NodeIndex node, const pb::NodeShare& share,
   return held;
 }
 
+void Inventory::account(int sign, NodeUsage& used, NodeIndex node, const pb::NodeShare& share,
+                        const pb::Allocation& allocation, const std::string& partition,
+                        Portion portion) const {
+  Amounts held = amounts_of(node, share, allocation);
+  if (portion == Portion::cpus) {
+    used.amounts.add({.cpus = held.cpus, .shared_cpus = held.shared_cpus}, sign);
+    mark_cpus(sign, bucket_with(node).layout, share, used, used.partition_cpus[partition]);
+  } else {
+    held.cpus = held.shared_cpus = 0;
+    used.amounts.add(held, sign);
+    mark_gres(sign, bucket_with(node).spec, share, used);
+  }
+}
+
 void Inventory::account(int sign, Usage& usage, const pb::Allocation& allocation,
                         const std::string& partition, Portion portion) const {
   for (const pb::NodeShare& share : allocation.shares()) {
-    const auto node = find_node(share.node());
-    if (!node) continue;
-    NodeUsage& used = usage.nodes[*node];
-    Amounts held = amounts_of(*node, share, allocation);
-    if (portion == Portion::cpus) {
-      used.amounts.add({.cpus = held.cpus, .shared_cpus = held.shared_cpus}, sign);
-      mark_cpus(sign, bucket_with(*node).layout, share, used, used.partition_cpus[partition]);
-    } else {
-      held.cpus = held.shared_cpus = 0;
-      used.amounts.add(held, sign);
-      mark_gres(sign, bucket_with(*node).spec, share, used);
-    }
+    if (const auto node = find_node(share.node()))
+      account(sign, usage.nodes[*node], *node, share, allocation, partition, portion);
   }
   if (portion == Portion::cpus) return;
   for (const pb::Tres& license : allocation.licenses()) {
@@ -107,6 +111,12 @@ void Inventory::take(Usage& usage, const pb::Allocation& allocation, const std::
 void Inventory::give_back(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
                           Portion portion) const {
   account(-1, usage, allocation, partition, portion);
+}
+
+void Inventory::give_back(NodeUsage& used, NodeIndex node, const pb::Allocation& allocation,
+                          const std::string& partition, Portion portion) const {
+  const auto share = std::ranges::find(allocation.shares(), nodes_[node].name(), &pb::NodeShare::node);
+  account(-1, used, node, *share, allocation, partition, portion);
 }
 
 }  // namespace allot::sched

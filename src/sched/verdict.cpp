@@ -11,6 +11,11 @@ namespace {
 
 using model::make_reason;
 
+// What reservations add to the cost of a diagnosis.
+constexpr std::uint64_t kStepsToFitIdleNodes = 40;
+constexpr std::uint64_t kStepsToFitANode = 8;
+constexpr std::uint64_t kNodesInAStep = 512;
+
 bool fits_when_idle(const Shape& shape, const Timeline& timeline, const NodeSet& nodes) {
   return fits_idle_nodes(shape.demand(), timeline.inventory(), nodes);
 }
@@ -88,6 +93,9 @@ std::optional<pb::Reason> nodes_reserved(const Shape& shape, const Search& searc
 // What would keep it waiting even at the head of the queue. PRIORITY if that is nothing, or only room.
 pb::Reason Scheduler::diagnose(const Shape& shape) const {
   const Search search = search_for(shape, kAheadOfAll);
+  steps_ +=
+      timeline_.reservations().size() * (kStepsToFitIdleNodes + inventory().nodes().size() / kNodesInAStep);
+  if (const Reservation* own = shape.lane->reservation) steps_ += kStepsToFitANode * own->nodes.count();
   auto reason = reservation_closed(shape, search);
   if (!reason) reason = licenses_lacking(search);
   if (auto missing = !reason || reason->code() == pb::Reason::LICENSES

@@ -44,6 +44,7 @@ void Scheduler::begin_walk() {
   if (ranking_.next_advance() <= now_) start_over([&] { ranking_.advance(now_); });
   const bool is_full = std::exchange(full_walk_is_due_, false) || alarm_ <= now_;
   walk_ = Walk{.is_full = is_full, .began_full = is_full, .began = now_, .steps_before = steps_};
+  walk_->judges_all = is_full && (std::exchange(verdicts_are_stale_, false) || alarm_ <= now_);
   ++walk_number_;
   walk_due_ = kNever;
   should_hurry_ = much_was_freed_ = false;
@@ -72,7 +73,7 @@ std::optional<Decision> Scheduler::walk_on() {
   constexpr std::uint64_t kStepsToRedraw = 30;
   while (steps_ < slice_ends_at_) {
     Entry* entry = queue_.at_or_after(walk_->cursor);
-    if (entry == nullptr || is_all_barred(entry->ticket)) {
+    if (entry == nullptr || (!walk_->judges_all && is_all_barred(entry->ticket))) {
       finish_walk();
       break;
     }
@@ -84,6 +85,7 @@ std::optional<Decision> Scheduler::walk_on() {
     walk_->cursor = entry->ticket;
     if (auto decision = consider(*entry)) {
       walk_->is_full = true;
+      if (walk_->put_off_preemption) note_change(kAheadOfAll, true);
       return decision;
     }
     ++walk_->cursor.choice;
@@ -172,14 +174,38 @@ std::optional<Decision> Scheduler::try_to_start(const Entry& entry) {
 std::optional<Decision> Scheduler::try_to_preempt(Entry& entry, bool& is_preempting) {
   const Shape& shape = *entry.shape;
   if (shape.is_wish || preemption_.tiers_below(shape.partition()).empty()) return std::nullopt;
+  if (has_another_way(entry)) {
+    walk_->put_off_preemption = true;
+    return std::nullopt;
+  }
   auto eviction = plan_eviction(search_for(shape, entry.ticket), preemption_);
   if (!eviction) return std::nullopt;
   if (!eviction->victims.empty()) return Preempt{entry.ticket.job, std::move(eviction->victims)};
   Search search = search_for(shape, entry.ticket);
   search.view().preempts = [](const Occupant& occupant) { return occupant.holding->is_leaving; };
-  book(entry, search, {eviction->ready, std::move(eviction->placement)}, true);
-  is_preempting = true;
+  Slot slot{eviction->ready, std::move(eviction->placement)};
+  Occupant occupant = search.occupant_for(slot);
+  occupant.time.from = now_;  // The victims may leave early, and nothing is to come in behind them.
+  occupant.is_preempting = is_preempting = true;
+  book(entry, std::move(occupant), std::move(slot));
   return std::nullopt;
+}
+
+// Whether the job is already clearing room elsewhere, or could start in a partition that is no worse.
+bool Scheduler::has_another_way(const Entry& entry) const {
+  const auto found = versatile_.find(entry.ticket.job);
+  if (found == versatile_.end()) return false;
+  return std::ranges::any_of(found->second->shapes, [&](const auto& shape) {
+    if (shape.get() == entry.shape || shape->obstacle) return false;
+    const Ticket ticket = ticket_of(*found->second, *shape);
+    const auto other = shape->entries.find(ticket);
+    if (other == shape->entries.end()) return false;
+    const Booking* booking = other->second->booking.get();
+    if (booking != nullptr && booking->is_preempting()) return true;
+    return ticket > entry.ticket &&
+           shape->partition().spec.priority_tier() >= entry.shape->partition().spec.priority_tier() &&
+           search_for(*shape, ticket).find_now();
+  });
 }
 
 // A booking that still holds is kept, unless there is an earlier start.
@@ -201,13 +227,14 @@ void Scheduler::plan(Entry& entry) {
       entry.booking.reset();
   }
   const Time latest = entry.booking ? entry.booking->start() - kInstant : now_ + settings_.plan_window;
-  if (auto slot = search.find_later(latest)) book(entry, search, std::move(*slot), false);
+  if (auto slot = search.find_later(latest)) {
+    Occupant occupant = search.occupant_for(*slot);
+    book(entry, std::move(occupant), std::move(*slot));
+  }
 }
 
-void Scheduler::book(Entry& entry, const Search& search, Slot slot, bool is_preempting) {
-  Occupant occupant = search.occupant_for(slot);
-  occupant.is_preempting = is_preempting;
-  entry.booking = std::make_unique<Booking>(timeline_, std::move(occupant), std::move(slot.placement));
+void Scheduler::book(Entry& entry, Occupant occupant, Slot slot) {
+  entry.booking = std::make_unique<Booking>(timeline_, std::move(occupant), std::move(slot));
   walk_->is_full = true;
 }
 
