@@ -50,6 +50,11 @@ Result<> Controller::start() {
   return {};
 }
 
+void Controller::prepare_to_stop(std::function<void()> done) {
+  if (core::Core* core = writable_core()) core->prepare_to_stop(wall_clock());
+  pipeline_.when_durable([done = std::move(done)](bool /*is_durable*/) { done(); });
+}
+
 void Controller::perform(core::Effect effect) {
   // An order for a node that is away is dropped. Its next registration shows what to send again.
   const auto link_to = [&](const std::string& node) {

@@ -29,6 +29,9 @@ class Controller {
   using OnReconfigured = std::function<void(Result<pb::Reconfigured>)>;
   void reconfigure(core::Caller caller, OnReconfigured done);
 
+  // Stores what is not yet stored, and then calls back.
+  void prepare_to_stop(std::function<void()> done);
+
  private:
   using Link = std::shared_ptr<AgentLink>;
 

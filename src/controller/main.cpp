@@ -60,7 +60,13 @@ Result<> serve(const Options& options) {
   ALLOT_TRY(controller.start());
   ALLOT_ASSIGN(const auto listener,
                net::listen_tls(loop, endpoint, identity, std::bind_front(&Controller::accept, &controller)));
-  for (const int signal : {SIGTERM, SIGINT}) loop.on_signal(signal, [&] { loop.stop(); });
+  net::Timer patience(loop);
+  for (const int signal : {SIGTERM, SIGINT}) {
+    loop.on_signal(signal, [&] {
+      patience.start(std::chrono::seconds{2}, [&] { loop.stop(); });
+      controller.prepare_to_stop([&] { loop.stop(); });
+    });
+  }
   loop.on_signal(SIGHUP, [&] {
     controller.reconfigure({.uid = Uid{geteuid()}, .via = identity->self()},
                            [](const Result<pb::Reconfigured>& outcome) {
@@ -71,7 +77,7 @@ Result<> serve(const Options& options) {
             endpoint.port);
   loop.run();
 
-  // All that was acknowledged is on disk, so there is nothing to save, and no reason to wait for a thread
+  // All that was acknowledged is on disk, so there is no reason to wait for a thread
   // that a name service or MailProg is holding up.
   log::info("stopping");
   std::_Exit(0);

@@ -14,6 +14,7 @@
 #include "core/reservations.h"
 #include "core/reserved_jobs.h"
 #include "core/tracking.h"
+#include "core/waits.h"
 #include "model/make_reason.h"
 #include "model/selector.h"
 
@@ -21,6 +22,7 @@ namespace allot::core {
 namespace {
 
 constexpr std::size_t kSliceSteps = 500;
+constexpr std::size_t kJobsSavedAtAStop = 20'000;
 constexpr std::size_t kLongestRequestKey = 64;
 
 // Purges are gathered into one commit a second.
@@ -84,6 +86,8 @@ bool step(State& state) {
     ring_alarm(state, *state.find_job(state.job_alarms.begin()->second));
   } else if (auto decision = state.scheduler->next_decision()) {
     carry_out(state, std::move(*decision));
+  } else if (state.waits_round.due <= state.now) {
+    save_waits(state, kSliceSteps);
   } else if (next_purge(state) <= state.now) {
     purge(state, *state.find_job(state.ended_jobs.begin()->second));
   } else {
@@ -253,6 +257,12 @@ void Core::step_ended(const std::string& node, const pb::StepReport& report, Tim
   follow_up(*state_);
 }
 
+void Core::prepare_to_stop(Time now) {
+  state_->now = now;
+  state_->waits_round = {};
+  save_waits(*state_, kJobsSavedAtAStop);
+}
+
 void Core::advance(Time now) {
   state_->now = now;
   state_->scheduler->begin_slice();
@@ -261,8 +271,9 @@ void Core::advance(Time now) {
 
 Time Core::next_wake() const {
   const State& state = *state_;
-  return std::min({state.scheduler->next_wake(), next_purge(state), soonest_of(state.job_alarms),
-                   soonest_of(state.node_alarms), soonest_of(state.reservation_alarms)});
+  return std::min({state.scheduler->next_wake(), next_purge(state), state.waits_round.due,
+                   soonest_of(state.job_alarms), soonest_of(state.node_alarms),
+                   soonest_of(state.reservation_alarms)});
 }
 
 bool Core::has_changes() const {

@@ -57,6 +57,9 @@ class Core {
   void node_disconnected(const std::string& node, Time last_heard, Time now);
   void step_ended(const std::string& node, const pb::StepReport& report, Time now);
 
+  // Makes a change of what the oldest jobs in the queue have waited for. Nothing else needs saving.
+  void prepare_to_stop(Time now);
+
   // Does one bounded slice of the work that is due. Call it again at next_wake().
   void advance(Time now);
   Time next_wake() const;

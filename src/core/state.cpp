@@ -1,7 +1,11 @@
 #include "core/state.h"
 
+#include "core/waits.h"
+
 namespace allot::core {
 namespace {
+
+constexpr Duration kWaitWorthStoring{500};
 
 void drop_content(State& state, std::uint64_t key) {
   const auto content = state.contents.find(key);
@@ -132,7 +136,10 @@ pb::Commit take_commit(State& state) {
     Job* job = state.find_job(key);
     if (job == nullptr) continue;
     job->is_dirty = false;
-    journal.put(pb::Change::JOB, raw(key), job->record.SerializeAsString());
+    const bool has_waited = job->entries.queued && state.now - job->entries.since >= kWaitWorthStoring;
+    journal.put(
+        pb::Change::JOB, raw(key),
+        has_waited ? with_waits_until_now(state, *job).SerializeAsString() : job->record.SerializeAsString());
   }
   for (const Node* node : std::exchange(journal.nodes, {})) {
     journal.put(pb::Change::NODE, node->record.key(), node->record.SerializeAsString());

@@ -36,6 +36,12 @@ struct FollowUps {
   std::set<std::string> reservations;  // May have fallen idle, or lost a node.
 };
 
+// A round of storing what queued jobs have waited for.
+struct WaitsRound {
+  Time due = kNever;
+  JobKey next{};
+};
+
 struct State {
   Site site;
   std::vector<pb::Partition> partitions;  // As configured, with scontrol's edits.
@@ -70,6 +76,7 @@ struct State {
   std::set<std::pair<JobId, WaiterId>> waiters;
   std::unordered_map<WaiterId, JobId> awaited;
 
+  WaitsRound waits_round;
   FollowUps follow_ups;
   Journal journal;
   std::vector<Effect> effects;

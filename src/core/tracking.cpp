@@ -65,6 +65,7 @@ void track_waiting(State& state, Job& job) {
   }
   job.entries.queued = candidate_for(state, job);
   state.scheduler->enqueue(*job.entries.queued);
+  plan_waits_round(state);
 }
 
 void untrack_waiting(State& state, Job& job) {

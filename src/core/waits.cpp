@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace allot::core {
+namespace {
+
+constexpr std::chrono::minutes kBetweenRounds{5};
+constexpr std::chrono::seconds kWithinARound{2};
+
+}  // namespace
 
 void add_waits(pb::JobRecord& record, const sched::WaitTotals& totals) {
   for (const auto& [code, duration] : totals) {
@@ -44,6 +50,24 @@ pb::JobRecord with_waits_until_now(const State& state, const Job& job) {
   add_waits(record, recent_waits(state, job));
   record.set_waits_until_ms(to_ms(state.now));
   return record;
+}
+
+void plan_waits_round(State& state) {
+  if (state.waits_round.due == kNever && !state.site.is_simulated)
+    state.waits_round.due = state.now + kBetweenRounds;
+}
+
+void save_waits(State& state, std::size_t most) {
+  auto entry = state.jobs.lower_bound(state.waits_round.next);
+  for (; entry != state.jobs.end() && most > 0; ++entry, --most) {
+    if (entry->second->entries.queued) state.save(*entry->second);
+  }
+  if (entry != state.jobs.end()) {
+    state.waits_round = {state.now + kWithinARound, entry->first};
+    return;
+  }
+  state.waits_round = {};
+  if (!state.scheduler->queue().entries().empty()) plan_waits_round(state);
 }
 
 }  // namespace allot::core

@@ -3,7 +3,8 @@
 #include "core/state.h"
 
 // The account of how long a job has waited for each reason. It is kept in JobRecord.waits, and brought up to
-// date whenever the job is untracked, so a reason that changes while it waits costs no write.
+// date whenever the job is untracked, so a reason that changes while it waits costs no write. Rounds of
+// saving bound what a crash loses of it.
 namespace allot::core {
 
 void add_waits(pb::JobRecord& record, const sched::WaitTotals& totals);
@@ -16,5 +17,11 @@ void account_for_gap(const State& state, Job& job, const std::optional<pb::Reaso
 
 // A copy of the job's record, with `waits` reaching to now.
 pb::JobRecord with_waits_until_now(const State& state, const Job& job);
+
+// Call it when a job joins the queue.
+void plan_waits_round(State& state);
+
+// Goes on with the round, for at most `most` jobs.
+void save_waits(State& state, std::size_t most);
 
 }  // namespace allot::core

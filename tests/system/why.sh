@@ -56,6 +56,14 @@ refused 'Invalid job id' allot why 99999
 refused 'Invalid job id' allot why twelve
 refused 'name one job' allot why
 
+# A controller that is stopped saves what a queued job has waited for.
+told_waits() { allot why -v "$1" | sed -n '/^It has waited/,$p' | grep -c 'for resources' || true; }
+eventually 1 told_waits "$job"
+kill -TERM "$(pid_of controller)"
+eventually dead life "$(pid_of controller)"
+revive
+expect 1 told_waits "$job"
+
 follow "$U1" "$job" 1
 follow "$U1" "$(sleeper "$U1" --mem=64000 -C 'fabric&fabric')" 2
 follow "$U1" "$(sleeper "$U1" --mem=10 -N2 --exclusive)" 2

@@ -136,7 +136,7 @@ std::string_view cause_of(pb::Reason::Code code) {
     case Reason::NODE_DOWN:
     case Reason::DEADLINE: break;
   }
-  return "in the queue before the controller restarted";
+  return "in the queue while the controller was restarting";
 }
 
 std::string tabulate(const std::vector<Row>& rows) {

@@ -44,7 +44,7 @@ class SuggestionRun {
     conf += pick({"", "", "SchedulerType=sched/builtin\n", "SchedulerParameters=bf_max_job_test=2\n"});
     conf += pick({"", "PriorityType=priority/basic\n", "PriorityWeightAge=1000\nPriorityMaxAge=60\n",
                   "PriorityWeightJobSize=1000\nPriorityWeightPartition=100\n"});
-    conf += pick({"", "", "PreemptType=preempt/partition_prio\nPreemptMode=CANCEL\n"});
+    conf += pick({"", "", "PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE\n"});
     for (int node = 1; node <= 5; ++node) {
       conf += fmt::format("NodeName=n{} CPUs={}", node, pick({"2", "4", "8"}));
       conf += " RealMemory=" + pick({"1000", "2000"});
@@ -156,6 +156,17 @@ TEST(Why, EverySuggestionStartsTheJob) {
                           "StartTime", "Dependency", "ArrayTaskThrottle", "release"}) {
     EXPECT_TRUE(followed.contains(key)) << key << " was never tried";
   }
+}
+
+TEST(Why, ACrashLosesOnlyTheReasonsSinceTheLastRound) {
+  ModelCluster cluster("NodeName=n1 CPUs=1\nPartitionName=main Nodes=ALL Default=YES\n");
+  for (const char* line : {"submit", "submit", "pass 12", "restart", "pass 3", "finish 1"})
+    play(cluster, line);
+  EXPECT_EQ(tell_why(cluster, "2", kRoot),
+            "Job 2 is running.\n"
+            "It started at 18:01 on n1, after waiting 15 min:\n"
+            "  13 min  for resources\n"
+            "  2 min   in the queue while the controller was restarting\n");
 }
 
 TEST(Why, WaitsOfAStartedJobOutlastARestart) {
