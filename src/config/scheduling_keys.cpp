@@ -207,6 +207,7 @@ Result<Verdict> hide_everything(Cluster& cluster, std::string_view /*value*/) {
 
 constexpr Entry kSchedulerParameters[] = {
     {"bf_max_job_test|max_job_bf", plan_bound<&Cluster::plan_depth, 1'000'000>},
+    {"bf_max_job_array_resv", plan_bound<&Cluster::array_plan_depth, 1000>},
     {"bf_window", plan_bound<&Cluster::plan_window, 43'200>},
     {"max_switch_wait", number<&Cluster::max_switch_wait, 0, UINT32_MAX>},
     {"max_script_size", number<&Cluster::max_script_bytes, 1, limits::kScriptBytes>},
@@ -215,7 +216,7 @@ constexpr Entry kSchedulerParameters[] = {
     {"bf_interval", backfill_interval},
     {"batch_sched_delay|build_queue_timeout|default_queue_depth|defer|defer_batch|max_rpc_cnt|max_sched_time|"
      "partition_job_depth|sched_interval|sched_max_job_start|sched_min_interval|correspond_after_task_cnt|"
-     "bf_continue|bf_max_job_array_resv|bf_max_job_start|bf_max_time|bf_node_space_size|"
+     "bf_continue|bf_max_job_start|bf_max_time|bf_node_space_size|"
      "bf_running_job_reserve|bf_yield_interval|bf_yield_rpc_cnt|bf_yield_sleep|"
      "reduce_completing_frag|no_backup_scheduling|max_depend_depth",
      kNoPass},

@@ -56,7 +56,7 @@ Time latest_start(const Job& job) {
   const pb::JobRequest& request = job.request();
   if (request.deadline_ms() == 0) return kNever;
   const std::uint32_t needed =
-      request.has_time_min_minutes() ? request.time_min_minutes() : request.time_limit_minutes();
+      request.has_time_min_minutes() ? request.time_min_minutes() : job.record.time_limit_minutes();
   return from_ms(request.deadline_ms()) -
          std::chrono::minutes{needed == kUnlimited ? 1 : std::max(needed, 1U)};
 }

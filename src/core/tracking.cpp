@@ -48,6 +48,11 @@ std::optional<pb::Reason> blocker(State& state, const Job& job) {
   return std::nullopt;
 }
 
+std::uint32_t tasks_that_could_run(const Job& job) {
+  const std::uint32_t throttle = job.array == nullptr ? 0 : job.array->record.throttle();
+  return throttle == 0 ? job.task_count() : std::min(job.task_count(), throttle - job.array->holding);
+}
+
 void track_waiting(State& state, Job& job) {
   const auto ineligible = ineligibility(job);
   account_for_gap(state, job, ineligible);
@@ -64,6 +69,7 @@ void track_waiting(State& state, Job& job) {
     return;
   }
   job.entries.queued = candidate_for(state, job);
+  job.entries.queued->tasks = tasks_that_could_run(job);
   state.scheduler->enqueue(*job.entries.queued);
   plan_waits_round(state);
 }
@@ -80,7 +86,9 @@ sched::Holding holding_of(const State& state, const Job& job) {
   const pb::JobRecord& record = job.record;
   const bool is_suspended = record.state() == pb::SUSPENDED;
   const pb::Preemption& preemption = record.preemption();
-  Time until = is_suspended ? kNever : model::end_time(record, state.now).value_or(kNever);
+  const Time counted_to = is_suspended ? from_ms(record.suspend_changed_ms()) : state.now;
+  Time until =
+      is_suspended && !preemption.is_paused() ? kNever : model::end_time(record, counted_to).value_or(kNever);
   if (preemption.has_grace_until_ms()) until = std::min(until, from_ms(preemption.grace_until_ms()));
   if (record.has_reservation_cutoff_ms()) until = std::min(until, from_ms(record.reservation_cutoff_ms()));
   return {.allocation = &record.allocation(),
@@ -88,6 +96,7 @@ sched::Holding holding_of(const State& state, const Job& job) {
           .reservation = record.has_reservation_cutoff_ms() ? std::string() : record.reservation(),
           .since = from_ms(record.start_ms() + record.suspended_total_ms()),
           .until = until,
+          .paused_at = counted_to,
           .cpus_lent = is_suspended || record.cpus_lent(),
           .is_paused = is_suspended && preemption.is_paused(),
           .is_leaving = record.completing() || preemption.has_grace_until_ms(),

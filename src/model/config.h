@@ -65,6 +65,7 @@ struct Settings {
 
   bool backfill = true;                                     // SchedulerType
   std::uint32_t plan_depth = 500;                           // bf_max_job_test
+  std::uint32_t array_plan_depth = 20;                      // bf_max_job_array_resv
   std::chrono::minutes plan_window = std::chrono::days{1};  // bf_window
   std::chrono::seconds max_switch_wait{300};
   std::uint32_t reservation_overrun_minutes = 0;  // ResvOverRun

@@ -53,9 +53,8 @@ IdleSample::IdleSample(const Demand& demand, const Inventory& inventory, std::ui
     const auto ideal = fit.most();
     if (!ideal) continue;
     const std::uint64_t for_gpus = demand.job_gpus == 0 ? 0 : divide_up(demand.job_gpus, ideal->job_gpus);
-    const std::uint64_t enough =
-        helpings *
-        std::max<std::uint64_t>({demand.min_nodes, divide_up(demand.tasks, ideal->tasks), for_gpus});
+    const std::uint64_t for_tasks = divide_up(demand.tasks, ideal->tasks);
+    const std::uint64_t enough = helpings * std::max({std::uint64_t{demand.min_nodes}, for_tasks, for_gpus});
     std::uint64_t& count = counts[{*ideal, feature_class(demand, bucket)}];
     for (const NodeIndex node : bucket.members) {
       if (count >= enough) {

@@ -21,6 +21,7 @@ struct Holding {
   std::string reservation;
   Time since{};  // It has done as much work as if it had run without a break from then.
   Time until = kNever;
+  Time paused_at{};         // If it is paused, `until` leaves out the time from then on.
   bool cpus_lent = false;   // It is suspended, or was when it was stopped.
   bool is_paused = false;   // Suspended by preemption: its CPUs are lent to higher tiers alone.
   bool is_leaving = false;  // It has been told to end.
@@ -44,7 +45,8 @@ struct Occupant {
   const Reservation* reservation = nullptr;
   std::optional<Holding> holding;
   pb::PreemptMode yields_by = pb::PREEMPT_OFF;  // Of a holding.
-  Ticket ticket;                                // These two are of a booking.
+  Duration pause{};  // Of a paused holding: how long it is expected to stay so, in all.
+  Ticket ticket;     // These two are of a booking.
   bool is_preempting = false;
   std::vector<Claim> claims;
 

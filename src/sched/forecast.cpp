@@ -45,6 +45,18 @@ std::optional<Forecast> Scheduler::planned_start(const Candidate& candidate) con
   return soonest;
 }
 
+// Without backfill, it starts on nodes that no leader ahead of it bars, or else no sooner than those leaders.
+std::optional<Slot> Scheduler::find_later_in_order(const Shape& shape, const Ticket& ticket) const {
+  std::optional<Slot> behind = planning_search_for(shape, ticket).find_later(kNever);
+  for (const auto& [key, lane] : lanes_) {
+    if (!behind || !bars(*lane, shape, ticket) || !share_nodes(*lane, *shape.lane)) continue;
+    const auto leaders = planning_search_for(*lane->leader->shape, lane->leader->ticket).find_later(kNever);
+    behind->start = std::max(behind->start, leaders ? leaders->start : kNever);
+  }
+  std::optional<Slot> aside = search_for(shape, ticket).find_later(kNever);
+  return aside && (!behind || aside->start < behind->start) ? aside : behind;
+}
+
 std::optional<Forecast> Scheduler::expected_start(const Candidate& candidate) {
   std::optional<Forecast> soonest = planned_start(candidate);
   if (soonest) return soonest;
@@ -56,7 +68,9 @@ std::optional<Forecast> Scheduler::expected_start(const Candidate& candidate) {
     const Ticket ticket = ticket_of(candidate, *shape);
     std::optional<Slot> slot;
     if (auto placement = search_for(*shape, ticket).find_now()) slot = Slot{now_, std::move(*placement)};
-    if (!slot && !shape->is_wish) slot = planning_search_for(*shape, ticket).find_later(kNever);
+    if (!slot && !shape->is_wish)
+      slot = settings_.backfill ? planning_search_for(*shape, ticket).find_later(kNever)
+                                : find_later_in_order(*shape, ticket);
     if (!slot || (soonest && std::pair(soonest->start, *best) < std::pair(slot->start, ticket))) continue;
     soonest = Forecast{slot->start, shape.get(), std::move(slot->placement)};
     best = ticket;
@@ -75,7 +89,7 @@ Scheduler::Ahead Scheduler::jobs_ahead(const Shape& shape, const Ticket& ticket,
       if (other->is_wish || other_ticket.job == ticket.job) continue;
       const auto note = [&](const Ticket& each) { ahead.first.emplace_back(each, other); };
       note(other_ticket);
-      ++ahead.count;
+      ahead.count += tasks_of(other_ticket.job);
       if (other->entries.rbegin()->second == entry)
         ahead.count +=
             other->backlog.visit_before(ticket, most, enough - std::min(enough, ahead.count), note);

@@ -15,6 +15,16 @@ std::uint32_t choice_number(const Shape& shape, std::size_t partition, std::size
   return static_cast<std::uint32_t>((shape.is_wish ? 0 : 1U << 31) + partition * kMostShapes + index);
 }
 
+// Calls `visit` for each holding on each of the occupant's nodes.
+void visit_neighbours(const Timeline& timeline, const Occupant& occupant, const auto& visit) {
+  for (const Claim& claim : occupant.claims) {
+    if (claim.calendar >= timeline.usable().size()) continue;
+    for (const Calendar::Edge& edge : timeline.node(claim.calendar).edges()) {
+      if (edge.begins && edge.claim->occupant->holding) visit(*edge.claim->occupant);
+    }
+  }
+}
+
 // A job of several shapes is said to wait as the first that it does not merely wish for.
 const Shape& main_shape(const Candidate& candidate) {
   return **std::ranges::find_if(candidate.shapes, [](const auto& shape) { return !shape->is_wish; });
@@ -57,8 +67,7 @@ Ticket Scheduler::ticket_of(const Candidate& candidate, const Shape& shape) cons
 
 void Scheduler::enqueue(Candidate& candidate) {
   candidate.clock_at_entry = main_shape(candidate).clock.read(now_);
-  if (candidate.shapes.size() > 1 && preemption_.policy().by_partition)
-    versatile_[candidate.credentials.job] = &candidate;
+  if (candidate.shapes.size() > 1 || candidate.tasks > 1) manifold_[candidate.credentials.job] = &candidate;
   for (std::size_t index = 0; index < candidate.shapes.size(); ++index) {
     Shape& shape = *candidate.shapes[index];
     const Entry* entry = shape.obstacle ? nullptr : queue_.add(shape, place_of(candidate, index));
@@ -77,7 +86,7 @@ void Scheduler::dequeue(const Candidate& candidate) {
     const Queue::Removal removal = queue_.remove(shape, place);
     if (removal.had_entry || was_leader) note_change(ticket, removal.was_planned || was_leader);
   }
-  versatile_.erase(candidate.credentials.job);
+  manifold_.erase(candidate.credentials.job);
   time_in_the_lead_.erase(candidate.credentials.job);
 }
 
@@ -106,8 +115,32 @@ void Scheduler::hold(JobKey job, Holding holding) {
   const Time exemption_ends = holding.since + preemption_.policy().exempt_time;
   if (mode != pb::PREEMPT_OFF && exemption_ends > now_) exemptions_end_.insert(exemption_ends);
   const Occupant& occupant = timeline_.hold(job, std::move(holding), mode);
-  if (!occupant.holding->is_paused) return;
-  paused_.emplace(-occupant.tier(), job);
+  if (occupant.holding->is_paused) paused_.emplace(-occupant.tier(), job);
+  for (const JobKey paused : paused_beside(occupant)) reckon_end(paused);
+}
+
+// Those on its nodes, itself included, with the highest tier first.
+std::vector<JobKey> Scheduler::paused_beside(const Occupant& occupant) const {
+  if (paused_.empty()) return {};
+  std::set<std::pair<std::int64_t, JobKey>> found;
+  visit_neighbours(timeline_, occupant, [&](const Occupant& other) {
+    if (other.holding->is_paused) found.emplace(-other.tier(), other.job);
+  });
+  std::vector<JobKey> jobs;
+  jobs.reserve(found.size());
+  for (const auto& [tier, job] : found) jobs.push_back(job);
+  return jobs;
+}
+
+// A paused job resumes, at the latest, when the higher jobs that have come to its nodes since have ended.
+void Scheduler::reckon_end(JobKey paused) {
+  const Occupant& occupant = *timeline_.find(paused);
+  Time resume = now_;
+  visit_neighbours(timeline_, occupant, [&](const Occupant& other) {
+    if (other.tier() > occupant.tier() && other.holding->since >= occupant.holding->paused_at)
+      resume = std::max(resume, other.time.until);
+  });
+  timeline_.expect_resume(paused, resume);
   note_change(kAheadOfAll, true);
 }
 
@@ -115,7 +148,11 @@ void Scheduler::release(JobKey job) {
   const Occupant& occupant = *timeline_.find(job);
   if (occupant.holding->is_paused) paused_.erase({-occupant.tier(), job});
   note_freed(occupant);
+  const std::vector<JobKey> neighbours = paused_beside(occupant);
   timeline_.release(job);
+  for (const JobKey paused : neighbours) {
+    if (paused != job) reckon_end(paused);
+  }
   note_change(kAheadOfAll, true);
 }
 

@@ -138,6 +138,8 @@ class Scheduler {
   bool share_nodes(const Lane& one, const Lane& other) const;
   void note_change(const Ticket& from, bool affects_others);
   void note_freed(const Occupant& occupant);
+  std::vector<JobKey> paused_beside(const Occupant& occupant) const;
+  void reckon_end(JobKey paused);
   void start_over(const std::function<void()>& change);
 
   // walk.cpp
@@ -145,19 +147,27 @@ class Scheduler {
   void finish_walk();
   std::optional<Decision> walk_on();
   std::optional<Decision> consider(Entry& entry);
+  static bool bars(const Lane& lane, const Shape& shape, const Ticket& ticket);
   bool is_all_barred(const Ticket& ticket) const;
   std::optional<Decision> try_to_start(const Entry& entry);
   std::optional<Decision> try_to_preempt(Entry& entry, bool& is_preempting);
   bool has_another_way(const Entry& entry) const;
-  void plan(Entry& entry);
-  void book(Entry& entry, Occupant occupant, Slot slot);
   Search planning_search_for(const Shape& shape, const Ticket& ticket) const;
+
+  // plan.cpp
+  void plan(Entry& entry);
+  void plan_later_tasks(Entry& entry);
+  void rebook(std::unique_ptr<Booking>& booking, const Shape& shape, const Ticket& ticket);
+  std::uint32_t tasks_of(JobKey job) const;
 
   // between_walks.cpp
   std::optional<Decision> hurry();
   bool may_have_gained(const Entry& entry) const;
   bool is_clear_ahead_of(const Entry& entry) const;
   std::optional<Decision> resume_one();
+
+  // forecast.cpp
+  std::optional<Slot> find_later_in_order(const Shape& shape, const Ticket& ticket) const;
 
   // trial.cpp
   bool might_take(const Shape& rival, const Ticket& ticket, const Placement& placement, Time until);
@@ -182,8 +192,8 @@ class Scheduler {
       shapes_;
   std::size_t shapes_after_sweep_ = 0;
   Queue queue_;
-  std::unordered_map<JobKey, const Candidate*> versatile_;  // Those that may preempt, in one of several ways.
-  std::unordered_map<JobKey, Duration> time_in_the_lead_;   // Of former leaders that still wait.
+  std::unordered_map<JobKey, const Candidate*> manifold_;  // Those of several tasks or shapes.
+  std::unordered_map<JobKey, Duration> time_in_the_lead_;  // Of former leaders that still wait.
 
   std::optional<Walk> walk_;
   std::uint64_t walk_number_ = 0;

@@ -18,7 +18,8 @@ struct Entry {
   Place place;
   Ticket ticket;
   std::unique_ptr<Booking> booking;
-  bool is_settled = false;   // A walk has considered it.
+  std::vector<std::unique_ptr<Booking>> later_tasks;  // Of an array, if its first is booked.
+  bool is_settled = false;                            // A walk has considered it.
   bool is_planned = false;   // It counts against the plan's depth, whether or not a start was found.
   bool was_hurried = false;  // It was tried ahead of a walk, in vain.
 };
@@ -69,6 +70,7 @@ struct Shape {
 struct Candidate {
   Credentials credentials;
   std::vector<std::shared_ptr<Shape>> shapes;  // One for each way in which it could run.
+  std::uint32_t tasks = 1;  // How many of an array's could run at once. They start one by one.
   WaitTotals clock_at_entry;
 };
 

@@ -122,6 +122,19 @@ void Timeline::release(JobKey job) {
   update_indexes(entry.mapped());
 }
 
+void Timeline::expect_resume(JobKey paused, Time time) {
+  Occupant& occupant = holdings_.at(paused);
+  occupant.pause = time == kNever ? Duration::max() : time - occupant.holding->paused_at;
+  relocate(occupant);
+}
+
+void Timeline::relocate(Occupant& occupant) {
+  withdraw(occupant);
+  locate(occupant);
+  enter(occupant);
+  update_indexes(occupant);
+}
+
 void Timeline::set_reservations(std::vector<Reservation> reservations) {
   for (Calendar& calendar : calendars_) calendar.clear_reservations();
   reservations_ = std::move(reservations);
@@ -134,11 +147,7 @@ void Timeline::set_reservations(std::vector<Reservation> reservations) {
       calendars_[usable_.size() + need.license].set_aside(each, static_cast<std::int64_t>(need.count));
   }
   for (auto& [job, occupant] : holdings_) {
-    if (occupant.holding->reservation.empty()) continue;
-    withdraw(occupant);
-    locate(occupant);
-    enter(occupant);
-    update_indexes(occupant);
+    if (!occupant.holding->reservation.empty()) relocate(occupant);
   }
 }
 
@@ -148,9 +157,10 @@ void Timeline::locate(Occupant& occupant) const {
   const Reservation* reservation =
       holding.reservation.empty() ? nullptr : find_reservation(holding.reservation);
   occupant.reservation = reservation;
+  const Time until = occupant.pause >= kNever - holding.until ? kNever : holding.until + occupant.pause;
   occupant.time = {Time::min(), reservation == nullptr || holding.outlasts_reservation
-                                    ? holding.until
-                                    : reservation->cut_short(holding.since, holding.until)};
+                                    ? until
+                                    : reservation->cut_short(holding.since, until)};
 }
 
 void Timeline::enter(Occupant& occupant) {

@@ -52,6 +52,7 @@ class Timeline {
   std::size_t holding_count() const { return holdings_.size(); }
   const Occupant& hold(JobKey job, Holding holding, pb::PreemptMode yields_by);
   void release(JobKey job);
+  void expect_resume(JobKey paused, Time time);
 
   // No booking may exist, and every pointer to a reservation is void afterwards.
   void set_reservations(std::vector<Reservation> reservations);
@@ -64,6 +65,7 @@ class Timeline {
   void enter(Occupant& occupant);
   void withdraw(const Occupant& occupant);
   void locate(Occupant& occupant) const;
+  void relocate(Occupant& occupant);
   void update_indexes(const Occupant& occupant);
   void update_indexes(NodeIndex node);
 
@@ -79,6 +81,9 @@ class Timeline {
   FreeIndex free_index_;
   Outlook outlook_;
 };
+
+// A booking whose time has come waits this long for late jobs to leave, and is then made afresh.
+inline constexpr std::chrono::minutes kBookingPatience{1};
 
 // A planned start. It is on the timeline for as long as this lives.
 class Booking {

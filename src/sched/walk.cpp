@@ -7,9 +7,6 @@
 namespace allot::sched {
 namespace {
 
-// A booking whose time has come waits this long for late jobs to leave, and is then made afresh.
-constexpr std::chrono::minutes kPatience{1};
-
 // Jobs that found no start within the window are tried again whenever it has moved on by this part of itself.
 constexpr int kWindowParts = 48;
 
@@ -94,6 +91,11 @@ std::optional<Decision> Scheduler::walk_on() {
 }
 
 // Without backfill, nothing passes a lane's leader.
+bool Scheduler::bars(const Lane& lane, const Shape& shape, const Ticket& ticket) {
+  return lane.leader && lane.leader->ticket < ticket && lane.leader->ticket.job != ticket.job &&
+         lane.reservation == shape.lane->reservation;
+}
+
 bool Scheduler::is_all_barred(const Ticket& ticket) const {
   return !settings_.backfill && std::ranges::all_of(lanes_, [&](const auto& each) {
     const Lane& lane = *each.second;
@@ -120,9 +122,9 @@ std::optional<Decision> Scheduler::consider(Entry& entry) {
   }
   if (!entry.booking || !entry.booking->is_preempting()) shape.failed_in_walk = walk_number_;
   if (!entry.is_planned) return std::nullopt;
-  ++walk_->planned;
-  const Time review = entry.booking ? entry.booking->start() + kPatience
-                                    : now_ + std::max(settings_.plan_window / kWindowParts, kPatience);
+  walk_->planned += 1 + entry.later_tasks.size();
+  const Time review = entry.booking ? entry.booking->start() + kBookingPatience
+                                    : now_ + std::max(settings_.plan_window / kWindowParts, kBookingPatience);
   walk_->alarm = std::min(walk_->alarm, review);
   return std::nullopt;
 }
@@ -135,9 +137,7 @@ Search Scheduler::search_for(const Shape& shape, const Ticket& ticket) const {
   if (own.reservation == nullptr && !own.reservation_name.empty()) search.bar(own.partition->nodes);
   if (settings_.backfill) return search;
   for (const auto& [key, lane] : lanes_) {
-    const bool is_ahead =
-        lane->leader && lane->leader->ticket < ticket && lane->leader->ticket.job != ticket.job;
-    if (is_ahead && lane->reservation == own.reservation) search.bar(lane->partition->nodes);
+    if (bars(*lane, shape, ticket)) search.bar(lane->partition->nodes);
   }
   return search;
 }
@@ -187,14 +187,16 @@ std::optional<Decision> Scheduler::try_to_preempt(Entry& entry, bool& is_preempt
   Occupant occupant = search.occupant_for(slot);
   occupant.time.from = now_;  // The victims may leave early, and nothing is to come in behind them.
   occupant.is_preempting = is_preempting = true;
-  book(entry, std::move(occupant), std::move(slot));
+  entry.later_tasks.clear();
+  entry.booking = std::make_unique<Booking>(timeline_, std::move(occupant), std::move(slot));
+  walk_->is_full = true;
   return std::nullopt;
 }
 
 // Whether the job is already clearing room elsewhere, or could start in a partition that is no worse.
 bool Scheduler::has_another_way(const Entry& entry) const {
-  const auto found = versatile_.find(entry.ticket.job);
-  if (found == versatile_.end()) return false;
+  const auto found = manifold_.find(entry.ticket.job);
+  if (found == manifold_.end()) return false;
   return std::ranges::any_of(found->second->shapes, [&](const auto& shape) {
     if (shape.get() == entry.shape || shape->obstacle) return false;
     const Ticket ticket = ticket_of(*found->second, *shape);
@@ -206,36 +208,6 @@ bool Scheduler::has_another_way(const Entry& entry) const {
            shape->partition().spec.priority_tier() >= entry.shape->partition().spec.priority_tier() &&
            search_for(*shape, ticket).find_now();
   });
-}
-
-// A booking that still holds is kept, unless there is an earlier start.
-void Scheduler::plan(Entry& entry) {
-  const Shape& shape = *entry.shape;
-  const bool is_leader = shape.lane->leader && shape.lane->leader->ticket == entry.ticket;
-  entry.is_planned =
-      settings_.backfill && can_be_planned(shape) && (walk_->planned < settings_.plan_depth || is_leader);
-  if (!entry.is_planned) {
-    if (std::exchange(entry.booking, nullptr)) walk_->is_full = true;
-    return;
-  }
-  walk_->is_full = true;
-  steps_ += timeline_.refresh_outlook(SIZE_MAX);
-  const Search search = planning_search_for(shape, entry.ticket);
-  if (const Booking* old = entry.booking.get()) {
-    const bool is_current = !old->is_preempting() && old->start() + kPatience > now_;
-    if (!is_current || !search.fits(old->placement(), std::max(old->start(), now_ + kInstant)))
-      entry.booking.reset();
-  }
-  const Time latest = entry.booking ? entry.booking->start() - kInstant : now_ + settings_.plan_window;
-  if (auto slot = search.find_later(latest)) {
-    Occupant occupant = search.occupant_for(*slot);
-    book(entry, std::move(occupant), std::move(*slot));
-  }
-}
-
-void Scheduler::book(Entry& entry, Occupant occupant, Slot slot) {
-  entry.booking = std::make_unique<Booking>(timeline_, std::move(occupant), std::move(slot));
-  walk_->is_full = true;
 }
 
 }  // namespace allot::sched

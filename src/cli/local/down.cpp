@@ -111,7 +111,7 @@ Result<> take_down(const Folder& folder) {
     }
   }
   // The controller goes first, so that it does not take the agents' leaving for a fault.
-  const Result<> stopped = Daemon::stop(std::vector{launcher.controller()});
+  Result<> stopped = Daemon::stop(std::vector{launcher.controller()});
   ALLOT_TRY(launcher.stop_agents());
   ALLOT_TRY(remove_steps(folder));
   unlink(folder.socket().c_str());  // Commands then fail at once, and do not wait for a restart.

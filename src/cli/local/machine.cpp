@@ -28,7 +28,7 @@ std::uint64_t memory_mib() {
 }  // namespace
 
 Result<std::string> describe_this_machine(const Folder& folder) {
-  const std::string path = folder.run("slurm.conf");
+  std::string path = folder.run("slurm.conf");
   if (access(path.c_str(), F_OK) == 0) return path;
   const std::uint64_t cpus = usable_cpus();
   const std::uint64_t memory = memory_mib();

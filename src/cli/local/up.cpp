@@ -25,7 +25,7 @@ Result<std::string> choose_config(const Folder& folder, const std::optional<std:
   const auto remembered = folder.recall(Folder::kConfigNote);
   if (!given) return remembered ? *remembered : describe_this_machine(folder);
   std::error_code error;
-  const std::string path = std::filesystem::absolute(*given, error);
+  std::string path = std::filesystem::absolute(*given, error);
   if (error) return fail("{}: {}", *given, error.message());
   if (!running || !remembered) return path;
   if (path == *remembered || std::filesystem::equivalent(path, *remembered, error)) return *remembered;

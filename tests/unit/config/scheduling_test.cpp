@@ -34,8 +34,8 @@ TEST_F(Site, BadSchedulingValuesAreNamed) {
        {"PriorityWeightTRES=cpus=1", "PriorityWeightTRES=cpu", "PriorityWeightTRES=cpu=nan",
         "PriorityWeightTRES=cpu=1,CPU=2", "PriorityCalcPeriod=0", "PriorityMaxAge=-1", "PriorityWeightAge=-1",
         "PreemptMode=CANCEL,REQUEUE", "PreemptType=tier", "PreemptExemptTime=soon", "ResvOverRun=65534"}) {
-    read(line + "\n" + kSmallCluster);
-    EXPECT_THAT(found(Kind::mistake), ElementsAre(StartsWith("slurm.conf:1: " + line + ": ")));
+    read(fmt::format("{}\n{}", line, kSmallCluster));
+    EXPECT_THAT(found(Kind::mistake), ElementsAre(StartsWith(fmt::format("slurm.conf:1: {}: ", line))));
   }
   read("PriorityWeightTRES=gres/gpu:a100=1,license/Sim=1,gres/fpga=1\nGresTypes=gpu\nLicenses=Sim\n" +
        kSmallCluster);

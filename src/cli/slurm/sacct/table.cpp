@@ -111,7 +111,8 @@ std::string list_fields() {
   std::string text;
   std::size_t count = 0;
   for (const Field& field : all_fields()) {
-    const bool ends_line = ++count % kAcross == 0 || count == all_fields().size();
+    ++count;
+    const bool ends_line = count % kAcross == 0 || count == all_fields().size();
     text += fmt::format("{:<19}{}", field.name, ends_line ? '\n' : ' ');
   }
   return text;

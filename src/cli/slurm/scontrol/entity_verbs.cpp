@@ -32,7 +32,7 @@ struct Subject {
 Subject find_subject(std::span<const Assignment> assignments) {
   Subject subject;
   for (const Assignment& assignment : assignments) {
-    const Entity* entity = find_keyword<Entity>(kEntities, assignment.key);
+    const auto* entity = find_keyword<Entity>(kEntities, assignment.key);
     if (entity != nullptr && (subject.entity == nullptr || entity < subject.entity))
       subject = {entity, &assignment};
   }
@@ -40,7 +40,7 @@ Subject find_subject(std::span<const Assignment> assignments) {
 }
 
 bool is_of_reservation(const Assignment& assignment) {
-  const Entity* entity = find_keyword<Entity>(kEntities, assignment.key);
+  const auto* entity = find_keyword<Entity>(kEntities, assignment.key);
   return entity != nullptr && entity->kind == EntityKind::reservation;
 }
 

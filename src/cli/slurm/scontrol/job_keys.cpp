@@ -153,7 +153,7 @@ constexpr JobField kJobKeys[] = {
 };
 
 Result<> apply_job_key(JobEdit& edit, const Assignment& assignment) {
-  const JobField* key = find_keyword<JobField>(kJobKeys, assignment.key);
+  const auto* key = find_keyword<JobField>(kJobKeys, assignment.key);
   if (!assignment.value && (key == nullptr || key->option != "nice")) {
     return refuse_input(assignment, "expected Key=Value");
   }
@@ -178,7 +178,7 @@ Result<ParsedJobUpdate> parse_job_update(std::span<const Assignment> assignments
   pb::JobRequest& changes = edit.options.request;
   pb::JobUpdate& update = edit.update;
   if (update.filter().jobs().empty()) {  // The name then picks the jobs.
-    if (!changes.has_name()) return fail("A job update must include \"JobId\" or \"JobName\"");
+    if (!changes.has_name()) return fail(R"(A job update must include "JobId" or "JobName")");
     update.mutable_filter()->add_names(changes.name());
     changes.clear_name();
   }

@@ -22,7 +22,7 @@ constexpr NodeTransition kNodeTransitions[] = {
 
 Result<> set_node_state(pb::NodeUpdate& update, std::string_view value) {
   if (starts_with_any_case(value, "DRAIN")) value = "DRAIN";  // As sinfo prints it: drained, draining.
-  const NodeTransition* state = find_keyword<NodeTransition>(kNodeTransitions, value);
+  const auto* state = find_keyword<NodeTransition>(kNodeTransitions, value);
   if (state == nullptr)
     return fail("Valid states are: {}", join(main_names<NodeTransition>(kNodeTransitions), " "));
   update.set_transition(state->transition);
@@ -63,7 +63,7 @@ Result<pb::NodeUpdate> parse_node_update(std::span<const Assignment> assignments
   pb::NodeUpdate update;
   for (const Assignment& assignment : assignments) {
     if (!assignment.value) return refuse_input(assignment, "expected Key=Value");
-    const NodeField* key = find_keyword<NodeField>(kNodeKeys, assignment.key);
+    const auto* key = find_keyword<NodeField>(kNodeKeys, assignment.key);
     if (key == nullptr || assignment.change != 0) return refuse_key(assignment);
     if (const auto applied = key->apply(update, *assignment.value); !applied) {
       return refuse_input(assignment, applied.error().message);

@@ -185,6 +185,7 @@ void note_result(Session& session, const Result<>& result) {
 Result<> run_line(Session& session, std::string_view line) {
   ALLOT_ASSIGN(const std::vector<Word> typed, split_words(line));
   std::vector<std::string> words;
+  words.reserve(typed.size());
   for (const Word& word : typed) words.push_back(word.text);
   return words.empty() ? Result<>() : run_verb(session, words);
 }

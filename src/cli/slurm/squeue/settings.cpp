@@ -61,6 +61,7 @@ constexpr std::string_view kUnusedStates =
 
 Failed refuse_state(std::string_view word) {
   std::vector<std::string_view> names;
+  names.reserve(pb::JobState_ARRAYSIZE);
   for (int state = 0; state < pb::JobState_ARRAYSIZE; ++state) {
     names.push_back(model::state_name(static_cast<pb::JobState>(state)));
   }
