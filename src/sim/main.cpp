@@ -136,6 +136,26 @@ Result<std::vector<Setup>> load_setups(const Choices& choices) {
   return setups;
 }
 
+// Slurm records GPUs only where it is told to, so their absence may not mean that no job used one.
+void warn_of_unrecorded_gpus(const Trace& trace, const std::vector<Setup>& setups) {
+  const auto asks_for_gpus = [](const pb::JobRequest& request) {
+    const auto is_gpu = [](std::string_view item) { return item.starts_with("gpu:"); };
+    return request.resources().has_gpus() ||
+           std::ranges::any_of(split_list(request.resources().gres()), is_gpu);
+  };
+  if (trace.format != Trace::Format::sacct || std::ranges::any_of(trace.requests, asks_for_gpus)) return;
+  const auto has_gpus = [](const pb::NodeSpec& node) {
+    return std::ranges::count(node.gres(), "gpu", &pb::GresSpec::name) > 0;
+  };
+  const auto with_gpus = std::ranges::find_if(
+      setups, [&](const Setup& setup) { return std::ranges::any_of(setup.config.nodes, has_gpus); });
+  if (with_gpus == setups.end()) return;
+  cli::report_warning(kCommand,
+                      fmt::format("{} has GPUs, but no job of the trace asks for any; sacct shows them "
+                                  "only if AccountingStorageTRES lists gres/gpu",
+                                  with_gpus->name));
+}
+
 Result<> simulate(const Choices& choices, const std::string& path) {
   ALLOT_TRY(check_choices(choices, path));
   ALLOT_ASSIGN(std::vector<Setup> setups, load_setups(choices));
@@ -143,6 +163,7 @@ Result<> simulate(const Choices& choices, const std::string& path) {
   if (!trace) return fail("{}", cli::printable(trace.error().message));
   for (const std::string& warning : trace->warnings) cli::report_warning(kCommand, cli::printable(warning));
   ALLOT_TRY(check_trace(choices, *trace));
+  warn_of_unrecorded_gpus(*trace, setups);
   if (choices.policy != nullptr) setups.push_back(setup_for(*choices.policy, *trace->processors));
 
   std::optional<ScheduleFile> schedule;

@@ -24,6 +24,12 @@ refused 'No space left on device' allot simulate small.swf --policy easy --sched
 refused 'gone.swf: No such file or directory' allot simulate gone.swf --policy easy
 refused 'give the machine'\''s size with --procs' allot simulate <(tail -n 3 small.swf) --policy easy
 
+printf '%s\n' 'NodeName=g1 CPUs=2 Gres=gpu:2' 'PartitionName=main Nodes=ALL Default=YES' >gpu.conf
+printf '%s\n' 'JobID|Submit|ElapsedRaw|TimelimitRaw|Partition|ReqTRES' '1|1000|60|5|main|cpu=1' >plain
+allot simulate plain --config gpu.conf 2>&1 | grep 'AccountingStorageTRES lists gres/gpu' >/dev/null
+sed 's|cpu=1|&,gres/gpu=1|' plain | allot simulate - --config gpu.conf 2>errors >/dev/null
+expect '' sed -n /AccountingStorageTRES/p errors
+
 start_cluster <<<'NodeName=n1 CPUs=2 RealMemory=1000
 PartitionName=main Nodes=ALL Default=YES
 PartitionName=debug Nodes=ALL'
