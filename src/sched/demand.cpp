@@ -92,6 +92,7 @@ Result<> resolve_memory(const pb::Resources& asked, const pb::MemoryPolicy& poli
     return fail(Fault::invalid_gres, "memory or CPUs are given for each GPU, and no GPU is asked for");
   }
   demand.memory = choose_memory(asked, policy, has_gpus, !demand.share_memory);
+  demand.memory.most_on_a_node = {policy.max_per_node_mib()};
   charge_cpus_for_memory(policy.max_per_cpu_mib(), demand);
   return {};
 }

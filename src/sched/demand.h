@@ -38,6 +38,7 @@ struct MemoryNeed {
 
   Per per = Per::node;
   Mebibytes amount;
+  Mebibytes most_on_a_node;  // MaxMemPerNode, if not 0.
 };
 
 // How a job's nodes must lie.

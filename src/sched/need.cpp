@@ -29,7 +29,8 @@ class GroupGauge {
     room.cpus += amounts.shared_cpus;
     if (demand_.whole_nodes()) room.gpus = 0;  // It takes whichever are free.
     const auto least_memory = static_cast<std::int64_t>(inventory_.memory(smallest_).count);
-    room.memory_mib = demand_.share_memory ? 0 : std::min(room.memory_mib, least_memory);
+    const auto needed = static_cast<std::int64_t>(fit.memory(load).count);  // It may be given more.
+    room.memory_mib = demand_.share_memory ? 0 : std::min(needed, least_memory);
     return room;
   }
 

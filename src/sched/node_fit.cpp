@@ -147,6 +147,19 @@ NodeFit::Drawn NodeFit::gres_given(Load load) const {
   return drawn;
 }
 
+// GPUs that come only with a whole node bring their memory along, as far as there is any to give.
+Mebibytes NodeFit::memory_given(Load load) const {
+  const MemoryNeed& need = demand_.memory;
+  if (need.per != MemoryNeed::Per::gpu || !demand_.whole_nodes()) return memory(load);
+  const Drawn given = gres_given(load);
+  std::uint64_t count = 0;
+  for (int kind = 0; kind < bucket_.spec.gres_size(); ++kind)
+    count += bucket_.spec.gres(kind).name() == "gpu" ? given[kind] : 0;
+  Mebibytes most{what_is_left(memory_.count, demand_.share_memory ? 0 : taken_.memory_mib)};
+  if (need.most_on_a_node.count > 0) most = std::min(most, need.most_on_a_node);
+  return std::max(memory(load), std::min(need.amount * std::min<std::uint64_t>(count, 1U << 24), most));
+}
+
 bool NodeFit::binds_devices() const {
   return bucket_.has_affinity && !demand_.gres.empty() &&
          (demand_.binding == pb::Resources::ENFORCE_BINDING || demand_.gpus_per_socket > 0);
@@ -223,7 +236,7 @@ std::optional<Load> NodeFit::most() const {
 }
 
 Amounts NodeFit::amounts(Load load) const {
-  Amounts wanted{.memory_mib = static_cast<std::int64_t>(memory(load).count)};
+  Amounts wanted{.memory_mib = static_cast<std::int64_t>(memory_given(load).count)};
   (demand_.jobs_per_cpu > 1 ? wanted.shared_cpus : wanted.cpus) = static_cast<std::int64_t>(cpus(load));
   if (demand_.gres.empty() && !demand_.whole_nodes()) return wanted;
   const Drawn given = gres_given(load);
@@ -238,7 +251,7 @@ pb::NodeShare NodeFit::carve(Load load) const {
   share.set_node(node_.name());
   share.set_tasks(load.tasks);
   share.set_cpus(static_cast<std::uint32_t>(cpus(load)));
-  share.set_memory_mib(memory(load).count);
+  share.set_memory_mib(memory_given(load).count);
 
   const Drawn given = gres_given(load);
   CpuPicker picker = cpu_picker(load, *concrete_);

@@ -74,6 +74,7 @@ class NodeFit {
   std::uint64_t free_gres(int kind) const;
   bool draw_gres(Load load, Drawn& drawn) const;
   Drawn gres_given(Load load) const;
+  Mebibytes memory_given(Load load) const;
 
   bool binds_devices() const;
   bool fits_sockets(Load load) const;

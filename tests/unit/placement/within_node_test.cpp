@@ -18,6 +18,17 @@ Yard::Files gpu_nodes(std::string_view names = "n1") {
       .gres_conf = "Name=gpu File=/dev/gpu[0-1] Cores=0-3\nName=gpu File=/dev/gpu[2-3] Cores=4-7"};
 }
 
+TEST(Memory, ComesWithEachGpuOfAWholeNode) {
+  const auto given = [](std::string_view options, const std::string& partition = "") {
+    Yard yard({"DefMemPerGPU=1000\nNodeName=g1 CPUs=8 RealMemory=6000 Gres=gpu:4", partition});
+    return yard.start(options).shares().at(0).memory_mib();
+  };
+  EXPECT_EQ(given("--gres=gpu:1"), 1000);
+  EXPECT_EQ(given("--gres=gpu:1 --exclusive"), 4000);
+  EXPECT_EQ(given("--gres=gpu:1 --exclusive --mem-per-gpu=2000"), 6000);
+  EXPECT_EQ(given("--gres=gpu:1 --exclusive", "MaxMemPerNode=2500"), 2500);
+}
+
 TEST(Cpus, ComeInTheClustersUnit) {
   const auto first_job = [](const std::string& settings) {
     return Yard({settings + '\n' + kThreaded}).shares("-n1");
