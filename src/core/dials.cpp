@@ -81,24 +81,29 @@ struct GresItem {
   std::string text() const { return fmt::format("{}{}{}{}", name, type, type.empty() ? "" : ":", count); }
 };
 
+// Licences may be alternatives, which `|` joins.
+bool is_choice(std::string_view list) { return list.find('|') != std::string_view::npos; }
+std::vector<std::string_view> items_of(std::string_view list) {
+  return is_choice(list) ? split(list, '|') : split_list(list);
+}
+
 // Changes one item, on top of what the patch has done to the list so far.
 void edit_gres_item(const Needs& asked, const GresField& field, std::size_t index, pb::JobRequest& patch,
                     const auto& change) {
   Needs& patched = *patch.mutable_resources();
   const std::string list = (((patched.*field.has)() ? patched : asked).*field.get)();
-  std::vector<std::string_view> items = split_list(list);
+  std::vector<std::string_view> items = items_of(list);
   GresItem item(field, items[index]);
   change(item);
   const std::string text = item.text();
   items[index] = text;
-  *(patched.*field.edit)() = join(items);
+  *(patched.*field.edit)() = join(items, is_choice(list) ? "|" : ",");
 }
 
 void add_gres_dials(const Needs& asked, std::vector<Dial>& dials) {
   for (const GresField& field : kGresFields) {
     const std::string& list = (asked.*field.get)();
-    if (list.find('|') != std::string::npos) continue;  // A choice of licences.
-    const std::vector<std::string_view> items = split_list(list);
+    const std::vector<std::string_view> items = items_of(list);
     for (std::size_t index = 0; index < std::min(items.size(), kMostGresItemsTried); ++index) {
       const GresItem item(field, items[index]);
       dials.push_back({0, item.type.empty() ? 0U : 1U, [&, index](pb::JobRequest& patch, std::uint64_t) {

@@ -46,6 +46,11 @@ void describe_job(const Inquiry& inquiry, const Job& job, std::uint32_t task, pb
     progress.set_throttle(job.array->record.throttle());
   }
   (*page.add_submissions() = job.submission->record).mutable_request()->clear_invocation();
+  if (const Time relents = insists_until(state, job); relents != Time{}) {  // As the site's limit leaves it.
+    const auto wait = std::chrono::floor<std::chrono::seconds>(relents - from_ms(job.record.eligible_ms()));
+    page.mutable_submissions(0)->mutable_request()->set_switch_wait_seconds(
+        static_cast<std::uint32_t>(wait.count()));
+  }
   annotate(state.settings(), inquiry.actor, page);
   *explanation.mutable_job() = std::move(view);
   *explanation.mutable_submission() = std::move(*page.mutable_submissions(0));
@@ -103,12 +108,40 @@ void add_awaited_reservation(const State& state, const sched::Candidate& candida
   }
 }
 
+// Whether the reservation repeats, on nodes or licences that the shape could use, too often to let it run.
+bool leaves_no_gap(const sched::Reservation& reservation, const sched::Shape& shape) {
+  const std::vector<sched::Interval>& times = reservation.occurrences;
+  if (shape.obstacle || times.size() < 2 || !reservation.shuts_out(shape.lane->reservation)) return false;
+  const auto is_reserved = [&](const sched::LicenseNeed& need) {
+    return std::ranges::count(reservation.licenses, need.license, &sched::LicenseNeed::license) > 0;
+  };
+  const bool competes = reservation.nodes.intersects(shape.demand().candidates) ||
+                        std::ranges::any_of(shape.demand().license_choices, [&](const auto& choice) {
+                          return std::ranges::any_of(choice, is_reserved);
+                        });
+  const auto leave_time = [&](const sched::Interval& one, const sched::Interval& next) {
+    return next.from - one.until >= std::chrono::minutes{shape.least_minutes};
+  };
+  return competes && std::ranges::adjacent_find(times, leave_time) == times.end();
+}
+
+void add_gapless_reservations(const Inquiry& inquiry, const sched::Candidate& candidate,
+                              pb::Explanation& explanation) {
+  Claimants gapless;
+  for (const sched::Reservation& each : inquiry.state.scheduler->timeline().reservations()) {
+    if (std::ranges::any_of(candidate.shapes, [&](const auto& shape) { return leaves_no_gap(each, *shape); }))
+      gapless.add({{nullptr, &each, {each.occurrences[0].from, kNever}}});
+  }
+  if (!gapless.empty()) *explanation.mutable_ending() = gapless.mentions(inquiry);
+}
+
 // Nodes go with a start that can be expected. Without them it is only the earliest, since jobs ahead that
 // have no planned start may yet take the place.
 void add_start(const Inquiry& inquiry, const sched::Candidate& candidate, pb::Explanation& explanation) {
   sched::Scheduler& scheduler = *inquiry.state.scheduler;
   const auto forecast = scheduler.expected_start(candidate);
-  if (!forecast || forecast->start == kNever) return;
+  if (!forecast || forecast->start == kNever)
+    return add_gapless_reservations(inquiry, candidate, explanation);
   const sched::Ticket ticket = scheduler.ticket_of(candidate, *forecast->shape);
   const bool is_expected =
       scheduler.planned_start(candidate) || scheduler.jobs_ahead(*forecast->shape, ticket, 0, 0).count == 0;

@@ -20,6 +20,7 @@ struct Contenders {
   sched::Ticket ticket;  // The first's best.
   std::uint64_t count = 0;
   pb::Reason::Code reason{};
+  bool lacks_a_named_node = false;
   std::vector<sched::Search> searches;  // One for each way in which they could run.
 
   // The nearest that they come to using the node, if it is in any of their partitions.
@@ -75,6 +76,7 @@ class IdleSurvey {
     std::uint64_t count = 0;
     std::optional<pb::Reason::Code> reason;
     FindingBuilder finding;
+    bool lacks_a_named_node = false;
   };
 
   // Nodes on which each request finds the same.
@@ -149,6 +151,7 @@ class IdleSurvey {
       alike.reason = current_reason(state_, *alike.first).code();
       for (const sched::Shape* shape : shapes)
         alike.searches.push_back(search_of(state_, *alike.first->entries.queued, *shape));
+      alike.lacks_a_named_node = std::ranges::all_of(alike.searches, sched::lacks_a_named_node);
       contenders_.push_back(&alike);
     }
   }
@@ -160,7 +163,8 @@ class IdleSurvey {
     if (verdict.kind == Finding::TOO_SMALL || verdict.kind == Finding::BUSY)
       key += verdict.shortfall.resource;
     if (verdict.kind == Finding::LACKS_FEATURE) key += alike.first->request().resources().constraint();
-    if (verdict.kind == Finding::HAS_ROOM) key += std::to_string(alike.reason);
+    if (verdict.kind == Finding::HAS_ROOM)
+      key += fmt::format("{} {}", +alike.reason, alike.lacks_a_named_node);
     return key;
   }
 
@@ -196,7 +200,8 @@ class IdleSurvey {
     return {alike.first,
             0,
             kind == pb::NodeFinding::HAS_ROOM ? std::optional(alike.reason) : std::nullopt,
-            {kind, kind == pb::NodeFinding::LACKS_FEATURE ? constraint : ""}};
+            {kind, kind == pb::NodeFinding::LACKS_FEATURE ? constraint : ""},
+            kind == pb::NodeFinding::HAS_ROOM && alike.lacks_a_named_node};
   }
 
   void add_to_report(const Group& group) {
@@ -210,6 +215,7 @@ class IdleSurvey {
       jobs.set_count(row.count);
       *jobs.mutable_first() = inquiry_.mention(*row.first);
       *jobs.mutable_finding() = row.finding.build(inquiry_);
+      if (row.lacks_a_named_node) jobs.mutable_finding()->set_resource("named_node");
       if (row.reason) jobs.mutable_reason()->set_code(*row.reason);
     }
   }

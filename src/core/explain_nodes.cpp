@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/hostlist.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "core/privacy.h"
 
 namespace allot::core {
@@ -77,7 +79,9 @@ class NodeCensus {
 
   // Says so if the nodes that have room cannot take the whole job between them.
   void add_room(Finding& finding) const {
-    if (finding.kind() != Finding::HAS_ROOM || findings_.contains({Finding::NOT_EXAMINED, ""})) return;
+    if (finding.kind() != Finding::HAS_ROOM) return;
+    if (sched::lacks_a_named_node(search_)) return finding.set_resource("named_node");
+    if (findings_.contains({Finding::NOT_EXAMINED, ""})) return;
     sched::OfferTotals room;
     for (const sched::Offer& offer : offers_) room.add(offer);
     const sched::Demand& demand = search_.demand();
@@ -91,11 +95,7 @@ class NodeCensus {
       finding.set_most(there);
       return;
     }
-    const auto is_required = [&](const sched::Offer& offer) { return demand.required[offer.node]; };
-    const bool seems_enough =
-        room.cover(demand) &&
-        std::cmp_equal(std::ranges::count_if(offers_, is_required), demand.required_count);
-    if (seems_enough && !sched::choose(demand, search_.timeline().inventory(), offers_))
+    if (room.cover(demand) && !sched::choose(demand, search_.timeline().inventory(), offers_))
       finding.set_resource("arrangement");
   }
 
@@ -124,6 +124,23 @@ pb::LicenseFinding license_finding(const Inquiry& inquiry, const sched::LicenseV
     (*mentions.add_first() = inquiry.mention(claimant)).set_licenses(claimant.count);
   }
   return finding;
+}
+
+// The scheduler knows nothing of the alternatives that ask for more licences than there are.
+void add_impossible_choices(const sched::Inventory& inventory, std::string_view list,
+                            pb::Prospect& prospect) {
+  for (const std::string_view choice : split(list, '|')) {
+    const std::string_view item = trim(choice);
+    const std::size_t mark = item.find_first_of(":*=");
+    if (mark == std::string_view::npos) continue;
+    const auto index = inventory.find_license(item.substr(0, mark));
+    const auto count = parse_count(item.substr(mark + 1));
+    if (!index || !count || *count <= inventory.licenses()[*index].count) continue;
+    pb::LicenseFinding& finding = *prospect.add_licenses();
+    finding.set_name(inventory.licenses()[*index].name);
+    finding.set_wanted(*count);
+    finding.set_total(inventory.licenses()[*index].count);
+  }
 }
 
 }  // namespace
@@ -182,6 +199,8 @@ void explain_resources(const Inquiry& inquiry, const pb::Resources& asked, const
   NodeCensus(inquiry, search, kMostNodesJudged / candidate.shapes.size()).take(asked.constraint(), prospect);
   for (const sched::LicenseVerdict& verdict : sched::judge_licenses(search))
     *prospect.add_licenses() = license_finding(inquiry, verdict);
+  if (!prospect.licenses().empty())
+    add_impossible_choices(search.timeline().inventory(), asked.licenses(), prospect);
 }
 
 }  // namespace allot::core

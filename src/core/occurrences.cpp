@@ -67,6 +67,7 @@ std::vector<sched::Interval> coming_occurrences(const State& state, const pb::Re
     coming.back().until = std::min(coming.back().until, next->from);  // A day may have 23 hours.
     coming.push_back(*next);
   }
+  if (coming.size() > 1) coming.back().until = kNever;
   return coming;
 }
 

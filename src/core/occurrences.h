@@ -11,7 +11,8 @@ sched::Interval present_occurrence(const pb::Reservation& record, Time at);
 // The first occurrence that ends after `time`, if any does.
 std::optional<sched::Interval> occurrence_after(const State& state, const pb::Reservation& record, Time time);
 
-// The present occurrence, and as many more as the scheduler could need before that one ends.
+// The present occurrence, and as many more as the scheduler could need before that one ends. The last of
+// several is endless: it stands for all the rest, so that no job is planned for after it.
 std::vector<sched::Interval> coming_occurrences(const State& state, const pb::Reservation& record);
 
 // Whether two reservations will ever be in force together.

@@ -160,6 +160,11 @@ NodeVerdict judge_node(const Search& search, NodeIndex node) {
   return verdict;
 }
 
+bool lacks_a_named_node(const Search& search) {
+  return std::ranges::any_of(search.scope().required,
+                             [&](NodeIndex node) { return !search.offer_at(node, search.view().now); });
+}
+
 std::vector<LicenseVerdict> judge_licenses(const Search& search) {
   const View& view = search.view();
   std::vector<LicenseVerdict> verdicts;
@@ -167,13 +172,13 @@ std::vector<LicenseVerdict> judge_licenses(const Search& search) {
   for (const std::vector<LicenseNeed>& choice : search.demand().license_choices) {
     for (const LicenseNeed& need : choice) {
       const Calendar& calendar = search.timeline().license(need.license);
-      const auto left_in = [&](const Search& sight) {
-        return static_cast<std::uint64_t>(
-            std::max<std::int64_t>(calendar.size() - sight.peak(calendar, view.now).taken.cpus, 0));
+      const auto left_by = [&](const Amounts& taken) {
+        return static_cast<std::uint64_t>(std::max<std::int64_t>(calendar.size() - taken.cpus, 0));
       };
-      if (left_in(search) >= need.count) continue;
-      LicenseVerdict& verdict =
-          verdicts.emplace_back(LicenseVerdict{need, left_in(among_holdings(search, false))});
+      if (left_by(search.peak(calendar, view.now).taken) >= need.count) continue;
+      const Search unplanned = among_holdings(search, true);
+      const CalendarReader present(calendar, unplanned.view(), view.now);
+      LicenseVerdict& verdict = verdicts.emplace_back(LicenseVerdict{need, left_by(present.taken())});
       add_holders(calendar, [](const Amounts&) { return true; }, verdict.claimants);
       if (verdict.free >= need.count) {  // It is what is to come that stands in the way.
         verdict.claimants.clear();

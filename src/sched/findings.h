@@ -40,9 +40,12 @@ NodeVerdict judge_size(const Search& search, NodeIndex node);
 // For a start now, on a node of the job's partition. DOWN stands for any node that is not usable.
 NodeVerdict judge_node(const Search& search, NodeIndex node);
 
+// Whether a node that the job must have has no room for it now.
+bool lacks_a_named_node(const Search& search);
+
 struct LicenseVerdict {
   LicenseNeed need;
-  std::uint64_t free = 0;  // Now.
+  std::uint64_t free = 0;  // Now, and not reserved for others.
   std::vector<Claimant> claimants;
 };
 

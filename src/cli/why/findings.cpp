@@ -52,6 +52,7 @@ std::string predicate_of(const Finding& finding, std::uint64_t count) {
     case Finding::PLANNED: return is + "kept for a job ahead";
     case Finding::HAS_ROOM:
       if (!finding.has_resource()) return has + "room";
+      if (finding.resource() == "named_node") return has + "room, but the job waits for a node that it names";
       if (finding.resource() == "arrangement") return has + "room, but not in a set that the job can use";
       return fmt::format("{}room for {} of its {}", has, finding.most(),
                          amount_of(finding.resource(), finding.wanted()));

@@ -30,7 +30,7 @@ std::string describe_group(const pb::Idleness::Nodes& group, bool do_jobs_wait, 
   std::vector<Row> rows;
   for (const pb::Idleness::Jobs& jobs : group.jobs()) {
     std::string why = finding_on_them(jobs.finding());
-    if (jobs.reason().code() != pb::Reason::NONE) {
+    if (jobs.reason().code() != pb::Reason::NONE && !jobs.finding().has_resource()) {
       const pb::Reason::Code code = jobs.reason().code();
       why += fmt::format(", but {} waits {}", agree(jobs.count(), "the job", "each"),
                          code == pb::Reason::RESOURCES ? "for more nodes" : cause_of(code));

@@ -6,6 +6,7 @@
 #include "cli/why/changes.h"
 #include "cli/why/phrases.h"
 #include "cli/why/story.h"
+#include "model/deadline.h"
 #include "model/job_facts.h"
 
 namespace allot::cli::why {
@@ -67,11 +68,10 @@ Json finding_json(const pb::NodeFinding& finding) {
 }
 
 Json license_json(const pb::LicenseFinding& license) {
-  return {{"name", license.name()},
-          {"wanted", license.wanted()},
-          {"total", license.total()},
-          {"free", license.free()},
-          {"claimants", mentions_json(license.claimants())}};
+  Json json{{"name", license.name()}, {"wanted", license.wanted()}, {"total", license.total()}};
+  put_if(json, license.has_free(), "free", license.free());
+  json["claimants"] = mentions_json(license.claimants());
+  return json;
 }
 
 Json ahead_json(const pb::JobAhead& ahead) {
@@ -164,6 +164,9 @@ Json job_json(const Story& story) {
   put_time(json, job.has_expected_start_ms(), job.has_planned_nodes() ? "expected_start" : "earliest_start",
            job.expected_start_ms());
   put_if(json, !job.planned_nodes().empty(), "expected_nodes", job.planned_nodes());
+  const Time latest = model::latest_start(present.submission().request());
+  put_time(json, job.state() == pb::PENDING && latest != kNever, "latest_start", to_ms(latest));
+  if (const auto until = end_of_switch_wait(story)) put_time(json, true, "switches_until", to_ms(*until));
   put_if(json, present.has_ending(), "ending", mentions_json(present.ending()));
   put_if(json, present.has_reservation(), "reservation", mention_json(present.reservation()));
   json["dependencies"] = array_of(present.awaited(), awaited_json);

@@ -97,7 +97,12 @@ std::string describe_nodes(const pb::Prospect& prospect, Time now) {
                      prospect.partition(), tabulate(rows));
 }
 
-std::string describe_license(const pb::LicenseFinding& license, Time now) {
+std::string describe_license(const pb::LicenseFinding& license, bool is_alternative, Time now) {
+  const std::string wanted = amount_of("license/" + license.name(), license.wanted());
+  const std::string opening =
+      is_alternative ? fmt::format("It could take {} instead", wanted) : "It needs " + wanted;
+  if (license.wanted() > license.total())
+    return fmt::format("{}, but the cluster has only {}.\n", opening, license.total());
   std::vector<Row> rows;
   for (const pb::Mention& claimant : license.claimants().first()) {
     const bool is_to_come = from_ms(claimant.from_ms()) > now;
@@ -109,8 +114,7 @@ std::string describe_license(const pb::LicenseFinding& license, Time now) {
   }
   if (const std::size_t rest = license.claimants().count() - rows.size(); rest > 0)
     rows.push_back({fmt::format("and {} more", rest)});
-  return fmt::format("It needs {}, and {} of the {} {} free{}\n{}",
-                     amount_of("license/" + license.name(), license.wanted()),
+  return fmt::format("{}, and {} of the {} {} free{}\n{}", opening,
                      license.free() == 0 ? "none" : std::to_string(license.free()), license.total(),
                      license.free() > 1 ? "are" : "is", rows.empty() ? "." : ":", tabulate(rows));
 }
@@ -159,6 +163,8 @@ std::string describe_queue(const pb::Prospect& prospect, bool name_partition) {
 
 std::string tell_prospects(const Story& story) {
   const auto& prospects = story.present.prospects();
+  const pb::Resources& asked = story.present.submission().request().resources();
+  const bool has_choice = asked.licenses().find('|') != std::string::npos;
   std::string text;
   std::string last_request;
   std::string last_licenses;
@@ -168,10 +174,13 @@ std::string tell_prospects(const Story& story) {
       continue;
     }
     std::string licenses;
-    for (const pb::LicenseFinding& license : prospect.licenses())
-      licenses += describe_license(license, story.now);
+    for (const pb::LicenseFinding& license : prospect.licenses()) {
+      const bool is_alternative = has_choice && !licenses.empty() &&
+                                  (asked.licenses_per_task().empty() || license.wanted() > license.total());
+      licenses += describe_license(license, is_alternative, story.now);
+    }
     if (licenses != std::exchange(last_licenses, licenses)) text += licenses;
-    const std::string request = describe_request(story.present.submission().request().resources(), prospect);
+    const std::string request = describe_request(asked, prospect);
     if (request != std::exchange(last_request, request)) text += fmt::format("It asks for {}. ", request);
     text += describe_nodes(prospect, story.now);
     if (prospect.has_ahead_count()) text += describe_queue(prospect, prospects.size() > 1);

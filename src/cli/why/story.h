@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ struct Story {
 // With `in_full`, also the commands that apply the suggestions, and how long a waiting job has waited.
 std::string tell(const Story& story, bool in_full = false);
 std::string to_json(const Story& story);
+
+// Until when the job holds out for its --switches, if it still does.
+std::optional<Time> end_of_switch_wait(const Story& story);
 
 // The parts of tell().
 std::string tell_waiting(const Story& story);

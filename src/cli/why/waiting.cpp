@@ -8,6 +8,7 @@
 #include "cli/why/changes.h"
 #include "cli/why/phrases.h"
 #include "cli/why/prospects.h"
+#include "model/deadline.h"
 #include "model/job_facts.h"
 
 namespace allot::cli::why {
@@ -53,7 +54,7 @@ std::string when_ended(const pb::Mentions& ending) {
 
 // A job in the way that may run for ever.
 const pb::Mention* endless_claimant(const pb::Explanation& present) {
-  std::vector<const pb::Mentions*> groups{&present.ending()};
+  std::vector<const pb::Mentions*> groups;
   for (const pb::Prospect& prospect : present.prospects()) {
     for (const auto& license : prospect.licenses()) groups.push_back(&license.claimants());
     for (const auto& finding : prospect.nodes()) groups.push_back(&finding.claimants());
@@ -81,11 +82,40 @@ std::string outlook(const Story& story) {
                        future_time(from_ms(job.expected_start_ms()), story.now),
                        present.ending().count() > 0 ? ", " + when_ended(present.ending()) : "");
   }
-  if (code != pb::Reason::RESOURCES && code != pb::Reason::PRIORITY && code != pb::Reason::LICENSES)
+  const bool is_shut_out = code == pb::Reason::NODES_RESERVED || code == pb::Reason::NODES_IN_MAINTENANCE;
+  if (!is_shut_out && code != pb::Reason::RESOURCES && code != pb::Reason::PRIORITY &&
+      code != pb::Reason::LICENSES)
     return "";
-  const pb::Mention* endless = endless_claimant(present);
-  return fmt::format(" No start time is known{}.",
-                     endless == nullptr ? "" : fmt::format(": {} has no time limit", name_of(*endless)));
+  std::vector<std::string> causes;
+  if (const pb::Mention* endless = endless_claimant(present))
+    causes.push_back(fmt::format("{} has no time limit", name_of(*endless)));
+  if (present.has_ending()) {
+    causes.push_back(
+        fmt::format("no gap between the occurrences of {} is long enough", names_of(present.ending())));
+  }
+  return fmt::format(" No start time is known{}{}.", causes.empty() ? "" : ": ", join(causes, ", and "));
+}
+
+// Says nothing if the job is expected to start in time.
+std::string tell_deadline(const Story& story) {
+  const pb::JobRecord& job = story.present.job();
+  const pb::JobRequest& request = story.present.submission().request();
+  const Time latest = model::latest_start(request);
+  const bool is_late = from_ms(std::max(job.expected_start_ms(), request.begin_ms())) >= latest;
+  if (latest == kNever || (job.has_planned_nodes() && !is_late)) return "";
+  const std::string deadline = clock_time(from_ms(request.deadline_ms()), story.now);
+  return fmt::format("{} {}. It will end as DEADLINE at {} unless it has started by then.\n",
+                     is_late ? "That is too late for its deadline of" : "Its deadline is", deadline,
+                     future_time(latest, story.now));
+}
+
+std::string tell_switches(const Story& story) {
+  const auto until = end_of_switch_wait(story);
+  if (!until) return "";
+  const bool is_before_start = *until < from_ms(story.present.job().expected_start_ms());
+  return fmt::format("It insists on --switches={} until {}, and then takes any nodes{}.\n",
+                     story.present.submission().request().resources().switches(),
+                     future_time(*until, story.now), is_before_start ? ", so it may start sooner" : "");
 }
 
 std::string_view demand_of(const Term& term) {
@@ -156,10 +186,19 @@ std::string tell_suggestions(const pb::Explanation& present) {
 
 }  // namespace
 
+std::optional<Time> end_of_switch_wait(const Story& story) {
+  const pb::JobRecord& job = story.present.job();
+  const pb::JobRequest& request = story.present.submission().request();
+  if (job.state() != pb::PENDING || request.resources().switches() == 0) return std::nullopt;
+  const Time until = from_ms(job.eligible_ms()) + std::chrono::seconds{request.switch_wait_seconds()};
+  return job.has_eligible_ms() && until > story.now ? std::optional(until) : std::nullopt;
+}
+
 std::string tell_waiting(const Story& story) {
   return fmt::format("Job {} {}.{}\n", model::job_label(story.present.job()), headline(story),
                      outlook(story)) +
-         tell_dependencies(story) + tell_prospects(story) + tell_suggestions(story.present);
+         tell_deadline(story) + tell_switches(story) + tell_dependencies(story) + tell_prospects(story) +
+         tell_suggestions(story.present);
 }
 
 }  // namespace allot::cli::why

@@ -51,6 +51,7 @@ void set_option(const ModelCluster& cluster, pb::JobRequest& job, std::string_vi
       {"partition", [&] { job.set_partitions(value); }},
       {"reservation", [&] { job.set_reservation(value); }},
       {"priority", [&] { job.set_priority(number(value)); }},
+      {"switches", [&] { needs()->set_switches(number(value)); }},
       {"tasks", [&] { needs()->set_tasks(number(value)); }},
       {"time", [&] { job.set_time_limit_minutes(number(value)); }},
       {"time-min", [&] { job.set_time_min_minutes(number(value)); }},
