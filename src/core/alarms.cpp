@@ -7,6 +7,7 @@
 #include "core/mail.h"
 #include "core/shapes.h"
 #include "core/tracking.h"
+#include "model/deadline.h"
 #include "model/make_reason.h"
 
 namespace allot::core {
@@ -51,18 +52,8 @@ Time cut_off(const State& state, const Job& job, Time end) {
   return std::min(own, end_of_reservation(job));
 }
 
-// The last moment at which it could start and still end by its deadline.
-Time latest_start(const Job& job) {
-  const pb::JobRequest& request = job.request();
-  if (request.deadline_ms() == 0) return kNever;
-  const std::uint32_t needed =
-      request.has_time_min_minutes() ? request.time_min_minutes() : job.record.time_limit_minutes();
-  return from_ms(request.deadline_ms()) -
-         std::chrono::minutes{needed == kUnlimited ? 1 : std::max(needed, 1U)};
-}
-
 Time next_waiting_alarm(const State& state, const Job& job) {
-  Time alarm = latest_start(job);
+  Time alarm = model::latest_start(job.record, job.request());
   if (const Time begin = from_ms(job.request().begin_ms()); begin > state.now) alarm = std::min(alarm, begin);
   if (const Time relents = insists_until(state, job); relents > state.now) alarm = std::min(alarm, relents);
   if (overall_status(job.record.dependencies()) != pb::DependencyTerm::UNFULFILLED) return alarm;
@@ -121,7 +112,7 @@ void ring_alarm(State& state, Job& job) {
   if (job.entries.alarm > state.now) return;
   if (job.phase() != Phase::waiting) {
     ring_running_alarm(state, job, model::end_time(job.record, state.now).value_or(kNever));
-  } else if (latest_start(job) <= state.now) {
+  } else if (model::latest_start(job.record, job.request()) <= state.now) {
     stop_job(state, job, {.state = pb::DEADLINE, .reason = model::make_reason(pb::Reason::DEADLINE)});
   } else {
     review_dependencies(state, job);

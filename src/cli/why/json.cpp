@@ -164,7 +164,7 @@ Json job_json(const Story& story) {
   put_time(json, job.has_expected_start_ms(), job.has_planned_nodes() ? "expected_start" : "earliest_start",
            job.expected_start_ms());
   put_if(json, !job.planned_nodes().empty(), "expected_nodes", job.planned_nodes());
-  const Time latest = model::latest_start(present.submission().request());
+  const Time latest = model::latest_start(job, present.submission().request());
   put_time(json, job.state() == pb::PENDING && latest != kNever, "latest_start", to_ms(latest));
   if (const auto until = end_of_switch_wait(story)) put_time(json, true, "switches_until", to_ms(*until));
   put_if(json, present.has_ending(), "ending", mentions_json(present.ending()));

@@ -100,7 +100,7 @@ std::string outlook(const Story& story) {
 std::string tell_deadline(const Story& story) {
   const pb::JobRecord& job = story.present.job();
   const pb::JobRequest& request = story.present.submission().request();
-  const Time latest = model::latest_start(request);
+  const Time latest = model::latest_start(job, request);
   const bool is_late = from_ms(std::max(job.expected_start_ms(), request.begin_ms())) >= latest;
   if (latest == kNever || (job.has_planned_nodes() && !is_late)) return "";
   const std::string deadline = clock_time(from_ms(request.deadline_ms()), story.now);
