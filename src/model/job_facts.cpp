@@ -119,28 +119,31 @@ std::uint32_t total_cpus(const pb::Allocation& allocation) {
   return cpus;
 }
 
-std::vector<pb::Tres> allocated_tres(const pb::Allocation& allocation) {
-  std::map<std::string, std::uint64_t> totals;
+TresTotals allocated_tres(const pb::Allocation& allocation) {
+  TresTotals totals;
+  const auto add = [&](std::string name, std::uint64_t count) {
+    if (count != 0) totals[std::move(name)] += count;
+  };
+  std::uint64_t memory_mib = 0;
   for (const pb::NodeShare& share : allocation.shares()) {
-    totals["billing"] += share.cpus();
-    totals["cpu"] += share.cpus();
-    totals["mem"] += share.memory_mib();
-    totals["node"] += 1;
+    memory_mib += share.memory_mib();
     for (const pb::GresShare& gres : share.gres()) {
-      totals["gres/" + gres.name()] += gres.count();
-      if (!gres.type().empty()) totals[fmt::format("gres/{}:{}", gres.name(), gres.type())] += gres.count();
+      add("gres/" + gres.name(), gres.count());
+      if (!gres.type().empty()) add(fmt::format("gres/{}:{}", gres.name(), gres.type()), gres.count());
     }
   }
-  for (const pb::Tres& license : allocation.licenses())
-    totals["license/" + license.name()] += license.count();
+  for (const pb::Tres& license : allocation.licenses()) add("license/" + license.name(), license.count());
+  add("billing", total_cpus(allocation));
+  add("cpu", total_cpus(allocation));
+  add("mem", memory_mib);
+  add("node", allocation.shares_size());
+  return totals;
+}
 
-  std::vector<pb::Tres> list;
-  for (const auto& [name, count] : totals) {
-    if (count == 0) continue;
-    list.emplace_back().set_name(name);
-    list.back().set_count(count);
-  }
-  return list;
+TresTotals requested_tres(const pb::Submission& submission) {
+  TresTotals totals;
+  for (const pb::Tres& tres : submission.sizing().tres()) totals[tres.name()] = tres.count();
+  return totals;
 }
 
 }  // namespace allot::model

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -52,8 +53,11 @@ const std::string& partition_of(const pb::JobRecord& job, const pb::Submission& 
 std::string node_list(const pb::Allocation& allocation);
 std::uint32_t total_cpus(const pb::Allocation& allocation);
 
-// billing, cpu, gres/*, gres/*:type, license/*, mem and node, sorted by name.
-std::vector<pb::Tres> allocated_tres(const pb::Allocation& allocation);
+using TresTotals = std::map<std::string, std::uint64_t>;
+
+// billing, cpu, gres/*, gres/*:type, license/*, mem and node, except those that are zero.
+TresTotals allocated_tres(const pb::Allocation& allocation);
+TresTotals requested_tres(const pb::Submission& submission);
 
 enum class Stream { input, output, error };
 

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "model/job_facts.h"
 #include "store/history.h"
+#include "store/inserter.h"
 #include "store/log_follower.h"
 #include "store/schema.h"
 #include "store/usage.h"
@@ -33,13 +34,14 @@ class SqliteHistoryWriter final : public HistoryWriter {
   Result<> write(const HistoryRun& run);
   Result<const pb::Submission*> submission_for(std::uint64_t key);
   Result<> insert_submission(const std::string& value, const std::string& cluster);
-  Result<> take_back_usage(AttemptKey key, UsageChanges& usage);
-  Result<> put_attempt(const std::string& value, UsageChanges& usage);
+  Result<> take_back_usage(std::uint32_t attempt, UsageChanges& usage);
+  Result<> erase_attempt(std::uint32_t attempt, UsageChanges& usage);
+  Result<> insert_attempt(const std::string& value, UsageChanges& usage);
 
   sql::Database state_;
   sql::Database history_;
-  sql::Statement insert_submission_, select_submission_;
-  sql::Statement put_attempt_, select_ended_attempt_, erase_attempt_, set_cursor_;
+  sql::Inserter submissions_, attempts_;
+  sql::Statement select_submission_, select_ended_attempt_, erase_attempt_, set_cursor_;
   std::uint64_t cursor_ = 0;
 
   // The last of each decoded. Reusing them saves allocations, and an array's tasks share a submission.
@@ -57,13 +59,10 @@ Result<> SqliteHistoryWriter::prepare(const std::string& directory) {
         "ones; put back the state.db that belongs with it, or move history.db* elsewhere",
         directory, cursor_, last);
   }
-  ALLOT_ASSIGN(insert_submission_,
-               history_.prepare("INSERT OR IGNORE INTO submissions VALUES (?,?,?,?,?,?,?,?,?,?,?)"));
+  ALLOT_ASSIGN(submissions_, sql::Inserter::prepare(history_, "INSERT OR IGNORE INTO submissions", 11));
+  ALLOT_ASSIGN(attempts_, sql::Inserter::prepare(history_, "INSERT OR FAIL INTO attempts", 22));
   ALLOT_ASSIGN(select_submission_,
                history_.prepare("SELECT submission FROM submissions WHERE submission_key = ?"));
-  ALLOT_ASSIGN(
-      put_attempt_,
-      history_.prepare("REPLACE INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"));
   ALLOT_ASSIGN(
       select_ended_attempt_,
       history_.prepare("SELECT record FROM attempts WHERE job_key = ? AND attempt = ? AND span > 0"));
@@ -81,6 +80,8 @@ Result<CommitNumber> SqliteHistoryWriter::advance() {
 
 Result<> SqliteHistoryWriter::write(const HistoryRun& run) {
   ALLOT_ASSIGN(const std::uint64_t newest_job, history_.integer("SELECT max(job_key) FROM attempts"));
+  submissions_.discard();  // What a failed call may have left.
+  attempts_.discard();
   submission_.Clear();
   UsageChanges usage;
 
@@ -92,17 +93,21 @@ Result<> SqliteHistoryWriter::write(const HistoryRun& run) {
     }
     return {};
   };
-  for (const auto& [key, value] : run.attempts) {
-    if (key.first <= newest_job) ALLOT_TRY(take_back_usage(key, usage));
-    if (!value) {
-      ALLOT_TRY(erase_attempt_.run({key.first, key.second}));
-      continue;
-    }
-    job_.ParseFromString(*value);  // read_run() has checked it.
+  const auto apply = [&](const std::string& value, bool may_replace) -> Result<> {
+    if (!job_.ParseFromString(value)) return fail("the log holds a damaged job record");
+    if (may_replace) ALLOT_TRY(erase_attempt(job_.attempt(), usage));
+    if (job_.requeue_withdrawn()) ALLOT_TRY(erase_attempt(job_.attempt() + 1, usage));
     ALLOT_TRY(insert_submissions_through(job_.submission_key()));
-    ALLOT_TRY(put_attempt(*value, usage));
+    return insert_attempt(value, usage);
+  };
+  for (const auto& [key, records] : run.jobs) {
+    const bool may_replace = key <= newest_job || !records.past.empty();
+    for (const std::string& value : records.past) ALLOT_TRY(apply(value, may_replace));
+    if (!records.current.empty()) ALLOT_TRY(apply(records.current, may_replace));
   }
   ALLOT_TRY(insert_submissions_through(UINT64_MAX));
+  ALLOT_TRY(submissions_.flush());
+  ALLOT_TRY(attempts_.flush());
   ALLOT_TRY(usage.write(history_));
   return set_cursor_.run({run.through});
 }
@@ -110,16 +115,16 @@ Result<> SqliteHistoryWriter::write(const HistoryRun& run) {
 Result<> SqliteHistoryWriter::insert_submission(const std::string& value, const std::string& cluster) {
   if (!submission_.ParseFromString(value)) return fail("the log holds a damaged submission");
   const pb::JobRequest& request = submission_.request();
-  return insert_submission_.run({submission_.key(), cluster, submission_.user(), submission_.gid(),
-                                 request.name(), null_if_empty(request.account()),
-                                 null_if_empty(request.qos()), null_if_empty(request.wckey()),
-                                 null_if_empty(request.reservation()),
-                                 null_if_empty(request.resources().licenses()), sql::Blob{value}});
+  return submissions_.add({submission_.key(), cluster, submission_.user(), submission_.gid(), request.name(),
+                           null_if_empty(request.account()), null_if_empty(request.qos()),
+                           null_if_empty(request.wckey()), null_if_empty(request.reservation()),
+                           null_if_empty(request.resources().licenses()), sql::Blob{value}});
 }
 
 // Null if history has none with that key.
 Result<const pb::Submission*> SqliteHistoryWriter::submission_for(std::uint64_t key) {
   if (submission_.has_key() && submission_.key() == key) return &submission_;
+  ALLOT_TRY(submissions_.flush());
   sql::Rows rows = select_submission_.query({key});
   if (!rows.next()) {
     ALLOT_TRY(rows.status());
@@ -129,17 +134,25 @@ Result<const pb::Submission*> SqliteHistoryWriter::submission_for(std::uint64_t 
   return &submission_;
 }
 
-Result<> SqliteHistoryWriter::take_back_usage(AttemptKey key, UsageChanges& usage) {
-  sql::Rows rows = select_ended_attempt_.query({key.first, key.second});
+Result<> SqliteHistoryWriter::take_back_usage(std::uint32_t attempt, UsageChanges& usage) {
+  sql::Rows rows = select_ended_attempt_.query({job_.key(), attempt});
   if (!rows.next()) return rows.status();
-  ALLOT_TRY(rows.parse(0, job_));
-  ALLOT_ASSIGN(const pb::Submission* submission, submission_for(job_.submission_key()));
-  if (submission != nullptr) usage.take_back(job_, *submission);
+  pb::JobRecord replaced;
+  ALLOT_TRY(rows.parse(0, replaced));
+  ALLOT_ASSIGN(const pb::Submission* submission, submission_for(replaced.submission_key()));
+  if (submission != nullptr) usage.take_back(replaced, *submission);
   return {};
 }
 
+// Removes that attempt of `job_`, if history has it.
+Result<> SqliteHistoryWriter::erase_attempt(std::uint32_t attempt, UsageChanges& usage) {
+  ALLOT_TRY(attempts_.flush());
+  ALLOT_TRY(take_back_usage(attempt, usage));
+  return erase_attempt_.run({job_.key(), attempt});
+}
+
 // `value` is `job_`, encoded.
-Result<> SqliteHistoryWriter::put_attempt(const std::string& value, UsageChanges& usage) {
+Result<> SqliteHistoryWriter::insert_attempt(const std::string& value, UsageChanges& usage) {
   using sql::null_unless;
   ALLOT_ASSIGN(const pb::Submission* submission, submission_for(job_.submission_key()));
   if (submission == nullptr) {
@@ -149,7 +162,7 @@ Result<> SqliteHistoryWriter::put_attempt(const std::string& value, UsageChanges
   usage.add(job_, *submission);
   const pb::StepResult& batch = job_.batch_result();
   const bool reported = job_.has_batch_result();
-  return put_attempt_.run({
+  return attempts_.add({
       job_.key(),
       job_.attempt(),
       job_.id(),

@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 #include "base/log.h"
-#include "job.pb.h"
 #include "store.pb.h"
 #include "store/schema.h"
 
@@ -26,7 +25,7 @@ class RunBuilder {
       run_.through = commit.number();
       run_.cluster = commit.cluster();
       for (const pb::Change& change : commit.changes()) {
-        if (change.has_value()) ALLOT_TRY(take(change.kind(), change.key(), change.value()));
+        if (change.has_value()) take(change.kind(), change.key(), change.value());
       }
     }
     return rows.status();
@@ -42,27 +41,27 @@ class RunBuilder {
     ALLOT_ASSIGN(sql::Statement select, state_.prepare("SELECT key, value FROM records WHERE kind = ?"));
     for (const pb::Change::Kind kind : {pb::Change::SUBMISSION, pb::Change::JOB}) {
       sql::Rows rows = select.query({static_cast<int>(kind)});
-      while (rows.next()) ALLOT_TRY(take(kind, from_stored_key(rows.integer(0)), rows.bytes(1)));
+      while (rows.next()) take(kind, from_stored_key(rows.integer(0)), rows.bytes(1));
       ALLOT_TRY(rows.status());
     }
     return {};
   }
 
  private:
-  Result<> take(pb::Change::Kind kind, std::uint64_t key, std::string_view value) {
-    if (kind == pb::Change::SUBMISSION) run_.submissions[key] = value;
-    if (kind != pb::Change::JOB && kind != pb::Change::PAST_ATTEMPT) return {};
-    if (!job_.ParseFromArray(value.data(), static_cast<int>(value.size()))) {
-      return fail("commit {} holds a damaged job record", run_.through);
+  void take(pb::Change::Kind kind, std::uint64_t key, std::string_view value) {
+    if (kind == pb::Change::SUBMISSION) {
+      run_.submissions[key] = value;
+    } else if (kind == pb::Change::JOB) {
+      run_.jobs[key].current = value;
+    } else if (kind == pb::Change::PAST_ATTEMPT) {
+      JobRecords& records = run_.jobs[key];
+      records.past.emplace_back(value);
+      records.current.clear();
     }
-    run_.attempts[{job_.key(), job_.attempt()}] = value;
-    if (job_.requeue_withdrawn()) run_.attempts[{job_.key(), job_.attempt() + 1}] = std::nullopt;
-    return {};
   }
 
   sql::Database& state_;
   HistoryRun& run_;
-  pb::JobRecord job_;  // Reused, with its allocations.
 };
 
 }  // namespace

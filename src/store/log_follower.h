@@ -1,24 +1,29 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <optional>
 #include <string>
-#include <utility>
+#include <vector>
+
+#include <absl/container/btree_map.h>
 
 #include "base/result.h"
 #include "store/sqlite.h"
 
 namespace allot::store {
 
-using AttemptKey = std::pair<std::uint64_t, std::uint32_t>;  // The job's key, and the attempt.
+// A job's records, oldest first. An attempt leaves the job's own record only by way of a PAST_ATTEMPT, so
+// any later change supersedes `current`, and nothing need be decoded to know that.
+struct JobRecords {
+  std::vector<std::string> past;
+  std::string current;  // Empty if the last change was a past attempt.
+};
 
-// What a run of commits comes to for history: the last value of each row, still encoded.
+// What a run of commits comes to for history, by key and still encoded.
 struct HistoryRun {
   std::uint64_t through = 0;
   std::string cluster;
-  std::map<std::uint64_t, std::string> submissions;
-  std::map<AttemptKey, std::optional<std::string>> attempts;  // No value: the attempt never was.
+  absl::btree_map<std::uint64_t, std::string> submissions;
+  absl::btree_map<std::uint64_t, JobRecords> jobs;
 };
 
 // Reads a bounded run of the commits after `cursor`. If the log no longer has them, because history was

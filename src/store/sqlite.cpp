@@ -87,7 +87,7 @@ Failed Rows::damaged(std::string_view type) const {
 
 void Statement::Finalize::operator()(sqlite3_stmt* handle) const { sqlite3_finalize(handle); }
 
-Result<> Statement::run(std::initializer_list<Value> parameters) {
+Result<> Statement::run(std::span<const Value> parameters) {
   Rows rows = query(parameters);
   rows.next();
   return rows.status();

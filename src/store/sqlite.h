@@ -75,7 +75,8 @@ class Statement {
 
   Rows query(std::span<const Value> parameters) { return {handle_.get(), parameters}; }
   Rows query(std::initializer_list<Value> parameters = {}) { return {handle_.get(), parameters}; }
-  Result<> run(std::initializer_list<Value> parameters = {});
+  Result<> run(std::span<const Value> parameters);
+  Result<> run(std::initializer_list<Value> parameters = {}) { return run(std::span(parameters)); }
 
  private:
   struct Finalize {

@@ -27,14 +27,14 @@ void UsageChanges::count(const pb::JobRecord& job, const pb::Submission& submiss
   const Time end = from_ms(job.end_ms() - job.suspended_total_ms());  // When it was suspended is not kept.
   if (end <= start) return;
 
-  const std::vector<pb::Tres> held = model::allocated_tres(job.allocation());
+  const model::TresTotals held = model::allocated_tres(job.allocation());
   for (Time hour = std::chrono::floor<hours>(start); hour < end; hour += hours{1}) {
     const Duration overlap = std::min<Time>(end, hour + hours{1}) - std::max(start, hour);
     auto& amounts =
         amounts_[{to_ms(hour), submission.uid(), submission.request().account(), job.partition()}];
-    for (const pb::Tres& tres : held) {
-      std::int64_t& amount = amounts[tres.name()];
-      amount = add_product(amount, tres.count(), sign * overlap.count());
+    for (const auto& [tres, count] : held) {
+      std::int64_t& amount = amounts[tres];
+      amount = add_product(amount, count, sign * overlap.count());
     }
   }
 }

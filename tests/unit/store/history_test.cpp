@@ -130,6 +130,18 @@ TEST_F(HistoryTest, ALateResultReplacesANodeFailureAndWithdrawsTheRequeue) {
   EXPECT_THAT(ask_for("1", true), ElementsAre("1 COMPLETED", "1 PENDING"));
 }
 
+TEST_F(HistoryTest, AWithdrawnRequeueLeavesNoTraceWhenItIsTakenInAtOnce) {
+  pb::JobRecord again = waiting(1, kNoon + kHour);
+  again.set_attempt(1);
+  pb::JobRecord real = ended(started(waiting(1)), pb::COMPLETED, kNoon + 5000);
+  real.set_requeue_withdrawn(true);
+  commit({put(started(waiting(1)))});
+  commit({put(ended(started(waiting(1)), pb::NODE_FAIL), pb::Change::PAST_ATTEMPT), put(again)});
+  record({put(real)});
+  EXPECT_THAT(ask_for("1", true), ElementsAre("1 COMPLETED"));
+  EXPECT_EQ(cpu_ms_in(kNoon), 10'000);
+}
+
 TEST_F(HistoryTest, AnIdThatWrappedHasSeveralJobs) {
   pb::JobRecord later = waiting(1, kNoon + 9 * kHour);
   later.set_key(9000);

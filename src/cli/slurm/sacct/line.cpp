@@ -26,16 +26,15 @@ std::string task_list(const std::string& tasks, std::size_t room) {
   return view::cut_task_list(std::move(text), room);
 }
 
-std::string tres_list(const auto& list, const Context& context) {
+std::string tres_list(const model::TresTotals& totals, const Context& context) {
   std::vector<std::string> items;
-  for (const pb::Tres& tres : list) {
-    const bool optional = tres.name().find('/') != std::string::npos;
-    const auto is_it = [&](const std::string& name) { return equals_any_case(name, tres.name()); };
+  for (const auto& [name, count] : totals) {
+    const bool optional = name.find('/') != std::string::npos;
+    const auto is_it = [&](const std::string& tracked) { return equals_any_case(tracked, name); };
     if (optional && std::ranges::none_of(context.tracked_tres, is_it)) continue;
-    const std::string count = tres.name() == "mem"
-                                  ? scaled(tres.count(), Unit::mega, context.settings.scaling)
-                                  : std::to_string(tres.count());
-    items.push_back(fmt::format("{}={}", tres.name(), count));
+    const std::string amount =
+        name == "mem" ? scaled(count, Unit::mega, context.settings.scaling) : std::to_string(count);
+    items.push_back(fmt::format("{}={}", name, amount));
   }
   return join(items);
 }
@@ -190,12 +189,12 @@ std::string Line::allocated_tres() const {
   if (!is_step) return tres_list(model::allocated_tres(job.allocation()), context);
   pb::Allocation first_node;
   *first_node.add_shares() = job.allocation().shares(0);
-  std::vector<pb::Tres> held = model::allocated_tres(first_node);
-  std::erase_if(held, [](const pb::Tres& tres) { return tres.name() == "billing"; });
+  model::TresTotals held = model::allocated_tres(first_node);
+  held.erase("billing");
   return tres_list(held, context);
 }
 
-std::string Line::requested_tres() const { return tres_list(submission.sizing().tres(), context); }
+std::string Line::requested_tres() const { return tres_list(model::requested_tres(submission), context); }
 
 std::string Line::requested_memory() const {
   const auto& list = submission.sizing().tres();

@@ -19,12 +19,6 @@ std::string spell_out_short_steps(const std::string& tasks) {
 std::string gpus_text(const std::string& amount) { return amount.empty() ? "" : "gres/gpu:" + amount; }
 std::string gpus_text(std::uint64_t amount) { return amount == 0 ? "" : gpus_text(std::to_string(amount)); }
 
-TresTotals totals_of(const auto& list) {
-  TresTotals totals;
-  for (const pb::Tres& tres : list) totals[tres.name()] = tres.count();
-  return totals;
-}
-
 }  // namespace
 
 JobView JobView::for_task(std::uint32_t task) const {
@@ -104,11 +98,11 @@ std::uint32_t JobView::task_count() const {
 }
 
 std::string JobView::requested_tres() const {
-  return tres_text(totals_of(submission_->sizing().tres()), context_->tracked_tres);
+  return tres_text(model::requested_tres(*submission_), context_->tracked_tres);
 }
 
 std::string JobView::allocated_tres() const {
-  return tres_text(totals_of(model::allocated_tres(record_->allocation())), context_->tracked_tres);
+  return tres_text(model::allocated_tres(record_->allocation()), context_->tracked_tres);
 }
 
 std::string JobView::allocated_licenses() const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +9,7 @@
 #include "base/units.h"
 #include "cli/slurm/listing/cell.h"
 #include "job.pb.h"
+#include "model/job_facts.h"
 
 // How squeue, sinfo and `scontrol show` write values.
 namespace allot::cli::view {
@@ -37,7 +37,7 @@ Cell priority_fraction(std::uint32_t priority);
 // 1500M, 2G or 1.50G: in the largest unit of which it is a whole number of halves.
 std::string size_text(Mebibytes size);
 
-using TresTotals = std::map<std::string, std::uint64_t>;
+using model::TresTotals;
 
 // `cpu=4,mem=2G,node=1,billing=4`, then the generic resources and licences that are among `tracked`.
 std::string tres_text(const TresTotals& totals, const std::vector<std::string>& tracked);
