@@ -1,7 +1,7 @@
 // The store alone: separate jobs, from submission into indexed history, with every commit synced.
 //
 // Each commit submits a group of jobs, starts the group before, ends the one before that, and takes an older
-// one off the queue. History follows on its own thread, and at the end every job is read back from it.
+// one off the queue. History follows beside it, and at the end every job is read back from it.
 
 #include <unistd.h>
 
@@ -179,24 +179,23 @@ struct Progress {
   std::atomic<std::uint64_t> in_history = 0;
 };
 
-// This and the next return the CPU seconds that their thread took.
-Result<double> append_all(CommitLog& log, Workload& workload, Progress& progress) {
+Result<> append_all(CommitLog& log, Workload& workload, Progress& progress) {
   for (std::uint64_t number = 1; number <= workload.commits(); ++number) {
     ALLOT_TRY(log.append(workload.commit(number)));
     progress.appended = number;
     progress.appended.notify_one();
     ALLOT_TRY(log.compact(CommitNumber{progress.in_history.load()}));
   }
-  return seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  return {};
 }
 
-Result<double> follow(HistoryWriter& history, std::uint64_t commits, Progress& progress) {
+Result<> follow(HistoryWriter& history, std::uint64_t commits, Progress& progress) {
   while (progress.in_history < commits && progress.appended != Progress::kAbandoned) {
     progress.appended.wait(progress.in_history);
     ALLOT_ASSIGN(const CommitNumber cursor, history.advance());
     progress.in_history = raw(cursor);
   }
-  return seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  return {};
 }
 
 Result<> verify(const std::string& directory, std::uint32_t jobs) {
@@ -223,18 +222,22 @@ Result<> measure(const Settings& settings, const std::string& directory) {
   const double began = seconds_on(CLOCK_MONOTONIC);
   auto follower =
       std::async(std::launch::async, follow, std::ref(*history), workload.commits(), std::ref(progress));
-  const Result<double> log_cpu = append_all(*log, workload, progress);
-  if (!log_cpu) progress.appended = Progress::kAbandoned;
+  const Result<> appended = append_all(*log, workload, progress);
+  const double logged = seconds_on(CLOCK_MONOTONIC) - began;
+  if (!appended) progress.appended = Progress::kAbandoned;
   progress.appended.notify_one();
-  ALLOT_ASSIGN(const double history_cpu, follower.get());
-  ALLOT_TRY(log_cpu);
+  ALLOT_TRY(follower.get());
+  ALLOT_TRY(appended);
   const double elapsed = seconds_on(CLOCK_MONOTONIC) - began;
+  const double log_cpu = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  const double history_cpu = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - log_cpu;
 
   ALLOT_TRY(verify(directory, settings.jobs));
   fmt::print("{} jobs in {} synced commits, {:.2f} s: {:.0f} jobs/s\n", settings.jobs, workload.commits(),
              elapsed, settings.jobs / elapsed);
+  fmt::print("History finished {:.2f} s after the log\n", elapsed - logged);
   fmt::print("CPU a job: {:.1f} us to make and log its records, {:.1f} us in history\n",
-             *log_cpu * 1e6 / settings.jobs, history_cpu * 1e6 / settings.jobs);
+             log_cpu * 1e6 / settings.jobs, history_cpu * 1e6 / settings.jobs);
   return {};
 }
 

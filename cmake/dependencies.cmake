@@ -12,6 +12,7 @@ find_package(Boost REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(zstd REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(allot_fmt INTERFACE)

@@ -30,7 +30,8 @@ need_packages() {
 
 need_build_packages() {
   need_packages g++ cmake ninja-build ccache mold protobuf-compiler libprotobuf-dev libabsl-dev libasio-dev \
-    libboost-dev libexpected-dev libfmt-dev libspdlog-dev libsqlite3-dev libssl-dev zlib1g-dev nlohmann-json3-dev
+    libboost-dev libexpected-dev libfmt-dev libspdlog-dev libsqlite3-dev libssl-dev zlib1g-dev libzstd-dev \
+    nlohmann-json3-dev
 }
 
 need_test_packages() {

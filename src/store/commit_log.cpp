@@ -12,6 +12,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "base/limits.h"
+#include "store/commit_codec.h"
 #include "store/directory.h"
 #include "store/schema.h"
 
@@ -129,9 +130,9 @@ Result<SqliteCommitLog::Overlay> SqliteCommitLog::replay() {
   pb::Commit commit;
   sql::Rows rows = commits_after_.query({folded_});
   while (rows.next()) {
-    ALLOT_TRY(rows.parse(0, commit));
+    ALLOT_ASSIGN(const std::size_t bytes, decode_commit(rows.bytes(0), commit));
     if (commit.number() != last_ + 1) return fail("the state is damaged: commit {} is missing", last_ + 1);
-    note(commit, rows.bytes(0).size());
+    note(commit, bytes);
     for (const pb::Change& change : commit.changes()) {
       if (!is_state(change)) continue;
       overlay[id_of(change)] = change.has_value() ? std::optional(change.value()) : std::nullopt;
@@ -168,13 +169,13 @@ Result<> SqliteCommitLog::append(const pb::Commit& commit) {
   if (commit.number() != last_ + 1) {
     return fail(Fault::storage_failed, "commit {} cannot follow commit {}", commit.number(), last_);
   }
-  const std::string body = commit.SerializeAsString();
+  const auto [body, plain_bytes] = encode_commit(commit);
   if (const Result<> inserted = insert_commit_.run({commit.number(), sql::Blob{body}}); !inserted) {
     recovered_ = false;
     void_failed_commit();
     return fail_because(Fault::storage_failed, inserted.error().message);
   }
-  note(commit, body.size());
+  note(commit, plain_bytes);
   return {};
 }
 
@@ -223,9 +224,9 @@ Result<> SqliteCommitLog::fold_oldest(Fold& fold) {
   pb::Commit commit;
   sql::Rows rows = commits_after_.query({folded_});
   while (unfolded_bytes_ - fold.bytes > kUnfoldedBytes - kFoldBytes && rows.next()) {
-    ALLOT_TRY(rows.parse(0, commit));
+    ALLOT_ASSIGN(const std::size_t bytes, decode_commit(rows.bytes(0), commit));
     fold.through = commit.number();
-    fold.bytes += rows.bytes(0).size();
+    fold.bytes += bytes;
     for (const pb::Change& change : commit.changes()) ALLOT_TRY(fold_change(change, fold));
   }
   return rows.status();

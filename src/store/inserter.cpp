@@ -11,6 +11,13 @@ std::string listed(std::size_t times, const std::string& item) { return join(std
 
 }  // namespace
 
+void RowList::add(std::initializer_list<Value> row) {
+  for (const Value& value : row) {
+    const auto* text = std::get_if<std::string_view>(&value.held);
+    values_.push_back(text == nullptr ? value : Value(texts_.emplace_back(*text)));
+  }
+}
+
 Result<Inserter> Inserter::prepare(Database& database, std::string_view head, std::size_t columns) {
   const std::string row = fmt::format("({})", listed(columns, "?"));
   Inserter inserter;
@@ -21,29 +28,13 @@ Result<Inserter> Inserter::prepare(Database& database, std::string_view head, st
   return inserter;
 }
 
-Result<> Inserter::add(std::initializer_list<Value> row) {
-  ALLOT_ASSERT(row.size() == columns_);
-  for (const Value& value : row) {
-    const auto* text = std::get_if<std::string_view>(&value.held);
-    values_.push_back(text == nullptr ? value : Value(texts_.emplace_back(*text)));
-  }
-  if (values_.size() < kRowsAtOnce * columns_) return {};
-  Result<> outcome = many_rows_.run(values_);
-  discard();
-  return outcome;
-}
-
-Result<> Inserter::flush() {
-  Result<> outcome;
-  for (std::span<const Value> rest = values_; outcome && !rest.empty(); rest = rest.subspan(columns_))
-    outcome = one_row_.run(rest.first(columns_));
-  discard();
-  return outcome;
-}
-
-void Inserter::discard() {
-  values_.clear();
-  texts_.clear();
+Result<> Inserter::insert(const RowList& rows) {
+  std::span<const Value> rest = rows.values();
+  ALLOT_ASSERT(rest.size() % columns_ == 0);
+  for (const std::size_t many = kRowsAtOnce * columns_; rest.size() >= many; rest = rest.subspan(many))
+    ALLOT_TRY(many_rows_.run(rest.first(many)));
+  for (; !rest.empty(); rest = rest.subspan(columns_)) ALLOT_TRY(one_row_.run(rest.first(columns_)));
+  return {};
 }
 
 }  // namespace allot::store::sql

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/log.h"
-#include "store.pb.h"
+#include "store/commit_codec.h"
 #include "store/schema.h"
 
 namespace allot::store {
@@ -19,13 +19,16 @@ class RunBuilder {
                  state_.prepare("SELECT body FROM commits WHERE number > ? ORDER BY number"));
     pb::Commit commit;
     sql::Rows rows = select.query({run_.through});
-    for (std::size_t bytes = 0; bytes < kRunBytes && rows.next(); bytes += rows.bytes(0).size()) {
-      ALLOT_TRY(rows.parse(0, commit));
+    for (std::size_t run_bytes = 0; rows.next();) {
+      run_.has_sequel = run_bytes >= kRunBytes;
+      if (run_.has_sequel) break;
+      ALLOT_ASSIGN(const std::size_t bytes, decode_commit(rows.bytes(0), commit));
+      run_bytes += bytes;
       if (commit.number() != run_.through + 1) break;
       run_.through = commit.number();
       run_.cluster = commit.cluster();
-      for (const pb::Change& change : commit.changes()) {
-        if (change.has_value()) take(change.kind(), change.key(), change.value());
+      for (pb::Change& change : *commit.mutable_changes()) {
+        if (change.has_value()) take(change.kind(), change.key(), std::move(*change.mutable_value()));
       }
     }
     return rows.status();
@@ -41,21 +44,21 @@ class RunBuilder {
     ALLOT_ASSIGN(sql::Statement select, state_.prepare("SELECT key, value FROM records WHERE kind = ?"));
     for (const pb::Change::Kind kind : {pb::Change::SUBMISSION, pb::Change::JOB}) {
       sql::Rows rows = select.query({static_cast<int>(kind)});
-      while (rows.next()) take(kind, from_stored_key(rows.integer(0)), rows.bytes(1));
+      while (rows.next()) take(kind, from_stored_key(rows.integer(0)), std::string(rows.bytes(1)));
       ALLOT_TRY(rows.status());
     }
     return {};
   }
 
  private:
-  void take(pb::Change::Kind kind, std::uint64_t key, std::string_view value) {
+  void take(pb::Change::Kind kind, std::uint64_t key, std::string&& value) {
     if (kind == pb::Change::SUBMISSION) {
-      run_.submissions[key] = value;
+      run_.submissions[key] = std::move(value);
     } else if (kind == pb::Change::JOB) {
-      run_.jobs[key].current = value;
+      run_.jobs[key].current = std::move(value);
     } else if (kind == pb::Change::PAST_ATTEMPT) {
       JobRecords& records = run_.jobs[key];
-      records.past.emplace_back(value);
+      records.past.push_back(std::move(value));
       records.current.clear();
     }
   }

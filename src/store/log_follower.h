@@ -21,6 +21,7 @@ struct JobRecords {
 // What a run of commits comes to for history, by key and still encoded.
 struct HistoryRun {
   std::uint64_t through = 0;
+  bool has_sequel = false;  // The bound cut it short.
   std::string cluster;
   absl::btree_map<std::uint64_t, std::string> submissions;
   absl::btree_map<std::uint64_t, JobRecords> jobs;

@@ -59,6 +59,18 @@ TEST_F(CommitLogTest, FoldsOnlySurvivorsAndKeepsCommitsUntilHistoryHasThem) {
   EXPECT_EQ(must(state.integer("SELECT min(number) FROM commits")), 2);
 }
 
+TEST_F(CommitLogTest, FoldsCompressedCommitsByTheirPlainSize) {
+  Records expected = reopen();
+  for (std::uint64_t key = 1; key <= 20; ++key) {
+    const std::string& value = expected[{pb::Change::CONTENT, key}] = std::string(kMegabyte, 'a');
+    commit({change_of(pb::Change::CONTENT, key, value)});
+    must(log_->compact(CommitNumber{last_}));
+  }
+  EXPECT_LT(must(database("state.db").integer("SELECT sum(length(body)) FROM commits")), kMegabyte);
+  EXPECT_GE(must(database("state.db").integer("SELECT folded FROM checkpoint")), 4);
+  EXPECT_TRUE(reopen() == expected);
+}
+
 TEST_F(CommitLogTest, KeepsEveryAcknowledgedCommitWhenKilled) {
   for (const std::uint64_t kill_after : {1, 7, 45, 60}) {
     close();

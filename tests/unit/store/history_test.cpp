@@ -142,6 +142,33 @@ TEST_F(HistoryTest, AWithdrawnRequeueLeavesNoTraceWhenItIsTakenInAtOnce) {
   EXPECT_EQ(cpu_ms_in(kNoon), 10'000);
 }
 
+TEST_F(HistoryTest, TakesInABacklogRunByRunAndGoesOnAfterAFailedWrite) {
+  // Each commit is a run. It ends the job before it, whose submission is then in the run being written.
+  const auto job = [](std::uint32_t id) {
+    pb::JobRecord running = started(waiting(id));
+    running.set_submission_key(10 + id);
+    return running;
+  };
+  for (std::uint32_t id = 1; id <= 4; ++id) {
+    std::vector changes{submitted(10 + id, 1000, std::string(8 * kMegabyte, 'n')), put(job(id))};
+    if (id > 1) changes.push_back(put(ended(job(id - 1), pb::COMPLETED)));
+    commit(changes);
+  }
+  const CommitNumber first = must(writer_->advance());
+  ASSERT_EQ(raw(first), last_ - 3);
+
+  sql::Database history = database("history.db");
+  must(history.execute("CREATE TRIGGER jam BEFORE UPDATE ON progress BEGIN SELECT raise(FAIL, 'jam'); END"));
+  EXPECT_THAT(error_of(writer_->advance()), HasSubstr("jam"));
+  must(history.execute("DROP TRIGGER jam"));
+  EXPECT_EQ(raw(must(writer_->advance())), raw(first) + 1);
+
+  catch_up();
+  EXPECT_EQ(must(history.integer("SELECT count(*) FROM attempts")), 4);
+  EXPECT_EQ(must(history.integer("SELECT count(*) FROM attempts WHERE state = 'COMPLETED'")), 3);
+  EXPECT_EQ(cpu_ms_in(kNoon), 6 * kHour);
+}
+
 TEST_F(HistoryTest, AnIdThatWrappedHasSeveralJobs) {
   pb::JobRecord later = waiting(1, kNoon + 9 * kHour);
   later.set_key(9000);
