@@ -58,6 +58,8 @@ std::string_view words_for(Fault fault) {
     case Fault::reservation_in_use: return "Requested reservation is in use";
     case Fault::reservation_overlap: return "Requested reservation overlaps with another reservation";
     case Fault::reservation_exists: return "Duplicate reservation name";
+    case Fault::invalid_grant: return "Invalid job credential";
+    case Fault::step_limit: return "Step limit reached for this job";
     case Fault::nodes_busy: return "Requested nodes are busy";
   }
   return "";

@@ -61,6 +61,8 @@ enum class Fault : std::uint8_t {
   reservation_overlap,
   reservation_exists,
   nodes_busy,
+  invalid_grant,
+  step_limit,
 };
 
 // The words by which Slurm reports this fault, and which tools therefore look for.

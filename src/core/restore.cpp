@@ -73,6 +73,7 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
     case pb::Change::RESERVATION:
       return decode<pb::Reservation>(value).map(
           [&](const auto& record) { state.reservations[record.name()].record = record; });
+    case pb::Change::STEP:
     case pb::Change::PAST_ATTEMPT: break;
   }
   return {};

@@ -18,6 +18,8 @@ std::optional<pb::Reason> hold_reason(const Job& job) {
     case pb::HOLD_USER: return make_reason(pb::Reason::HELD_BY_USER);
     case pb::HOLD_ADMIN: return make_reason(pb::Reason::HELD_BY_ADMIN);
     case pb::HOLD_REQUEUED: return make_reason(pb::Reason::HELD_AFTER_REQUEUE);
+    case pb::HOLD_PROLOG_FAILED:
+      return make_reason(pb::Reason::HELD_AFTER_PROLOG, job.record.reason().subject());
     case pb::HOLD_RESERVATION_GONE:
       return make_reason(pb::Reason::RESERVATION_DELETED, job.record.reason().subject());
     case pb::NOT_HELD: break;

@@ -7,6 +7,7 @@
 
 #include "base/limits.h"
 #include "cluster.pb.h"
+#include "policy.pb.h"
 
 namespace allot::model {
 
@@ -50,6 +51,28 @@ struct PrivateData {
   bool nodes = false;
   bool partitions = false;
   bool reservations = false;
+};
+
+// The keys that bear on srun and salloc.
+struct StepPolicy {
+  std::string mpi_default;  // Empty is none.
+  std::string srun_prolog;
+  std::string srun_epilog;
+  bool kill_on_bad_exit = false;
+  std::uint32_t wait_seconds = 0;     // WaitTime
+  bool use_interactive_step = false;  // LaunchParameters
+  std::string interactive_step_options = "--interactive --preserve-env --pty $SHELL";
+  std::string bcast_destination;          // BcastParameters=DestDir
+  std::uint32_t max_step_count = 40'000;  // In one job.
+  std::uint32_t max_tasks_per_node = 512;
+  std::chrono::seconds client_grace{120};  // InactiveLimit, unless that is 0.
+};
+
+// PrologSlurmctld and EpilogSlurmctld. Their timeouts are those of the nodes' hooks.
+struct ControllerHooks {
+  std::vector<std::string> prologs;  // Paths or glob patterns.
+  std::vector<std::string> epilogs;
+  bool hold_after_failed_prolog = true;  // Not SchedulerParameters=nohold_on_prolog_fail.
 };
 
 // The cluster-wide keys of slurm.conf that are honoured, with Slurm's defaults.
@@ -104,6 +127,10 @@ struct Settings {
   std::vector<std::string> unpropagated_limits;  // Upper case. From either PropagateResourceLimits key.
   std::string mail_program = "/bin/mail";
   std::string mail_domain;
+
+  StepPolicy steps;
+  ControllerHooks controller_hooks;
+  pb::NodePolicy node_policy;
 
   std::chrono::seconds agent_timeout{300};  // SlurmdTimeout; 0 never sets a silent node down.
   ReturnToService return_to_service = ReturnToService::never;

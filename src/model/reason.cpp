@@ -44,6 +44,12 @@ constexpr std::array<ReasonWords, pb::Reason::Code_ARRAYSIZE> kReasonWords{{
     {"ReservationDeleted", "reservation {0} has ended, or no longer admits it"},
     {"ReqNodeNotAvail, May be reserved for other job", "reservation {0} has nodes that it needs"},
     {"ReqNodeNotAvail, Reserved for maintenance", "it would not end before maintenance {0}"},
+    {"Prolog", "it awaits the prolog on {0}"},
+    {"Cleaning", "it awaits {0}"},
+    {"OutOfMemory", "it used {1} KiB on {0}, and its limit is {2} KiB"},
+    {"InactiveLimit", "{0}"},
+    {"Resources", "it can start only together with component {0}"},
+    {"launch failed requeued held", "{0}"},
 }};
 
 std::string fill_in(std::string_view words, const pb::Reason& reason) {

@@ -128,12 +128,18 @@ std::string_view cause_of(pb::Reason::Code code) {
     case Reason::RESERVATION_DELETED: return "on hold after losing its reservation";
     case Reason::NODES_RESERVED: return "for nodes that are reserved";
     case Reason::NODES_IN_MAINTENANCE: return "for the end of maintenance";
+    case Reason::HET_JOB: return "for the other components of its job";
+    case Reason::HELD_AFTER_PROLOG: return "on hold after a failed prolog";
     case Reason::NONE:
+    case Reason::PROLOG:  // These two concern a job that has started.
+    case Reason::CLEANING:
     case Reason::NON_ZERO_EXIT_CODE:  // These say why a job ended.
     case Reason::RAISED_SIGNAL:
     case Reason::TIME_LIMIT:
     case Reason::LAUNCH_FAILURE:
     case Reason::NODE_DOWN:
+    case Reason::OUT_OF_MEMORY:
+    case Reason::CLIENT_GONE:
     case Reason::DEADLINE: break;
   }
   return "in the queue while the controller was restarting";

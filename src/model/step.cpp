@@ -1,0 +1,60 @@
+#include "model/step.h"
+
+#include "base/text.h"
+
+namespace allot::model {
+namespace {
+
+constexpr std::pair<std::uint32_t, std::string_view> kNamedSteps[] = {
+    {kBatchStep, "batch"}, {kExternStep, "extern"}, {kInteractiveStep, "interactive"}};
+
+void add_to_spread(pb::Spread& spread, std::uint64_t value, std::uint32_t rank, const std::string& node) {
+  const auto note = [&](pb::Spread::Extreme& extreme) {
+    extreme.set_value(value);
+    extreme.set_rank(rank);
+    extreme.set_node(node);
+  };
+  spread.set_total(spread.total() + value);
+  if (!spread.has_most() || value > spread.most().value()) note(*spread.mutable_most());
+  if (!spread.has_least() || value < spread.least().value()) note(*spread.mutable_least());
+}
+
+void add_task_usage(pb::StepUsage& usage, const std::string& node, const pb::TaskUsage& task) {
+  usage.set_tasks(usage.tasks() + 1);
+  add_to_spread(*usage.mutable_cpu_us(), task.cpu_us(), task.rank(), node);
+  add_to_spread(*usage.mutable_max_rss_kib(), task.max_rss_kib(), task.rank(), node);
+  add_to_spread(*usage.mutable_read_bytes(), task.read_bytes(), task.rank(), node);
+  add_to_spread(*usage.mutable_written_bytes(), task.written_bytes(), task.rank(), node);
+}
+
+}  // namespace
+
+std::string step_name(std::uint32_t step) {
+  for (const auto& [number, name] : kNamedSteps) {
+    if (number == step) return std::string(name);
+  }
+  return std::to_string(step);
+}
+
+std::optional<std::uint32_t> parse_step_name(std::string_view name) {
+  for (const auto& [number, known] : kNamedSteps) {
+    if (equals_any_case(name, known)) return number;
+  }
+  const auto number = parse_number<std::uint32_t>(name);
+  return number && *number < kFirstTransferStep ? number : std::nullopt;
+}
+
+void add_usage(pb::StepUsage& usage, const std::string& node, const pb::StepResult& result) {
+  usage.set_user_cpu_us(usage.user_cpu_us() + result.user_cpu_us());
+  usage.set_system_cpu_us(usage.system_cpu_us() + result.system_cpu_us());
+  for (const pb::TaskUsage& task : result.tasks()) add_task_usage(usage, node, task);
+  if (!result.tasks().empty() || !result.has_max_rss_kib()) return;
+  pb::TaskUsage whole;  // A script, or an extern step, is its own one task.
+  whole.set_cpu_us(result.user_cpu_us() + result.system_cpu_us());
+  whole.set_max_rss_kib(result.max_rss_kib());
+  whole.set_read_bytes(result.read_bytes());
+  whole.set_written_bytes(result.written_bytes());
+  add_task_usage(usage, node, whole);
+}
+
+}  // namespace allot::model
