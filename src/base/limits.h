@@ -24,4 +24,6 @@ inline constexpr std::size_t kIncludeDepth = 16;
 inline constexpr std::chrono::seconds kLongestRetry{300};
 inline constexpr std::chrono::seconds kReceiptLifetime{900};
 
+inline constexpr std::chrono::seconds kGrantLifetime{120};
+
 }  // namespace allot::limits
