@@ -19,7 +19,7 @@ std::optional<Term::Kind> find_kind(std::string_view name) {
 // `12`, `12_3`, `12_*` or `12+30`, perhaps with the status that squeue prints after it.
 Result<Term> parse_target(State& state, Term::Kind kind, std::string_view text) {
   const std::vector<std::string_view> parts = split(text.substr(0, text.find('(')), '+');
-  const auto selector = model::parse_selector(parts[0]);
+  const auto selector = model::parse_job_selector(parts[0]);
   const auto task = selector && selector->has_tasks() ? parse_number<std::uint32_t>(selector->tasks()) : 0;
   const auto delay = parts.size() == 2 ? parse_number<std::uint32_t>(parts[1]) : 0;
   if (!selector || !task || !delay || parts.size() > (kind == Term::AFTER ? 2 : 1)) {
@@ -95,7 +95,7 @@ Result<pb::Dependencies> parse_dependencies(State& state, std::string_view text,
       dependencies.add_terms()->set_kind(Term::SINGLETON);
       continue;
     }
-    const bool is_bare_id = words.size() == 1 && model::parse_selector(name);
+    const bool is_bare_id = words.size() == 1 && model::parse_job_selector(name);
     if (!is_bare_id && (!kind || kind == Term::SINGLETON || words.size() == 1)) {
       return fail(Fault::dependency_problem,
                   "\"{:.40}\" is not singleton or a type with job ids, as in afterok:12", clause);

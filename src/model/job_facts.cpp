@@ -58,6 +58,7 @@ bool is_active(pb::JobState state) {
 pb::JobState shown_state(const pb::JobRecord& job) { return job.completing() ? pb::COMPLETING : job.state(); }
 
 std::string job_label(const pb::JobRecord& job) {
+  if (job.has_het_id()) return fmt::format("{}+{}", job.het_id(), job.component());
   if (job.has_array_tasks()) return fmt::format("{}_[{}]", job.array_id(), task_label(job));
   return job.has_array_task() ? fmt::format("{}_{}", job.array_id(), job.array_task())
                               : std::to_string(job.id());
@@ -91,7 +92,8 @@ std::chrono::seconds run_time(const pb::JobRecord& job, Time now) {
   if (job.state() == pb::SUSPENDED) now = from_ms(job.suspend_changed_ms());
   if (job.has_end_ms()) now = from_ms(job.end_ms());
   const seconds suspended = std::chrono::floor<seconds>(Duration{job.suspended_total_ms()});
-  return std::max(seconds{0}, whole_seconds(now) - whole_seconds(from_ms(job.start_ms())) - suspended);
+  const Time start = from_ms(job.start_ms() + job.clock_shift_ms());
+  return std::max(seconds{0}, whole_seconds(now) - whole_seconds(start) - suspended);
 }
 
 std::optional<Time> end_time(const pb::JobRecord& job, Time now) {
@@ -99,7 +101,8 @@ std::optional<Time> end_time(const pb::JobRecord& job, Time now) {
   if (!job.has_start_ms() || job.time_limit_minutes() == kUnlimited) return std::nullopt;
   Duration suspended{job.suspended_total_ms()};
   if (job.state() == pb::SUSPENDED) suspended += now - from_ms(job.suspend_changed_ms());
-  return from_ms(job.start_ms()) + suspended + std::chrono::minutes{job.time_limit_minutes()};
+  const Time start = from_ms(job.start_ms() + job.clock_shift_ms());
+  return start + suspended + std::chrono::minutes{job.time_limit_minutes()};
 }
 
 const std::string& partition_of(const pb::JobRecord& job, const pb::Submission& submission) {

@@ -31,7 +31,7 @@ std::string reason_name(const pb::Reason& reason);
 // A sentence with the reason's numbers or cause; empty if the name says it all.
 std::string reason_detail(const pb::Reason& reason);
 
-// 12, 12_3 or 12_[4-9%2].
+// 12, 12_3, 12_[4-9%2] or 12+1.
 std::string job_label(const pb::JobRecord& job);
 
 // 3 or 4-9%2; empty outside an array.
@@ -41,7 +41,7 @@ std::string task_label(const pb::JobRecord& job);
 std::string describe_dependencies(const pb::Dependencies& dependencies);
 std::string_view dependency_kind_name(pb::DependencyTerm::Kind kind);
 
-// Whole seconds of running, suspensions left out.
+// Whole seconds of running, suspensions and jumps of the clock left out.
 std::chrono::seconds run_time(const pb::JobRecord& job, Time now);
 
 // When it ended or, if it runs under a limit, when that falls.

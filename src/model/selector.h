@@ -9,7 +9,10 @@
 
 namespace allot::model {
 
-// 12, 12_3, 12_[1-3,7] or 12_*.
+// 12, 12_3, 12_[1-3,7], 12_* or 12+1.
+Result<pb::JobSelector> parse_job_selector(std::string_view text);
+
+// The same, and perhaps a step after it: 12.0, 12_3.batch or 12+1.extern.
 Result<pb::JobSelector> parse_selector(std::string_view text);
 
 // Cuts at the commas that stand outside brackets, and drops empty pieces. They point into `text`.

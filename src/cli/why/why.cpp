@@ -95,7 +95,7 @@ Result<Story> ask_controller(Client& client, const pb::WhyQuery& query) {
 
 Result<Story> story_of_job(Client& client, std::string_view name) {
   pb::WhyQuery query;
-  ALLOT_ASSIGN(*query.mutable_job(), model::parse_selector(name));
+  ALLOT_ASSIGN(*query.mutable_job(), model::parse_job_selector(name));
   const pb::JobSelector& selector = query.job();
   Result<Story> story = ask_controller(client, query);
   if (!story && story.error().fault == Fault::invalid_job_id) story = recall_job(client, selector);

@@ -40,7 +40,7 @@ Result<> add_jobs(pb::JobFilter& filter, std::string_view list) {
   const std::vector<std::string_view> ids = model::split_job_list(list);
   if (ids.empty()) return fail(Fault::invalid_job_id, "the id is empty");
   for (const std::string_view id : ids) {
-    auto selector = model::parse_selector(id);
+    auto selector = model::parse_job_selector(id);
     if (!selector) return fail_because(Fault::other, job_failure_line(id, selector.error()));
     *filter.add_jobs() = std::move(*selector);
   }
@@ -91,7 +91,7 @@ Result<> write_script(Session& session, Arguments words) {
   if (starts_with_any_case("config", words[0])) return fail(Fault::not_supported, "write config");
   if (!starts_with_any_case("batch_script", words[0])) return fail("invalid write argument:{}", words[0]);
   if (words.size() < 2) return fail("too few arguments for keyword:write");
-  const auto job = model::parse_selector(words[1]);
+  const auto job = model::parse_job_selector(words[1]);
   if (!job) return fail("{}: {}", kFailed, job.error().message);
   pb::Request request;
   *request.mutable_script_query()->mutable_job() = *job;

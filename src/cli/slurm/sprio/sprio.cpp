@@ -92,7 +92,7 @@ Result<pb::JobQuery> make_query(Settings& settings, std::span<const std::string>
   filter.add_states(pb::PENDING);
   const std::string jobs = settings.jobs.value_or("");
   for (const std::string_view word : model::split_job_list(jobs)) {
-    const auto selector = model::parse_selector(word);
+    const auto selector = model::parse_job_selector(word);
     if (!selector) return fail("Invalid job id: {}", word);
     *filter.add_jobs() = *selector;
   }
