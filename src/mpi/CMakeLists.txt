@@ -1,0 +1,1 @@
+allot_library(allot_mpi allot_base allot_proto)
