@@ -15,15 +15,18 @@ namespace {
 int arrange_files(const Spawn& spawn, posix_spawn_file_actions_t* files) {
   const bool passes = spawn.passed >= 0;
   const bool logs = !spawn.log.empty();
-  int error = passes ? posix_spawn_file_actions_adddup2(files, spawn.passed, kPassedDescriptor) : 0;
+  const bool captures = spawn.output >= 0;
+  int error = captures ? posix_spawn_file_actions_adddup2(files, spawn.output, STDOUT_FILENO) : 0;
+  if (error == 0 && passes) error = posix_spawn_file_actions_adddup2(files, spawn.passed, kPassedDescriptor);
   if (error == 0)
     error = posix_spawn_file_actions_addclosefrom_np(files, kPassedDescriptor + (passes ? 1 : 0));
   if (error == 0) error = posix_spawn_file_actions_addopen(files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (error == 0) {
+  if (error == 0 && !captures) {
     error = posix_spawn_file_actions_addopen(files, STDOUT_FILENO, logs ? spawn.log.c_str() : "/dev/null",
                                              O_WRONLY | (logs ? O_CREAT | O_APPEND | O_NOFOLLOW : 0), 0600);
   }
-  if (error == 0 && logs) error = posix_spawn_file_actions_adddup2(files, STDOUT_FILENO, STDERR_FILENO);
+  if (error == 0 && (logs || captures))
+    error = posix_spawn_file_actions_adddup2(files, STDOUT_FILENO, STDERR_FILENO);
   if (error == 0 && !spawn.directory.empty())
     error = posix_spawn_file_actions_addchdir_np(files, spawn.directory.c_str());
   return error;

@@ -28,6 +28,7 @@ struct Spawn {
   std::string directory;                                // By default this process's.
   std::string log;  // Takes its output and errors. By default output is dropped, and errors go with ours.
   int passed = -1;  // A descriptor that it gets as kPassedDescriptor.
+  int output = -1;  // A descriptor that takes its output and errors, in place of `log`.
 };
 
 // Starts a program in a session of its own, with default signal handling, no input and no other descriptors.
