@@ -44,7 +44,18 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
     if (!transport_ || std::exchange(finishing_, true)) return;
     extend_finish_deadline();
     flush_soon();
+    resume();
   }
+
+  // Only reading finds the end of a stream that is closing.
+  void pause() { paused_ = !finishing_ && !write_failure_; }
+
+  void resume() {
+    paused_ = false;
+    if (std::exchange(parked_, false)) loop_.post(step(&FrameStream::receive));
+  }
+
+  std::shared_ptr<const PublicKey> peer_key() const { return transport_ ? transport_->peer_key() : nullptr; }
 
   std::size_t queued_bytes() const { return writing_.size() - written_ + queued_.size(); }
 
@@ -69,6 +80,8 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
   void receive() {
     std::array<char, kBytesPerTurn> chunk;
     for (std::size_t total = 0; total < kBytesPerTurn;) {
+      parked_ = paused_;
+      if (parked_) return;
       const auto progress = transport_->read(chunk);
       if (!progress) return close(progress.error());
       if (progress->bytes == 0) return transport_->await(progress->awaits, step(&FrameStream::receive));
@@ -111,7 +124,11 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
       if (finishing_) extend_finish_deadline();
     }
     flushing_ = false;
-    if (finishing_ && !transport_->end_output()) close_as_finished();
+    if (finishing_) {
+      if (!transport_->end_output()) close_as_finished();
+    } else if (handlers_.on_drained) {
+      handlers_.on_drained();
+    }
   }
 
   void forget_written() {
@@ -123,6 +140,7 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
     write_failure_ = std::move(cause);
     forget_written();
     std::string().swap(queued_);
+    resume();
   }
 
   void extend_finish_deadline() {
@@ -142,6 +160,8 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
   std::optional<Error> write_failure_;
   bool flushing_ = false;
   bool finishing_ = false;
+  bool paused_ = false;
+  bool parked_ = false;  // No call of receive() is due.
 };
 
 class StreamHandle final : public Connection {
@@ -152,7 +172,10 @@ class StreamHandle final : public Connection {
   void start(Handlers handlers) override { stream_->start(std::move(handlers)); }
   void send(std::string_view frame) override { stream_->send(frame); }
   void finish() override { stream_->finish(); }
+  void pause() override { stream_->pause(); }
+  void resume() override { stream_->resume(); }
   std::size_t queued_bytes() const override { return stream_->queued_bytes(); }
+  std::shared_ptr<const PublicKey> peer_key() const override { return stream_->peer_key(); }
 
  private:
   std::shared_ptr<FrameStream> stream_;

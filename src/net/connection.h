@@ -14,6 +14,15 @@
 
 namespace allot::net {
 
+// From a verified certificate.
+class PublicKey {
+ public:
+  virtual ~PublicKey() = default;
+
+  // Whether `signature` is what its holder's TlsIdentity::sign() makes of `bytes`.
+  virtual bool has_signed(std::string_view bytes, std::string_view signature) const = 0;
+};
+
 // A stream of frames. Handlers run from the loop, never from inside a call to this class, and never after
 // it is destroyed. A handler may destroy it.
 class Connection {
@@ -22,6 +31,7 @@ class Connection {
     std::function<void(std::string_view frame)> on_frame;
     std::function<void(const Error& cause)> on_close;  // At most once, after the last frame.
     std::function<void(std::size_t count)> on_bytes;   // Optional. Hears of input before it is buffered.
+    Callback on_drained;                               // Optional. All that was queued has been written.
   };
 
   virtual ~Connection() = default;  // Closes at once.
@@ -35,7 +45,12 @@ class Connection {
   // Writes what is queued, then closes and calls on_close. No more frames are delivered or taken.
   virtual void finish() = 0;
 
+  // While it is paused, frames already read are still delivered, but no more are read, which slows the peer.
+  virtual void pause() = 0;
+  virtual void resume() = 0;
+
   virtual std::size_t queued_bytes() const = 0;
+  virtual std::shared_ptr<const PublicKey> peer_key() const = 0;  // Null without TLS, or once closed.
 };
 
 // Takes over a connected stream socket.
@@ -65,6 +80,9 @@ class TlsIdentity {
   virtual ~TlsIdentity() = default;
 
   virtual const model::Peer& self() const = 0;
+
+  // With the certificate's key. Any peer can check the signature with Connection::peer_key().
+  virtual Result<std::string> sign(std::string_view bytes) const = 0;
 };
 
 struct Endpoint {
@@ -75,9 +93,14 @@ struct Endpoint {
 // host, host:port or [v6]:port.
 Result<Endpoint> parse_endpoint(std::string_view text, std::uint16_t default_port);
 
+class Listener : public Pending {
+ public:
+  virtual std::uint16_t port() const = 0;  // The kernel's choice, if 0 was asked for.
+};
+
 // Hands over only peers whose certificate is fully verified, and logs the others. Handshakes in progress are
 // bounded in number and time.
-Result<std::unique_ptr<Pending>> listen_tls(
+Result<std::unique_ptr<Listener>> listen_tls(
     EventLoop& loop, const Endpoint& endpoint, std::shared_ptr<TlsIdentity> identity,
     std::function<void(std::unique_ptr<Connection>, model::Peer)> on_accept);
 
@@ -85,5 +108,10 @@ Result<std::unique_ptr<Pending>> listen_tls(
 std::unique_ptr<Pending> connect_to_controller(
     EventLoop& loop, const Endpoint& endpoint, std::shared_ptr<TlsIdentity> identity,
     std::function<void(Result<std::unique_ptr<Connection>>)> on_done);
+
+// Likewise, if the peer proves that it is the agent with this name.
+std::unique_ptr<Pending> connect_to_agent(EventLoop& loop, const Endpoint& endpoint, const std::string& name,
+                                          std::shared_ptr<TlsIdentity> identity,
+                                          std::function<void(Result<std::unique_ptr<Connection>>)> on_done);
 
 }  // namespace allot::net

@@ -13,14 +13,19 @@ namespace {
 
 constexpr std::chrono::seconds kLookUpPatience{30};
 
-// Resolves the controller's name, then tries each of its addresses in turn.
-class ControllerCall final : public Pending {
+// Resolves a host's name, then tries each of its addresses in turn.
+class Call final : public Pending {
  public:
   using Done = std::function<void(Result<std::unique_ptr<Connection>>)>;
 
-  ControllerCall(EventLoop& loop, const Endpoint& endpoint, std::shared_ptr<TlsIdentity> identity,
-                 Done on_done)
-      : loop_(loop), identity_(std::move(identity)), on_done_(std::move(on_done)), look_up_deadline_(loop) {
+  Call(EventLoop& loop, const Endpoint& endpoint, TlsTransport::Side side, std::string agent,
+       std::shared_ptr<TlsIdentity> identity, Done on_done)
+      : loop_(loop),
+        side_(side),
+        agent_(std::move(agent)),
+        identity_(std::move(identity)),
+        on_done_(std::move(on_done)),
+        look_up_deadline_(loop) {
     look_up_ = resolve_later(loop, endpoint, [this](Addresses found) { resolved(std::move(found)); });
     look_up_deadline_.start(kLookUpPatience, [this, host = endpoint.host] {
       resolved(fail("cannot resolve '{}': no answer within {} s", host, kLookUpPatience.count()));
@@ -46,8 +51,7 @@ class ControllerCall final : public Pending {
     if (connect(socket.get(), address.get(), address.size) != 0 && errno != EINPROGRESS) {
       return fail("{}", std::generic_category().message(errno));
     }
-    ALLOT_ASSIGN(auto transport, TlsTransport::open(loop_, std::move(socket), *identity_,
-                                                    TlsTransport::Side::calling_controller));
+    ALLOT_ASSIGN(auto transport, TlsTransport::open(loop_, std::move(socket), *identity_, side_, agent_));
     handshake_ = std::make_unique<Handshake>(loop_, std::move(transport), [this](auto outcome) {
       outcome ? end(std::move(outcome->connection)) : give_up_address(outcome.error());
     });
@@ -64,6 +68,8 @@ class ControllerCall final : public Pending {
   }
 
   EventLoop& loop_;
+  TlsTransport::Side side_;
+  std::string agent_;
   std::shared_ptr<TlsIdentity> identity_;
   Done on_done_;
   Timer look_up_deadline_;
@@ -78,7 +84,15 @@ class ControllerCall final : public Pending {
 std::unique_ptr<Pending> connect_to_controller(
     EventLoop& loop, const Endpoint& endpoint, std::shared_ptr<TlsIdentity> identity,
     std::function<void(Result<std::unique_ptr<Connection>>)> on_done) {
-  return std::make_unique<ControllerCall>(loop, endpoint, std::move(identity), std::move(on_done));
+  return std::make_unique<Call>(loop, endpoint, TlsTransport::Side::calling_controller, "",
+                                std::move(identity), std::move(on_done));
+}
+
+std::unique_ptr<Pending> connect_to_agent(EventLoop& loop, const Endpoint& endpoint, const std::string& name,
+                                          std::shared_ptr<TlsIdentity> identity,
+                                          std::function<void(Result<std::unique_ptr<Connection>>)> on_done) {
+  return std::make_unique<Call>(loop, endpoint, TlsTransport::Side::calling_agent, name, std::move(identity),
+                                std::move(on_done));
 }
 
 }  // namespace allot::net

@@ -16,6 +16,7 @@ class LoadedIdentity final : public TlsIdentity {
       : context_(std::move(context)), self_(std::move(self)) {}
 
   const model::Peer& self() const override { return self_; }
+  Result<std::string> sign(std::string_view bytes) const override;
   SSL_CTX* context() const { return context_.get(); }
 
  private:

@@ -1,6 +1,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <cstddef>
 #include <map>
 #include <utility>
 
@@ -42,16 +43,26 @@ Result<Fd> open_tcp_listener(const Endpoint& endpoint) {
   return listener;
 }
 
-class TlsListener final : public Pending {
+std::uint16_t port_of(const Fd& listener) {
+  Address address;
+  getsockname(listener.get(), address.get(), &address.size);
+  static_assert(offsetof(sockaddr_in, sin_port) == offsetof(sockaddr_in6, sin6_port));
+  return ntohs(reinterpret_cast<const sockaddr_in*>(address.get())->sin_port);
+}
+
+class TlsListener final : public Listener {
  public:
   using OnAccept = std::function<void(std::unique_ptr<Connection>, model::Peer)>;
 
   TlsListener(EventLoop& loop, Fd listener, std::shared_ptr<TlsIdentity> identity, OnAccept on_accept)
       : loop_(loop),
+        port_(port_of(listener)),
         identity_(std::move(identity)),
         on_accept_(std::move(on_accept)),
         minute_(loop),
         acceptor_(loop, std::move(listener), [this](Fd socket) { greet(std::move(socket)); }) {}
+
+  std::uint16_t port() const override { return port_; }
 
  private:
   struct Caller {
@@ -93,6 +104,7 @@ class TlsListener final : public Pending {
   }
 
   EventLoop& loop_;
+  std::uint16_t port_;
   std::shared_ptr<TlsIdentity> identity_;
   OnAccept on_accept_;
   std::map<std::uint64_t, Caller> callers_;  // In order of arrival.
@@ -104,7 +116,7 @@ class TlsListener final : public Pending {
 
 }  // namespace
 
-Result<std::unique_ptr<Pending>> listen_tls(
+Result<std::unique_ptr<Listener>> listen_tls(
     EventLoop& loop, const Endpoint& endpoint, std::shared_ptr<TlsIdentity> identity,
     std::function<void(std::unique_ptr<Connection>, model::Peer)> on_accept) {
   ALLOT_ASSIGN(Fd listener, open_tcp_listener(endpoint));

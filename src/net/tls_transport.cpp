@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 
+#include "net/signature.h"
 #include "net/tls_identity.h"
 
 namespace allot::net {
@@ -67,10 +68,11 @@ Failed explain_tls_failure() {
 }  // namespace
 
 Result<std::unique_ptr<TlsTransport>> TlsTransport::open(EventLoop& loop, Fd socket,
-                                                         const TlsIdentity& identity, Side side) {
+                                                         const TlsIdentity& identity, Side side,
+                                                         std::string agent) {
   const int on = 1;
   setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  auto made = std::make_unique<TlsTransport>(loop, std::move(socket), side);
+  auto made = std::make_unique<TlsTransport>(loop, std::move(socket), side, std::move(agent));
   made->session_.reset(SSL_new(dynamic_cast<const LoadedIdentity&>(identity).context()));
   SSL* session = made->session_.get();
   Owned<BIO, BIO_free> input(BIO_new_socket(made->socket(), BIO_NOCLOSE));
@@ -108,6 +110,10 @@ Result<> TlsTransport::judge(bool verified, X509_STORE_CTX* check) {
     return fail("the certificate of {} is refused: its role is {}, not controller", peer_.name,
                 model::role_name(peer_.role));
   }
+  if (side_ == Side::calling_agent &&
+      (peer_.name != agent_ || peer_.role == model::CertificateRole::controller)) {
+    return fail("the certificate of {} is refused: it is not that of the agent of {}", peer_.name, agent_);
+  }
   return {};
 }
 
@@ -138,6 +144,10 @@ Result<Transport::Progress> TlsTransport::write(std::string_view bytes) {
 
 // Closing a TCP socket with unread input resets the connection, and discards what is still unsent.
 bool TlsTransport::end_output() { return shutdown(socket(), SHUT_WR) == 0; }
+
+std::shared_ptr<const PublicKey> TlsTransport::peer_key() const {
+  return key_in(SSL_get0_peer_certificate(session_.get()));
+}
 
 Result<Transport::Progress> TlsTransport::blocked_or_failed(int status) {
   switch (SSL_get_error(session_.get(), status)) {

@@ -29,6 +29,8 @@ class Transport {
   // Tells the peer that nothing follows. True if closing before the peer does could lose what was written.
   virtual bool end_output() = 0;
 
+  virtual std::shared_ptr<const PublicKey> peer_key() const { return nullptr; }
+
   void await(Direction direction, Callback ready) { readiness_.await(direction, std::move(ready)); }
   int socket() const { return socket_.get(); }
 

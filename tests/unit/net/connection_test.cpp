@@ -42,6 +42,22 @@ TEST_F(Frames, AllArriveInOrderBeforeAFinishCloses) {
   EXPECT_THAT(far.frames, ElementsAre("one", "", large));
 }
 
+TEST_F(Frames, APausedReaderHoldsBackItsPeerAndLosesNothing) {
+  int drained = 0;
+  const auto writer = adopt_socket(loop, std::move(far_socket));
+  writer->start({.on_drained = [&] { ++drained; }});
+  near.connection->pause();
+  const std::string large(3 * limits::kMiB, 'x');
+  writer->send(large);
+  run_turns(20);
+  EXPECT_GT(writer->queued_bytes(), limits::kMiB);
+  EXPECT_EQ(drained, 0);
+  near.connection->resume();
+  run_until([&] { return !near.frames.empty(); });
+  EXPECT_TRUE(near.frames.at(0) == large);
+  EXPECT_EQ(drained, 1);
+}
+
 TEST_F(Frames, AHandlerMayDestroyItsConnection) {
   auto connection = adopt_socket(loop, std::move(far_socket));
   std::string heard;

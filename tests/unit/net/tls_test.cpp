@@ -9,6 +9,7 @@
 #include "base/replace_file.h"
 #include "cert/authority.h"
 #include "net/address.h"
+#include "net/signature.h"
 #include "net/tls_identity.h"
 #include "unit/net/fixture.h"
 
@@ -194,6 +195,44 @@ TEST_F(Tls, AnAgentRefusesAControllerOfAnotherAuthority) {
   listen(issue_foreign(CertificateRole::controller, "head"));
   EXPECT_THAT(call(node), HasSubstr("not from this cluster's authority"));
   EXPECT_FALSE(server.connection);
+}
+
+TEST_F(Tls, AnAgentIsCalledByName) {
+  const auto called =
+      listen_tls(loop, {"127.0.0.1", 0}, TlsIdentity::load(node).value(), [](auto, auto) {}).value();
+  const auto call_by = [&](const std::string& name) {
+    std::optional<std::string> outcome;
+    const auto attempt =
+        connect_to_agent(loop, {"127.0.0.1", called->port()}, name, TlsIdentity::load(node).value(),
+                         [&](auto connection) { outcome = connection ? "" : connection.error().message; });
+    run_until([&] { return outcome.has_value(); });
+    return outcome.value_or("no outcome");
+  };
+  EXPECT_EQ(call_by("n1"), "");
+  EXPECT_THAT(call_by("n2"), HasSubstr("n1 is refused: it is not that of the agent of n2"));
+}
+
+TEST_F(Tls, APeersKeyVouchesOnlyForWhatThatPeerSigned) {
+  listen(controller);
+  ASSERT_EQ(call(node), "");
+  const auto key = client.connection->peer_key();
+  client.connection.reset();
+  const std::string signature = TlsIdentity::load(controller).value()->sign("grant").value();
+  EXPECT_TRUE(key->has_signed("grant", signature));
+  EXPECT_FALSE(key->has_signed("Grant", signature));
+  EXPECT_FALSE(key->has_signed("grant", ""));
+  EXPECT_FALSE(key->has_signed("grant", TlsIdentity::load(node).value()->sign("grant").value()));
+}
+
+TEST_F(Tls, SignsWithAP256KeyToo) {
+  const Owned<EVP_PKEY, EVP_PKEY_free> key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
+  const Owned<X509, X509_free> certificate(X509_new());
+  Owned<SSL_CTX, SSL_CTX_free> context(SSL_CTX_new(TLS_method()));
+  ASSERT_EQ(X509_set_pubkey(certificate.get(), key.get()), 1);
+  ASSERT_EQ(SSL_CTX_use_PrivateKey(context.get(), key.get()), 1);
+  const std::string signature = LoadedIdentity(std::move(context), {}).sign("grant").value();
+  EXPECT_TRUE(key_in(certificate.get())->has_signed("grant", signature));
+  EXPECT_FALSE(key_in(certificate.get())->has_signed("Grant", signature));
 }
 
 TEST_F(Tls, SaysWhenNobodyListens) { EXPECT_THAT(call(node), HasSubstr("Connection refused")); }
