@@ -25,42 +25,50 @@ std::string in_form_of(std::string_view standard, const std::string& written) {
 }
 
 // Only keys whose rows ask for it are listed, so a secret cannot slip in.
-std::vector<pb::Setting> shown_settings(const ClusterDraft& cluster, const Written& written) {
-  std::vector<pb::Setting> shown;
-  const auto add = [&](std::string_view key, std::string_view value) {
-    pb::Setting& setting = shown.emplace_back();
-    setting.set_key(std::string(key));
-    setting.set_value(std::string(value));
-  };
+void show_settings(const ClusterDraft& cluster, const Written& written, model::Config& config) {
   for (const Key<ClusterDraft>& key : cluster_keys()) {
-    if (key.print != nullptr) {
-      const std::string value = key.print(cluster);
-      if (!value.empty()) add(key.repeatable ? fmt::format("{}[0]", key.name()) : key.name(), value);
+    const std::string value = key.print == nullptr ? "" : key.print(cluster);
+    if (!value.empty() && key.repeatable) {
+      std::size_t mention = 0;
+      for (const std::string_view line : split(value, '\n'))
+        show_setting(config, fmt::format("{}[{}]", key.name(), mention++), line);
+    } else if (!value.empty()) {
+      show_setting(config, key.name(), value);
     } else if (!key.shown.empty()) {
       const auto given = written.find(key.name());
-      const bool is_set = given != written.end() && !given->second.empty();
-      add(key.name(), is_set ? in_form_of(key.shown, given->second) : key.shown);
+      const bool is_set = key.print == nullptr && given != written.end() && !given->second.empty();
+      show_setting(config, key.name(), is_set ? in_form_of(key.shown, given->second) : key.shown);
     }
   }
-  add("SLURM_VERSION", kSlurmVersion);
-  std::ranges::sort(shown, {}, [](const pb::Setting& setting) { return to_lower(setting.key()); });
-  return shown;
+  show_setting(config, "SLURM_VERSION", kSlurmVersion);
 }
 
 }  // namespace
 
-TopologyPlugin read_cluster(std::span<const Pair> pairs, model::Config& config, Findings& findings) {
+void show_setting(model::Config& config, std::string_view key, std::string_view value) {
+  const auto name_of = [](const pb::Setting& setting) { return to_lower(setting.key()); };
+  const auto place = std::ranges::upper_bound(config.shown, to_lower(key), {}, name_of);
+  pb::Setting& setting = *config.shown.emplace(place);
+  setting.set_key(std::string(key));
+  setting.set_value(std::string(value));
+}
+
+ClusterDraft read_cluster(std::span<const Pair> pairs, std::string folder, model::Config& config,
+                          Findings& findings) {
   ClusterDraft cluster;
+  cluster.folder = std::move(folder);
   Written written;
   KeyReader(cluster_keys(), cluster, findings, &written).read(pairs);
   if (cluster.controller_address == cluster.controller_host) cluster.controller_address.clear();
   add_declared_gres_types(config.nodes, cluster.gres_types);
   check_scheduling(cluster, pairs, findings);
   cluster.private_data.history = cluster.private_data.jobs;  // Unless slurmdbd.conf says otherwise.
-  config.shown = shown_settings(cluster, written);
+  cluster.node_policy.set_cluster(cluster.cluster_name);
+  cluster.node_policy.set_trusts_devices(cluster.trust_node_sizes);
+  show_settings(cluster, written, config);
   config.licenses = cluster.licenses;
   config.settings = static_cast<const model::Settings&>(cluster);
-  return cluster.topology_plugin;
+  return cluster;
 }
 
 }  // namespace allot::config

@@ -14,12 +14,19 @@ struct ClusterDraft : model::Settings {
   TopologyPlugin topology_plugin = TopologyPlugin::flat;
   std::vector<model::License> licenses;
   std::string log_level = "info";
+  std::string folder;           // Of slurm.conf: absolute, with a slash at the end. Empty for text.
+  bool confines = false;        // TaskPlugin=task/cgroup
+  bool has_namespaces = false;  // NamespaceType=namespace/tmpfs
 };
 
 Keys<ClusterDraft> cluster_keys();
 
 // Fills the settings, the licences and what `scontrol show config` lists. The nodes must be there already.
-// Returns which lines of topology.conf count.
-TopologyPlugin read_cluster(std::span<const Pair> pairs, model::Config& config, Findings& findings);
+// The result also says which of the files beside slurm.conf count.
+ClusterDraft read_cluster(std::span<const Pair> pairs, std::string folder, model::Config& config,
+                          Findings& findings);
+
+// Adds to what `scontrol show config` lists, which is in order of name.
+void show_setting(model::Config& config, std::string_view key, std::string_view value);
 
 }  // namespace allot::config

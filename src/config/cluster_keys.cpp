@@ -1,7 +1,8 @@
-// Every cluster-wide key of slurm.conf but those of scheduling_keys.cpp, from Slurm 26.05 back to the
-// releases whose files are still in use.
+// Every cluster-wide key of slurm.conf but those of scheduling_keys.cpp and running_keys.cpp, from Slurm
+// 26.05 back to the releases whose files are still in use.
 
 #include "config/cluster_values.h"
+#include "config/running_keys.h"
 #include "config/scheduling_keys.h"
 
 namespace allot::config {
@@ -17,11 +18,8 @@ constexpr std::uint32_t kAny = UINT32_MAX - 1;
 
 constexpr Verdict kAgentsAreTold = needless("an agent is given the controller's address by --controller");
 constexpr Verdict kNoFilters = lacking("submissions are not filtered or rewritten");
-constexpr Verdict kNoSampling = lacking("energy, network and file-system use are not sampled");
 constexpr Verdict kNoCompletionLog = lacking("ended jobs go to the history only; sacct reads it");
 constexpr Verdict kNoFederation = lacking("there is no federation");
-constexpr Verdict kNoFrequency = lacking("clock frequencies are left alone");
-constexpr Verdict kNoIsolation = lacking("jobs get no namespaces or security labels");
 
 constexpr std::string_view kConnectionTuning =
     "conmgr_connect_timeout|conmgr_max_connections|conmgr_quiesce_timeout|conmgr_read_timeout|conmgr_threads|"
@@ -82,7 +80,7 @@ constexpr Row kControllerParameters[] = {
     {"node_reg_mem_percent", lacking("the tolerance for missing memory is fixed")},
     {"allow_user_triggers", lacking("there are no triggers")},
     {"enable_expedited_requeue", lacking("a requeued job waits its turn")},
-    {"enable_stepmgr", kNoSteps},
+    {"enable_stepmgr", needless("the controller manages every step")},
     {"preempt_send_user_signal", send_user_signal},
     {"user_resv_delete", flag<&S::users_delete_reservations>},
 };
@@ -102,28 +100,6 @@ constexpr Row kEnforceFlags[] = {
 constexpr Row kStoreFlags[] = {
     {"job_comment", kAlwaysSo},
     {"job_env|job_extra|job_script|no_stdio", lacking("what history holds is fixed")},
-};
-
-constexpr Row kTaskPlugins[] = {
-    {"task/affinity|affinity", kNoBinding},
-    {"task/cgroup|cgroup", kNoCgroups},
-    {"task/cray|task/cray_aries", kRetired},
-};
-
-constexpr Row kGatherParameters[] = {
-    {"OverMemoryKill", kNoCgroups},
-    {"NoOverMemoryKill|DisableGPUAcct", kAlwaysSo},
-    {"no_file_cache|NoShared|UsePss", lacking("memory use is measured in one way")},
-};
-
-constexpr Row kLaunchParameters[] = {
-    {"disable_send_gids|send_gids|enable_nss_slurm",
-     lacking("the controller always resolves a job's groups")},
-    {"batch_step_set_cpu_freq|interactive_step_set_cpu_freq", kNoFrequency},
-    {"mpir_use_nodeaddr|srun_exclusive_allocation|test_exec|use_interactive_step|cray_net_exclusive",
-     kNoSteps},
-    {"slurmstepd_memlock|slurmstepd_memlock_all|lustre_no_flush|mem_sort|ulimit_pam_adopt",
-     lacking("jobs are launched as if it were not set")},
 };
 
 constexpr Row kClusterKeys[] = {
@@ -165,8 +141,7 @@ constexpr Row kClusterKeys[] = {
     {"LicenseParameters", lacking("there are no remote licences")},
     Row{"CompleteWait", lacking("jobs start without waiting for others to finish ending")}.unless("0").shows(
         "0 sec"),
-    Row{"MaxTasksPerNode", lacking("only a node's CPUs limit its tasks")}.unless("512"),
-    Row{"AllowSpecResourcesUsage", kNoBinding}.unless(kOff),
+    {"AllowSpecResourcesUsage", needless("no cores are kept from jobs")},
     Row{"TopologyPlugin", topology_plugin}.shows(show_topology_plugin),
     Row{"TopologyParam", kTopologyParameters}.shows(kUnset),
 
@@ -209,61 +184,6 @@ constexpr Row kClusterKeys[] = {
     {"GroupUpdateForce", needless("groups are looked up as jobs arrive")},
     {"GroupUpdateTime", needless("groups are looked up as jobs arrive")},
 
-    // Containment.
-    Row{"ProctrackType", needless("allot-step tracks every process of a job")}.shows("proctrack/cgroup"),
-    Row{"TaskPlugin", kTaskPlugins}.shows(kUnset),
-    {"TaskPluginParam", kNoBinding},
-    Row{"MemLimitEnforce", kNoCgroups}.unless(kOff),
-    Row{"VSizeFactor", kNoCgroups}.unless("0"),
-    Row{"UsePAM", lacking("jobs do not pass through PAM")}.unless(kOff),
-    {"NamespaceType|JobContainerType", kNoIsolation},
-    {"MCSPlugin", kNoIsolation},
-    {"MCSParameters", kNoIsolation},
-    {"UnkillableStepProgram", kNoHooks},
-    Row{"UnkillableStepTimeout", lacking("the wait for a process that outlives SIGKILL cannot be set")}
-        .unless("60"),
-    {"CpuFreqDef", kNoFrequency},
-    {"CpuFreqGovernors", kNoFrequency},
-    {"GpuFreqDef", kNoFrequency},
-
-    // Site programs.
-    Row{"Prolog", kNoHooks}.repeats().shows(kUnset),
-    Row{"Epilog", kNoHooks}.repeats().shows(kUnset),
-    Row{"PrologSlurmctld", kNoHooks}.repeats().shows(kUnset),
-    Row{"EpilogSlurmctld", kNoHooks}.repeats().shows(kUnset),
-    {"TaskProlog", kNoHooks},
-    {"TaskEpilog", kNoHooks},
-    {"HealthCheckProgram", kNoHooks},
-    {"PrologFlags", lacking("there are no prologs, and no step for adopted processes")},
-    {"PrologEpilogTimeout", kOnlyWithHooks},
-    {"PrologTimeout", kOnlyWithHooks},
-    {"EpilogTimeout", kOnlyWithHooks},
-    {"EpilogMsgTime", kOnlyWithHooks},
-    {"HealthCheckInterval", kOnlyWithHooks},
-    {"HealthCheckNodeState", kOnlyWithHooks},
-    {"HealthCheckTimeout", kOnlyWithHooks},
-    Row{"PrEpPlugins", kNoHooks}.unless("script"),
-    {"PrEpParameters", kOnlyWithHooks},
-
-    // Steps.
-    Row{"MpiDefault", kNoSteps}.shows(kUnset),
-    {"MpiParams", kNoSteps},
-    {"LaunchParameters", kLaunchParameters},
-    {"SrunProlog", kNoSteps},
-    {"SrunEpilog", kNoSteps},
-    {"SrunPortRange", kNoSteps},
-    {"InteractiveStepOptions|SallocDefaultCommand", kNoSteps},
-    Row{"InactiveLimit", kNoSteps}.unless("0").shows("0 sec"),
-    Row{"WaitTime", kNoSteps}.unless("0").shows("0 sec"),
-    Row{"KillOnBadExit", kNoSteps}.unless(kOff).shows("0"),
-    Row{"MaxStepCount", kNoSteps}.unless("40000"),
-    {"EioTimeout", kNoSteps},
-    {"BcastExclude", kNoSteps},
-    {"BcastParameters|SbcastParameters", kNoSteps},
-    {"X11Parameters", kNoSteps},
-    {"SwitchType", kNoSteps},
-    {"SwitchParameters", kNoSteps},
-
     // Power.
     {"SuspendProgram", kNoPowerSaving},
     {"ResumeProgram", kNoPowerSaving},
@@ -296,9 +216,6 @@ constexpr Row kClusterKeys[] = {
     {"AccountingStorageExternalHost", kNoFederation},
     {"FederationParameters", kNoFederation},
     Row{"TrackWCKey", kNoAccounts}.unless(kOff).shows("No"),
-    Row{"JobAcctGatherType", needless("a job's use is measured when it ends")}.shows("jobacct_gather/none"),
-    Row{"JobAcctGatherFrequency", needless("a job's use is measured when it ends")}.shows("30"),
-    {"JobAcctGatherParams", kGatherParameters},
     {"AcctGatherEnergyType", kNoSampling},
     {"AcctGatherFilesystemType", kNoSampling},
     {"AcctGatherInterconnectType|AcctGatherInfinibandType", kNoSampling},
@@ -323,10 +240,9 @@ constexpr Row kClusterKeys[] = {
         kNoPlugins}
         .repeats(),
     Row{"MessageTimeout", kOwnNetwork}.shows("10 sec"),
-    Row{"TCPTimeout|TreeWidth|CommunicationParameters|RoutePlugin|KeepAliveTime|MsgAggregationParams",
-        kOwnNetwork}
+    Row{"TCPTimeout|CommunicationParameters|RoutePlugin|KeepAliveTime|MsgAggregationParams", kOwnNetwork}
         .repeats(),
-    {"SlurmdPort", kAgentsDial},
+    {"SlurmdPort", kAgentsListen},
     Row{"SlurmctldDebug", log_level}.shows(show<&S::log_level>),
     Row{"SlurmctldLogFile|SlurmctldPidFile|SlurmctldSyslogDebug|SlurmdDebug|SlurmdLogFile|SlurmdPidFile|"
         "SlurmdSyslogDebug|SlurmSchedLogFile|SlurmSchedLogLevel|DebugFlags|LogTimeFormat",
@@ -353,6 +269,7 @@ Keys<ClusterDraft> cluster_keys() {
   static const std::vector<setting::Row> kAll = [] {
     std::vector<setting::Row> keys(std::begin(setting::kClusterKeys), std::end(setting::kClusterKeys));
     std::ranges::copy(scheduling_keys(), std::back_inserter(keys));
+    std::ranges::copy(running_keys(), std::back_inserter(keys));
     return keys;
   }();
   return kAll;

@@ -12,11 +12,9 @@ namespace allot::config::setting {
 inline constexpr std::string_view kUnset = "(null)";
 inline constexpr Verdict kNoBackup = lacking("there is one controller, with no backup");
 inline constexpr Verdict kOnlyWithPower = needless("it matters only with power saving");
-inline constexpr Verdict kOnlyWithHooks =
-    needless("it matters only with a prolog, an epilog or a health check");
 inline constexpr Verdict kNoHooks = lacking("the program is not run");
 inline constexpr Verdict kOtherPlacement = lacking("placement does not follow this rule");
-inline constexpr Verdict kAlwaysSo = needless("Allot always works this way");
+inline constexpr Verdict kNoSampling = lacking("energy, network and file-system use are not sampled");
 
 // No value leaves the default.
 template <auto kField>
@@ -28,6 +26,14 @@ Result<Verdict> text(ClusterDraft& cluster, std::string_view value) {
 template <auto kField>
 Result<Verdict> flag(ClusterDraft& cluster, std::string_view value) {
   ALLOT_ASSIGN(cluster.*kField, read_yes_no(value));
+  return {};
+}
+
+// A flag within one of the cluster's groups of settings.
+template <auto kPolicy, auto kField, bool kValue = true>
+Result<Verdict> turn(ClusterDraft& cluster, std::string_view value) {
+  ALLOT_ASSIGN(const bool is_set, read_yes_no(value));
+  cluster.*kPolicy.*kField = is_set == kValue;
   return {};
 }
 

@@ -23,23 +23,6 @@ constexpr IdleKey kPrivateHistory[] = {
     {"reservations|reservation", needless("no command shows past reservations")},
 };
 
-constexpr IdleKey kCgroupKeys[] = {
-    IdleKey{"ConstrainCores|ConstrainDevices|ConstrainRAMSpace|ConstrainSwapSpace|ConstrainKmemSpace|"
-            "SignalChildrenProcesses|TaskAffinity",
-            kNoCgroups}
-        .unless(kOff)
-        .repeats(),
-    IdleKey{"AllowedRAMSpace|AllowedSwapSpace|AllowedKmemSpace|MaxRAMPercent|MaxSwapPercent|MaxKmemPercent|"
-            "MemorySwappiness|MinRAMSpace|MinKmemSpace|AllowedDevicesFile",
-            kNoCgroups}
-        .repeats(),
-    IdleKey{"CgroupMountpoint|CgroupPlugin|CgroupSlice|CgroupJobIdPaths|SystemdTimeout|IgnoreSystemd|"
-            "IgnoreSystemdOnFailure|EnableControllers|EnableExtraControllers",
-            needless("no cgroups are made")}
-        .repeats(),
-    IdleKey{"CgroupAutomount|CgroupReleaseAgentDir|CgroupSubsystems", kRetired}.repeats(),
-};
-
 constexpr IdleKey kDatabaseKeys[] = {
     IdleKey{"StorageBackupHost|StorageHost|StorageLoc|StorageParameters|StoragePass|StoragePassScript|"
             "StoragePort|StorageType|StorageUser|DbdAddr|DbdBackupHost|DbdHost|DbdPort|CommitDelay|SlurmUser|"
@@ -66,44 +49,18 @@ constexpr IdleKey kDatabaseKeys[] = {
     {"PrivateData", kPrivateHistory},
 };
 
-constexpr IdleKey kAllotKeys[] = {
-    {"FenceProgram", lacking("a requeue does not wait for proof that a silent node is dead")},
-};
-
 constexpr IdleKey kPowerActionKeys[] = {
     IdleKey{"PowerAction|Location|Program", kNoPowerSaving}.repeats(),
 };
 
-constexpr std::pair<std::string_view, Keys<CompanionDraft>> kCompanions[] = {
-    {"cgroup.conf", kCgroupKeys},
-    {"allot.conf", kAllotKeys},
-};
-
 constexpr std::string_view kUnreadFiles[] = {
-    "acct_gather.conf",   "burst_buffer.conf", "cli_filter.lua", "helpers.conf",
-    "job_container.conf", "job_submit.lua",    "mpi.conf",       "namespace.yaml",
-    "oci.conf",           "plugstack.conf",    "resources.yaml", "topology.yaml",
+    "acct_gather.conf", "burst_buffer.conf", "cli_filter.lua", "helpers.conf",   "job_submit.lua", "mpi.conf",
+    "namespace.yaml",   "oci.conf",          "plugstack.conf", "resources.yaml", "topology.yaml",
 };
-
-void sort_idle_keys(Keys<CompanionDraft> keys, std::span<const Pair> pairs, Findings& findings) {
-  CompanionDraft unused;
-  KeyReader(keys, unused, findings).read(pairs);
-}
 
 }  // namespace
 
-void check_companions(FileReader& reader, Findings& findings) {
-  for (const auto& [name, keys] : kCompanions) {
-    const std::string path = reader.beside(name);
-    if (access(path.c_str(), F_OK) != 0) continue;
-    const Result<std::vector<Line>> lines = reader.read(path);
-    if (!lines) {
-      // Only a doubt: none of these changes the cluster.
-      findings.doubt(findings.add_file(path), "not checked: " + lines.error().message);
-      continue;
-    }
-    for (const Line& line : *lines) sort_idle_keys(keys, line, findings);
-  }
+void report_unread_files(const FileReader& reader, Findings& findings) {
   for (const std::string_view name : kUnreadFiles) {
     const std::string path = reader.beside(name);
     if (access(path.c_str(), F_OK) != 0) continue;
@@ -128,7 +85,8 @@ void read_database_conf(FileReader& reader, model::Settings& settings, Findings&
 }
 
 void check_power_action(const Line& line, Findings& findings) {
-  sort_idle_keys(kPowerActionKeys, line, findings);
+  CompanionDraft unused;
+  KeyReader<CompanionDraft>(kPowerActionKeys, unused, findings).read(line);
 }
 
 }  // namespace allot::config

@@ -5,11 +5,10 @@
 
 namespace allot::config {
 
-// Sorts the keys of the files beside slurm.conf of which nothing is honoured: cgroup.conf and allot.conf.
-// Names Slurm's other files that are there and are not read.
-void check_companions(FileReader& reader, Findings& findings);
+// Names those of Slurm's files that are beside slurm.conf and are not read.
+void report_unread_files(const FileReader& reader, Findings& findings);
 
-// The same for a PowerAction line of slurm.conf.
+// Sorts the keys of a PowerAction line of slurm.conf, none of which is honoured.
 void check_power_action(const Line& line, Findings& findings);
 
 // Of slurmdbd.conf only PrivateData is honoured. Where slurm.conf names a database, it alone decides whether

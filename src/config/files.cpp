@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "base/file.h"
+#include "base/glob.h"
 #include "base/text.h"
 
 namespace allot::config {
@@ -30,16 +31,12 @@ Result<std::vector<std::string>> matching_files(const std::string& folder, const
     if (access((folder + pattern).c_str(), F_OK) == 0) paths.push_back(folder + pattern);
     return paths;
   }
-  std::string escaped;
-  for (const char letter : folder) {
-    if (letter == '\\' || kWildcards.find(letter) != std::string_view::npos) escaped += '\\';
-    escaped += letter;
-  }
   const auto stop_unless_absent = [](const char* /*path*/, int error) {
     return static_cast<int>(error != ENOENT && error != ENOTDIR);
   };
   glob_t found{};
-  const int status = glob((escaped + pattern).c_str(), GLOB_NOSORT, stop_unless_absent, &found);
+  const int status =
+      glob((without_wildcards(folder) + pattern).c_str(), GLOB_NOSORT, stop_unless_absent, &found);
   if (status == 0) paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
   if (status != 0 && status != GLOB_NOMATCH) return fail("a folder of {} cannot be read", pattern);
@@ -51,6 +48,11 @@ Result<std::vector<std::string>> matching_files(const std::string& folder, const
 
 FileReader::FileReader(const std::string& slurm_conf, Findings& findings)
     : findings_(findings), folder_(folder_of(slurm_conf)) {}
+
+std::string FileReader::absolute_folder() const {
+  const std::string folder = folder_.starts_with('/') ? folder_ : real_path(folder_ + ".");
+  return folder.ends_with('/') ? folder : folder + '/';
+}
 
 Result<std::vector<Line>> FileReader::read(const std::string& path) {
   std::vector<Line> lines;

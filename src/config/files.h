@@ -22,6 +22,9 @@ class FileReader {
   // The path of a file in slurm.conf's folder.
   std::string beside(std::string_view name) const { return folder_ + std::string(name); }
 
+  // That folder, absolute and with a slash at the end.
+  std::string absolute_folder() const;
+
   // Fails only if `path` itself cannot be read. Faults in its content go to the findings.
   Result<std::vector<Line>> read(const std::string& path);
 

@@ -10,6 +10,7 @@ std::string describe(const Finding& finding) {
   if (finding.subject.empty()) return fmt::format("{}: {}", finding.where, finding.note);
   const std::string_view verdict = finding.kind == Kind::honoured     ? "honoured"
                                    : finding.kind == Kind::not_needed ? "not needed here"
+                                   : finding.kind == Kind::doubt      ? "without effect"
                                                                       : "not supported";
   return fmt::format("{}: {} is {}{}{}", finding.where, finding.subject, verdict,
                      finding.note.empty() ? "" : ": ", finding.note);

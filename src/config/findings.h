@@ -21,7 +21,7 @@ enum class Kind : std::uint8_t {
 struct Finding {
   Kind kind;
   std::string where;    // `file:line`
-  std::string subject;  // The key, with its value if that decided the kind. Empty for doubts and mistakes.
+  std::string subject;  // The key, with its value if that decided the kind. Empty if no one key is meant.
   std::string note;
   std::size_t repeats = 0;  // Later lines of which the same is true.
 };

@@ -1,6 +1,5 @@
 // gres.conf. Device files are on other machines, so none is looked at here.
 
-#include <array>
 #include <bit>
 #include <bitset>
 #include <deque>
@@ -10,13 +9,20 @@
 #include "base/units.h"
 #include "config/gres.h"
 #include "config/values.h"
+#include "model/accelerators.h"
 
 namespace allot::config {
 namespace {
 
-constexpr std::array kGpuVariables{"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "ZE_AFFINITY_MASK",
-                                   "GPU_DEVICE_ORDINAL"};
-using GpuVariables = std::bitset<kGpuVariables.size()>;
+using model::kUsualGpuVariables;
+using GpuVariables = std::bitset<kUsualGpuVariables.size()>;
+
+// What AutoDetect asks for.
+struct Detection {
+  bool is_on = false;
+  std::string_view vendor;  // Empty: whichever the node has.
+  GpuVariables variables = ~GpuVariables();
+};
 
 struct GresLine {
   Place place;
@@ -24,7 +30,8 @@ struct GresLine {
   std::string name;
   std::string type;
   std::optional<std::uint64_t> count;
-  std::vector<std::string> files;
+  std::vector<std::string> files;  // One entry for each device.
+  std::optional<Detection> detection;
   std::optional<GpuVariables> variables;
   std::vector<std::uint32_t> cores;  // Ascending.
   std::vector<std::int32_t> links;
@@ -52,11 +59,21 @@ Result<Verdict> gres_files(GresLine& line, std::string_view value) {
   return {};
 }
 
-// One device with several files, of which the first stands for it.
 Result<Verdict> gres_multiple_files(GresLine& line, std::string_view value) {
   ALLOT_TRY(gres_files(line, value));
-  if (line.files.size() > 1) line.files.resize(1);
-  return lacking("the device is known by its first file, and is numbered like a whole GPU");
+  if (line.files.size() > 1) line.files = {join(line.files)};
+  return {};
+}
+
+Result<Verdict> gres_detection(GresLine& line, std::string_view value) {
+  const auto choice = read_choice<Detection>(value, {{"off|none", {}},
+                                                     {"nvml|nvidia", {true, "NVIDIA", 0b0001}},
+                                                     {"rsmi", {true, "AMD", 0b0010}},
+                                                     {"oneapi", {true, "Intel", 0b0100}},
+                                                     {"full", {true}}});
+  line.detection = choice.value_or(Detection());
+  if (!choice) return lacking("only nvml, nvidia, rsmi, oneapi and full find devices; name them with File");
+  return {};
 }
 
 Result<Verdict> gres_count(GresLine& line, std::string_view value) {
@@ -117,12 +134,27 @@ constexpr GresKey kGresKeys[] = {
     GresKey{"MultipleFiles", gres_multiple_files}.yields_to("File"),
     {"Count", gres_count},
     {"Flags", kGresFlags},
-    GresKey{"AutoDetect", lacking("devices are not detected; name them with File")}.unless("off"),
+    {"AutoDetect", gres_detection},
     {"Cores|CPUs", gres_cores},
     {"Links|Link", gres_links},
 };
 
 using GresLines = std::vector<const GresLine*>;
+
+// A node's own lines come before those for all nodes, and overrule them.
+Detection detection_in(const GresLines& lines) {
+  const auto line = std::ranges::find_if(lines, [](const auto* each) { return each->detection.has_value(); });
+  return line == lines.end() ? Detection() : *(*line)->detection;
+}
+
+// Without a vendor's library, a node tells neither one type from another nor the parts of a divided GPU.
+bool can_be_detected(const pb::NodeSpec& node, const pb::GresSpec& gpus) {
+  const std::size_t slices = gpus.type().find("g.");  // As in 1g.5gb.
+  const bool is_part =
+      slices != std::string::npos && slices > 0 && parse_number<int>(gpus.type().substr(slices - 1, 1));
+  return !is_part && gpus.count() <= kDevicesPerLine &&
+         std::ranges::count(node.gres(), "gpu", &pb::GresSpec::name) == 1;
+}
 
 // Joins slurm.conf's counts to gres.conf's devices. What is doubtful is said once for all the nodes alike.
 class DeviceMatcher {
@@ -130,7 +162,7 @@ class DeviceMatcher {
   void match(pb::NodeSpec& node, const GresLines& lines) {
     for (const GresLine* line : lines) {
       const auto uses = [&](const pb::GresSpec& gres) { return describes(*line, gres); };
-      if (!line->nodes.empty() && std::ranges::none_of(node.gres(), uses)) {
+      if (!line->nodes.empty() && !line->name.empty() && std::ranges::none_of(node.gres(), uses)) {
         doubt(node, line->place, "this line is ignored, as Gres in slurm.conf lacks its name or type");
       }
     }
@@ -156,12 +188,12 @@ class DeviceMatcher {
   }
 
   static void set_variables(pb::GresSpec& gres, const GresLines& lines) {
-    GpuVariables chosen = ~GpuVariables();
+    GpuVariables chosen = detection_in(lines).variables;
     for (const GresLine* line : lines) {
       if (describes(*line, gres)) chosen = line->variables.value_or(chosen);
     }
     for (std::size_t i = 0; i < chosen.size(); ++i) {
-      if (chosen[i]) gres.add_variables(kGpuVariables.at(i));
+      if (chosen[i]) gres.add_variables(std::string(kUsualGpuVariables.at(i)));
     }
   }
 
@@ -241,10 +273,21 @@ class DeviceMatcher {
                         declared.name(), offered, declared.count() - wanted));
     }
     if (declared.name() != "gpu") return;
-    std::for_each(kinds.begin() + first, kinds.end(), [&](auto& kind) { set_variables(kind, lines); });
-    if (!has_files)
-      doubt(node, {},
-            "GPUs are only counted, and jobs are not told which to use; name them with File in gres.conf");
+    const std::span<pb::GresSpec> gpus(kinds.begin() + first, kinds.end());
+    for (pb::GresSpec& kind : gpus) set_variables(kind, lines);
+    if (!has_files) leave_to_node(node, gpus, detection_in(lines));
+  }
+
+  void leave_to_node(const pb::NodeSpec& node, std::span<pb::GresSpec> gpus, const Detection& detection) {
+    if (detection.is_on && gpus.size() == 1 && can_be_detected(node, gpus[0])) {
+      for (std::uint64_t i = 0; i < gpus[0].count(); ++i)
+        gpus[0].add_files(model::detected_device(detection.vendor));
+      return;
+    }
+    doubt(node, {},
+          fmt::format(
+              "GPUs are only counted, and jobs are not told which to use; {}name them with File in gres.conf",
+              detection.is_on ? "AutoDetect finds only whole GPUs of one type, so " : ""));
   }
 
   // Devices are numbered across a name's types in order, so the types must follow their files.
@@ -253,7 +296,8 @@ class DeviceMatcher {
       for (auto b = a + 1; b != kinds.end(); ++b) {
         if (a->name() != b->name() || a->files().empty() || b->files().empty()) continue;
         if (natural_less(b->files(0), a->files(0))) a->Swap(&*b);
-        if (natural_less(b->files(0), *a->files().rbegin())) {
+        const bool are_parts = a->files(0).find(',') != std::string::npos;  // Which have names of their own.
+        if (!are_parts && natural_less(b->files(0), *a->files().rbegin())) {
           doubt(node, lines[0]->place, "devices of different types alternate, but are numbered type by type");
         }
       }
@@ -282,7 +326,7 @@ void read_gres_conf(std::span<const Line> lines, const NodeIndex& index, std::sp
     if (line.name.empty()) {
       if (line.count || !line.files.empty() || !line.type.empty())
         findings.mistake(line.place, "Name is missing");
-      continue;
+      if (!line.detection) continue;
     }
     if (line.nodes.empty()) for_all.push_back(&line);
     std::vector<std::string> unknown;

@@ -23,6 +23,8 @@ struct Verdict {
 
 constexpr Verdict needless(std::string_view why) { return {Kind::not_needed, why}; }
 constexpr Verdict lacking(std::string_view why) { return {Kind::unsupported, why}; }
+// For a key that asks for something, and lacks another to take effect.
+constexpr Verdict in_vain(std::string_view why) { return {Kind::doubt, why}; }
 
 template <typename Target>
 struct Key {
@@ -51,7 +53,7 @@ struct Key {
   constexpr Key yields_to(std::string_view other) const { return with(&Key::stronger, other); }
   // Every mention is read, not only the last.
   constexpr Key repeats() const { return with(&Key::repeatable, true); }
-  // `scontrol show config` lists the key, as `printer` gives it.
+  // `scontrol show config` lists the key, as `printer` gives it: a line for each mention, if it repeats.
   constexpr Key shows(Printer printer) const { return with(&Key::print, printer); }
   // The same, as the site wrote it; `otherwise` stands if the site did not, or if that is not in force.
   constexpr Key shows(std::string_view otherwise) const { return with(&Key::shown, otherwise); }

@@ -7,6 +7,7 @@
 #include "config/companions.h"
 #include "config/files.h"
 #include "config/gres.h"
+#include "config/node_files.h"
 #include "config/nodes.h"
 #include "config/partitions.h"
 #include "config/topology.h"
@@ -77,17 +78,35 @@ SortedLines sort_lines(std::vector<Line> lines, Findings& findings) {
   return sorted;
 }
 
-model::Config build_config(std::vector<Line> slurm_conf, std::span<const Line> gres_conf,
-                           std::span<const Line> topology_conf, Findings& findings) {
+// The files beside slurm.conf that shape the cluster.
+struct CompanionLines {
+  std::vector<Line> gres;
+  std::vector<Line> topology;
+  std::vector<Line> cgroup;
+  std::vector<Line> job_container;
+  std::vector<Line> allot;
+};
+
+constexpr std::pair<std::string_view, std::vector<Line> CompanionLines::*> kCompanionFiles[] = {
+    {"gres.conf", &CompanionLines::gres},     {"topology.conf", &CompanionLines::topology},
+    {"cgroup.conf", &CompanionLines::cgroup}, {"job_container.conf", &CompanionLines::job_container},
+    {"allot.conf", &CompanionLines::allot},
+};
+
+model::Config build_config(std::vector<Line> slurm_conf, const CompanionLines& companions, std::string folder,
+                           Findings& findings) {
   const SortedLines lines = sort_lines(std::move(slurm_conf), findings);
   model::Config config;
   config.nodes = read_nodes(lines.nodes, findings);
   NodeIndex index(config.nodes);
   for (const Line& line : lines.node_sets) read_node_set(line, index, findings);
   for (const Line& line : lines.down_nodes) read_down_nodes(line, index, config.nodes, findings);
-  read_gres_conf(gres_conf, index, config.nodes, findings);
-  const TopologyPlugin plugin = read_cluster(lines.cluster, config, findings);
-  config.topology = read_topology(topology_conf, plugin, index, findings);
+  read_gres_conf(companions.gres, index, config.nodes, findings);
+  const ClusterDraft cluster = read_cluster(lines.cluster, std::move(folder), config, findings);
+  config.topology = read_topology(companions.topology, cluster.topology_plugin, index, findings);
+  read_cgroup_conf(companions.cgroup, cluster, config, findings);
+  read_job_container_conf(companions.job_container, cluster, config.settings.node_policy, findings);
+  read_allot_conf(companions.allot, config.settings.node_policy, findings);
   config.partitions = read_partitions(lines.partitions, index, config.settings, findings);
 
   for (const Line& line : lines.power_actions) check_power_action(line, findings);
@@ -124,10 +143,12 @@ Result<Report> check(const std::string& path) {
   FileReader reader(path, findings);
   ALLOT_ASSIGN(std::vector<Line> slurm_conf, reader.read(path));
   if (slurm_conf.empty() && !findings.has_mistakes()) findings.mistake({}, "the file holds no settings");
-  ALLOT_ASSIGN(const std::vector<Line> gres_conf, read_if_there(reader, "gres.conf"));
-  ALLOT_ASSIGN(const std::vector<Line> topology_conf, read_if_there(reader, "topology.conf"));
-  model::Config config = build_config(std::move(slurm_conf), gres_conf, topology_conf, findings);
-  check_companions(reader, findings);
+  CompanionLines companions;
+  for (const auto& [name, lines] : kCompanionFiles) {
+    ALLOT_ASSIGN(companions.*lines, read_if_there(reader, name));
+  }
+  model::Config config = build_config(std::move(slurm_conf), companions, reader.absolute_folder(), findings);
+  report_unread_files(reader, findings);
   read_database_conf(reader, config.settings, findings);
   return Report{std::move(config), std::move(findings).in_order()};
 }
@@ -138,12 +159,15 @@ Result<Loaded> load(const std::string& path) {
 }
 
 Result<Loaded> load_text(std::string_view slurm_conf, std::string_view gres_conf,
-                         std::string_view topology_conf) {
+                         std::string_view topology_conf, const NodeFileTexts& more) {
   Findings findings;
   std::vector<Line> lines = parse_lines(slurm_conf, findings.add_file("slurm.conf"), findings);
-  const std::vector<Line> gres = parse_lines(gres_conf, findings.add_file("gres.conf"), findings);
-  const std::vector<Line> topology = parse_lines(topology_conf, findings.add_file("topology.conf"), findings);
-  model::Config config = build_config(std::move(lines), gres, topology, findings);
+  const std::string_view texts[] = {gres_conf, topology_conf, more.cgroup_conf, more.job_container_conf,
+                                    more.allot_conf};
+  CompanionLines companions;
+  for (const std::string_view* text = texts; const auto& [name, parsed] : kCompanionFiles)
+    companions.*parsed = parse_lines(*text++, findings.add_file(std::string(name)), findings);
+  model::Config config = build_config(std::move(lines), companions, "", findings);
   return accept_report({std::move(config), std::move(findings).in_order()});
 }
 

@@ -18,8 +18,14 @@ struct Loaded {
 // Reads slurm.conf and the companions beside it. The error lists every mistake, a line each.
 Result<Loaded> load(const std::string& path);
 
-// The same for text, with no companions and no Include.
+struct NodeFileTexts {
+  std::string_view cgroup_conf;
+  std::string_view job_container_conf;
+  std::string_view allot_conf;
+};
+
+// The same for text, with no Include.
 Result<Loaded> load_text(std::string_view slurm_conf, std::string_view gres_conf = {},
-                         std::string_view topology_conf = {});
+                         std::string_view topology_conf = {}, const NodeFileTexts& more = {});
 
 }  // namespace allot::config

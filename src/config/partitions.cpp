@@ -205,7 +205,7 @@ constexpr PartitionKey kPartitionKeys[] = {
     {"LLN", part_flag<&Partition::set_least_loaded_first>},
     PartitionKey{"AllocNodes", lacking("jobs may be submitted from any host")}.unless("all"),
     {"Alternate", lacking("jobs are not passed on to another partition")},
-    {"CpuBind", kNoBinding},
+    {"CpuBind", kOneBinding},
     PartitionKey{"ExclusiveUser", kNoExclusiveUser}.unless("no"),
     PartitionKey{"ExclusiveTopo", kNoExclusiveUser}.unless("no"),
     {"GraceTime", part_number<&Partition::set_grace_seconds, kUnlimited - 1>},

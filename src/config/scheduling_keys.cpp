@@ -23,13 +23,6 @@ constexpr Verdict kOnlyWithAccounts =
     needless("it matters only with a fair-share, QOS or association weight");
 constexpr Verdict kFewestVictims = needless("the fewest jobs that make room are always sought");
 
-template <auto kPolicy, auto kField, bool kValue = true>
-Result<Verdict> turn(Cluster& cluster, std::string_view value) {
-  ALLOT_ASSIGN(const bool is_set, read_yes_no(value));
-  cluster.*kPolicy.*kField = is_set == kValue;
-  return {};
-}
-
 // Slurm runs with the default in place of a value that is out of range, so working files have such values.
 template <auto kField, std::uint32_t kMost>
 Result<Verdict> plan_bound(Cluster& cluster, std::string_view value) {
@@ -229,12 +222,15 @@ constexpr Entry kSchedulerParameters[] = {
     {"time_min_as_soft_limit", lacking("a job is planned for the whole of its time limit")},
     {"bf_busy_nodes|pack_serial_at_end|spec_cores_first|Ignore_NUMA", kOtherPlacement},
     {"bf_topopt_enable|bf_topopt_iterations", lacking("only --switches delays a job for a better place")},
-    {"bf_hetjob_immediate|bf_hetjob_prio|disable_hetjob_steps|enable_hetjob_steps|whole_hetjob|whole_pack",
-     lacking("there are no heterogeneous jobs")},
+    {"bf_hetjob_immediate|bf_hetjob_prio", lacking("the order of heterogeneous jobs cannot be tuned")},
+    {"enable_hetjob_steps", kAlwaysSo},
+    {"disable_hetjob_steps", lacking("a step may always span the components of its job")},
+    {"whole_hetjob|whole_pack", lacking("one component of a job may always be named alone")},
     {"assoc_limit_stop|assoc_limit_continue", kNoAccounts},
-    {"step_retry_count|step_retry_time", kNoSteps},
+    {"step_retry_count|step_retry_time", needless("a waiting step starts as soon as it fits")},
     {"bb_array_stage_cnt", needless("there are no burst buffers")},
-    {"nohold_on_prolog_fail", kOnlyWithHooks},
+    {"nohold_on_prolog_fail",
+     turn<&Cluster::controller_hooks, &model::ControllerHooks::hold_after_failed_prolog, false>},
     {"delay_boot|requeue_on_resume_failure|salloc_wait_nodes|sbatch_wait_nodes", kOnlyWithPower},
     {"allow_zero_lic|ignore_constraint_validation|ignore_prefer_validation|extra_constraints|max_array_tasks|"
      "max_submit_line_size|disable_job_shrink|permit_job_expansion|enable_user_top|disable_user_top|"

@@ -41,6 +41,10 @@ Result<std::uint32_t> read_minutes(std::string_view value) {
   return fail("expected minutes, M:S, H:M:S, D-H, D-H:M, D-H:M:S or UNLIMITED");
 }
 
+std::string path_within(std::string_view folder, std::string_view path) {
+  return fmt::format("{}{}", path.starts_with('/') ? "" : folder, path);
+}
+
 Result<> check_name(std::string_view name, std::string_view punctuation) {
   if (name.empty()) return fail("a name cannot be empty");
   if (name.size() > limits::kHostNameBytes) {

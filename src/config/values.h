@@ -34,6 +34,9 @@ Result<bool> read_yes_no(std::string_view value);
 Result<std::uint64_t> read_mebibytes(std::string_view value);
 Result<std::uint32_t> read_minutes(std::string_view value);
 
+// `path`, or if it is relative, the same within `folder`, which is empty or ends with a slash.
+std::string path_within(std::string_view folder, std::string_view path);
+
 // Names become parts of paths, certificates and comma-separated lists.
 Result<> check_name(std::string_view name, std::string_view punctuation);
 
@@ -65,17 +68,16 @@ inline constexpr Verdict kNoTimeSlicing =
     lacking("jobs that share a CPU run together, and do not take turns");
 inline constexpr Verdict kNoPowerSaving = lacking("nodes are never powered up or down");
 inline constexpr Verdict kOtherTopology = lacking("the one topology is a tree or blocks, from topology.conf");
-inline constexpr Verdict kNoBinding = lacking("jobs are not bound to cores");
-inline constexpr Verdict kNoCgroups = lacking("resources are counted, but jobs are not confined to them");
+inline constexpr Verdict kOneBinding = lacking("TaskPluginParam sets the default binding for all nodes");
 inline constexpr Verdict kNoAccounts = lacking("there are no accounts or QOS, and none of their limits");
-inline constexpr Verdict kNoSteps = lacking("there are no job steps");
 inline constexpr Verdict kNothingToHide = needless("no command shows accounts, users, usage or past events");
-inline constexpr Verdict kAgentsDial = needless("agents dial the controller and listen on no port");
+inline constexpr Verdict kAgentsListen = needless("an agent takes its port from --listen, and reports it");
 inline constexpr Verdict kOwnIdentity = needless("identity comes from the kernel and from certificates");
 inline constexpr Verdict kOwnHistory = needless("the controller keeps history in its own database");
 inline constexpr Verdict kOwnLogs = needless("the daemons run in the foreground and log to standard error");
 inline constexpr Verdict kOwnNetwork = needless("it tunes Slurm's own protocol");
 inline constexpr Verdict kNoPlugins = needless("there are no plugins to load");
+inline constexpr Verdict kAlwaysSo = needless("Allot always works this way");
 inline constexpr Verdict kRetired = needless("Slurm has dropped it too");
 
 }  // namespace allot::config

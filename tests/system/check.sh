@@ -16,7 +16,7 @@ refused 'gone.conf: No such file or directory' allot check gone.conf
 
 start_cluster <<<"ClusterName=Old
 ControlMachine=head
-Prolog=/opt/prolog
+ResvProlog=/opt/prolog
 AccountingStoragePass=hunter2
 killwait = 7
 partitionname=main nodes=ALL default=yes

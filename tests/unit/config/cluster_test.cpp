@@ -30,12 +30,13 @@ TEST_F(Site, TheValueCanDecideAKeysClass) {
 }
 
 TEST(Load, UnsupportedAndForeignKeysOnlyWarn) {
-  const auto loaded = load_text("Prolog=/x\nVendorMagic=1\nSelectTypeParameters=CR_Cor\n" + kSmallCluster);
+  const auto loaded =
+      load_text("ResvProlog=/x\nVendorMagic=1\nSelectTypeParameters=CR_Cor\n" + kSmallCluster);
   ASSERT_TRUE(loaded);
   EXPECT_THAT(
       loaded->warnings,
       ElementsAre(
-          "slurm.conf:1: Prolog is not supported: the program is not run",
+          "slurm.conf:1: ResvProlog is not supported: the program is not run",
           "slurm.conf:2: unknown key VendorMagic is ignored",
           "slurm.conf:3: SelectTypeParameters: unknown item CR_Cor is ignored; did you mean CR_Core?"));
 }
@@ -111,8 +112,9 @@ TEST_F(Site, CompanionsAreSorted) {
   write("topology.conf", "SwitchName=s Nodes=a[1-99]\nSwitchName=t Nodes=b1\n");
   write("job_submit.lua", "");
   read(kSmallCluster);
-  EXPECT_THAT(found(Kind::unsupported),
-              ElementsAre(StartsWith("cgroup.conf:1: ConstrainCores=yes"), StartsWith("job_submit.lua")));
+  EXPECT_THAT(found(Kind::unsupported), ElementsAre(StartsWith("job_submit.lua")));
+  EXPECT_THAT(found(Kind::doubt), ElementsAre("cgroup.conf:1: ConstrainCores=yes is without effect: it needs "
+                                              "TaskPlugin=task/cgroup in slurm.conf"));
   EXPECT_THAT(found(Kind::not_needed),
               ElementsAre(StartsWith("topology.conf:1: SwitchName"), StartsWith("cgroup.conf:2:")));
   EXPECT_THAT(found(Kind::mistake), ElementsAre(HasSubstr("did you mean ConstrainDevices?")));

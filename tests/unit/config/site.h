@@ -18,10 +18,12 @@ class Site : public testing::Test {
   void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
   void TearDown() override { std::filesystem::remove_all(folder_); }
 
+  std::string path(const std::string& name) const { return folder_ + "/" + name; }
+
   void write(const std::string& name, const std::string& text) const {
-    const std::filesystem::path path = folder_ + "/" + name;
-    std::filesystem::create_directories(path.parent_path());
-    std::ofstream(path) << text;
+    const std::filesystem::path file = path(name);
+    std::filesystem::create_directories(file.parent_path());
+    std::ofstream(file) << text;
   }
 
   // Checks this slurm.conf among the files written so far.

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "config/cluster.h"
+
+// The files beside slurm.conf that complete the nodes' policy. `lines` is empty if there is no such file.
+namespace allot::config {
+
+void read_cgroup_conf(std::span<const Line> lines, const ClusterDraft& cluster, model::Config& config,
+                      Findings& findings);
+
+void read_job_container_conf(std::span<const Line> lines, const ClusterDraft& cluster, pb::NodePolicy& policy,
+                             Findings& findings);
+
+// It may overrule what the other two have settled.
+void read_allot_conf(std::span<const Line> lines, pb::NodePolicy& policy, Findings& findings);
+
+}  // namespace allot::config
