@@ -31,7 +31,8 @@ class HistoryReader {
 
   // One bounded page, in one short transaction; it may be empty although more follows. Jobs come in no
   // useful order, and one that changes between pages may come again. The window runs from the epoch to `now`
-  // unless the query says otherwise. The caller removes what the asker may not see.
+  // unless the query says otherwise. A job whose steps do not fit comes again, with those that follow.
+  // The caller removes what the asker may not see.
   virtual Result<pb::JobPage> query(const pb::HistoryQuery& query, Time now) = 0;
 };
 

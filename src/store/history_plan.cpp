@@ -1,7 +1,5 @@
 #include "store/history_plan.h"
 
-#include <set>
-
 #include "base/limits.h"
 #include "base/text.h"
 #include "store/schema.h"
@@ -11,6 +9,7 @@ namespace {
 
 constexpr HistoryIndex kById{"by_id", {}, "job_id"};
 constexpr HistoryIndex kByArray{"by_array", {"array_id"}, "array_task"};
+constexpr HistoryIndex kByHet{"by_het", {"het_id"}, "job_id"};
 constexpr HistoryIndex kByTime{"by_time", {"span"}, "end_ms"};
 constexpr HistoryIndex kByUser{"by_user", {"span", "uid"}, "end_ms"};
 
@@ -25,7 +24,9 @@ Result<HistoryPlan> HistoryPlan::make(const pb::JobFilter& filter, Window window
   HistoryPlan plan;
   std::map<std::uint32_t, std::vector<std::string_view>> task_lists;
   for (const pb::JobSelector& selector : filter.jobs()) {
-    if (selector.has_tasks()) {
+    if (selector.has_component()) {
+      plan.components_.emplace(selector.id(), selector.component());
+    } else if (selector.has_tasks()) {
       task_lists[selector.id()].push_back(selector.tasks());
     } else {
       plan.selected_.try_emplace(selector.id());
@@ -40,6 +41,7 @@ Result<HistoryPlan> HistoryPlan::make(const pb::JobFilter& filter, Window window
     plan.selected_.try_emplace(id, std::move(tasks));
   }
   for (const auto& [id, tasks] : plan.selected_) plan.sweep_job(id, tasks);
+  for (const auto& [het_id, component] : plan.components_) plan.sweep_component(het_id, component);
   if (!filter.jobs().empty()) return plan;
 
   if (filter.uids().empty()) plan.sweep_window(std::nullopt, window);
@@ -53,6 +55,7 @@ Result<HistoryPlan> HistoryPlan::make(const pb::JobFilter& filter, Window window
 void HistoryPlan::sweep_job(std::uint32_t id, const std::optional<TaskSet>& tasks) {
   if (!tasks) {
     sweeps_.push_back({&kByArray, {id}, kNoTask, INT64_MAX});
+    sweeps_.push_back({&kByHet, {id}, 0, INT64_MAX});
     sweeps_.push_back({&kById, {}, id, id});
     return;
   }
@@ -62,6 +65,16 @@ void HistoryPlan::sweep_job(std::uint32_t id, const std::optional<TaskSet>& task
     return;
   }
   for (const std::uint32_t task : tasks->to_vector()) sweeps_.push_back({&kByArray, {id}, task, task});
+}
+
+void HistoryPlan::sweep_component(std::uint32_t het_id, std::uint32_t component) {
+  const std::int64_t id = std::int64_t{het_id} + component;
+  if (!selects_whole(het_id)) sweeps_.push_back({&kByHet, {het_id}, id, id});
+}
+
+bool HistoryPlan::selects_whole(std::uint32_t id) const {
+  const auto found = selected_.find(id);
+  return found != selected_.end() && !found->second;
 }
 
 // Attempts that have not ended come first, so that one that ends between two pages is met at least once.
@@ -79,7 +92,7 @@ void HistoryPlan::sweep_window(std::optional<std::uint32_t> uid, Window window) 
 
 bool HistoryPlan::select(const Sweep& sweep, pb::JobRecord& job) const {
   if (sweep.index == &kByArray) return selected_through_array(job);
-  if (sweep.index == &kById) return !selected_through_array(job);
+  if (sweep.index == &kById) return !selected_through_array(job) && !selected_as_component(job);
   return true;
 }
 
@@ -92,6 +105,11 @@ bool HistoryPlan::selected_through_array(pb::JobRecord& job) const {
   const TaskSet tasks = TaskSet::parse(job.array_tasks()).value_or(TaskSet()) & *wanted;
   if (!tasks.empty()) job.set_array_tasks(tasks.to_string());
   return !tasks.empty();
+}
+
+bool HistoryPlan::selected_as_component(const pb::JobRecord& job) const {
+  return job.has_het_id() &&
+         (selects_whole(job.het_id()) || components_.contains({job.het_id(), job.component()}));
 }
 
 }  // namespace allot::store

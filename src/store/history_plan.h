@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -40,10 +41,14 @@ class HistoryPlan {
 
  private:
   void sweep_job(std::uint32_t id, const std::optional<TaskSet>& tasks);
+  void sweep_component(std::uint32_t het_id, std::uint32_t component);
+  bool selects_whole(std::uint32_t id) const;
   void sweep_window(std::optional<std::uint32_t> uid, Window window);
   bool selected_through_array(pb::JobRecord& job) const;
+  bool selected_as_component(const pb::JobRecord& job) const;
 
-  std::map<std::uint32_t, std::optional<TaskSet>> selected_;  // By id. No value: all of it.
+  std::map<std::uint32_t, std::optional<TaskSet>> selected_;      // By id. No value: all of it.
+  std::set<std::pair<std::uint32_t, std::uint32_t>> components_;  // 12+1 is {12, 1}.
   std::vector<Sweep> sweeps_;
 };
 

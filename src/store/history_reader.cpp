@@ -21,10 +21,11 @@ struct Position {
   std::int64_t swept = INT64_MIN;
   std::int64_t job_key = INT64_MIN;
   std::int64_t attempt = 0;
+  std::int64_t step = 0;  // Of that very row, the first that has not been sent.
 };
 
 std::string encode_position(const Position& at) {
-  return fmt::format("{},{},{},{}", at.sweep, at.swept, at.job_key, at.attempt);
+  return fmt::format("{},{},{},{},{}", at.sweep, at.swept, at.job_key, at.attempt, at.step);
 }
 
 Result<Position> decode_position(std::string_view cursor) {
@@ -33,8 +34,8 @@ Result<Position> decode_position(std::string_view cursor) {
   for (const std::string_view piece : split(cursor, ',')) {
     if (const auto number = parse_number<std::int64_t>(piece)) numbers.push_back(*number);
   }
-  if (numbers.size() != 4 || numbers[0] < 0) return fail("the history cursor is not one that we gave out");
-  return Position{numbers[0], numbers[1], numbers[2], numbers[3]};
+  if (numbers.size() != 5 || numbers[0] < 0) return fail("the history cursor is not one that we gave out");
+  return Position{numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]};
 }
 
 // The filter is a result column, and not part of the WHERE, so that the rows it rejects can be counted.
@@ -64,12 +65,14 @@ std::string sweep_query(const HistoryIndex& index, const HistoryFilter& filter, 
 class PageBuilder {
  public:
   PageBuilder(sql::Database& history, const HistoryFilter& filter, const HistoryPlan& plan,
-              bool every_attempt)
-      : history_(history), filter_(filter), plan_(plan), every_attempt_(every_attempt) {}
+              const pb::HistoryQuery& query)
+      : history_(history), filter_(filter), plan_(plan), query_(query) {}
 
   Result<> fill(Position at) {
     ALLOT_ASSIGN(select_submission_,
                  history_.prepare("SELECT submission FROM submissions WHERE submission_key = ?"));
+    ALLOT_ASSIGN(select_steps_, history_.prepare(R"(
+        SELECT step, record FROM steps WHERE job_key = ? AND attempt = ? AND step >= ? ORDER BY step)"));
     for (; at.sweep < std::ssize(plan_.sweeps()); at = {.sweep = at.sweep + 1}) {
       if (!close_if_full(at)) ALLOT_TRY(run_sweep(at));
       if (page_.has_history_cursor()) break;
@@ -90,20 +93,35 @@ class PageBuilder {
     const Sweep& sweep = plan_.sweeps()[static_cast<std::size_t>(at.sweep)];
     if (!statements_.contains(sweep.index)) {
       ALLOT_ASSIGN(statements_[sweep.index],
-                   history_.prepare(sweep_query(*sweep.index, filter_, every_attempt_)));
+                   history_.prepare(sweep_query(*sweep.index, filter_, query_.every_attempt())));
     }
     std::vector<sql::Value> parameters(filter_.parameters().begin(), filter_.parameters().end());
     parameters.insert(parameters.end(), {sweep.fixed[0], sweep.fixed[1], std::max(at.swept, sweep.first),
                                          at.job_key, at.attempt, sweep.last});
     sql::Rows rows = statements_[sweep.index].query(parameters);
-    while (rows.next() && !close_if_full({at.sweep, rows.integer(0), rows.integer(1), rows.integer(2)})) {
-      if (rows.integer(3) == 0) continue;
+    while (!page_.has_history_cursor() && rows.next()) {
+      Position here{at.sweep, rows.integer(0), rows.integer(1), rows.integer(2)};
+      if (here.job_key == at.job_key && here.attempt == at.attempt) here.step = at.step;
+      if (close_if_full(here) || rows.integer(3) == 0) continue;
       pb::JobRecord job;
       ALLOT_TRY(rows.parse(4, job));
       if (!plan_.select(sweep, job)) continue;
       bytes_ += job.ByteSizeLong();
       ALLOT_TRY(add_submission(job.submission_key()));
+      if (query_.with_steps() && job.has_start_ms()) ALLOT_TRY(add_steps(here));
       *page_.add_jobs() = std::move(job);
+    }
+    return rows.status();
+  }
+
+  // It adds at least one, so that even a job that fills a page by itself gets on.
+  Result<> add_steps(Position at) {
+    sql::Rows rows = select_steps_.query({at.job_key, at.attempt, at.step});
+    for (bool is_first = true; rows.next(); is_first = false) {
+      at.step = rows.integer(0);
+      if (!is_first && close_if_full(at)) break;
+      bytes_ += rows.bytes(1).size();
+      ALLOT_TRY(rows.parse(1, *page_.add_steps()));
     }
     return rows.status();
   }
@@ -119,9 +137,9 @@ class PageBuilder {
   sql::Database& history_;
   const HistoryFilter& filter_;
   const HistoryPlan& plan_;
-  bool every_attempt_;
+  const pb::HistoryQuery& query_;
   std::map<const HistoryIndex*, sql::Statement> statements_;
-  sql::Statement select_submission_;
+  sql::Statement select_submission_, select_steps_;
 
   pb::JobPage page_;
   std::set<std::uint64_t> submissions_;
@@ -139,7 +157,7 @@ class SqliteHistoryReader final : public HistoryReader {
     HistoryFilter filter;
     ALLOT_TRY(filter.build(query.filter(), window));
     ALLOT_ASSIGN(const HistoryPlan plan, HistoryPlan::make(query.filter(), window));
-    PageBuilder page(history_, filter, plan, query.every_attempt());
+    PageBuilder page(history_, filter, plan, query);
     ALLOT_TRY(history_.transact([&] { return page.fill(start); }));
     return page.take();
   }

@@ -35,6 +35,7 @@ class RunDecoder {
       for (const std::string& value : std::views::reverse(records.past))
         ALLOT_TRY(take_unless_superseded(value));
     }
+    for (const auto& [key, value] : rows_.run.steps) ALLOT_TRY(add_step(value));
     return add_submissions_through(UINT64_MAX);
   }
 
@@ -125,7 +126,33 @@ class RunDecoder {
         null_unless(reported, batch.user_cpu_us() + batch.system_cpu_us()),
         null_unless(reported, batch.max_rss_kib()),
         sql::Blob{value},
+        null_unless(job_.has_het_id(), job_.het_id()),
     });
+  }
+
+  Result<> add_step(const std::string& value) {
+    using sql::null_unless;
+    if (!step_.ParseFromString(value)) return fail("the log holds a damaged step record");
+    if (step_.is_hidden()) return {};
+    const pb::StepUsage& usage = step_.usage();
+    const bool measured = usage.tasks() > 0;
+    rows_.steps.add({
+        step_.job_key(),
+        step_.attempt(),
+        step_.step(),
+        null_if_empty(step_.request().name()),
+        model::state_name(step_.state()),
+        step_.start_ms(),
+        step_.end_ms(),
+        null_unless(step_.has_end_ms(), step_.exit_code()),
+        null_unless(step_.has_end_ms(), step_.signal()),
+        null_unless(measured, usage.user_cpu_us() + usage.system_cpu_us()),
+        null_unless(measured, usage.max_rss_kib().most().value()),
+        null_unless(measured, usage.read_bytes().total()),
+        null_unless(measured, usage.written_bytes().total()),
+        sql::Blob{value},
+    });
+    return {};
   }
 
   HistoryRows& rows_;
@@ -137,6 +164,7 @@ class RunDecoder {
   // The last of each decoded. Reusing them saves allocations, and an array's tasks share a submission.
   pb::Submission submission_;
   pb::JobRecord job_;
+  pb::StepRecord step_;
 };
 
 }  // namespace

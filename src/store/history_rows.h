@@ -17,11 +17,12 @@ struct AttemptKey {
 // A run of commits, decoded and ready to be written.
 struct HistoryRows {
   static constexpr std::size_t kSubmissionColumns = 11;
-  static constexpr std::size_t kAttemptColumns = 22;
+  static constexpr std::size_t kAttemptColumns = 23;
+  static constexpr std::size_t kStepColumns = 14;
 
   HistoryRun run;                      // The rows borrow its records.
   std::vector<AttemptKey> superseded;  // If history has one of these, it goes before the rows come.
-  sql::RowList submissions, attempts;
+  sql::RowList submissions, attempts, steps;
   UsageChanges usage;
 };
 

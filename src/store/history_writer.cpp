@@ -55,7 +55,7 @@ class SqliteHistoryWriter final : public HistoryWriter {
   Result<> take_back_usage(AttemptKey key, UsageChanges& usage);
 
   sql::Database history_;
-  sql::Inserter submissions_, attempts_;
+  sql::Inserter submissions_, attempts_, steps_;
   StoredSubmissions stored_;
   sql::Statement select_ended_attempt_, erase_attempt_, set_cursor_;
   std::uint64_t cursor_ = 0;
@@ -77,6 +77,8 @@ Result<> SqliteHistoryWriter::prepare(const std::string& directory) {
                                                     HistoryRows::kSubmissionColumns));
   ALLOT_ASSIGN(attempts_, sql::Inserter::prepare(history_, "INSERT OR FAIL INTO attempts",
                                                  HistoryRows::kAttemptColumns));
+  ALLOT_ASSIGN(steps_,
+               sql::Inserter::prepare(history_, "INSERT OR REPLACE INTO steps", HistoryRows::kStepColumns));
   ALLOT_ASSIGN(stored_, StoredSubmissions::prepare(history_));
   ALLOT_ASSIGN(
       select_ended_attempt_,
@@ -104,6 +106,7 @@ Result<> SqliteHistoryWriter::write(const HistoryRows& rows) {
   ALLOT_TRY(erase(rows.superseded));
   ALLOT_TRY(submissions_.insert(rows.submissions));
   ALLOT_TRY(attempts_.insert(rows.attempts));
+  ALLOT_TRY(steps_.insert(rows.steps));
   ALLOT_TRY(rows.usage.write(history_));
   return set_cursor_.run({rows.run.through});
 }

@@ -42,7 +42,7 @@ class RunBuilder {
         run_.through + 1, folded);
     run_.through = folded;
     ALLOT_ASSIGN(sql::Statement select, state_.prepare("SELECT key, value FROM records WHERE kind = ?"));
-    for (const pb::Change::Kind kind : {pb::Change::SUBMISSION, pb::Change::JOB}) {
+    for (const pb::Change::Kind kind : {pb::Change::SUBMISSION, pb::Change::JOB, pb::Change::STEP}) {
       sql::Rows rows = select.query({static_cast<int>(kind)});
       while (rows.next()) take(kind, from_stored_key(rows.integer(0)), std::string(rows.bytes(1)));
       ALLOT_TRY(rows.status());
@@ -60,6 +60,8 @@ class RunBuilder {
       JobRecords& records = run_.jobs[key];
       records.past.push_back(std::move(value));
       records.current.clear();
+    } else if (kind == pb::Change::STEP) {
+      run_.steps[key] = std::move(value);
     }
   }
 

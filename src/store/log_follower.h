@@ -25,6 +25,7 @@ struct HistoryRun {
   std::string cluster;
   absl::btree_map<std::uint64_t, std::string> submissions;
   absl::btree_map<std::uint64_t, JobRecords> jobs;
+  absl::btree_map<std::uint64_t, std::string> steps;
 };
 
 // Reads a bounded run of the commits after `cursor`. If the log no longer has them, because history was

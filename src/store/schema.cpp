@@ -7,8 +7,7 @@
 namespace allot::store {
 namespace {
 
-// Script N takes a database from version N to N + 1. Add at the end, and never edit one that was released.
-constexpr std::array kStateMigrations{R"(
+constexpr const char* kState1 = R"(
 CREATE TABLE commits (
   number INTEGER PRIMARY KEY,
   body BLOB NOT NULL  -- A Commit.
@@ -23,9 +22,13 @@ CREATE TABLE checkpoint (
   folded INTEGER NOT NULL  -- The state is `records` with the commits after this one applied.
 );
 INSERT INTO checkpoint VALUES (0);
-)"};
+)";
 
-constexpr std::array kHistoryMigrations{R"(
+constexpr const char* kState2 = R"(
+-- No table changes. Commits may now hold steps, which an earlier release would misread.
+)";
+
+constexpr const char* kHistory1 = R"(
 CREATE TABLE submissions (
   submission_key INTEGER PRIMARY KEY,
   cluster TEXT,
@@ -81,7 +84,33 @@ CREATE TABLE progress (
   cursor INTEGER NOT NULL  -- The last commit taken in.
 );
 INSERT INTO progress VALUES (0);
-)"};
+)";
+
+constexpr const char* kHistory2 = R"(
+ALTER TABLE attempts ADD COLUMN het_id INTEGER;
+CREATE INDEX by_het ON attempts (het_id, job_id) WHERE het_id IS NOT NULL;
+CREATE TABLE steps (
+  job_key INTEGER,
+  attempt INTEGER,
+  step INTEGER,  -- The extern step is 4294967292, and the interactive one 4294967290.
+  name TEXT,
+  state TEXT,
+  start_ms INTEGER,
+  end_ms INTEGER,  -- 0 until it ends.
+  exit_code INTEGER,
+  signal INTEGER,
+  cpu_us INTEGER,
+  max_rss_kib INTEGER,  -- Of its largest task.
+  read_bytes INTEGER,
+  written_bytes INTEGER,
+  record BLOB,  -- The whole StepRecord.
+  PRIMARY KEY (job_key, attempt, step)
+) WITHOUT ROWID;
+)";
+
+// Script N takes a database from version N to N + 1. Add at the end, and never edit one that was released.
+constexpr std::array kStateMigrations{kState1, kState2};
+constexpr std::array kHistoryMigrations{kHistory1, kHistory2};
 
 struct Schema {
   std::string_view file;

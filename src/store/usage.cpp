@@ -24,7 +24,8 @@ void UsageChanges::count(const pb::JobRecord& job, const pb::Submission& submiss
   using std::chrono::hours;
   if (!job.has_start_ms() || !job.has_end_ms()) return;
   const Time start = from_ms(job.start_ms());
-  const Time end = from_ms(job.end_ms() - job.suspended_total_ms());  // When it was suspended is not kept.
+  // When it was suspended, or the clock jumped, is not kept.
+  const Time end = from_ms(job.end_ms() - job.suspended_total_ms() - job.clock_shift_ms());
   if (end <= start) return;
 
   const model::TresTotals held = model::allocated_tres(job.allocation());

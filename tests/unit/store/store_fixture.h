@@ -11,6 +11,7 @@
 #include <gtest/gtest.h>
 
 #include "model/job_facts.h"
+#include "model/step.h"
 #include "store/commit_log.h"
 #include "store/history.h"
 #include "store/sqlite.h"
@@ -109,7 +110,7 @@ class StoreTest : public testing::Test {
     return must(sql::Database::open(directory_ + "/" + file, sql::Access::write));
   }
 
-  // Every page of the answer, as `label STATE`.
+  // Every page of the answer, as `label STATE`. A job's steps follow it.
   std::vector<std::string> ask(pb::HistoryQuery query) {
     std::vector<std::string> found;
     pages_ = 0;
@@ -121,6 +122,11 @@ class StoreTest : public testing::Test {
             page.submissions(),
             testing::Contains(testing::Property(&pb::Submission::key, job.submission_key())).Times(1));
         found.push_back(fmt::format("{} {}", model::job_label(job), model::state_name(job.state())));
+        for (const pb::StepRecord& step : page.steps()) {
+          if (step.job_key() != job.key() || step.attempt() != job.attempt()) continue;
+          found.push_back(fmt::format("{}.{} {}", model::job_label(job), model::step_name(step.step()),
+                                      model::state_name(step.state())));
+        }
       }
       query.set_cursor(page.history_cursor());
       ++pages_;
