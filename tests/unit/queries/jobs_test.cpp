@@ -43,7 +43,7 @@ class JobsTest : public testing::Test {
     return job;
   }
   std::string list(std::string_view format) const {
-    const listing::Table table(settings_.steps ? step_columns() : job_columns());
+    const listing::Table table(job_columns());
     std::vector<view::JobView> rows = make_rows(jobs_, settings_);
     table.sort(rows, listing::parse_order(chosen_order(settings_), table.specs()).value());
     std::vector<std::string> lines;
@@ -130,7 +130,7 @@ TEST_F(JobsTest, ALineForEachChosenPartition) {
   EXPECT_EQ(list("%P"), "debug main");
 }
 
-TEST_F(JobsTest, FiltersByRunTimeAndListsSteps) {
+TEST_F(JobsTest, FiltersByRunTime) {
   add();
   add_running(30s);
   add_running(90s);
@@ -138,8 +138,6 @@ TEST_F(JobsTest, FiltersByRunTimeAndListsSteps) {
   EXPECT_EQ(list("%i"), "2");
   settings_ = {.running_over = 60s};
   EXPECT_EQ(list("%i"), "3");
-  settings_ = {.steps = ""};
-  EXPECT_EQ(list("%i"), "2.batch 3.batch");
 }
 
 TEST_F(JobsTest, AListThatNamesNothingPossibleMatchesNothing) {
@@ -147,7 +145,6 @@ TEST_F(JobsTest, AListThatNamesNothingPossibleMatchesNothing) {
               ElementsAre(pb::PENDING, pb::RUNNING, pb::SUSPENDED, pb::COMPLETING));
   EXPECT_TRUE(make_selection({.states = "cf"})->matches_nothing);
   EXPECT_TRUE(make_selection({.names = ""})->matches_nothing);
-  EXPECT_TRUE(make_selection({.steps = "1.0"})->matches_nothing);
   EXPECT_FALSE(make_selection({.states = "cf,all"})->matches_nothing);
   EXPECT_THAT(make_selection({.states = "soon"}).error().message,
               HasSubstr("Invalid job state specified: soon"));

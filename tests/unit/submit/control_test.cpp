@@ -3,6 +3,7 @@
 #include "base/time.h"
 #include "cli/slurm/scancel/settings.h"
 #include "cli/slurm/scontrol/requests.h"
+#include "model/selector.h"
 
 namespace allot::cli {
 namespace {
@@ -26,11 +27,14 @@ Result<pb::NodeUpdate> node_update(const Words& words) {
 }
 
 TEST(Scancel, SortsTargets) {
-  const auto targets = scancel::parse_targets(Words{"1,2_[3,5]", "4.batch", "4.0"}).value();
+  const auto targets = scancel::parse_targets(Words{"1,2_[3,5]", "4.batch", "4.0,4+1.extern"}).value();
   ASSERT_EQ(targets.jobs.size(), 2);
   EXPECT_EQ(targets.jobs[1].tasks(), "3,5");
   EXPECT_EQ(targets.batch_steps.at(0).id(), 4);
-  EXPECT_THAT(targets.other_steps, ElementsAre("4.0"));
+  EXPECT_FALSE(targets.batch_steps.at(0).has_step());
+  ASSERT_EQ(targets.other_steps.size(), 2);
+  EXPECT_EQ(model::selector_label(targets.other_steps[0]), "4.0");
+  EXPECT_EQ(model::selector_label(targets.other_steps[1]), "4+1.extern");
   for (const char* id : {"", ",", "0", "x", "1_x", "1.x", "1.0.0"}) {
     EXPECT_THAT(why_refused(scancel::parse_targets(Words{id})), HasSubstr("Invalid job id")) << id;
   }
@@ -117,7 +121,7 @@ TEST(ScontrolJobAction, NeverActsWithoutNamingJobs) {
   };
   EXPECT_TRUE(requeue({"incomplete", "1,2", "JobId=3"})->only_incomplete());
   EXPECT_THAT(requeue({"name=a"}).value().filter().names(), ElementsAre("a"));
-  for (const Words& words : {Words{"Incomplete"}, {""}, {"JobId="}, {"1", "JobName=a"}}) {
+  for (const Words& words : {Words{"Incomplete"}, {""}, {"JobId="}, {"1.0"}, {"1", "JobName=a"}}) {
     EXPECT_THAT(why_refused(requeue(words)), HasSubstr("Invalid job id specified"));
   }
 }

@@ -30,6 +30,12 @@ class Cell {
   // Sorts in natural order, and last if empty.
   static Cell hosts(std::string list);
 
+  // The same value, whose text sorts in natural order.
+  Cell natural() && {
+    natural_ = true;
+    return std::move(*this);
+  }
+
   // The same value, which a right-justified field that is too narrow prints whole.
   Cell whole() && {
     whole_ = true;

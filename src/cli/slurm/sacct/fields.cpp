@@ -1,6 +1,7 @@
 #include "cli/slurm/sacct/fields.h"
 
 #include "base/timestamp.h"
+#include "cli/slurm/sacct/measures.h"
 #include "model/job_facts.h"
 #include "model/reservation.h"
 
@@ -11,11 +12,11 @@ using L = const Line&;
 using std::to_string;
 using enum Scope;
 using enum Overflow;
+using enum Measure;
+using enum Statistic;
+using enum Aspect;
 
 std::string date(std::optional<Time> time) { return time ? format_timestamp(*time) : "Unknown"; }
-std::string size(L line, std::uint64_t count, Unit unit) {
-  return scaled(count, unit, line.context.settings.scaling);
-}
 
 std::string node_count(L line, std::uint32_t count) {
   return scaled(count, Unit::one, {.convert = line.context.settings.scaling.convert});
@@ -26,7 +27,10 @@ std::string start_date(L line) { return !line.start() && line.end() ? "None" : d
 std::string reason_text(L line) {
   const pb::Reason reason = line.reason();
   const std::string name = model::reason_name(reason);
-  const bool explained = reason.code() == pb::Reason::LAUNCH_FAILURE && !reason.subject().empty();
+  const bool has_cause = reason.code() == pb::Reason::LAUNCH_FAILURE ||
+                         reason.code() == pb::Reason::OUT_OF_MEMORY ||
+                         reason.code() == pb::Reason::CLIENT_GONE;
+  const bool explained = has_cause && !reason.subject().empty();
   return explained ? fmt::format("{}: {}", name, model::reason_detail(reason)) : name;
 }
 
@@ -39,6 +43,7 @@ std::string limit_text(L line) {
 
 template <model::Stream kStream>
 std::string stream_text(L line) {
+  if (line.request().holder() != pb::JobRequest::SCRIPT) return "";
   if (line.context.settings.expand_patterns) return model::stream_path(kStream, line.job, line.submission);
   const pb::Invocation& how = line.request().invocation();
   if (kStream == model::Stream::error) return how.error_pattern();
@@ -48,8 +53,8 @@ std::string stream_text(L line) {
 }
 
 std::string cpu_count(L line) { return to_string(line.cpus()); }
-std::string frequency(L line) { return line.is_step ? "0" : "Unknown"; }
-std::string energy(L line) { return line.is_step || !line.placed() ? "0" : ""; }
+std::string frequency(L line) { return line.is_step() && !line.step->is_numbered() ? "0" : "Unknown"; }
+std::string energy(L line) { return line.is_step() || !line.placed() ? "0" : ""; }
 std::string qos_name(L line) { return line.request().qos().empty() ? "normal" : line.request().qos(); }
 std::string planned_time(L line) { return format_long_duration(line.planned()); }
 std::string planned_cpu(L line) {
@@ -59,31 +64,31 @@ std::string planned_cpu_raw(L line) {
   return to_string(line.planned().count() * line.submission.sizing().cpus());
 }
 
-// A batch step is one task, so its least, average, greatest and total use are the same.
-std::uint64_t cpu_us(L line) { return line.result().user_cpu_us() + line.result().system_cpu_us(); }
-std::string cpu_used(L line) { return format_long_duration(std::chrono::seconds{cpu_us(line) / 1'000'000}); }
-std::string rss(L line) { return size(line, line.result().max_rss_kib() * 1024, Unit::one); }
-std::string its_node(L line) { return line.node_list(); }
-
-std::string disk(L line, std::uint64_t bytes) {
-  return scaled(bytes, Unit::one, {.forced = line.context.settings.scaling.forced.value_or(Unit::mega)});
+std::string submit_line(L line) {
+  return line.is_step() ? line.step->request().submit_line() : line.request().invocation().submit_line();
 }
-std::string disk_read(L line) { return disk(line, line.result().read_bytes()); }
-std::string disk_written(L line) { return disk(line, line.result().written_bytes()); }
 
+std::string derived_status(L line) {
+  return fmt::format("{}:{}", line.job.derived_exit_code(), line.job.derived_signal());
+}
+
+std::string total_cpu(L line) { return cpu_time_text(line.cpu_time().user_us + line.cpu_time().system_us); }
+std::string first_node(L line) { return line.step->first_node(); }
+
+template <Measure kMeasure, Statistic kStatistic, Aspect kAspect = amount>
+std::string used(L line) {
+  return measure_text(line, kMeasure, kStatistic, kAspect);
+}
+
+template <Statistic kStatistic, Aspect kAspect = amount>
 std::string usage_in(L line) {
-  return fmt::format("cpu={},energy=0,fs/disk={},mem={},pages=0,vmem=0", cpu_used(line),
-                     size(line, line.result().read_bytes(), Unit::one), rss(line));
+  return usage_in_text(line, kStatistic, kAspect);
 }
+
+template <Statistic kStatistic, Aspect kAspect = amount>
 std::string usage_out(L line) {
-  return fmt::format("energy=0,fs/disk={}", size(line, line.result().written_bytes(), Unit::one));
+  return usage_out_text(line, kStatistic, kAspect);
 }
-std::string usage_in_node(L line) {
-  return fmt::format("cpu={0},energy={0},fs/disk={0},mem={0},pages={0},vmem={0}", line.node_list());
-}
-std::string usage_out_node(L line) { return fmt::format("energy={0},fs/disk={0}", line.node_list()); }
-constexpr const char* kUsageInTask = "cpu=0,fs/disk=0,mem=0,pages=0,vmem=0";
-constexpr const char* kUsageOutTask = "fs/disk=0";
 
 constexpr Field kFields[] = {
     {"Account", 10, both, [](L l) { return l.account(); }},
@@ -92,12 +97,12 @@ constexpr Field kFields[] = {
     {"AllocNodes", 10, both, [](L l) { return node_count(l, l.placed() ? l.nodes() : 0); }},
     {"AllocTRES", 10, both, [](L l) { return l.allocated_tres(); }},
     {"AssocID", 7, both, "0"},
-    {"AveCPU", 10, measured_step, cpu_used},
+    {"AveCPU", 10, measured_step, used<cpu, mean>},
     {"AveCPUFreq", 10, step, "0"},
-    {"AveDiskRead", 14, measured_step, disk_read},
-    {"AveDiskWrite", 14, measured_step, disk_written},
+    {"AveDiskRead", 14, measured_step, used<Measure::read, mean>},
+    {"AveDiskWrite", 14, measured_step, used<written, mean>},
     {"AvePages", 10, measured_step, "0"},
-    {"AveRSS", 10, measured_step, rss},
+    {"AveRSS", 10, measured_step, used<memory, mean>},
     {"AveVMSize", 10, measured_step, "0"},
     {"BlockID", 16, job, ""},
     {"Cluster", 10, both, [](L l) { return l.context.cluster; }},
@@ -109,7 +114,7 @@ constexpr Field kFields[] = {
     {"CPUTime", 10, both, [](L l) { return format_long_duration(l.elapsed() * l.cpus()); }, spill},
     {"CPUTimeRAW", 10, both, [](L l) { return to_string(l.elapsed().count() * l.cpus()); }, spill},
     {"DBIndex", -10, both, [](L l) { return to_string(l.job.key()); }, spill},
-    {"DerivedExitCode", 15, job, "0:0"},
+    {"DerivedExitCode", 15, job, derived_status},
     {"Elapsed", 10, both, [](L l) { return format_long_duration(l.elapsed()); }, spill},
     {"ElapsedRaw", 10, both, [](L l) { return to_string(l.elapsed().count()); }, spill},
     {"Eligible", 19, both, [](L l) { return date(l.eligible()); }, cut},
@@ -123,32 +128,32 @@ constexpr Field kFields[] = {
     {"Group", 9, job, [](L l) { return l.submission.group(); }},
     {"JobID", -12, both, [](L l) { return l.id(); }},
     {"JobIDRaw", -12, both, [](L l) { return l.raw_id(); }},
-    {"JobName", 10, both, [](L l) { return l.is_step ? "batch" : l.request().name(); }},
-    {"Layout", 9, step, "Unknown"},
+    {"JobName", 10, both, [](L l) { return l.is_step() ? l.step->name() : l.request().name(); }},
+    {"Layout", 9, step, [](L l) { return std::string(l.step->layout()); }},
     {"Licenses", 10, job, [](L l) { return l.request().resources().licenses(); }},
-    {"MaxDiskRead", 12, measured_step, disk_read},
-    {"MaxDiskReadNode", 15, measured_step, its_node},
-    {"MaxDiskReadTask", 15, measured_step, "0"},
-    {"MaxDiskWrite", 12, measured_step, disk_written},
-    {"MaxDiskWriteNode", 16, measured_step, its_node},
-    {"MaxDiskWriteTask", 16, measured_step, "0"},
+    {"MaxDiskRead", 12, measured_step, used<Measure::read, most>},
+    {"MaxDiskReadNode", 15, measured_step, used<Measure::read, most, node>},
+    {"MaxDiskReadTask", 15, measured_step, used<Measure::read, most, task>},
+    {"MaxDiskWrite", 12, measured_step, used<written, most>},
+    {"MaxDiskWriteNode", 16, measured_step, used<written, most, node>},
+    {"MaxDiskWriteTask", 16, measured_step, used<written, most, task>},
     {"MaxPages", 8, measured_step, "0"},
-    {"MaxPagesNode", 12, measured_step, its_node},
+    {"MaxPagesNode", 12, measured_step, first_node},
     {"MaxPagesTask", 14, measured_step, "0"},
-    {"MaxRSS", 10, measured_step, rss},
-    {"MaxRSSNode", 10, measured_step, its_node},
-    {"MaxRSSTask", 10, measured_step, "0"},
+    {"MaxRSS", 10, measured_step, used<memory, most>},
+    {"MaxRSSNode", 10, measured_step, used<memory, most, node>},
+    {"MaxRSSTask", 10, measured_step, used<memory, most, task>},
     {"MaxVMSize", 10, measured_step, "0"},
-    {"MaxVMSizeNode", 14, measured_step, its_node},
+    {"MaxVMSizeNode", 14, measured_step, first_node},
     {"MaxVMSizeTask", 14, measured_step, "0"},
     {"McsLabel", 12, job, ""},
-    {"MinCPU", 10, measured_step, cpu_used},
-    {"MinCPUNode", 10, measured_step, its_node},
-    {"MinCPUTask", 10, measured_step, "0"},
+    {"MinCPU", 10, measured_step, used<cpu, least>},
+    {"MinCPUNode", 10, measured_step, used<cpu, least, node>},
+    {"MinCPUTask", 10, measured_step, used<cpu, least, task>},
     {"NCPUS", 10, both, cpu_count, spill},
     {"NNodes", 8, both, [](L l) { return node_count(l, l.nodes()); }},
     {"NodeList", 15, both, [](L l) { return l.node_list(); }},
-    {"NTasks", 8, step, "1"},
+    {"NTasks", 8, step, [](L l) { return to_string(l.step->tasks()); }},
     {"OriginalSLUID", 14, job, ""},
     {"OverSubscribe", 13, job, [](L l) { return l.request().resources().oversubscribe() ? "YES" : "NO"; }},
     {"Partition", 10, job, [](L l) { return model::partition_of(l.job, l.submission); }},
@@ -164,10 +169,11 @@ constexpr Field kFields[] = {
     {"ReqCPUFreqGov", 13, both, frequency},
     {"ReqCPUFreqMax", 13, both, frequency},
     {"ReqCPUFreqMin", 13, both, frequency},
-    {"ReqCPUS", 8, both, [](L l) { return to_string(l.is_step ? l.cpus() : l.submission.sizing().cpus()); },
+    {"ReqCPUS", 8, both, [](L l) { return to_string(l.is_step() ? l.cpus() : l.submission.sizing().cpus()); },
      spill},
     {"ReqMem", 10, job, [](L l) { return l.requested_memory(); }},
-    {"ReqNodes", 8, both, [](L l) { return node_count(l, l.is_step ? 1 : l.submission.sizing().nodes()); }},
+    {"ReqNodes", 8, both,
+     [](L l) { return node_count(l, l.is_step() ? l.nodes() : l.submission.sizing().nodes()); }},
     {"ReqReservation", 20, job, [](L l) { return l.request().reservation(); }},
     {"ReqTRES", 10, job, [](L l) { return l.requested_tres(); }},
     {"Reservation", 20, job,
@@ -186,32 +192,32 @@ constexpr Field kFields[] = {
     {"StdIn", 20, job, stream_text<model::Stream::input>},
     {"StdOut", 20, job, stream_text<model::Stream::output>},
     {"Submit", 19, both, [](L l) { return date(l.submitted()); }, cut},
-    {"SubmitLine", 20, job, [](L l) { return l.request().invocation().submit_line(); }},
+    {"SubmitLine", 20, both, submit_line},
     {"Suspended", 10, both, [](L l) { return format_long_duration(l.suspended()); }, spill},
     {"SystemComment", 15, job, ""},
-    {"SystemCPU", 10, both, [](L l) { return cpu_time_text(l.result().system_cpu_us()); }},
+    {"SystemCPU", 10, summed, [](L l) { return cpu_time_text(l.cpu_time().system_us); }},
     {"Timelimit", 10, job, limit_text<false>},
     {"TimelimitRaw", 10, job, limit_text<true>},
-    {"TotalCPU", 10, both, [](L l) { return cpu_time_text(cpu_us(l)); }},
-    {"TRESUsageInAve", 14, measured_step, usage_in},
-    {"TRESUsageInMax", 14, measured_step, usage_in},
-    {"TRESUsageInMaxNode", 18, measured_step, usage_in_node},
-    {"TRESUsageInMaxTask", 18, measured_step, kUsageInTask},
-    {"TRESUsageInMin", 14, measured_step, usage_in},
-    {"TRESUsageInMinNode", 18, measured_step, usage_in_node},
-    {"TRESUsageInMinTask", 18, measured_step, kUsageInTask},
-    {"TRESUsageInTot", 14, measured_step, usage_in},
-    {"TRESUsageOutAve", 15, measured_step, usage_out},
-    {"TRESUsageOutMax", 15, measured_step, usage_out},
-    {"TRESUsageOutMaxNode", 19, measured_step, usage_out_node},
-    {"TRESUsageOutMaxTask", 19, measured_step, kUsageOutTask},
-    {"TRESUsageOutMin", 15, measured_step, usage_out},
-    {"TRESUsageOutMinNode", 19, measured_step, usage_out_node},
-    {"TRESUsageOutMinTask", 19, measured_step, kUsageOutTask},
-    {"TRESUsageOutTot", 15, measured_step, usage_out},
+    {"TotalCPU", 10, summed, total_cpu},
+    {"TRESUsageInAve", 14, measured_step, usage_in<mean>},
+    {"TRESUsageInMax", 14, measured_step, usage_in<most>},
+    {"TRESUsageInMaxNode", 18, measured_step, usage_in<most, node>},
+    {"TRESUsageInMaxTask", 18, measured_step, usage_in<most, task>},
+    {"TRESUsageInMin", 14, measured_step, usage_in<least>},
+    {"TRESUsageInMinNode", 18, measured_step, usage_in<least, node>},
+    {"TRESUsageInMinTask", 18, measured_step, usage_in<least, task>},
+    {"TRESUsageInTot", 14, measured_step, usage_in<total>},
+    {"TRESUsageOutAve", 15, measured_step, usage_out<mean>},
+    {"TRESUsageOutMax", 15, measured_step, usage_out<most>},
+    {"TRESUsageOutMaxNode", 19, measured_step, usage_out<most, node>},
+    {"TRESUsageOutMaxTask", 19, measured_step, usage_out<most, task>},
+    {"TRESUsageOutMin", 15, measured_step, usage_out<least>},
+    {"TRESUsageOutMinNode", 19, measured_step, usage_out<least, node>},
+    {"TRESUsageOutMinTask", 19, measured_step, usage_out<least, task>},
+    {"TRESUsageOutTot", 15, measured_step, usage_out<total>},
     {"UID", 6, job, [](L l) { return to_string(l.uid()); }, spill},
     {"User", 9, job, [](L l) { return l.submission.user(); }},
-    {"UserCPU", 10, both, [](L l) { return cpu_time_text(l.result().user_cpu_us()); }},
+    {"UserCPU", 10, summed, [](L l) { return cpu_time_text(l.cpu_time().user_us); }},
     {"WCKey", 10, job, [](L l) { return l.request().wckey(); }},
     {"WCKeyID", 10, job, "0"},
     {"WorkDir", 20, job, [](L l) { return l.request().invocation().work_dir(); }},
@@ -224,8 +230,12 @@ constexpr Field kFormerFields[] = {
 };
 
 bool applies(Scope scope, L line) {
-  if (scope == both || scope == job) return scope == both || !line.is_step;
-  return line.is_step && (scope == step || line.result().has_max_rss_kib());
+  switch (scope) {
+    case job: return !line.is_step();
+    case step: return line.is_step();
+    case measured_step: return line.is_step() && line.step->record().usage().tasks() > 0;
+    default: return true;
+  }
 }
 
 }  // namespace

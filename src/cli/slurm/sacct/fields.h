@@ -12,9 +12,10 @@ namespace allot::cli::sacct {
 // The lines on which a field has a value. It is blank on the others.
 enum class Scope {
   both,
+  summed,  // Both, and a job's value is the sum of its steps'.
   job,
   step,
-  measured_step,  // One whose script ran and has ended.
+  measured_step,  // One of whose tasks has been measured.
 };
 
 // What becomes of a value wider than its column.

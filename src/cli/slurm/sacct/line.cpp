@@ -39,27 +39,13 @@ std::string tres_list(const model::TresTotals& totals, const Context& context) {
   return join(items);
 }
 
-bool step_has_ended(const pb::JobRecord& job) {
-  return job.has_batch_result() || (!model::is_active(job.state()) && !job.completing());
-}
-
-bool step_has_outcome(const pb::JobRecord& job) {
-  return job.has_batch_result() && !job.batch_result().lost();
-}
-
-// A script that catches its signal and exits is judged by its status, whatever became of the job.
-pb::JobState step_state(const pb::JobRecord& job) {
-  if (!step_has_ended(job)) return job.state() == pb::SUSPENDED ? pb::SUSPENDED : pb::RUNNING;
-  if (!step_has_outcome(job) || job.batch_result().signal() != 0) return pb::CANCELLED;
-  return job.batch_result().exit_code() == 0 ? pb::COMPLETED : pb::FAILED;
-}
-
 // Whether the reason is one that history keeps: not the ordinary wait for a turn, nor how the script ended.
 bool is_worth_keeping(pb::Reason::Code code) {
   using Reason = pb::Reason;
   constexpr Reason::Code kPassing[] = {
       Reason::NONE,          Reason::RESOURCES,  Reason::PRIORITY,  Reason::NON_ZERO_EXIT_CODE,
-      Reason::RAISED_SIGNAL, Reason::TIME_LIMIT, Reason::NODE_DOWN, Reason::DEADLINE};
+      Reason::RAISED_SIGNAL, Reason::TIME_LIMIT, Reason::NODE_DOWN, Reason::DEADLINE,
+      Reason::PROLOG,        Reason::CLEANING,   Reason::HET_JOB};
   return std::ranges::count(kPassing, code) == 0;
 }
 
@@ -82,13 +68,13 @@ pb::Reason::Code cause_of_delay(const pb::JobRecord& job, const pb::JobRequest& 
 }  // namespace
 
 std::string Line::id() const {
-  if (!job.has_array_tasks()) return model::job_label(job) + (is_step ? ".batch" : "");
+  if (!job.has_array_tasks()) return model::job_label(job) + (is_step() ? step->suffix() : "");
   const std::string throttle = job.array_throttle() > 0 ? fmt::format("%{}", job.array_throttle()) : "";
   return fmt::format("{}_[{}{}]", job.array_id(), task_list(job.array_tasks(), context.task_list_bytes),
                      throttle);
 }
 
-std::string Line::raw_id() const { return std::to_string(job.id()) + (is_step ? ".batch" : ""); }
+std::string Line::raw_id() const { return std::to_string(job.id()) + (is_step() ? step->suffix() : ""); }
 
 std::string Line::account() const {
   const bool in_roots_account = context.accounting_configured && Uid{submission.uid()} == kRoot;
@@ -101,61 +87,70 @@ std::uint32_t Line::uid() const {
 }
 
 std::string Line::state() const {
-  if (is_step) return std::string(model::state_name(step_state(job)));
-  if (job.state() == pb::CANCELLED && job.has_cancelled_by())
-    return fmt::format("CANCELLED by {}", job.cancelled_by());
-  return std::string(model::state_name(job.state()));
+  const auto text = [](pb::JobState state, const auto& record) {
+    if (state != pb::CANCELLED || !record.has_cancelled_by()) return std::string(model::state_name(state));
+    return fmt::format("CANCELLED by {}", record.cancelled_by());
+  };
+  return is_step() ? text(step->state(), step->record()) : text(job.state(), job);
 }
 
 std::string Line::exit_code() const {
-  if (is_step && step_has_ended(job) && !step_has_outcome(job)) return "";
-  if (!is_step && job.state() == pb::DEADLINE) return "1:0";
-  if (!is_step && job.interrupted()) return "0:0";
-  return fmt::format("{}:{}", result().exit_code(), result().signal());
+  if (is_step()) return step->status();
+  if (job.state() == pb::DEADLINE) return "1:0";
+  if (job.interrupted()) return view::status_text(job.state(), 0, 0);
+  return view::status_text(job.state(), job.batch_result().exit_code(), job.batch_result().signal());
+}
+
+CpuTime Line::cpu_time() const {
+  if (is_step()) return {step->record().usage().user_cpu_us(), step->record().usage().system_cpu_us()};
+  return {job.batch_result().user_cpu_us() + other_steps.user_us,
+          job.batch_result().system_cpu_us() + other_steps.system_us};
 }
 
 std::string Line::flags() const { return placed() ? "SchedMain,StartReceived" : "StartReceived"; }
 
 pb::Reason Line::reason() const {
   if (is_worth_keeping(job.reason().code())) return job.reason();
+  const pb::StepResult& result = job.batch_result();
   pb::Reason found;
-  found.set_code(result().has_launch_error() ? pb::Reason::LAUNCH_FAILURE : cause_of_delay(job, request()));
-  found.set_subject(result().launch_error());
+  found.set_code(result.has_launch_error() ? pb::Reason::LAUNCH_FAILURE : cause_of_delay(job, request()));
+  found.set_subject(result.launch_error());
   return found;
 }
 
 std::optional<Time> Line::start() const {
   std::optional<Time> time = time_if(job.has_start_ms(), job.start_ms());
+  if (is_step()) time = from_ms(step->record().start_ms());
   if (!time && job.state() == pb::CANCELLED) time = end();
   if (!context.settings.truncate) return time;
   return std::clamp(time.value_or(*end()), context.from, context.until);
 }
 
 std::optional<Time> Line::end() const {
-  std::optional<Time> time = time_if(job.has_end_ms() && (!is_step || step_has_ended(job)), job.end_ms());
-  // The job ends when it is told to, and its script a little later.
-  if (time && is_step && job.interrupted()) time = std::max(*time, from_ms(result().ended_ms()));
+  const std::optional<Time> time = is_step() ? time_if(step->record().has_end_ms(), step->record().end_ms())
+                                             : time_if(job.has_end_ms(), job.end_ms());
   if (!context.settings.truncate) return time;
   return std::clamp(time.value_or(context.until), context.from, context.until);
 }
 
-std::optional<Time> Line::submitted() const { return is_step ? start() : from_ms(job.submit_ms()); }
+std::optional<Time> Line::submitted() const { return is_step() ? start() : from_ms(job.submit_ms()); }
 
 std::optional<Time> Line::eligible() const {
-  return is_step ? start() : time_if(job.has_eligible_ms(), job.eligible_ms());
+  return is_step() ? start() : time_if(job.has_eligible_ms(), job.eligible_ms());
 }
 
 seconds Line::elapsed() const {
   if (!job.has_start_ms()) return seconds{0};
-  if (!is_step && !context.settings.truncate) return model::run_time(job, context.now);
+  if (!is_step() && !context.settings.truncate) return model::run_time(job, context.now);
   const seconds span = whole_seconds(end().value_or(context.now)) - whole_seconds(*start());
-  return std::max(span - suspended(), seconds{0});
+  return std::max(span - (is_step() ? step->paused(context.now) : suspended()), seconds{0});
 }
 
 seconds Line::suspended() const {
-  const seconds past = std::chrono::floor<seconds>(Duration{job.suspended_total_ms()});
-  if (job.state() != pb::SUSPENDED) return past;
-  return past + whole_seconds(context.now) - whole_seconds(from_ms(job.suspend_changed_ms()));
+  seconds total = std::chrono::floor<seconds>(Duration{job.suspended_total_ms()});
+  if (job.state() == pb::SUSPENDED)
+    total += whole_seconds(context.now) - whole_seconds(from_ms(job.suspend_changed_ms()));
+  return is_step() ? std::min(total, step->paused(context.now)) : total;
 }
 
 seconds Line::planned() const {
@@ -171,27 +166,22 @@ std::optional<std::uint32_t> Line::time_limit() const {
 }
 
 std::uint32_t Line::cpus() const {
-  if (is_step) return job.allocation().shares(0).cpus();
+  if (is_step()) return step->cpus();
   return placed() ? model::total_cpus(job.allocation()) : submission.sizing().cpus();
 }
 
 std::uint32_t Line::nodes() const {
-  if (is_step) return 1;
+  if (is_step()) return step->nodes();
   return placed() ? static_cast<std::uint32_t>(job.allocation().shares_size()) : submission.sizing().nodes();
 }
 
 std::string Line::node_list() const {
-  if (is_step) return job.allocation().shares(0).node();
+  if (is_step()) return node.empty() ? step->node_list() : std::string(node);
   return placed() ? model::node_list(job.allocation()) : "None assigned";
 }
 
 std::string Line::allocated_tres() const {
-  if (!is_step) return tres_list(model::allocated_tres(job.allocation()), context);
-  pb::Allocation first_node;
-  *first_node.add_shares() = job.allocation().shares(0);
-  model::TresTotals held = model::allocated_tres(first_node);
-  held.erase("billing");
-  return tres_list(held, context);
+  return tres_list(is_step() ? step->tres() : model::allocated_tres(job.allocation()), context);
 }
 
 std::string Line::requested_tres() const { return tres_list(model::requested_tres(submission), context); }

@@ -24,16 +24,25 @@ struct Context {
   std::size_t task_list_bytes = 0;  // SLURM_BITSTR_LEN; 0 is no limit.
 };
 
-// One line of a report: an attempt at a job, or its batch step. It owns nothing.
+struct CpuTime {
+  std::uint64_t user_us = 0;
+  std::uint64_t system_us = 0;
+};
+
+// One line of a report: an attempt at a job, or one of its steps. It owns nothing.
 struct Line {
   const pb::JobRecord& job;
   const pb::Submission& submission;
   const Context& context;
-  bool is_step = false;
+  const view::Step* step = nullptr;
+  CpuTime other_steps;    // On a job's line: what all but its batch step have used.
+  std::string_view node;  // For sstat, these two make it a line about one node.
+  std::string_view pids;
 
   const pb::JobRequest& request() const { return submission.request(); }
-  const pb::StepResult& result() const { return job.batch_result(); }
+  bool is_step() const { return step != nullptr; }
   bool placed() const { return !job.allocation().shares().empty(); }
+  CpuTime cpu_time() const;
 
   std::string id() const;
   std::string raw_id() const;

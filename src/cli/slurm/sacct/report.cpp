@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/task_set.h"
-#include "cli/slurm/sacct/selection.h"
 
 namespace allot::cli::sacct {
 namespace {
@@ -31,33 +30,54 @@ Result<> Report::add_page(const pb::Reply& reply) {
 
   std::map<std::uint64_t, const pb::Submission*> submissions;
   for (const pb::Submission& submission : page.submissions()) submissions[submission.key()] = &submission;
+  std::map<std::pair<std::uint64_t, std::uint32_t>, std::vector<const pb::StepRecord*>> steps;
+  for (const pb::StepRecord& step : page.steps()) steps[{step.job_key(), step.attempt()}].push_back(&step);
   for (const pb::JobRecord& job : page.jobs()) {
     const auto found = submissions.find(job.submission_key());
     if (found == submissions.end())
       return fail("the controller sent job {} without its submission", job.id());
-    add_job(job, *found->second);
+    const auto own = steps.find({job.key(), job.attempt()});
+    add_job({job, *found->second, context_}, own == steps.end() ? StepRecords() : own->second);
   }
   return {};
 }
 
-// A job that changed between two pages may come twice, and the later word stands.
-void Report::add_job(const pb::JobRecord& job, const pb::Submission& submission) {
-  const Line line{job, submission, context_};
+// A job comes again if it has more steps than a page holds, or if it has changed. The later word stands.
+void Report::add_job(Line line, StepRecords steps) {
   if (!passes_filters(line)) return;
+  const pb::JobRecord& job = line.job;
   const Identity identity{job.id(), job.key(), job.attempt()};
   Entry& entry = entries_[context_.settings.duplicates ? identity : Identity{job.id(), 0, 0}];
   if (identity < std::get<Identity>(entry.order)) return;
+  if (identity != std::get<Identity>(entry.order)) entry.steps.clear();
   const std::uint32_t task = job.has_array_task() ? job.array_task() : UINT32_MAX;
-  entry = {{whole_seconds(from_ms(job.submit_ms())).count(), job.array_id(), task, identity}, render(line)};
+  entry.order = {whole_seconds(from_ms(job.submit_ms())).count(), job.array_id(), task, identity};
+
+  const Wanted wanted = wanted_lines(line);
+  if (wanted.step(model::kBatchStep) && view::has_batch_step(job, line.submission))
+    add_step(entry, line, view::Step::batch(job), true);
+  for (const pb::StepRecord* step : steps)
+    add_step(entry, line, view::Step(job, *step), wanted.step(step->step()));
+  for (const auto& [order, step] : entry.steps) {
+    line.other_steps.user_us += step.used.user_us;
+    line.other_steps.system_us += step.used.system_us;
+  }
+  entry.text = render(line, wanted);
 }
 
-std::string Report::render(const Line& job) const {
+void Report::add_step(Entry& entry, Line line, const view::Step& step, bool is_wanted) const {
+  line.step = &step;
+  StepEntry& added = entry.steps[view::step_order(step.number())] = {};
+  if (!step.is_batch()) added.used = line.cpu_time();
+  if (is_wanted && is_tabular()) table_.append(added.text, line);
+}
+
+std::string Report::render(const Line& job, const Wanted& wanted) const {
   const Settings& settings = context_.settings;
   if (settings.batch_script) return absent_text("Batch Script for " + job.id());
   if (settings.environment) {
     return absent_text(fmt::format("Environment used for {} (must be batch to display)", job.id()));
   }
-  const Wanted wanted = wanted_lines(job);
   std::string text;
   if (wanted.job && job.job.has_array_tasks() && (settings.expand_arrays || wanted.one_task)) {
     pb::JobRecord task = job.job;
@@ -69,18 +89,19 @@ std::string Report::render(const Line& job) const {
   } else if (wanted.job) {
     table_.append(text, job);
   }
-  if (wanted.batch_step) table_.append(text, {job.job, job.submission, context_, true});
   return text;
 }
 
 void Report::write(const std::function<void(std::string_view)>& put) const {
-  const Settings& settings = context_.settings;
-  if (!settings.no_header && !settings.batch_script && !settings.environment) put(table_.heading());
+  if (!context_.settings.no_header && is_tabular()) put(table_.heading());
   std::vector<const Entry*> sorted;
   sorted.reserve(entries_.size());
   for (const auto& [identity, entry] : entries_) sorted.push_back(&entry);
   std::ranges::sort(sorted, {}, &Entry::order);
-  for (const Entry* entry : sorted) put(entry->text);
+  for (const Entry* entry : sorted) {
+    put(entry->text);
+    for (const auto& [order, step] : entry->steps) put(step.text);
+  }
 }
 
 }  // namespace allot::cli::sacct

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <tuple>
 
 #include "cli/slurm/sacct/line.h"
+#include "cli/slurm/sacct/selection.h"
 #include "cli/slurm/sacct/table.h"
 #include "client.pb.h"
 
@@ -25,13 +27,21 @@ class Report {
 
  private:
   using Identity = std::tuple<std::uint32_t, std::uint64_t, std::uint32_t>;  // Id, key and attempt.
+  using StepRecords = std::span<const pb::StepRecord* const>;
+  struct StepEntry {
+    CpuTime used;
+    std::string text;  // Empty if it is not to be shown.
+  };
   struct Entry {
     std::tuple<std::int64_t, std::uint32_t, std::uint32_t, Identity> order;  // Second, array and task first.
     std::string text;
+    std::map<std::int32_t, StepEntry> steps;  // By view::step_order.
   };
 
-  void add_job(const pb::JobRecord& job, const pb::Submission& submission);
-  std::string render(const Line& job) const;
+  bool is_tabular() const { return !context_.settings.batch_script && !context_.settings.environment; }
+  void add_job(Line line, StepRecords steps);
+  void add_step(Entry& entry, Line line, const view::Step& step, bool is_wanted) const;
+  std::string render(const Line& job, const Wanted& wanted) const;
 
   const pb::HistoryQuery& query_;
   const Table& table_;

@@ -39,7 +39,6 @@ bool includes_cluster(const std::vector<std::string>& chosen, std::string_view c
 }
 
 Result<> fetch(const Settings& settings, const pb::HistoryQuery& query, Report& report) {
-  if (settings.jobs_given && query.filter().jobs().empty()) return {};
   if (settings.states_given && query.filter().states().empty()) return {};
   pb::Request request;
   *request.mutable_history_query() = query;
@@ -62,16 +61,28 @@ Result<> check_private_text(const Settings& settings) {
   if (settings.batch_script && settings.environment) {
     return fail("Options --batch-script and --env-vars are mutually exclusive");
   }
-  if (!settings.jobs_given) {
+  if (settings.jobs.empty()) {
     return fail("When requesting job {} you must also request specific jobs with the '-j' option.", what);
   }
   report_warning(kSacct.command, fmt::format("history keeps no {}", what));
   return {};
 }
 
-Result<> show_history(const Settings& settings) {
+// Only history knows which heterogeneous job an id belongs to.
+Result<> name_whole_jobs(Settings& settings) {
+  pb::Request request;
+  request.mutable_history_query()->mutable_filter()->mutable_jobs()->Assign(settings.jobs.begin(),
+                                                                            settings.jobs.end());
+  return Client().for_each_page(std::move(request), [&](const pb::Reply& reply) {
+    widen_to_whole_jobs(settings.jobs, reply.job_page());
+  });
+}
+
+Result<> show_history(Settings& settings) {
   ALLOT_ASSIGN(const Table table, Table::choose(settings));
-  ALLOT_ASSIGN(const pb::HistoryQuery query, make_query(settings, Uid{getuid()}));
+  if (settings.whole_het_jobs == true && !settings.jobs.empty()) ALLOT_TRY(name_whole_jobs(settings));
+  ALLOT_ASSIGN(pb::HistoryQuery query, make_query(settings, Uid{getuid()}));
+  query.set_with_steps(!settings.allocations_only || table.sums_steps());
   ALLOT_TRY(check_private_text(settings));
   if (settings.verbose) explain_window(settings, query);
   Report report(settings, query, table);
@@ -94,7 +105,7 @@ int run(Arguments arguments) {
   if (settings.topic != Topic::none)
     return kSacct.tell(settings.topic, option_table().help().append(kHelpEnding));
   if (settings.help_format) {
-    print(list_fields());
+    print(list_fields(all_fields()));
     return 0;
   }
   outcome = show_history(settings);

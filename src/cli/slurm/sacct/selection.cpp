@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/task_set.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "model/job_facts.h"
@@ -11,7 +10,7 @@ namespace allot::cli::sacct {
 namespace {
 
 Time default_start(const Settings& settings) {
-  if (settings.jobs_given) return Time{};
+  if (!settings.jobs.empty()) return Time{};
   if (settings.states_given) return settings.now;
   return parse_timestamp("today", settings.now, Leaning::past).value_or(Time{});
 }
@@ -38,11 +37,11 @@ bool has_wanted_limit(const Line& line) {
   return limit && wanted.contains(*limit);
 }
 
-bool names_job(const pb::JobSelector& selector, const pb::JobRecord& job) {
-  if (!selector.has_tasks()) return selector.id() == job.id() || selector.id() == job.array_id();
-  if (selector.id() != job.array_id()) return false;
-  return job.has_array_tasks() ||
-         TaskSet::parse(selector.tasks()).value_or(TaskSet()).contains(job.array_task());
+// --whole-hetjob=no makes `12` the first component alone.
+bool is_named(const Line& job, const pb::JobSelector& selector) {
+  const bool only_itself =
+      job.context.settings.whole_het_jobs == false && job.job.has_het_id() && !selector.has_component();
+  return only_itself ? selector.id() == job.job.id() : view::names_job(selector, job.job);
 }
 
 }  // namespace
@@ -51,8 +50,8 @@ Result<pb::HistoryQuery> make_query(const Settings& settings, Uid caller) {
   pb::HistoryQuery query;
   query.set_every_attempt(settings.duplicates);
   pb::JobFilter& filter = *query.mutable_filter() = settings.filter;
-  for (const view::StepSelector& selector : settings.jobs) *filter.add_jobs() = selector.job;
-  const bool anyones = settings.all_users || settings.jobs_given || caller == kRoot;
+  filter.mutable_jobs()->Assign(settings.jobs.begin(), settings.jobs.end());
+  const bool anyones = settings.all_users || !settings.jobs.empty() || caller == kRoot;
   if (!anyones && filter.uids().empty()) filter.add_uids(raw(caller));
 
   // Times are shown in whole seconds, so the window takes in the whole of its first and last.
@@ -81,19 +80,35 @@ bool passes_filters(const Line& job) {
 
 Wanted wanted_lines(const Line& job) {
   const Settings& settings = job.context.settings;
-  const bool whole_jobs = std::ranges::all_of(settings.jobs, &std::string::empty, &view::StepSelector::step);
-  Wanted wanted{.job = whole_jobs || settings.allocations_only, .batch_step = whole_jobs};
-  for (const view::StepSelector& selector : settings.jobs) {
-    if (whole_jobs && !job.job.has_array_tasks()) break;
-    if (!names_job(selector.job, job.job)) continue;
-    wanted.job |= selector.step.empty();
-    wanted.batch_step |= selector.takes_batch_step();
-    wanted.one_task |= selector.job.has_tasks() && parse_number<std::uint32_t>(job.job.array_tasks());
+  const bool is_plain = !job.job.has_array_tasks() && !job.job.has_het_id() &&
+                        std::ranges::none_of(settings.jobs, &pb::JobSelector::has_step);
+  Wanted wanted;
+  if (is_plain || settings.jobs.empty()) {
+    wanted.job = wanted.every_step = true;
+  } else {
+    for (const pb::JobSelector& selector : settings.jobs) {
+      if (!is_named(job, selector)) continue;
+      wanted.job |= !selector.has_step() || settings.allocations_only;
+      wanted.one_task |= selector.has_tasks() && parse_number<std::uint32_t>(job.job.array_tasks());
+      wanted.every_step |= !selector.has_step();
+      if (selector.has_step()) wanted.steps.insert(selector.step());
+    }
   }
   const auto& states = settings.filter.states();
   const bool only_waiting = states.size() == 1 && states[0] == pb::PENDING;
-  wanted.batch_step &= job.placed() && !settings.allocations_only && !only_waiting;
+  if (settings.allocations_only || only_waiting) return {.job = wanted.job, .one_task = wanted.one_task};
   return wanted;
+}
+
+void widen_to_whole_jobs(std::vector<pb::JobSelector>& selectors, const pb::JobPage& page) {
+  for (const pb::JobRecord& job : page.jobs()) {
+    if (!job.has_het_id()) continue;
+    for (pb::JobSelector& selector : selectors) {
+      if (!view::names_job(selector, job)) continue;
+      selector.set_id(job.het_id());
+      selector.clear_component();
+    }
+  }
 }
 
 }  // namespace allot::cli::sacct

@@ -30,15 +30,10 @@ Result<> add_to_filter(Settings& settings, std::string_view value) {
   return {};
 }
 
-Result<> add_jobs(Settings& settings, std::string_view value) {
-  for (const std::string_view word : model::split_job_list(value)) {
-    settings.jobs_given = true;
-    const std::vector<std::string_view> component = split(word, '+');  // Of a heterogeneous job.
-    if (component.size() == 2 && parse_number<std::uint32_t>(component[0])) continue;
-    const auto selector = view::parse_step_selector(word);
-    if (!selector) return fail("Bad job/step specified: {}", word);
-    settings.jobs.push_back(*selector);
-  }
+Result<> set_whole_het_jobs(Settings& settings, std::string_view value) {
+  settings.whole_het_jobs = value.empty() ? true : parse_yes_no(value);
+  if (!settings.whole_het_jobs)
+    return fail("Invalid --whole-hetjob value \"{}\". Valid values: [yes|no].", value);
   return {};
 }
 
@@ -121,25 +116,9 @@ Result<> set_range(Settings& settings, std::string_view value) {
   return {};
 }
 
-Result<> add_format(Settings& settings, std::string_view value) {
-  settings.format.append(value).append(",");
-  return {};
-}
-
-template <Parsable kStyle>
-Result<> set_parsable(Settings& settings, std::string_view /*value*/) {
-  settings.parsable = kStyle;
-  return {};
-}
-
 Result<> set_units(Settings& settings, std::string_view value) {
   settings.scaling.forced = parse_unit(value);
   if (!settings.scaling.forced) return fail("Invalid unit type '{}'. Possible options are 'KMGTP'", value);
-  return {};
-}
-
-Result<> keep_units(Settings& settings, std::string_view /*value*/) {
-  settings.scaling.convert = false;
   return {};
 }
 
@@ -177,7 +156,7 @@ constexpr Option<Settings> kOptions[] = {
     {{"group|gid", 'g', "LIST", "", "jobs of these groups"}, add_groups},
     {{"help", 'h', "", "", "show this help"}, ask_about<Topic::help>},
     {{"helpformat|help-fields", 'e', "", "", "list the fields"}, set_flag<&Settings::help_format>},
-    {{"jobs", 'j', "LIST", "", "these jobs, as ID[_TASK][.STEP]"}, add_jobs},
+    {{"jobs", 'j', "LIST", "", "these jobs, as ID[_TASK|+COMPONENT][.STEP]"}, add_jobs},
     {{"json", 0, "[PARSER]"}},
     {{"local", 0, "", "SACCT_LOCAL", "no effect: there is no federation"}, not_needed},
     {{"long", 'l', "", "", "show what each step used"}, set_flag<&Settings::long_form>},
@@ -205,11 +184,31 @@ constexpr Option<Settings> kOptions[] = {
     {{"verbose", 'v', "", "", "say which time window is in use"}, set_flag<&Settings::verbose>},
     {{"version", 'V', "", "", "show the version"}, ask_about<Topic::version>},
     {{"wckeys", 'W', "LIST", "", "jobs with these workload keys"}, add_to_filter<&Filter::add_wckeys>},
-    {{"whole-hetjob", 0, "[yes|no]", "", "no effect: no job is heterogeneous"}, not_needed},
+    {{"whole-hetjob", 0, "[yes|no]", "", "with -j, all components of a job, or only those named"},
+     set_whole_het_jobs},
     {{"yaml", 0, "[PARSER]"}},
 };
 
 }  // namespace
+
+Result<> add_jobs(Settings& settings, std::string_view value) {
+  for (const std::string_view word : model::split_job_list(value)) {
+    const auto selector = model::parse_selector(word);
+    if (!selector) return fail("Bad job/step specified: {}", word);
+    settings.jobs.push_back(*selector);
+  }
+  return {};
+}
+
+Result<> add_format(Settings& settings, std::string_view value) {
+  settings.format.append(value).append(",");
+  return {};
+}
+
+Result<> keep_units(Settings& settings, std::string_view /*value*/) {
+  settings.scaling.convert = false;
+  return {};
+}
 
 const OptionTable<Settings>& option_table() {
   static const OptionTable<Settings> table(kOptions);

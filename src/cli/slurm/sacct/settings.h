@@ -28,9 +28,9 @@ struct Settings {
 
   // Which jobs.
   pb::JobFilter filter;  // All but the job selectors.
-  std::vector<view::StepSelector> jobs;
-  bool jobs_given = false;  // Either may name only what never exists here, and so leave its list empty.
-  bool states_given = false;
+  std::vector<pb::JobSelector> jobs;
+  std::optional<bool> whole_het_jobs;
+  bool states_given = false;  // It may name only what never exists here, and so leave the list empty.
   bool all_users = false;
   std::optional<Time> start, end;
   std::optional<Range> nodes, cpus;
@@ -50,6 +50,7 @@ struct Settings {
   std::string delimiter = "|";
   bool no_header = false;
   Scaling scaling;
+  std::optional<Unit> disk_unit = Unit::mega;  // Unless `scaling` forces another.
   bool truncate = false;
   bool expand_patterns = false;
   bool use_local_uid = false;
@@ -63,5 +64,16 @@ struct Settings {
 };
 
 const OptionTable<Settings>& option_table();
+
+// The `apply` of options that sstat has too.
+Result<> add_jobs(Settings& settings, std::string_view value);
+Result<> add_format(Settings& settings, std::string_view value);
+Result<> keep_units(Settings& settings, std::string_view value);
+
+template <Parsable kStyle>
+Result<> set_parsable(Settings& settings, std::string_view /*value*/) {
+  settings.parsable = kStyle;
+  return {};
+}
 
 }  // namespace allot::cli::sacct

@@ -32,25 +32,33 @@ std::string chosen_format(const Settings& settings) {
   return split_list(format).empty() ? std::string(kDefaultFormat) : format;
 }
 
-const Field* find_field(std::string_view name) {
-  for (const std::span<const Field> fields : {all_fields(), former_fields()}) {
-    const auto found = std::ranges::find_if(
-        fields, [&](const Field& field) { return starts_with_any_case(field.name, name); });
-    if (found != fields.end()) return &*found;
-  }
-  return nullptr;
+const Field* find_field(std::string_view name, std::span<const Field> fields) {
+  const auto found = std::ranges::find_if(
+      fields, [&](const Field& field) { return starts_with_any_case(field.name, name); });
+  return name.empty() || found == fields.end() ? nullptr : &*found;
 }
 
 }  // namespace
 
 Result<Table> Table::choose(const Settings& settings) {
+  return make(settings, chosen_format(settings), all_fields(), former_fields());
+}
+
+Result<Table> Table::make(const Settings& settings, std::string_view format, std::span<const Field> fields,
+                          std::span<const Field> unlisted) {
   Table table(settings);
-  const std::string format = chosen_format(settings);
-  for (const std::string_view request : split_list(format)) ALLOT_TRY(table.add_column(request));
+  for (const std::string_view request : split_list(format))
+    ALLOT_TRY(table.add_column(request, fields, unlisted));
   return table;
 }
 
-Result<> Table::add_column(std::string_view request) {
+bool Table::sums_steps() const {
+  return std::ranges::any_of(columns_,
+                             [](const Column& column) { return column.field->scope == Scope::summed; });
+}
+
+Result<> Table::add_column(std::string_view request, std::span<const Field> fields,
+                           std::span<const Field> unlisted) {
   const std::string_view name = request.substr(0, request.find('%'));
   std::optional<int> width;
   if (name.size() < request.size()) {
@@ -60,12 +68,13 @@ Result<> Table::add_column(std::string_view request) {
     }
   }
   if (equals_any_case(name, "ALL")) {
-    for (const Field& field : all_fields()) columns_.push_back({&field, width.value_or(field.width)});
+    for (const Field& field : fields) columns_.push_back({&field, width.value_or(field.width)});
     return {};
   }
   if (equals_any_case(name, "AllocGRES")) return fail("AllocGRES has been removed, please use AllocTRES");
   if (equals_any_case(name, "ReqGRES")) return fail("ReqGRES has been removed, please use ReqTRES");
-  const Field* field = name.empty() ? nullptr : find_field(name);
+  const Field* field = find_field(name, fields);
+  if (field == nullptr) field = find_field(name, unlisted);
   if (field == nullptr) return fail("Invalid field requested: \"{}\"; --helpformat lists them", name);
   columns_.push_back({field, width.value_or(field->width)});
   return {};
@@ -106,13 +115,13 @@ void Table::append(std::string& text, const Line& line) const {
     append_cell(text, column, printable(column.field->text(line)), column.field->overflow);
 }
 
-std::string list_fields() {
+std::string list_fields(std::span<const Field> fields) {
   constexpr std::size_t kAcross = 4;
   std::string text;
   std::size_t count = 0;
-  for (const Field& field : all_fields()) {
+  for (const Field& field : fields) {
     ++count;
-    const bool ends_line = count % kAcross == 0 || count == all_fields().size();
+    const bool ends_line = count % kAcross == 0 || count == fields.size();
     text += fmt::format("{:<19}{}", field.name, ends_line ? '\n' : ' ');
   }
   return text;

@@ -15,6 +15,11 @@ class Table {
   // Takes --format, --brief and --long together; failing those SACCT_FORMAT, and failing that the default.
   static Result<Table> choose(const Settings& settings);
 
+  // A format's columns. ALL stands for `fields`, and not for `unlisted`. Both must outlive it.
+  static Result<Table> make(const Settings& settings, std::string_view format, std::span<const Field> fields,
+                            std::span<const Field> unlisted = {});
+
+  bool sums_steps() const;
   std::string heading() const;
   void append(std::string& text, const Line& line) const;
 
@@ -25,7 +30,8 @@ class Table {
   };
 
   explicit Table(const Settings& settings) : settings_(&settings) {}
-  Result<> add_column(std::string_view request);
+  Result<> add_column(std::string_view request, std::span<const Field> fields,
+                      std::span<const Field> unlisted);
   void append_cell(std::string& text, const Column& column, std::string value, Overflow overflow) const;
 
   const Settings* settings_;
@@ -33,6 +39,6 @@ class Table {
 };
 
 // What --helpformat prints.
-std::string list_fields();
+std::string list_fields(std::span<const Field> fields);
 
 }  // namespace allot::cli::sacct

@@ -17,8 +17,8 @@
 namespace allot::cli::scancel {
 namespace {
 
-constexpr About kScancel{"scancel", "[JOB[_TASKS][.batch]...]",
-                         "Cancel or signal jobs. A job must match every filter that is given."};
+constexpr About kScancel{"scancel", "[JOB[_TASKS|+COMPONENT][.STEP]...]",
+                         "Cancel or signal jobs and steps. A job must match every filter that is given."};
 
 // Slurm's scancel exits with the low byte of its own error number.
 int exit_status_for(Fault fault) {
@@ -50,12 +50,7 @@ class Canceller {
                                           : pb::JobAction::STEPS;
     if (by_filter_alone || !targets.jobs.empty()) ALLOT_TRY(act_on(targets.jobs, target));
     if (!targets.batch_steps.empty()) ALLOT_TRY(act_on(targets.batch_steps, pb::JobAction::BATCH_SHELL));
-    for (const std::string& step : targets.other_steps) {
-      report_error(kScancel.command,
-                   fmt::format("Kill job error on job step id {}: {}: a job has only its batch step", step,
-                               words_for(Fault::invalid_job_id)));
-      status_ = std::max(status_, 1);
-    }
+    if (!targets.other_steps.empty()) ALLOT_TRY(act_on(targets.other_steps, pb::JobAction::STEPS));
     return status_;
   }
 
@@ -66,7 +61,8 @@ class Canceller {
     pb::JobFilter filter = settings_.filter;
     filter.mutable_jobs()->Assign(jobs.begin(), jobs.end());
     if (settings_.interactive) {
-      ALLOT_ASSIGN(const auto chosen, ask_about_each(filter));
+      const bool are_steps = !jobs.empty() && jobs[0].has_step();
+      ALLOT_ASSIGN(const auto chosen, are_steps ? ask_about_steps(jobs) : ask_about_each(filter));
       if (chosen.empty()) return {};
       filter.mutable_jobs()->Assign(chosen.begin(), chosen.end());
     }
@@ -107,7 +103,10 @@ class Canceller {
         // A query takes names in any letter case, and an action does not.
         if (!filter.names().empty() && std::ranges::count(filter.names(), submission.request().name()) == 0)
           continue;
-        const std::string label = model::job_label(job);
+        // Until a heterogeneous job starts, only the whole of it can be cancelled.
+        const bool is_indivisible = job.has_het_id() && job.state() == pb::PENDING;
+        if (is_indivisible && job.component() > 0) continue;
+        const std::string label = is_indivisible ? std::to_string(job.id()) : model::job_label(job);
         questions.emplace_back(
             label, fmt::format("{} job_id={} name={} partition={} [y/n]? ", ends_jobs() ? "Cancel" : "Signal",
                                label, submission.request().name(), model::partition_of(job, submission)));
@@ -121,10 +120,20 @@ class Canceller {
     return chosen;
   }
 
+  Result<std::vector<pb::JobSelector>> ask_about_steps(std::vector<pb::JobSelector> steps) const {
+    std::erase_if(steps, [&](const pb::JobSelector& step) {
+      return !confirm(fmt::format("{} step_id={} [y/n]? ", ends_jobs() ? "Cancel" : "Signal",
+                                  model::selector_label(step)));
+    });
+    return steps;
+  }
+
   // False if the caller may not. Any other failure recurs, and is reported, when the job is cancelled.
   Result<bool> record_comment(const pb::JobFilter& filter) {
     pb::Request request;
     *request.mutable_job_update()->mutable_filter() = filter;
+    for (pb::JobSelector& job : *request.mutable_job_update()->mutable_filter()->mutable_jobs())
+      job.clear_step();
     request.mutable_job_update()->mutable_patch()->set_admin_comment(settings_.admin_comment.value_or(""));
     ALLOT_ASSIGN(const pb::Reply reply, client_.call(request));
     bool allowed = true;
@@ -141,16 +150,18 @@ class Canceller {
     const std::string deed =
         ends_jobs() ? "Terminating" : fmt::format("Signal {} to", settings_.signal.value_or(0));
     for (const pb::JobSelector& job : filter.jobs()) {
-      print_to_stderr(fmt::format("scancel: {} job {}\n", deed, model::selector_label(job)));
+      print_to_stderr(fmt::format("scancel: {} {} {}\n", deed, job.has_step() ? "step" : "job",
+                                  model::selector_label(job)));
     }
   }
 
-  // A plain cancel by id alone succeeds if the job is gone, since scripts do that to clean up.
+  // A plain cancel of a job by id alone succeeds if the job is gone, since scripts do that to clean up.
   void report_job(const std::string& label, Error error) {
     const bool gone = error.fault == Fault::invalid_job_id || error.fault == Fault::job_already_done ||
                       error.fault == Fault::job_finished;
+    const bool is_step = label.find('.') != std::string::npos;
     const bool harmless =
-        gone && !settings_.signal && !settings_.batch && settings_.filter.ByteSizeLong() == 0;
+        gone && !is_step && !settings_.signal && !settings_.batch && settings_.filter.ByteSizeLong() == 0;
     if (!harmless) status_ = std::max(status_, exit_status_for(error.fault));
     if (gone && !settings_.verbose && (harmless || settings_.quiet)) return;
     if (error.fault == Fault::job_pending)
@@ -158,7 +169,8 @@ class Canceller {
     if (gone && !harmless && error.fault != Fault::invalid_job_id) {
       error = fail_because(Fault::invalid_job_id, error.message).value();
     }
-    report_error(kScancel.command, fmt::format("Kill job error on job id {}: {}", label, error.message));
+    report_error(kScancel.command, fmt::format("Kill job error on job {}id {}: {}", is_step ? "step " : "",
+                                               label, error.message));
   }
 
   const Settings& settings_;

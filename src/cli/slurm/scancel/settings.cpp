@@ -8,6 +8,7 @@
 #include "cli/terminal.h"
 #include "model/job_facts.h"
 #include "model/selector.h"
+#include "model/step.h"
 
 namespace allot::cli::scancel {
 namespace {
@@ -119,17 +120,15 @@ constexpr Option<Settings> kRows[] = {
 };
 
 Result<> add_target(Targets& targets, std::string_view typed) {
-  const std::vector<std::string_view> parts = split(typed, '.');
-  auto selector = model::parse_selector(parts[0]);
-  if (!selector || parts.size() > 2) return fail("Invalid job id {}", typed);
-  if (parts.size() == 1) {
+  auto selector = model::parse_selector(typed);
+  if (!selector) return fail("Invalid job id {}", typed);
+  if (!selector->has_step()) {
     targets.jobs.push_back(std::move(*selector));
-  } else if (parts[1] == "batch") {
+  } else if (selector->step() == model::kBatchStep) {
+    selector->clear_step();
     targets.batch_steps.push_back(std::move(*selector));
-  } else if (parts[1] == "extern" || parts[1] == "interactive" || parse_number<std::uint32_t>(parts[1])) {
-    targets.other_steps.emplace_back(typed);
   } else {
-    return fail("Invalid job id {}", typed);
+    targets.other_steps.push_back(std::move(*selector));
   }
   return {};
 }

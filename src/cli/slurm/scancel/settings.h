@@ -27,8 +27,8 @@ const OptionTable<Settings>& option_table();
 
 struct Targets {
   std::vector<pb::JobSelector> jobs;
-  std::vector<pb::JobSelector> batch_steps;  // ID.batch
-  std::vector<std::string> other_steps;      // ID.0 and ID.extern, as typed.
+  std::vector<pb::JobSelector> batch_steps;  // The jobs of ID.batch.
+  std::vector<pb::JobSelector> other_steps;
 };
 
 Result<Targets> parse_targets(Arguments operands);

@@ -32,6 +32,11 @@ int show_hostlist(const Query& query);
 int show_sorted_hostlist(const Query& query);
 
 std::string describe_job(const view::JobView& job, const Style& style);
+std::string describe_step(const view::JobView& step, const Style& style);
+
+// All jobs, or those that the query names, one of which must be in the queue.
+Result<> load_jobs(const Query& query, pb::JobQuery wanted, view::JobList& list);
+int report_load_failure(const Query& query, std::string_view call, const Error& error);
 
 // `Node n1 not found` and `No jobs in the system` go to standard output, as in Slurm.
 int report_not_found(const Query& query, std::string_view kind, std::string_view name);

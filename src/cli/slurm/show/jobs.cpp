@@ -8,6 +8,7 @@
 #include "cli/slurm/show/entities.h"
 #include "cli/slurm/show/record.h"
 #include "model/mail.h"
+#include "model/selector.h"
 
 namespace allot::cli::show {
 namespace {
@@ -116,7 +117,11 @@ constexpr Key<view::JobView> kJobKeys[] = {
     {same_line, "ArrayTaskId", [](Job j) { return unless_empty(j.task_label()); }},
     {same_line, "ArrayTaskThrottle",
      [](Job j) { return only_if(j.record().array_throttle() > 0, j.record().array_throttle()); }},
+    {same_line, "HetJobId", [](Job j) { return only_if(j.record().has_het_id(), j.record().het_id()); }},
+    {same_line, "HetJobOffset",
+     [](Job j) { return only_if(j.record().has_het_id(), j.record().component()); }},
     {same_line, "JobName", [](Job j) { return j.request().name(); }},
+    {new_line, "HetJobIdSet", [](Job j) { return unless_empty(j.het_ids()); }},
     {new_line, "UserId",
      [](Job j) { return fmt::format("{}({})", j.submission().user(), j.submission().uid()); }},
     {same_line, "GroupId",
@@ -135,10 +140,10 @@ constexpr Key<view::JobView> kJobKeys[] = {
     {new_line, "MayOverlap", overlap},
     {new_line, "Requeue", [](Job j) { return j.request().requeue(); }},
     {same_line, "Restarts", [](Job j) { return j.record().attempt(); }},
-    {same_line, "BatchFlag", "1"},
+    {same_line, "BatchFlag", [](Job j) { return j.is_batch() ? "1" : "0"; }},
     {same_line, "Reboot", "0"},
     {same_line, "ExitCode", [](Job j) { return j.exit_code(); }},
-    {detail_line, "DerivedExitCode", "0:0"},
+    {detail_line, "DerivedExitCode", [](Job j) { return j.derived_exit_code(); }},
     {new_line, "RunTime", [](Job j) { return format_long_duration(j.run_time()); }},
     {same_line, "TimeLimit", [](Job j) { return view::long_limit(j.record().time_limit_minutes()); }},
     {same_line, "TimeMin",
@@ -210,9 +215,9 @@ constexpr Key<view::JobView> kLaterJobKeys[] = {
     {new_line, "AdminComment", [](Job j) { return unless_empty(j.request().admin_comment()); }},
     {new_line, "Comment", [](Job j) { return unless_empty(j.request().comment()); }},
     {new_line, "Extra", [](Job j) { return unless_empty(j.request().extra()); }},
-    {new_line, "StdErr", [](Job j) { return j.stream_path(Stream::error); }},
-    {new_line, "StdIn", [](Job j) { return j.stream_path(Stream::input); }},
-    {new_line, "StdOut", [](Job j) { return j.stream_path(Stream::output); }},
+    {new_line, "StdErr", [](Job j) { return unless_empty(j.stream_path(Stream::error)); }},
+    {new_line, "StdIn", [](Job j) { return unless_empty(j.stream_path(Stream::input)); }},
+    {new_line, "StdOut", [](Job j) { return unless_empty(j.stream_path(Stream::output)); }},
     {new_line, "Switches", switches_wanted},
     {new_line, "SegmentSize",
      [](Job j) { return only_if(j.resources().has_segment_nodes(), j.resources().segment_nodes()); }},
@@ -225,25 +230,6 @@ constexpr Key<view::JobView> kLaterJobKeys[] = {
     {new_line, "TresPerTask", [](Job j) { return unless_empty(j.tres_per_task()); }},
     {new_line, "MailUser", mail_user},
     {same_line, "MailType", mail_events},
-};
-
-constexpr Key<view::JobView> kStepKeys[] = {
-    {new_line, "StepId", [](Job j) { return j.label() + ".batch"; }},
-    {same_line, "UserId", [](Job j) { return j.submission().uid(); }},
-    {same_line, "StartTime", [](Job j) { return timestamp(j.start_time()); }},
-    {same_line, "TimeLimit", "UNLIMITED"},
-    {new_line, "State", [](Job j) { return model::state_name(j.state()); }},
-    {same_line, "Partition", [](Job j) { return j.partition(); }},
-    {same_line, "NodeList", [](Job j) { return j.batch_host(); }},
-    {new_line, "Nodes", "1"},
-    {same_line, "CPUs", [](Job j) { return j.batch_cpus(); }},
-    {same_line, "Tasks", "1"},
-    {same_line, "Name", "batch"},
-    {same_line, "Network", "(null)"},
-    {new_line, "TRES", "(null)"},
-    {new_line, "ResvPorts", "(null)"},
-    {new_line, "CPUFreqReq", "Default"},
-    {new_line, "SrunHost:Pid", "(null):0"},
 };
 
 std::string share_text(const pb::NodeShare& share) {
@@ -271,26 +257,6 @@ void add_shares(Record& record, const pb::Allocation& allocation) {
   }
 }
 
-// All jobs, or those of one selector, which must name a job that is in the queue.
-Result<> load_selected(const Query& query, const std::optional<view::StepSelector>& selector,
-                       view::JobList& list) {
-  pb::JobQuery wanted;
-  if (query.name && !selector) return fail(Fault::invalid_job_id);
-  if (selector) *wanted.mutable_filter()->add_jobs() = selector->job;
-  wanted.set_with_invocation(true);
-  wanted.set_with_expected_start(true);
-  wanted.set_with_hidden(query.style.all || selector);
-  list.context().expand_patterns = true;
-  ALLOT_TRY(list.load(query.client, wanted));
-  if (selector && !list.any_selected()) return fail(Fault::invalid_job_id);
-  return {};
-}
-
-int report_load_failure(const Query& query, std::string_view call, const Error& error) {
-  return query.style.quiet && error.fault == Fault::invalid_job_id ? 1
-                                                                   : listing::report_failed_call(call, error);
-}
-
 }  // namespace
 
 std::string describe_job(Job job, const Style& style) {
@@ -300,33 +266,35 @@ std::string describe_job(Job job, const Style& style) {
   return record.add(kLaterJobKeys, job).text();
 }
 
-int show_jobs(const Query& query) {
-  const auto selector = view::parse_step_selector(query.name.value_or(""));
-  view::JobList list;
-  if (const auto loaded = load_selected(query, selector, list); !loaded) {
-    return report_load_failure(query, query.name && !selector ? "scontrol_print_job" : "slurm_load_jobs",
-                               loaded.error());
+Result<> load_jobs(const Query& query, pb::JobQuery wanted, view::JobList& list) {
+  if (query.name) {
+    ALLOT_ASSIGN(*wanted.mutable_filter()->add_jobs(), model::parse_selector(*query.name));
   }
+  wanted.set_with_hidden(query.style.all || query.name);
+  ALLOT_TRY(list.load(query.client, wanted));
+  if (query.name && !list.any_selected()) return fail(Fault::invalid_job_id);
+  return {};
+}
+
+int report_load_failure(const Query& query, std::string_view call, const Error& error) {
+  return query.style.quiet && error.fault == Fault::invalid_job_id ? 1
+                                                                   : listing::report_failed_call(call, error);
+}
+
+int show_jobs(const Query& query) {
+  if (query.name && !model::parse_selector(*query.name))
+    return report_load_failure(query, "scontrol_print_job", fail(Fault::invalid_job_id).value());
+  pb::JobQuery wanted;
+  wanted.set_with_invocation(true);
+  wanted.set_with_expected_start(true);
+  view::JobList list;
+  list.context().expand_patterns = true;
+  if (const auto loaded = load_jobs(query, std::move(wanted), list); !loaded)
+    return report_load_failure(query, "slurm_load_jobs", loaded.error());
   if (list.jobs().empty())
     return query.name ? report_not_found(query, "Job", *query.name) : report_none(query, "jobs");
   for (Job job : list.jobs()) print(describe_job(job, query.style));
   return 0;
-}
-
-int show_steps(const Query& query) {
-  const auto selector = view::parse_step_selector(query.name.value_or(""));
-  view::JobList list;
-  if (const auto loaded = load_selected(query, selector, list); !loaded) {
-    return report_load_failure(query, "slurm_get_job_steps", loaded.error());
-  }
-  bool any = false;
-  for (Job job : list.jobs()) {
-    if (!job.has_batch_step() || (selector && !selector->takes_batch_step())) continue;
-    print(Record(query.style).add(kStepKeys, job).text());
-    any = true;
-  }
-  if (any) return 0;
-  return query.name ? report_not_found(query, "Job step", *query.name) : report_none(query, "job steps");
 }
 
 }  // namespace allot::cli::show

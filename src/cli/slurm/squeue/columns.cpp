@@ -54,6 +54,7 @@ Cell pending_time(Job job) {
 }
 
 Cell nodes_or_reason(Job job) {
+  if (job.awaits_prolog()) return "(" + job.reason() + ")";
   switch (job.state()) {
     case pb::PENDING:
     case pb::FAILED:
@@ -79,6 +80,10 @@ Cell tasks_per_core(Job job) {
   return job.resources().has_tasks_per_core() ? Cell(job.resources().tasks_per_core()) : Cell("N/A");
 }
 
+Cell if_heterogeneous(Job job, Cell cell) {
+  return job.record().has_het_id() ? std::move(cell) : Cell("N/A");
+}
+
 Cell cluster(Job job) { return job.context().cluster; }
 Cell partition(Job job) { return job.partition(); }
 Cell user_name(Job job) { return job.submission().user(); }
@@ -99,7 +104,7 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'F', "ArrayJobID", "ARRAY_JOB_ID"}, [](Job j) { return j.array_id(); }},
     {{'K', "ArrayTaskID", "ARRAY_TASK_ID"}, task_index},
     {{0, "AssocID", "ASSOC_ID"}, "0"},
-    {{0, "BatchFlag", "BATCH_FLAG"}, "1"},
+    {{0, "BatchFlag", "BATCH_FLAG"}, [](Job j) { return j.is_batch() ? "1" : "0"; }},
     {{'B', "BatchHost", "EXEC_HOST"},
      [](Job j) { return j.placed() ? Cell::hosts(j.batch_host()) : Cell::ranked(-1, "n/a"); }},
     {{0, "BoardsPerNode", "BOARDS_PER_NODE"}, "0"},
@@ -123,7 +128,7 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{0, "DelayBoot", "DELAY_BOOT"}, "0:00"},
     {{'E', "Dependency", "DEPENDENCY"},
      [](Job j) { return or_null(model::describe_dependencies(j.record().dependencies())); }},
-    {{0, "DerivedEC", "DERIVED_EC"}, "0:0"},
+    {{0, "DerivedEC", "DERIVED_EC"}, [](Job j) { return j.derived_exit_code(); }},
     {{0, "EligibleTime", "ELIGIBLE_TIME"}, [](Job j) { return timestamp(j.eligible_time()); }},
     {{'e', "EndTime", "END_TIME", kExpectedStart}, end_time},
     {{0, "Exclusive", "EXCLUSIVE"}, [](Job j) { return j.exclusive(); }},
@@ -132,9 +137,10 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'f', "Feature", "FEATURES"}, [](Job j) { return or_null(j.resources().constraint()); }},
     {{'G', "GroupID", "GROUP"}, [](Job j) { return j.submission().gid(); }},
     {{'g', "GroupName", "GROUP"}, [](Job j) { return j.submission().group(); }},
-    {{0, "HetJobID", "HET_JOB_ID"}, "N/A"},
-    {{0, "HetJobIDSet", "HET_JOB_ID_SET"}, "N/A"},
-    {{0, "HetJobOffset", "HET_JOB_OFFSET"}, "N/A"},
+    {{0, "HetJobID", "HET_JOB_ID"}, [](Job j) { return if_heterogeneous(j, j.record().het_id()); }},
+    {{0, "HetJobIDSet", "HET_JOB_ID_SET"}, [](Job j) { return if_heterogeneous(j, j.het_ids()); }},
+    {{0, "HetJobOffset", "HET_JOB_OFFSET"},
+     [](Job j) { return if_heterogeneous(j, j.record().component()); }},
     {{'i', "JobArrayID", "JOBID"}, [](Job j) { return Cell::ranked(id_rank(j), j.label()); }},
     {{'A', "JobID", "JOBID"}, [](Job j) { return j.record().id(); }},
     {{0, "LastSchedEval", "LAST_SCHED_EVAL"}, [](Job j) { return timestamp(j.last_considered()); }},
@@ -230,30 +236,32 @@ constexpr listing::Column<view::JobView> kStepColumns[] = {
     {{0, "ContainerID", "CONTAINER_ID"}, "(null)"},
     {{0, "ContainerType", "CONTAINER_TYPE"}, "(null)"},
     {{0, "CPUFreq", "CPU_FREQ"}, "0-0:0"},
-    {{0, "cpus-per-tres", "CPUS_PER_TRES"}, "(null)"},
+    {{0, "cpus-per-tres", "CPUS_PER_TRES"}, [](Job j) { return or_null(j.cpus_per_tres()); }},
     {{0, "JobID", "JOB_ID"}, [](Job j) { return j.record().id(); }},
-    {{0, "mem-per-tres", "MEM_PER_TRES"}, "(null)"},
+    {{0, "mem-per-tres", "MEM_PER_TRES"}, [](Job j) { return or_null(j.memory_per_tres()); }},
     {{0, "Network", "NETWORK"}, "(null)"},
-    {{'N', "Nodes", "NODELIST", kWholeHeading}, [](Job j) { return Cell::hosts(j.batch_host()); }},
-    {{0, "NumCPUs", "NUM_CPUS"}, [](Job j) { return j.batch_cpus(); }},
-    {{'A', "NumTasks", "TASKS"}, "1"},
+    {{'N', "Nodes", "NODELIST", kWholeHeading}, [](Job j) { return Cell::hosts(j.step().node_list()); }},
+    {{0, "NumCPUs", "NUM_CPUS"}, [](Job j) { return j.step().cpus(); }},
+    {{'A', "NumTasks", "TASKS"}, [](Job j) { return j.step().tasks(); }},
     {{'P', "Partition", "PARTITION"}, partition},
     {{0, "ResvPort|ResvPorts", "RESERVED_PORTS"}, "(null)"},
-    {{'S', "StartTime", "START_TIME"}, start_time},
+    {{'S', "StartTime", "START_TIME"},
+     [](Job j) { return timestamp(from_ms(j.step().record().start_ms())); }},
     {{0, "StdErr", "STDERR", kInvocation}, path_of<Stream::error>},
     {{0, "StdIn", "STDIN", kInvocation}, path_of<Stream::input>},
     {{0, "StdOut", "STDOUT", kInvocation}, path_of<Stream::output>},
-    {{'i', "StepID", "STEPID"}, [](Job j) { return Cell::ranked(id_rank(j), j.label() + ".batch"); }},
-    {{'j', "StepName|Name", "NAME"}, "batch"},
-    {{0, "StepState", "STATE"}, [](Job j) { return model::state_name(j.state()); }},
-    {{'l', "TimeLimit", "TIME_LIMIT"}, "UNLIMITED"},
-    {{'M', "TimeUsed", "TIME"}, time_used},
+    {{'i', "StepID", "STEPID"}, [](Job j) { return Cell::ranked(id_rank(j), j.step_label()).natural(); }},
+    {{'j', "StepName|Name", "NAME"}, [](Job j) { return j.step().name(); }},
+    {{0, "StepState", "STATE"}, [](Job j) { return model::state_name(j.step().state()); }},
+    {{'l', "TimeLimit", "TIME_LIMIT"}, [](Job j) { return view::short_limit(j.step().time_limit()); }},
+    {{'M', "TimeUsed", "TIME"},
+     [](Job j) { return view::short_duration(j.step().run_time(j.context().now)).whole(); }},
     {{0, "tres-bind", "TRES_BIND"}, "(null)"},
     {{0, "tres-freq", "TRES_FREQ"}, "(null)"},
-    {{'b', "tres-per-node|gres", "TRES_PER_NODE"}, "(null)"},
-    {{0, "tres-per-socket", "TRES_PER_SOCKET"}, "(null)"},
-    {{0, "tres-per-step", "TRES_PER_STEP"}, "(null)"},
-    {{0, "tres-per-task", "TRES_PER_TASK"}, "(null)"},
+    {{'b', "tres-per-node|gres", "TRES_PER_NODE"}, [](Job j) { return or_null(j.tres_per_node()); }},
+    {{0, "tres-per-socket", "TRES_PER_SOCKET"}, [](Job j) { return or_null(j.tres_per_socket()); }},
+    {{0, "tres-per-step", "TRES_PER_STEP"}, [](Job j) { return or_null(j.tres_per_job()); }},
+    {{0, "tres-per-task", "TRES_PER_TASK"}, [](Job j) { return or_null(j.tres_per_task()); }},
     {{'U', "UserID", "UID"}, user_id},
     {{'u', "UserName", "USER"}, user_name},
 };

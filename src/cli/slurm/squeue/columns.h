@@ -13,7 +13,7 @@ inline constexpr unsigned kExpectedStart = 2;
 
 std::span<const listing::Column<view::JobView>> job_columns();
 
-// Of a job's batch step.
+// For the views that JobList::steps() gives.
 std::span<const listing::Column<view::JobView>> step_columns();
 
 }  // namespace allot::cli::squeue

@@ -20,7 +20,6 @@ std::pair<std::int64_t, std::int64_t> tie_order(const JobView& job) {
 
 bool passes_local_filters(const JobView& job, const Settings& settings) {
   if (settings.not_me && job.submission().uid() == getuid()) return false;
-  if (settings.steps && !job.has_batch_step()) return false;
   if (!settings.running_over && !settings.running_under) return true;
   return job.record().has_start_ms() && (!settings.running_over || job.run_time() > *settings.running_over) &&
          (!settings.running_under || job.run_time() < *settings.running_under);

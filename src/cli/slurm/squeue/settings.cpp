@@ -71,7 +71,7 @@ Failed refuse_state(std::string_view word) {
 
 Result<> select_states(const Settings& settings, Selection& selection) {
   std::string list = settings.states.value_or(settings.start ? "PD" : "PD,R,S,CG");
-  if (settings.steps) list = "R,S";
+  if (settings.steps) list = "R,S,CG";
   const std::vector<std::string_view> unused = split_list(kUnusedStates);
   bool every_state = false;
   bool stranded = false;
@@ -100,12 +100,12 @@ Result<> select_jobs(const Settings& settings, Selection& selection) {
   const std::vector<std::string_view> words =
       model::split_job_list(by_step ? *settings.steps : *settings.jobs);
   for (const std::string_view word : words) {
-    const auto selector = view::parse_step_selector(word);
-    if (by_step && (!selector || selector->step.empty())) return fail("Invalid job_step id: {}", word);
+    const auto selector = model::parse_selector(word);
+    if (by_step && (!selector || !selector->has_step())) return fail("Invalid job_step id: {}", word);
     if (!selector) return fail("Invalid job id: {}", word);
-    if (!by_step || selector->takes_batch_step()) *selection.filter.add_jobs() = selector->job;
+    *selection.filter.add_jobs() = *selector;
+    if (by_step) selection.steps.push_back(*selector);
   }
-  selection.matches_nothing |= !words.empty() && selection.filter.jobs().empty();
   return {};
 }
 

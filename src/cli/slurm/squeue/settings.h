@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "cli/slurm/listing/command.h"
 #include "client.pb.h"
@@ -45,6 +46,7 @@ std::string chosen_order(const Settings& settings);
 
 struct Selection {
   pb::JobFilter filter;
+  std::vector<pb::JobSelector> steps;   // Those that -s names.
   bool matches_nothing = false;         // Some list names nothing that can be in the queue.
   bool waits_only_if_stranded = false;  // RESV_DEL_HOLD is asked for, and PENDING is not.
 };

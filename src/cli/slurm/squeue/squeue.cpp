@@ -18,6 +18,7 @@ struct Plan {
   listing::Layout layout;
   std::vector<listing::SortTerm> order;
   pb::JobQuery query;
+  std::vector<pb::JobSelector> steps;
   bool matches_nothing = false;
   bool waits_only_if_stranded = false;
 };
@@ -75,6 +76,8 @@ Result<Plan> make_plan(Settings& settings, Client& client) {
   const unsigned traits = plan.table.traits(plan.layout.fields) | plan.table.traits(plan.order);
   plan.matches_nothing = selection.matches_nothing;
   plan.waits_only_if_stranded = selection.waits_only_if_stranded;
+  plan.steps = std::move(selection.steps);
+  plan.query.set_with_steps(settings.steps.has_value());
   plan.query.set_with_invocation((traits & kInvocation) != 0);
   plan.query.set_with_expected_start((traits & kExpectedStart) != 0);
   plan.query.set_with_hidden(settings.all || settings.partitions || !selection.filter.jobs().empty());
@@ -98,7 +101,8 @@ int report(const Settings& settings, const Plan& plan, Client& client) {
   }
   if (!settings.row_per_task) list.gather_waiting_tasks();
   std::vector<view::JobView> rows;
-  if (!plan.matches_nothing) rows = make_rows(list.jobs(), settings);
+  if (!plan.matches_nothing)
+    rows = settings.steps ? make_rows(list.steps(plan.steps), settings) : make_rows(list.jobs(), settings);
   if (plan.waits_only_if_stranded)
     std::erase_if(rows,
                   [](const view::JobView& job) { return job.state() == pb::PENDING && !job.is_stranded(); });

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "cli/slurm/view/job_view.h"
-#include "model/selector.h"
 
 namespace allot::cli::view {
 namespace {
@@ -103,15 +102,28 @@ void JobList::gather_waiting_tasks() {
   jobs_ = std::move(left);
 }
 
-std::optional<StepSelector> parse_step_selector(std::string_view text) {
-  const std::size_t dot = text.find('.');
-  auto job = model::parse_selector(text.substr(0, dot));
-  if (!job) return std::nullopt;
-  if (dot == std::string_view::npos) return StepSelector{std::move(*job), ""};
-  const std::string_view step = text.substr(dot + 1);
-  const bool named = step == "batch" || step == "extern" || step == "interactive";
-  if (!named && !parse_number<std::uint32_t>(step)) return std::nullopt;
-  return StepSelector{std::move(*job), std::string(step)};
+std::vector<JobView> JobList::steps(std::span<const pb::JobSelector> selectors) {
+  std::unordered_map<std::uint64_t, std::vector<const pb::StepRecord*>> by_job;
+  for (const pb::Reply& page : pages_) {
+    for (const pb::StepRecord& step : page.job_page().steps()) by_job[step.job_key()].push_back(&step);
+  }
+  std::vector<JobView> found;
+  for (const JobView& job : jobs_) {
+    const pb::JobRecord& record = job.record();
+    const auto is_wanted = [&](std::uint32_t step) {
+      return selectors.empty() ||
+             std::ranges::any_of(selectors, [&](const auto& each) { return names_step(each, record, step); });
+    };
+    const bool has_work = job.state() == pb::RUNNING || job.state() == pb::SUSPENDED;
+    if (has_work && has_batch_step(record, job.submission()) && is_wanted(model::kBatchStep))
+      found.push_back(job.for_step(steps_.emplace_back(Step::batch(record))));
+    const auto others = by_job.find(record.key());
+    if (others == by_job.end()) continue;
+    for (const pb::StepRecord* step : others->second) {
+      if (is_wanted(step->step())) found.push_back(job.for_step(steps_.emplace_back(record, *step)));
+    }
+  }
+  return found;
 }
 
 }  // namespace allot::cli::view

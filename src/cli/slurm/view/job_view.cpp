@@ -1,5 +1,6 @@
 #include "cli/slurm/view/job_view.h"
 
+#include "base/hostlist.h"
 #include "base/task_set.h"
 #include "base/text.h"
 
@@ -19,6 +20,16 @@ std::string spell_out_short_steps(const std::string& tasks) {
 std::string gpus_text(const std::string& amount) { return amount.empty() ? "" : "gres/gpu:" + amount; }
 std::string gpus_text(std::uint64_t amount) { return amount == 0 ? "" : gpus_text(std::to_string(amount)); }
 
+std::vector<std::string> nodes_still_held(const pb::JobRecord& job) {
+  std::vector<std::string> names;
+  for (const pb::NodeShare& share : job.allocation().shares()) names.push_back(share.node());
+  for (const std::uint32_t share : job.released_shares()) {
+    if (share < names.size()) names[share].clear();
+  }
+  std::erase(names, "");
+  return names;
+}
+
 }  // namespace
 
 JobView JobView::for_task(std::uint32_t task) const {
@@ -31,6 +42,20 @@ JobView JobView::in_partition(std::string_view partition) const {
   JobView view = *this;
   view.partition_ = partition;
   return view;
+}
+
+JobView JobView::for_step(const Step& step) const {
+  JobView view = *this;
+  view.step_ = &step;
+  return view;
+}
+
+std::string JobView::reason() const {
+  if (reasons_ != nullptr) return *reasons_;
+  if (!awaits_prolog()) return model::reason_name(record_->reason());
+  pb::Reason prolog;
+  prolog.set_code(pb::Reason::PROLOG);
+  return model::reason_name(prolog);
 }
 
 std::string_view JobView::partition() const {
@@ -56,7 +81,12 @@ std::string JobView::task_label() const {
 std::string JobView::label() const {
   if (const auto index = task()) return fmt::format("{}_{}", array_id(), *index);
   if (record_->has_array_tasks()) return fmt::format("{}_[{}]", array_id(), task_label());
-  return std::to_string(record_->id());
+  return model::job_label(*record_);
+}
+
+std::string JobView::het_ids() const {
+  if (!record_->has_het_id()) return "";
+  return fmt::format("{}-{}", record_->het_id(), record_->het_id() + record_->het_size() - 1);
 }
 
 std::optional<Time> JobView::eligible_time() const {
@@ -83,7 +113,13 @@ Time JobView::last_considered() const {
   return state() == pb::PENDING ? context_->now : start_time().value_or(context_->now);
 }
 
+std::string JobView::node_list() const {
+  if (record_->completing()) return fold_hostlist(nodes_still_held(*record_));
+  return placed() ? model::node_list(record_->allocation()) : "";
+}
+
 std::uint32_t JobView::node_count() const {
+  if (record_->completing()) return static_cast<std::uint32_t>(nodes_still_held(*record_).size());
   return placed() ? record_->allocation().shares_size() : submission_->sizing().nodes();
 }
 
@@ -154,7 +190,11 @@ const char* JobView::exclusive() const {
 }
 
 std::string JobView::exit_code() const {
-  return fmt::format("{}:{}", record_->batch_result().exit_code(), record_->batch_result().signal());
+  return status_text(record_->state(), record_->batch_result().exit_code(), record_->batch_result().signal());
+}
+
+std::string JobView::derived_exit_code() const {
+  return fmt::format("{}:{}", record_->derived_exit_code(), record_->derived_signal());
 }
 
 std::string JobView::command_line() const {
@@ -164,6 +204,7 @@ std::string JobView::command_line() const {
 }
 
 std::string JobView::stream_path(model::Stream stream) const {
+  if (!is_batch() || (step_ != nullptr && !step_->is_batch())) return "";
   const pb::Invocation& how = invocation();
   std::string pattern = stream == model::Stream::input ? how.input_pattern() : how.output_pattern();
   if (stream == model::Stream::error && !how.error_pattern().empty()) pattern = how.error_pattern();

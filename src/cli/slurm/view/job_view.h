@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <deque>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/task_set.h"
 #include "cli/client.h"
 #include "cli/slurm/view/spelling.h"
+#include "cli/slurm/view/step.h"
 #include "model/job_facts.h"
 
 namespace allot::cli::view {
@@ -37,11 +39,18 @@ class JobView {
   JobView for_task(std::uint32_t task) const;
   JobView in_partition(std::string_view partition) const;
 
+  // The same job, standing for one of its steps, which must outlive it. resources() are then the step's.
+  JobView for_step(const Step& step) const;
+  const Step& step() const { return *step_; }
+  std::string step_label() const { return label() + step_->suffix(); }
+
   const pb::JobRecord& record() const { return *record_; }
   const pb::Submission& submission() const { return *submission_; }
   const JobContext& context() const { return *context_; }
   const pb::JobRequest& request() const { return submission_->request(); }
-  const pb::Resources& resources() const { return request().resources(); }
+  const pb::Resources& resources() const {
+    return step_ != nullptr ? step_->request().resources() : request().resources();
+  }
   const pb::Invocation& invocation() const { return request().invocation(); }
 
   pb::JobState state() const { return model::shown_state(*record_); }
@@ -50,17 +59,17 @@ class JobView {
   std::string_view state_code() const { return is_stranded() ? kStrandedCode : model::state_code(state()); }
   const std::string& reservation() const;  // Those that it names, or else one that attracted it.
   bool placed() const { return !record_->allocation().shares().empty(); }
-  bool has_batch_step() const { return state() == pb::RUNNING || state() == pb::SUSPENDED; }
+  bool is_batch() const { return request().holder() == pb::JobRequest::SCRIPT; }
+  bool awaits_prolog() const { return state() == pb::RUNNING && view::awaits_prolog(*record_); }
   std::string_view partition() const;
-  std::string reason() const {
-    return reasons_ != nullptr ? *reasons_ : model::reason_name(record_->reason());
-  }
+  std::string reason() const;
 
   std::uint32_t array_id() const { return record_->has_array_id() ? record_->array_id() : record_->id(); }
   std::optional<std::uint32_t> task() const;
   TaskSet tasks() const;
   std::string task_label() const;  // 3 or 4-9%2, cut to SLURM_BITSTR_LEN; empty outside an array.
-  std::string label() const;       // 12, 12_3 or 12_[4-9%2].
+  std::string label() const;       // 12, 12_3, 12_[4-9%2] or 12+1.
+  std::string het_ids() const;     // 12-14; empty unless the job is heterogeneous.
 
   std::chrono::seconds run_time() const { return model::run_time(*record_, context_->now); }
   std::optional<Time> eligible_time() const;
@@ -81,9 +90,8 @@ class JobView {
   std::uint32_t cpus_per_task() const { return std::max(1U, resources().cpus_per_task()); }
   std::string tres() const { return placed() ? allocated_tres() : requested_tres(); }
 
-  std::string node_list() const { return placed() ? model::node_list(record_->allocation()) : ""; }
+  std::string node_list() const;  // While it is completing, those that it still holds, as is node_count().
   std::string batch_host() const { return placed() ? record_->allocation().shares(0).node() : ""; }
-  std::uint32_t batch_cpus() const { return placed() ? record_->allocation().shares(0).cpus() : 0; }
   std::string requested_tres() const;
   std::string allocated_tres() const;
   std::string allocated_licenses() const;
@@ -103,8 +111,9 @@ class JobView {
   }
   const char* exclusive() const;
   std::string exit_code() const;
+  std::string derived_exit_code() const;
   std::string command_line() const;
-  std::string stream_path(model::Stream stream) const;
+  std::string stream_path(model::Stream stream) const;  // Empty for all but a script.
 
  private:
   friend class JobList;
@@ -114,6 +123,7 @@ class JobView {
   const JobContext* context_;
   std::optional<std::uint32_t> task_;
   std::string_view partition_;
+  const Step* step_ = nullptr;
   const std::string* reasons_ = nullptr;  // Of all the tasks, in a record that gathers several.
 };
 
@@ -133,6 +143,10 @@ class JobList {
   // Puts the tasks that wait apart from their array's folded record back into it, as squeue shows them.
   void gather_waiting_tasks();
 
+  // A view for each step that is running and that one of the selectors, if there are any, names. The query
+  // must have asked for steps.
+  std::vector<JobView> steps(std::span<const pb::JobSelector> selectors);
+
   JobContext& context() { return context_; }
   const std::vector<JobView>& jobs() const { return jobs_; }
   bool any_selected() const { return any_selected_; }
@@ -146,17 +160,9 @@ class JobList {
   JobContext context_;
   std::deque<pb::Reply> pages_;
   std::deque<Gathered> gathered_;
+  std::deque<Step> steps_;
   std::vector<JobView> jobs_;
   bool any_selected_ = false;
 };
-
-// `12`, `12_3`, `12.0` or `12.batch`: some jobs and, after the dot, one of their steps.
-struct StepSelector {
-  pb::JobSelector job;
-  std::string step;
-
-  bool takes_batch_step() const { return step.empty() || step == "batch"; }
-};
-std::optional<StepSelector> parse_step_selector(std::string_view text);
 
 }  // namespace allot::cli::view

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "cli/slurm/sacct/line.h"
+
+// The fields that say what a step's tasks have used. The line must be that of a step that was measured.
+namespace allot::cli::sacct {
+
+enum class Measure { cpu, memory, read, written };
+enum class Statistic { least, mean, most, total };
+
+// One figure, or for the least and the most, where it was measured.
+enum class Aspect { amount, node, task };
+
+std::string measure_text(const Line& line, Measure measure, Statistic statistic, Aspect aspect);
+
+// TRESUsageIn* and TRESUsageOut*.
+std::string usage_in_text(const Line& line, Statistic statistic, Aspect aspect);
+std::string usage_out_text(const Line& line, Statistic statistic, Aspect aspect);
+
+}  // namespace allot::cli::sacct
