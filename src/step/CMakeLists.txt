@@ -1,3 +1,3 @@
-allot_library(allot_step allot_base allot_proto)
+allot_library(allot_step allot_base allot_model allot_proto)
 
 allot_program(allot-step QUICK_START allot_step)

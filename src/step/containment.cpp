@@ -1,15 +1,17 @@
 #include "step/containment.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <set>
 
-#include "step/process_table.h"
+#include "step/private_folders.h"
 
 namespace allot::step {
 namespace {
@@ -18,13 +20,45 @@ std::uint64_t microseconds_of(const timeval& time) {
   return static_cast<std::uint64_t>(time.tv_sec * std::micro::den + time.tv_usec);
 }
 
-void add_usage(pb::StepResult& total, const rusage& usage) {
-  constexpr std::uint64_t kBlockBytes = 512;
-  total.set_user_cpu_us(total.user_cpu_us() + microseconds_of(usage.ru_utime));
-  total.set_system_cpu_us(total.system_cpu_us() + microseconds_of(usage.ru_stime));
-  total.set_max_rss_kib(std::max(total.max_rss_kib(), static_cast<std::uint64_t>(usage.ru_maxrss)));
-  total.set_read_bytes(total.read_bytes() + static_cast<std::uint64_t>(usage.ru_inblock) * kBlockBytes);
-  total.set_written_bytes(total.written_bytes() + static_cast<std::uint64_t>(usage.ru_oublock) * kBlockBytes);
+// Only root may read the traffic of a process that has exited. But the kernel adds it to its parent's as it
+// is collected, so the difference in our own is the same figure.
+Usage collect(pid_t pid) {
+  static const Fd own_traffic(open("/proc/self/io", O_RDONLY | O_CLOEXEC));
+  std::array<char, 512> buffer;
+  const auto read_own = [&] {
+    const ssize_t size = pread(own_traffic.get(), buffer.data(), buffer.size(), 0);
+    return std::string_view(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+  };
+  const std::string_view text = read_own();
+  Usage before = parse_traffic(text);
+  before.read_bytes += text.size();
+
+  rusage used{};
+  wait4(pid, nullptr, __WALL, &used);
+  const Usage after = parse_traffic(read_own());
+  return {.user_cpu_us = microseconds_of(used.ru_utime),
+          .system_cpu_us = microseconds_of(used.ru_stime),
+          .rss_kib = static_cast<std::uint64_t>(used.ru_maxrss),
+          .read_bytes = after.read_bytes - std::min(before.read_bytes, after.read_bytes),
+          .written_bytes = after.written_bytes - std::min(before.written_bytes, after.written_bytes)};
+}
+
+// allot-step's own standard input and output are /dev/null.
+Result<> arrange_descriptors(std::vector<int> sources) {
+  if (sources.size() <= STDERR_FILENO) sources.resize(STDERR_FILENO + 1, -1);
+  const int count = static_cast<int>(sources.size());
+  if (sources[STDERR_FILENO] < 0) sources[STDERR_FILENO] = STDOUT_FILENO;
+  for (int& source : sources) {  // Out of the way of those that are about to be replaced.
+    if (source <= STDERR_FILENO || source >= count) continue;
+    source = fcntl(source, F_DUPFD, count);
+    if (source < 0) return fail_errno("cannot pass on a descriptor");
+  }
+  for (int target = count; target-- > 0;) {
+    const int source = sources[static_cast<std::size_t>(target)];
+    if (source >= 0 && dup2(source, target) < 0) return fail_errno("cannot pass on a descriptor");
+  }
+  closefrom(count);
+  return {};
 }
 
 }  // namespace
@@ -34,41 +68,92 @@ Result<> Containment::prepare() {
   return {};
 }
 
-Result<pid_t> Containment::start(const std::function<int()>& body) {
+Result<> Containment::enter(const Child& child) const {
+  if (setsid() < 0) return fail_errno("cannot start a session");
+  if (enclosure_ && child.role != Child::Role::clerk) ALLOT_TRY(enclosure_->admit(0));
+  if (child.binding != nullptr) ALLOT_TRY(apply_binding(*child.binding));
+  return enter_private_folders(order_);
+}
+
+Result<pid_t> Containment::start(const Child& child) {
   // Not vfork: the child opens the user's paths, and this process must stay awake to kill it if one hangs.
-  const pid_t child = fork();
-  if (child < 0) return fail_errno("cannot fork");
-  if (child == 0) {
-    closefrom(STDERR_FILENO + 1);
+  const pid_t pid = fork();
+  if (pid < 0) return fail_errno("cannot fork");
+  if (pid == 0) {
+    const Result<> entered = enter(child);
+    const Result<> arranged = arrange_descriptors(child.descriptors);
     sigset_t none;
     sigemptyset(&none);
-    const bool isolated = dup2(STDOUT_FILENO, STDERR_FILENO) >= 0 && (script_ != 0 || setsid() >= 0) &&
-                          sigprocmask(SIG_SETMASK, &none, nullptr) == 0;
-    _exit(isolated ? body() : EXIT_FAILURE);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+    const Result<int> status = entered.and_then([&] { return arranged; }).and_then(child.body);
+    if (status) _exit(*status);
+    if (child.report != nullptr) child.report->set_error(status.error().message);
+    tell_user(STDERR_FILENO, status.error().message);
+    _exit(EXIT_FAILURE);
   }
-  if (script_ == 0) script_ = child;
+  leaders_[pid] = {child.role, child.role >= Child::Role::helper};
   empty_ = false;
-  return child;
+  return pid;
 }
 
-// Until the script is reaped, its pid and the group of that number can be nobody else's.
-void Containment::signal_script(int signal) const {
-  if (script_ != 0 && !script_exited_) kill(script_, signal);
+void Containment::stop_sparing(pid_t helper) {
+  if (const auto leader = leaders_.find(helper); leader != leaders_.end()) leader->second.is_spared = false;
 }
 
-void Containment::signal_all(int signal) const {
-  const std::vector<Process> processes = descendants();
-  // A signal to a group reaches all of it at one instant, so no fork slips past.
-  const bool reached_group = script_ != 0 && !script_exited_ && kill(-script_, signal) == 0;
-  for (const Process& process : processes) {
-    if (!reached_group || process.group != script_) send_signal(process, signal);
+void Containment::stop_sparing_helpers() {
+  for (auto& [pid, leader] : leaders_) leader.is_spared = false;
+}
+
+bool Containment::is_spared(pid_t leader) const {
+  const auto found = leaders_.find(leader);
+  return found != leaders_.end() && found->second.is_spared;
+}
+
+std::vector<Process> Containment::processes() const {
+  std::vector<Process> found = descendants();
+  if (enclosure_) {
+    std::set<pid_t> known;
+    for (const Process& process : found) known.insert(process.pid);
+    std::vector<Process> others;
+    for (const pid_t pid : enclosure_->members()) {
+      if (const auto other = known.contains(pid) ? std::nullopt : find_process(pid)) others.push_back(*other);
+    }
+    // Asked again, in case a pid passed to a stranger before its process was looked up.
+    const std::vector<pid_t> members = others.empty() ? std::vector<pid_t>{} : enclosure_->members();
+    const std::set<pid_t> still(members.begin(), members.end());
+    std::ranges::copy_if(others, std::back_inserter(found),
+                         [&](const Process& other) { return still.contains(other.pid); });
   }
+  std::erase_if(found,
+                [&](const Process& process) { return is_spared(process.pid) || is_spared(process.session); });
+  return found;
+}
+
+// Until a child is reaped, its pid and the group of that number can be nobody else's.
+void Containment::signal_child(pid_t pid, int signal) const {
+  if (leaders_.contains(pid)) kill(pid, signal);
+}
+
+std::vector<Process> Containment::signal_all(int signal) const {
+  std::vector<Process> found = processes();
+  // A signal to a group reaches all of it at one instant, so no fork slips past.
+  std::set<pid_t> groups;
+  bool spares_any = false;
+  for (const auto& [pid, leader] : leaders_) {
+    spares_any |= leader.is_spared && leader.role == Child::Role::helper;
+    if (!leader.is_spared && kill(-pid, signal) == 0) groups.insert(pid);
+  }
+  if (enclosure_ && signal == SIGKILL && !spares_any) enclosure_->kill_members();
+  for (const Process& process : found) {
+    if (!groups.contains(process.group)) send_signal(process, signal);
+  }
+  return found;
 }
 
 bool Containment::ask_to_pause() const {
-  const std::vector<Process> processes = descendants();
-  if (std::ranges::none_of(processes, &Process::catches_tstp)) return false;
-  for (const Process& process : processes) send_signal(process, process.catches_tstp ? SIGTSTP : SIGSTOP);
+  const std::vector<Process> found = processes();
+  if (std::ranges::none_of(found, &Process::catches_tstp)) return false;
+  for (const Process& process : found) send_signal(process, process.catches_tstp ? SIGTSTP : SIGSTOP);
   return true;
 }
 
@@ -77,28 +162,33 @@ void Containment::freeze() const {
   std::set<Process::Identity> known;
   for (int round = 0; round < kMostRounds; ++round) {  // Until no process turns out to have forked in time.
     const std::size_t before = known.size();
-    for (const Process& process : descendants()) known.insert(process.identity());
-    signal_all(SIGSTOP);
+    for (const Process& process : signal_all(SIGSTOP)) known.insert(process.identity());
     if (known.size() == before) return;
   }
 }
 
-void Containment::reap(const std::function<void(pid_t)>& exited) {
+std::vector<Reaped> Containment::reap() {
+  std::vector<Reaped> all;
   while (true) {
     siginfo_t child{};
-    if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0) empty_ = errno == ECHILD;
-    if (child.si_pid == 0) return;
-    if (child.si_pid == script_ && !script_exited_) {
-      kill(-script_, SIGKILL);  // The last moment at which the group's number is surely the job's.
-      script_exited_ = true;
-      const auto status = static_cast<std::uint32_t>(child.si_status);
-      child.si_code == CLD_EXITED ? result_.set_exit_code(status) : result_.set_signal(status);
+    if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0) {
+      empty_ = errno == ECHILD && (!enclosure_ || enclosure_->members().empty());
     }
-    rusage usage{};
-    wait4(child.si_pid, nullptr, __WALL, &usage);
-    add_usage(result_, usage);
-    exited(child.si_pid);
+    if (child.si_pid == 0) break;
+    Reaped& reaped = all.emplace_back(Reaped{.pid = child.si_pid, .session = child.si_pid});
+    if (const auto leader = leaders_.extract(reaped.pid)) {
+      reaped.is_helper = leader.mapped().role >= Child::Role::helper;
+      // The last moment at which the group's number is surely the job's.
+      if (leader.mapped().role == Child::Role::script) kill(-reaped.pid, SIGKILL);
+    } else {
+      reaped.session = getsid(reaped.pid);
+    }
+    (child.si_code == CLD_EXITED ? reaped.exit_code : reaped.signal) =
+        static_cast<std::uint32_t>(child.si_status);
+    reaped.dumped_core = child.si_code == CLD_DUMPED;
+    reaped.usage = collect(reaped.pid);
   }
+  return all;
 }
 
 }  // namespace allot::step

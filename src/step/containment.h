@@ -2,55 +2,108 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <functional>
-#include <optional>
+#include <map>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 #include "step.pb.h"
+#include "step/binding.h"
+#include "step/enclosure.h"
+#include "step/process_table.h"
+#include "step/setup_report.h"
 
-// Everything that knows how a job's processes are kept together. This process is their subreaper, so they
-// are exactly its descendants, whatever sessions they start and however they are orphaned.
+// Everything that knows how a step's processes are kept together. This process is their subreaper, so they
+// are its descendants, whatever sessions they start and however they are orphaned. With an enclosure, they
+// are also whatever has been put into that.
 namespace allot::step {
+
+// A process to start. It leads a new session, has a clear signal mask and still has allot-step's rights.
+struct Child {
+  enum class Role {
+    script,  // Its process group is killed as it exits.
+    task,
+    helper,  // Signals for the step spare its session.
+    clerk,   // A helper that stays out of the enclosure, so that a step with no memory left cannot stop it.
+  };
+  Role role = Role::task;
+  std::vector<int> descriptors;  // Become 0, 1, 2, 3, ... Those of the first three that are -1 or missing are
+                                 // /dev/null.
+  const Binding* binding = nullptr;
+  SetupReport* report = nullptr;      // Is told of a failure, as the child's standard error always is.
+  std::function<Result<int>()> body;  // Gives the exit status.
+};
+
+// A process that has been collected. What it used includes the children that it collected itself.
+struct Reaped {
+  pid_t pid = 0;
+  pid_t session = 0;
+  bool is_helper = false;
+  std::uint32_t exit_code = 0;
+  std::uint32_t signal = 0;
+  bool dumped_core = false;
+  Usage usage;
+};
 
 class Containment {
  public:
-  // Once for the process, before any job.
+  // Once for the process, before any step.
   static Result<> prepare();
 
-  // Forks into the job. The child has a clear signal mask and /dev/null for its only descriptors, and exits
-  // with what `body` returns. The first child is the script, and leads a new session.
-  Result<pid_t> start(const std::function<int()>& body);
+  // The order must outlast it.
+  Containment(const pb::StepOrder& order, std::unique_ptr<Enclosure> enclosure)
+      : order_(order), enclosure_(std::move(enclosure)) {}
 
-  void signal_script(int signal) const;
-  void signal_all(int signal) const;
+  Enclosure* enclosure() const { return enclosure_.get(); }  // May be null.
+
+  // Forks into the step's enclosure and the job's private folders.
+  Result<pid_t> start(const Child& child);
+
+  // From now on a helper is treated like any other process.
+  void stop_sparing(pid_t helper);
+  void stop_sparing_helpers();
+
+  // The step's processes, without its helpers. Parents come first.
+  std::vector<Process> processes() const;
+
+  void signal_child(pid_t pid, int signal) const;     // Does nothing once that has been reaped.
+  std::vector<Process> signal_all(int signal) const;  // Returns whom it reached.
 
   // Stops every process but those that catch SIGTSTP, which get that. Returns whether any did.
   bool ask_to_pause() const;
   void freeze() const;
 
-  // Collects whatever has exited, without waiting. `exited` hears each pid.
-  void reap(const std::function<void(pid_t)>& exited);
+  // Collects whatever has exited, without waiting.
+  std::vector<Reaped> reap();
 
-  bool script_has_exited() const { return script_exited_; }
+  // As of the last reap(): no process is left, not even a helper.
   bool empty() const { return empty_; }
 
-  // The script's status, and what all the reaped processes have used.
-  const pb::StepResult& result() const { return result_; }
-
  private:
-  pid_t script_ = 0;
-  bool script_exited_ = false;
+  struct Leader {
+    Child::Role role;
+    bool is_spared;
+  };
+
+  Result<> enter(const Child& child) const;
+  bool is_spared(pid_t leader) const;
+
+  const pb::StepOrder& order_;
+  std::unique_ptr<Enclosure> enclosure_;
+  std::map<pid_t, Leader> leaders_;  // Those that were started here, until they are reaped.
   bool empty_ = true;
-  pb::StepResult result_;
 };
 
 // NAME=value for a job's environment, by which sweep() knows its processes.
 std::string job_mark(std::string_view step_name, const pb::StepRef& ref);
 
-// Kills what can be found of a job whose step has died: the script, the user's processes that carry the
-// job's mark, and those that descend from either or share a session with them. Returns how many it found.
+// Kills what can be found of a step whose allot-step has died: the script or the tasks, the user's processes
+// that carry the step's mark, and those that descend from either or share a session with them. Returns how
+// many it found.
 std::size_t sweep(const pb::Sweep& order);
 
 }  // namespace allot::step

@@ -19,6 +19,10 @@ void Environment::add_block(const std::string& block) {
   }
 }
 
+void Environment::remove(std::string_view name) {
+  std::erase_if(entries_, [&](std::string_view entry) { return name_of(entry) == name; });
+}
+
 std::optional<std::string_view> Environment::find(std::string_view name) const {
   const auto found = std::ranges::find(entries_.rbegin(), entries_.rend(), name, name_of);
   if (found == entries_.rend() || found->size() == name.size()) return std::nullopt;

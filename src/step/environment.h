@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <forward_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,9 @@ namespace allot::step {
 // NAME=value entries, of which the last with each name counts. It points into the strings that it is given.
 class Environment {
  public:
+  // Holds a text for as long as the environment lasts.
+  const std::string& keep(std::string text) { return kept_.emplace_front(std::move(text)); }
+
   void add(const std::string& entry) { entries_.emplace_back(entry); }
   void add(std::string&&) = delete;
 
@@ -21,12 +25,15 @@ class Environment {
   void add_block(const std::string& block);
   void add_block(std::string&&) = delete;
 
+  void remove(std::string_view name);
+
   std::optional<std::string_view> find(std::string_view name) const;
 
   std::vector<char*> for_exec() const;
 
  private:
   std::vector<std::string_view> entries_;
+  std::forward_list<std::string> kept_;
 };
 
 // Runs the user's login shell and returns the block of entries that it exports. The caller must already be

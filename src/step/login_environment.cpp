@@ -93,16 +93,13 @@ Result<std::string> read_dump(const Fd& pipe, std::chrono::milliseconds patience
 
 Result<std::string> login_environment(const pb::User& user, const std::string& mark,
                                       std::chrono::milliseconds patience) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
-  const Fd reader(ends[0]);
-  Fd writer(ends[1]);
+  ALLOT_ASSIGN(Pipe dump, make_pipe());
   const pid_t shell = fork();
   if (shell < 0) return fail_errno("cannot fork the login shell");
-  if (shell == 0) run_login_shell(user, mark, writer);
-  writer.reset();
+  if (shell == 0) run_login_shell(user, mark, dump.writer);
+  dump.writer.reset();
 
-  auto block = read_dump(reader, patience);
+  auto block = read_dump(dump.reader, patience);
   kill(shell, SIGKILL);
   if (!block)
     return fail("cannot get the login environment: {} {}", login_shell(user), block.error().message);

@@ -45,8 +45,9 @@ bool still_exists(const Process& process) {
 
 std::optional<Process> parse_process_status(std::string_view text) {
   // Numbered as in proc(5).
-  constexpr std::size_t kState = 3, kParent = 4, kGroup = 5, kSession = 6, kThreads = 20, kStarted = 22,
-                        kCaught = 34;
+  constexpr std::size_t kState = 3, kParent = 4, kGroup = 5, kSession = 6, kUserTime = 14, kSystemTime = 15,
+                        kChildrenUserTime = 16, kChildrenSystemTime = 17, kThreads = 20, kStarted = 22,
+                        kResidentPages = 24, kCaught = 34;
   const std::size_t name_end = text.rfind(") ");
   if (name_end == std::string_view::npos) return std::nullopt;
   const auto fields = split(text.substr(name_end + 2), ' ');
@@ -54,13 +55,32 @@ std::optional<Process> parse_process_status(std::string_view text) {
   const auto number = [&](std::size_t field) {
     return parse_number<std::uint64_t>(fields[field - kState]).value_or(0);
   };
+  const auto tick_us = static_cast<std::uint64_t>(std::micro::den / sysconf(_SC_CLK_TCK));
+  const auto page_kib = static_cast<std::uint64_t>(getpagesize()) / 1024;
   return Process{.pid = parse_number<pid_t>(text.substr(0, text.find(' '))).value_or(0),
                  .parent = static_cast<pid_t>(number(kParent)),
                  .group = static_cast<pid_t>(number(kGroup)),
                  .session = static_cast<pid_t>(number(kSession)),
                  .started = number(kStarted),
                  .dead = fields[0] == "Z" && number(kThreads) <= 1,
-                 .catches_tstp = (number(kCaught) >> (SIGTSTP - 1) & 1) != 0};
+                 .catches_tstp = (number(kCaught) >> (SIGTSTP - 1) & 1) != 0,
+                 .usage = {.user_cpu_us = (number(kUserTime) + number(kChildrenUserTime)) * tick_us,
+                           .system_cpu_us = (number(kSystemTime) + number(kChildrenSystemTime)) * tick_us,
+                           .rss_kib = number(kResidentPages) * page_kib}};
+}
+
+Usage parse_traffic(std::string_view text) {
+  const auto value = [&](std::string_view label) -> std::uint64_t {
+    const std::size_t at = text.find(label);
+    if (at == std::string_view::npos) return 0;
+    const std::string_view rest = text.substr(at + label.size());
+    return parse_number<std::uint64_t>(rest.substr(0, rest.find('\n'))).value_or(0);
+  };
+  return {.read_bytes = value("rchar: "), .written_bytes = value("wchar: ")};
+}
+
+Usage traffic_of(pid_t pid) {
+  return parse_traffic(read_file(fmt::format("/proc/{}/io", pid), limits::kMiB).value_or(""));
 }
 
 std::optional<Process> find_process(pid_t pid) {

@@ -11,6 +11,14 @@
 // Processes as /proc shows them.
 namespace allot::step {
 
+struct Usage {
+  std::uint64_t user_cpu_us = 0;
+  std::uint64_t system_cpu_us = 0;
+  std::uint64_t rss_kib = 0;
+  std::uint64_t read_bytes = 0;  // This and the next are its traffic: all that passed, cached or not.
+  std::uint64_t written_bytes = 0;
+};
+
 struct Process {
   pid_t pid = 0;
   pid_t parent = 0;
@@ -19,6 +27,7 @@ struct Process {
   std::uint64_t started = 0;  // In clock ticks since boot.
   bool dead = false;          // Every thread has exited, and it waits to be reaped.
   bool catches_tstp = false;
+  Usage usage;  // Without traffic. The times include the children that it has reaped.
 
   // Unlike a pid, this is never used again.
   using Identity = std::pair<pid_t, std::uint64_t>;
@@ -27,6 +36,10 @@ struct Process {
 
 // Reads the text of /proc/PID/stat, in which a process chooses its own name.
 std::optional<Process> parse_process_status(std::string_view text);
+
+// Reads the text of /proc/PID/io.
+Usage parse_traffic(std::string_view text);
+Usage traffic_of(pid_t pid);
 
 std::optional<Process> find_process(pid_t pid);
 std::vector<Process> all_processes();

@@ -3,9 +3,11 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "step/poller.h"
+#include "step/setup_report.h"
 #include "step/spool.h"
 
 namespace allot::step {
@@ -32,8 +34,14 @@ class Run {
 struct RunHost {
   const Spool& spool;
   const std::string& step_name;
-  std::function<void(const pb::StepOutcome&)> tell_agent;  // One without a result.
+  std::function<void(const pb::StepOutcome&)> tell_agent;    // One without a result.
+  std::function<void(std::span<const pid_t>)> record_tasks;  // In the claim, for a sweep.
+  SetupReport& report;                                       // Clear at the start of each run.
 };
+
+// These fail only for the node's own faults.
+Result<std::unique_ptr<Run>> start_batch_step(pb::StepOrder order, const RunHost& host);
+Result<std::unique_ptr<Run>> start_task_step(pb::StepOrder order, const RunHost& host);
 
 // The extern step: a job's prolog, private folders, adopted logins and epilog on one node.
 Result<std::unique_ptr<Run>> start_extern_step(pb::StepOrder order, const RunHost& host);

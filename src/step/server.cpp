@@ -1,6 +1,5 @@
 #include "step/server.h"
 
-#include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -13,9 +12,9 @@
 
 #include "base/frame.h"
 #include "base/time.h"
-#include "step/batch_step.h"
-#include "step/process_table.h"
-#include "step/spool.h"
+#include "model/step.h"
+#include "step/containment.h"
+#include "step/run.h"
 
 namespace allot::step {
 namespace {
@@ -38,6 +37,12 @@ Result<Fd> take_charge_of_signals() {
   return children;
 }
 
+Result<std::unique_ptr<Run>> start_run(pb::StepOrder order, const RunHost& host) {
+  if (order.has_tasks()) return start_task_step(std::move(order), host);
+  if (order.launch().ref().step() == model::kExternStep) return start_extern_step(std::move(order), host);
+  return start_batch_step(std::move(order), host);
+}
+
 class Server {
  public:
   Server(Spool spool, std::string name, std::string boot_id, Fd agent, Fd children, SetupReport& report)
@@ -46,11 +51,12 @@ class Server {
         boot_id_(std::move(boot_id)),
         agent_(std::move(agent)),
         children_(std::move(children)),
-        report_(report) {}
+        host_{spool_, name_, std::bind_front(&Server::pass_on, this),
+              std::bind_front(&Server::record_tasks, this), report} {}
 
   void run() {
     std::ignore = listen_for_agents();  // Ahead of need. A launch tries again, and reports the failure.
-    while (agent_ || job_ || holds_wanted_result()) wait_and_act();
+    while (agent_ || run_ || holds_wanted_result()) wait_and_act();
     spool_.remove_step(name_);
   }
 
@@ -68,25 +74,24 @@ class Server {
   }
 
   void wait_and_act() {
-    // A new agent waits its turn until all that the last one sent has been read.
-    std::array<pollfd, 2> watched{
-        {{agent_ ? agent_.get() : listener_.get(), POLLIN, 0}, {children_.get(), POLLIN, 0}}};
-    const int ready =
-        poll(watched.data(), watched.size(), poll_timeout(job_ ? job_->deadline() : kNoDeadline));
-    if (watched[1].revents != 0) {
+    Poller poller;
+    poller.on_readable(children_.get(), [this] {
       signalfd_siginfo notice;
       std::ignore = read(children_.get(), &notice, sizeof notice);
-    }
-    if (job_ && (ready == 0 || watched[1].revents != 0 || Clock::now() >= job_->deadline())) {
-      if (auto outcome = job_->advance()) finish(std::move(*outcome));
-    }
-    if (watched[0].revents != 0) agent_ ? read_orders() : accept_agent();
+    });
+    if (run_) run_->watch(poller);
+    // A new agent waits its turn until all that the last one sent has been read.
+    poller.on_readable(agent_ ? agent_.get() : listener_.get(),
+                       [this] { agent_ ? read_orders() : accept_agent(); });
+    poller.wait();
+    if (auto outcome = run_ ? run_->advance() : std::nullopt) finish(std::move(*outcome));
   }
 
   void accept_agent() {
-    if (!job_ && !held_) return;  // It has just ended, and the agent will find the result in the claim.
+    if (!run_ && !held_) return;  // It has just ended, and the agent will find the result in the claim.
     agent_.reset(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (held_) tell_agent(*held_);
+    if (standing_) tell_agent(*standing_);
   }
 
   // Half an order is no order: it goes with the connection.
@@ -109,17 +114,25 @@ class Server {
     }
   }
 
+  // An order meant for the attempt before may cross with that attempt's outcome.
+  bool runs(const pb::StepRef& ref) const { return run_ && run_name_ == claim_name(ref); }
+
   void obey(pb::StepOrder& order) {
     if (order.has_control()) {
-      // One meant for the attempt before may cross with that attempt's outcome.
-      if (job_ && claim_name(job_->ref()) == claim_name(order.control().ref()))
-        job_->control(order.control());
-    } else if (job_ || held_) {
+      if (runs(order.control().ref())) run_->control(order.control());
+    } else if (order.has_measure()) {
+      if (!runs(order.measure())) return;
+      pb::StepOutcome outcome;
+      *outcome.mutable_usage() = run_->measure();
+      tell_agent(outcome);
+    } else if (run_ || held_) {
       return;
     } else if (order.has_sweep()) {
+      const std::size_t enclosed = sweep_enclosure(order);
       pb::StepOutcome outcome;
       outcome.mutable_result()->set_lost(true);
-      outcome.set_warning(fmt::format("killed {} processes that its step left behind", sweep(order.sweep())));
+      outcome.set_warning(
+          fmt::format("killed {} processes that its step left behind", enclosed + sweep(order.sweep())));
       finish(std::move(outcome));
     } else if (const auto started = launch(order); !started) {
       pb::StepOutcome outcome;
@@ -133,7 +146,7 @@ class Server {
       return fail(Fault::incompatible_version, "allot-step has version {}, and its agent {}", kStepVersion,
                   order.version());
     }
-    pb::Launch& launch = *order.mutable_launch();
+    const pb::Launch& launch = order.launch();
     ALLOT_TRY(listen_for_agents());
     pb::Claim header;
     header.set_version(kStepVersion);
@@ -142,23 +155,50 @@ class Server {
     header.set_uid(launch.user().uid());
     ALLOT_ASSIGN(claim_, spool_.claim(launch.ref(), header, Generation{order.generation()}));
 
-    Script script{.mark = job_mark(name_, launch.ref())};
-    ALLOT_ASSIGN(script.path, spool_.write_script(name_, launch.script(), launch.user()));
-    ALLOT_ASSIGN(const pid_t pid, job_.emplace(std::move(launch), report_).start(script));
-    pb::Claim started;
-    started.set_script_pid(pid);
-    started.set_script_started_by(ticks_since_boot());
-    claim_is_whole_ = append_to_claim(claim_, started).has_value();
+    claim_is_whole_ = true;
+    run_name_ = claim_name(launch.ref());
+    agent_hears_news_ = order.has_surroundings();
+    host_.report.clear();
+    ALLOT_ASSIGN(run_, start_run(std::move(order), host_));
     return {};
   }
 
+  void add_to_claim(const pb::Claim& part) {
+    claim_is_whole_ = claim_is_whole_ && append_to_claim(claim_, part);
+  }
+
+  void record_tasks(std::span<const pid_t> pids) {
+    if (pids.empty()) return;
+    pb::Claim started;
+    started.set_script_pid(pids.front());
+    started.mutable_task_pids()->Add(pids.begin() + 1, pids.end());
+    started.set_script_started_by(ticks_since_boot());
+    add_to_claim(started);
+  }
+
+  void pass_on(const pb::StepOutcome& news) {
+    if (news.is_ready()) {
+      pb::Claim ready;
+      ready.set_is_ready(true);
+      add_to_claim(ready);
+    }
+    if (!agent_hears_news_) return;
+    if (news.is_ready() || news.has_fault()) {
+      if (!standing_) standing_.emplace();
+      if (news.is_ready()) standing_->set_is_ready(true);
+      if (news.has_fault()) standing_->set_fault(news.fault());
+    }
+    tell_agent(news);
+  }
+
   void finish(pb::StepOutcome outcome) {
-    job_.reset();
-    outcome.set_version(kStepVersion);
+    run_.reset();
+    standing_.reset();
     outcome.mutable_result()->set_ended_ms(to_ms(wall_clock()));
     pb::Claim ended;
     *ended.mutable_result() = outcome.result();
-    if (claim_ && !(claim_is_whole_ && append_to_claim(claim_, ended))) {
+    if (claim_) add_to_claim(ended);
+    if (claim_ && !claim_is_whole_) {
       outcome.set_held(true);
       held_ = outcome;
     } else {
@@ -169,7 +209,8 @@ class Server {
   }
 
   // If the agent is gone, reading from it will say so.
-  void tell_agent(const pb::StepOutcome& outcome) const {
+  void tell_agent(pb::StepOutcome outcome) const {
+    outcome.set_version(kStepVersion);
     std::string frame;
     append_frame(frame, outcome.SerializeAsString());
     if (agent_) send(agent_.get(), frame.data(), frame.size(), MSG_NOSIGNAL);
@@ -180,12 +221,15 @@ class Server {
   std::string boot_id_;
   Fd agent_;
   Fd children_;
-  SetupReport& report_;
+  RunHost host_;
   Fd listener_;
   FrameDecoder orders_;
   Fd claim_;
   bool claim_is_whole_ = true;  // Nothing after a torn part could be read.
-  std::optional<BatchStep> job_;
+  std::unique_ptr<Run> run_;
+  std::string run_name_;
+  bool agent_hears_news_ = false;            // One that sends no Surroundings takes any outcome for the end.
+  std::optional<pb::StepOutcome> standing_;  // What each new agent is told of the run.
   std::optional<pb::StepOutcome> held_;
 };
 

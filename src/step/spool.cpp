@@ -27,6 +27,7 @@ constexpr mode_t kPassableFolder = 0711;  // A job can reach its script, and lis
 constexpr std::size_t kIdentityBytes = 8;
 
 std::string socket_entry(const std::string& step_name) { return step_name + "/socket"; }
+std::string routes_entry(const std::string& step_name) { return step_name + "/routes"; }
 std::string script_entry(const std::string& step_name) { return step_name + "/slurm_script"; }
 
 Fd open_entry(const Fd& folder, const std::string& name, int flags, mode_t mode = kPrivateFile) {
@@ -44,8 +45,18 @@ Result<Fd> open_own_folder(int parent, const char* name, mode_t mode, const std:
   return folder;
 }
 
-std::string short_socket_path(const Fd& steps, const std::string& name) {
-  return fmt::format("/proc/self/fd/{}/{}", steps.get(), socket_entry(name));
+std::string short_socket_path(const Fd& steps, const std::string& entry) {
+  return fmt::format("/proc/self/fd/{}/{}", steps.get(), entry);
+}
+
+// No descriptor, and errno, on failure. Nobody can connect before the socket is closed to others.
+Fd listen_at(const Fd& steps, const std::string& entry) {
+  Fd listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const auto address = UnixAddress::of(short_socket_path(steps, entry));
+  const bool listens = listener && address && bind(listener.get(), address->get(), address->size()) == 0 &&
+                       fchmodat(steps.get(), entry.c_str(), kPrivateFile, 0) == 0 &&
+                       listen(listener.get(), SOMAXCONN) == 0;
+  return listens ? std::move(listener) : Fd();
 }
 
 class FenceLock {
@@ -228,30 +239,43 @@ Result<> Spool::remove_claim(const pb::StepRef& ref) const {
 }
 
 Result<Fd> Spool::add_step(const std::string& name) const {
-  Fd listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  ALLOT_ASSIGN(const auto address, UnixAddress::of(short_socket_path(steps_, name)));
-  // The folder is opened to others only once the socket in it is closed to them.
-  if (listener && mkdirat(steps_.get(), name.c_str(), kPrivateFolder) == 0 &&
-      bind(listener.get(), address.get(), address.size()) == 0 &&
-      fchmodat(steps_.get(), socket_entry(name).c_str(), kPrivateFile, 0) == 0 &&
-      fchmodat(steps_.get(), name.c_str(), kPassableFolder, 0) == 0 &&
-      listen(listener.get(), SOMAXCONN) == 0) {
-    return listener;
-  }
+  Fd listener;
+  if (mkdirat(steps_.get(), name.c_str(), kPrivateFolder) == 0)
+    listener = listen_at(steps_, socket_entry(name));
+  if (listener && fchmodat(steps_.get(), name.c_str(), kPassableFolder, 0) == 0) return listener;
   Failed failure = fail_at("steps/" + name);
   remove_step(name);
   return failure;
 }
 
-Result<Fd> Spool::connect_to_step(const std::string& name) const {
-  if (name.empty()) return Fd();
+Result<Fd> Spool::connect_to(const std::string& entry) const {
   Fd link(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  ALLOT_ASSIGN(const auto address, UnixAddress::of(short_socket_path(steps_, name)));
+  ALLOT_ASSIGN(const auto address, UnixAddress::of(short_socket_path(steps_, entry)));
   if (link && connect(link.get(), address.get(), address.size()) == 0) {
     return link;
   }
   if (errno == ECONNREFUSED || errno == ENOENT) return Fd();
-  return fail_at("steps/" + socket_entry(name));
+  return fail_at("steps/" + entry);
+}
+
+Result<Fd> Spool::connect_to_step(const std::string& name) const {
+  return name.empty() ? Fd() : connect_to(socket_entry(name));
+}
+
+Result<Fd> Spool::listen_for_routes(const std::string& name) const {
+  Fd listener = listen_at(steps_, routes_entry(name));
+  if (listener) return listener;
+  Failed failure = fail_at("steps/" + routes_entry(name));
+  remove_routes(name);
+  return failure;
+}
+
+Result<Fd> Spool::connect_to_routes(const std::string& name) const {
+  return name.empty() ? Fd() : connect_to(routes_entry(name));
+}
+
+void Spool::remove_routes(const std::string& name) const {
+  unlinkat(steps_.get(), routes_entry(name).c_str(), 0);
 }
 
 Result<std::vector<std::string>> Spool::steps() const { return list_folder(path_ + "/steps"); }
@@ -259,6 +283,7 @@ Result<std::vector<std::string>> Spool::steps() const { return list_folder(path_
 void Spool::remove_step(const std::string& name) const {
   if (name.empty()) return;
   remove_script(name);
+  remove_routes(name);
   unlinkat(steps_.get(), socket_entry(name).c_str(), 0);
   unlinkat(steps_.get(), name.c_str(), AT_REMOVEDIR);
 }

@@ -56,6 +56,10 @@ class Spool {
   Result<Fd> add_step(const std::string& name) const;
   // A non-blocking connection, or no descriptor if the step is certainly dead.
   Result<Fd> connect_to_step(const std::string& name) const;
+  // The same for the socket of a step that runs tasks, which is there from `is_ready` until its result.
+  Result<Fd> listen_for_routes(const std::string& name) const;
+  Result<Fd> connect_to_routes(const std::string& name) const;
+  void remove_routes(const std::string& name) const;
   Result<std::vector<std::string>> steps() const;
   void remove_step(const std::string& name) const;
 
@@ -66,6 +70,7 @@ class Spool {
 
  private:
   Failed fail_at(std::string_view entry) const;
+  Result<Fd> connect_to(const std::string& entry) const;
 
   std::string path_;
   Fd root_;

@@ -62,7 +62,9 @@ class Strays {
 
  private:
   bool belongs(const Process& process) const {
-    if (process.pid == claim_.script_pid() && process.started <= claim_.script_started_by()) return true;
+    const bool has_known_pid =
+        process.pid == claim_.script_pid() || std::ranges::count(claim_.task_pids(), process.pid) > 0;
+    if (has_known_pid && process.started <= claim_.script_started_by()) return true;
     // Anyone can copy a mark, so it must never lead to a process that the job's user could not have killed.
     if (!has_real_uid(process, claim_.uid())) return false;
     if (found_.contains(process.parent) || sessions_.contains(process.session)) return true;

@@ -1,11 +1,13 @@
 #include "step/system.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <climits>
 #include <memory>
@@ -43,6 +45,14 @@ Result<std::vector<std::string>> list_folder(const std::string& path) {
     if (name != "." && name != "..") names.emplace_back(name);
   }
 }
+
+Result<Pipe> make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
+  return Pipe{Fd(ends[0]), Fd(ends[1])};
+}
+
+void set_nonblocking(const Fd& file) { fcntl(file.get(), F_SETFL, O_NONBLOCK); }
 
 Result<std::string> random_hex(std::size_t bytes) {
   std::vector<unsigned char> random(bytes);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/file.h"
 #include "base/result.h"
 
 // Small wrappers of system calls.
@@ -23,6 +24,14 @@ Result<> make_folders(const std::string& path, mode_t mode);
 
 // The names in a folder, without `.` and `..`.
 Result<std::vector<std::string>> list_folder(const std::string& path);
+
+struct Pipe {
+  Fd reader;
+  Fd writer;
+};
+Result<Pipe> make_pipe();
+
+void set_nonblocking(const Fd& file);
 
 Result<std::string> random_hex(std::size_t bytes);
 
