@@ -53,15 +53,19 @@ class BatchStep final : public Run {
     }
   }
 
-  void watch(Poller& poller) override { keeper_.watch(poller); }
+  void watch(Poller& poller) override {
+    keeper_.watch(poller);
+    poller.wake_by(notice_deadline_);
+  }
 
   std::optional<pb::StepOutcome> advance() override {
     for (const Reaped& reaped : keeper_.advance()) {
       if (reaped.pid == script_ && !status_) end_script(reaped);
       if (reaped.pid == epilog_) epilog_ = 0;
-      if (reaped.pid == announcer_) announcer_ = 0;
+      if (reaped.pid == announcer_) notice_deadline_ = kNoDeadline;
     }
-    if (is_ending_ && announcer_ == 0) terminate();
+    if (Clock::now() >= notice_deadline_) notice_deadline_ = kNoDeadline;
+    if (is_ending_ && notice_deadline_ == kNoDeadline) terminate();
     if (!status_) return std::nullopt;
     if (epilog_ == 0) keeper_.kill();
     if (keeper_.empty() && keeper_.overrun() && !std::exchange(has_told_overrun_, true)) {
@@ -85,7 +89,9 @@ class BatchStep final : public Run {
     const Child clerk{.role = Child::Role::clerk,
                       .body = [&] { return write_notice(order_.launch(), notice); }};
     announcer_ = keeper_.processes().start(clerk).value_or(0);
-    if (announcer_ != 0) keeper_.limit_helper(announcer_, kNoticePatience);
+    if (announcer_ == 0) return;
+    keeper_.limit_helper(announcer_, kNoticePatience);
+    notice_deadline_ = Clock::now() + kNoticePatience;
   }
 
   void announce_end(const pb::Control& control) {
@@ -126,8 +132,9 @@ class BatchStep final : public Run {
   Place place_;
   pid_t script_ = 0;
   std::optional<Reaped> status_;
-  pid_t epilog_ = 0;  // This and the next: while it runs.
+  pid_t epilog_ = 0;  // While it runs.
   pid_t announcer_ = 0;
+  Clock::time_point notice_deadline_ = kNoDeadline;  // While one is being written.
   bool is_ending_ = false;
   bool skip_kill_wait_ = false;
   bool has_told_overrun_ = false;

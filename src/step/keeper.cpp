@@ -5,6 +5,7 @@
 
 #include "base/timestamp.h"
 #include "model/step.h"
+#include "step/hook.h"
 
 namespace allot::step {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 constexpr std::chrono::seconds kSuspendGrace{2};
 constexpr std::chrono::milliseconds kShortestKillPause{5};
 constexpr std::chrono::milliseconds kLongestKillPause{1000};
+constexpr std::chrono::seconds kUnkillableProgramPatience{60};
 
 }  // namespace
 
@@ -78,6 +80,24 @@ void Keeper::report_unkillable(const Process& survivor) {
   pb::StepOutcome outcome;
   outcome.set_fault(fault_);
   host_.tell_agent(outcome);
+
+  const std::string& program = order_.surroundings().policy().hooks().unkillable_program();
+  if (program.empty()) return;
+  const pb::StepRef& ref = order_.launch().ref();
+  auto errand = start_hook(
+      {.patterns = {program},
+       .variables = {fmt::format("SLURM_JOB_ID={}", order_.launch().job_id()),
+                     fmt::format("SLURM_JOBID={}", order_.launch().job_id()),
+                     fmt::format("SLURM_STEP_ID={}", ref.has_step() ? ref.step() : model::kBatchStep),
+                     "SLURMD_NODENAME=" + order_.launch().node()},
+       .timeout = kUnkillableProgramPatience});
+  if (!errand) return end_unkillable_program(Failed(errand.error()));
+  unkillable_program_ = std::move(*errand);
+}
+
+void Keeper::end_unkillable_program(const Result<>& verdict) {
+  unkillable_program_.reset();
+  if (!verdict) host_.report.set_warning("UnkillableStepProgram: " + verdict.error().message);
 }
 
 void Keeper::limit_helper(pid_t helper, Clock::duration patience) {
@@ -100,6 +120,11 @@ void Keeper::watch(Poller& poller) {
   if (const Enclosure* enclosure = processes_.enclosure()) {
     poller.on_readable(enclosure->memory_alarm(), [this] { check_memory(); });
   }
+  if (unkillable_program_) {
+    poller.on_readable(unkillable_program_->descriptor(), [this] {
+      if (const auto verdict = unkillable_program_->verdict()) end_unkillable_program(*verdict);
+    });
+  }
 }
 
 std::vector<Reaped> Keeper::advance() {
@@ -109,7 +134,8 @@ std::vector<Reaped> Keeper::advance() {
     helper_deadlines_.erase(reaped.pid);
   }
   // The alarm may come before the kill is counted, or after the victim is reaped.
-  if (std::ranges::any_of(all, [&](const Reaped& reaped) { return empty() || reaped.signal == SIGKILL; })) {
+  if (std::ranges::any_of(
+          all, [&](const Reaped& reaped) { return processes_.empty() || reaped.signal == SIGKILL; })) {
     check_memory();
   }
   if (phase_ == Phase::killing && std::ranges::any_of(all, &Reaped::is_helper)) {

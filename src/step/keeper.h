@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "step/containment.h"
+#include "step/errand.h"
 #include "step/meter.h"
 #include "step/run.h"
 
@@ -39,7 +40,8 @@ class Keeper {
   void watch(Poller& poller);
   std::vector<Reaped> advance();
 
-  bool empty() const { return processes_.empty(); }
+  // No process is left, and UnkillableStepProgram is not running.
+  bool empty() const { return processes_.empty() && !unkillable_program_; }
   const std::optional<pb::MemoryOverrun>& overrun() const { return overrun_; }
   const std::string& fault() const { return fault_; }  // The agent has been told.
 
@@ -60,6 +62,7 @@ class Keeper {
   void pass_deadline();
   void kill_round();
   void report_unkillable(const Process& survivor);
+  void end_unkillable_program(const Result<>& verdict);
   void check_memory();
   void expire_helpers();
   void sample_later();
@@ -76,6 +79,7 @@ class Keeper {
   std::map<pid_t, Clock::time_point> helper_deadlines_;
   std::optional<pb::MemoryOverrun> overrun_;
   std::string fault_;
+  std::optional<Errand> unkillable_program_;
 };
 
 // `12.0` or `12.batch`.
