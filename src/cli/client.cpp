@@ -1,18 +1,13 @@
 #include "cli/client.h"
 
-#include <poll.h>
 #include <sys/random.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
-#include <thread>
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "base/unix_address.h"
 #include "base/version.h"
 #include "cli/terminal.h"
 #include "model/request.h"
@@ -21,7 +16,6 @@
 namespace allot::cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr std::chrono::seconds kDefaultPatience = 30s;
@@ -43,11 +37,9 @@ Result<std::string> new_request_key() {
   return key;
 }
 
-bool await_socket(int socket, short event, Clock::time_point deadline) {
-  pollfd watched{socket, event, 0};
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
-  const int timeout = deadline == Clock::time_point::max() ? -1 : static_cast<int>(std::max<long>(left, 0));
-  return TEMP_FAILURE_RETRY(poll(&watched, 1, timeout)) > 0;
+bool awaits_event(const pb::Request& request) {
+  return request.has_job_wait() || request.create_step().may_wait() ||
+         request.watch().until() != pb::Watch::NOW;
 }
 
 }  // namespace
@@ -60,79 +52,115 @@ Client::Client(std::chrono::seconds patience)
 Client::Client(std::string socket_path, std::chrono::seconds patience)
     : socket_path_(std::move(socket_path)), patience_(std::min(patience, limits::kLongestRetry)) {}
 
-Result<> Client::connect() {
-  ALLOT_ASSIGN(const auto address, UnixAddress::of(socket_path_));
-  Fd socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (!socket) return fail_errno("socket");
-  if (::connect(socket.get(), address.get(), address.size()) != 0) {
-    const bool absent = errno == ENOENT;
-    Error error =
-        fail(Fault::unreachable, "no agent answers at {}", fail_errno(socket_path_).value().message).value();
-    if (absent) {  // No agent has run here, so waiting would not help.
-      error = {Fault::other, error.message + "; for a local cluster, run: allot up && eval \"$(allot env)\""};
+void Client::start(pb::Request request) {
+  if (call_) hang_up();
+  Call& call = call_.emplace(Call{});
+  request.set_version(kProtocolVersion);
+  call.changes = model::is_change(request);
+  if (call.changes) {
+    auto key = new_request_key();
+    if (!key) {
+      call.outcome = Failed(std::move(key.error()));
+      return;
     }
-    return Failed(std::move(error));
+    request.set_key(std::move(*key));
   }
-  socket_ = std::move(socket);
-  decoder_ = {};
-  return {};
+  call.request = request.SerializeAsString();
+  call.give_up = awaits_event(request) ? kNoDeadline : SteadyClock::now() + patience_;
+  begin_try();
 }
 
-Result<pb::Reply> Client::exchange(const std::string& frame, Deadline deadline) {
-  if (!socket_) ALLOT_TRY(connect());
-  Fd socket = std::move(socket_);  // Kept for the next request only if this one is answered.
-  for (std::string_view unsent = frame; !unsent.empty();) {
-    const ssize_t sent = send(socket.get(), unsent.data(), unsent.size(), MSG_NOSIGNAL);
-    if (sent >= 0) {
-      unsent.remove_prefix(static_cast<std::size_t>(sent));
-    } else if (errno != EAGAIN || !await_socket(socket.get(), POLLOUT, deadline)) {
-      return fail(Fault::unreachable, "the agent did not take the request");
+void Client::begin_try() {
+  if (!channel_) {
+    auto opened = Channel::open(socket_path_);
+    if (!opened) return end_try(std::move(opened.error()));
+    channel_ = std::move(*opened);
+  }
+  call_->is_trying = true;
+  call_->next = std::max(call_->give_up, SteadyClock::now() + kLeastReplyWait);
+  channel_->queue(call_->request);
+  channel_->flush();  // If this fails, so does the next.
+}
+
+Result<std::optional<pb::Reply>> Client::continue_try() {
+  const bool is_late = SteadyClock::now() >= call_->next;
+  if (!channel_->flush() || (is_late && channel_->has_unsent()))
+    return fail(Fault::unreachable, "the agent did not take the request");
+  if (channel_->has_unsent()) return std::nullopt;
+  if (!channel_->receive()) return fail(Fault::outcome_unknown, "the agent closed the connection");
+  ALLOT_ASSIGN(const auto bytes, channel_->next());
+  if (!bytes && is_late) return fail(Fault::outcome_unknown, "no answer came in time");
+  if (!bytes) return std::nullopt;
+  pb::Reply reply;
+  if (!reply.ParseFromArray(bytes->data(), static_cast<int>(bytes->size()))) return fail("unreadable reply");
+  return reply;
+}
+
+// Gives the call its outcome, or sets the time of another try.
+void Client::end_try(Error error) {
+  Call& call = *call_;
+  call.is_trying = false;
+  const Fault fault = error.fault;
+  call.may_have_acted |= fault == Fault::outcome_unknown && call.changes;
+  const bool passing = fault == Fault::unreachable || fault == Fault::outcome_unknown || fault == Fault::busy;
+  const bool answered = !passing && fault != Fault::other;
+  call.next = SteadyClock::now() + call.pause;
+  call.pause = std::min(call.pause * 2, 250ms);
+  if (answered || (!call.may_have_acted && (!passing || call.next >= call.give_up))) {
+    call.outcome = Failed(std::move(error));
+  } else if (call.next >= call.give_up) {
+    call.outcome =
+        fail(Fault::outcome_unknown,
+             "the outcome is unknown: the request was sent, and no answer came within {} s. Look at "
+             "the queue before you repeat it",
+             patience_.count());
+  } else {
+    call.obstacle = std::move(error.message);
+  }
+}
+
+void Client::prepare(Poller& poller) const {
+  if (!call_) return;
+  if (call_->is_trying) channel_->prepare(poller);
+  poller.wake_by(call_->outcome ? Deadline{} : call_->next);
+}
+
+std::optional<Result<pb::Reply>> Client::advance() {
+  if (!call_) return std::nullopt;
+  if (call_->is_trying) {
+    auto reply = continue_try();
+    if (!reply) {
+      channel_.reset();
+      end_try(std::move(reply.error()));
+    } else if (*reply && (*reply)->has_failure()) {
+      Error error = model::to_error((*reply)->failure());
+      // The controller's own refusal is final, even if it has no fault of its own.
+      if (error.fault == Fault::other && call_->give_up == kNoDeadline) call_->may_have_acted = false;
+      end_try(std::move(error));
+    } else if (*reply) {
+      call_->outcome = std::move(**reply);
     }
+  } else if (!call_->outcome && SteadyClock::now() >= call_->next) {
+    begin_try();
   }
-  std::array<char, 65536> chunk;
-  while (await_socket(socket.get(), POLLIN, deadline)) {
-    const ssize_t count = read(socket.get(), chunk.data(), chunk.size());
-    if (count <= 0) return fail(Fault::outcome_unknown, "the agent closed the connection");
-    decoder_.feed({chunk.data(), static_cast<std::size_t>(count)});
-    ALLOT_ASSIGN(const auto bytes, decoder_.next());
-    if (!bytes) continue;
-    pb::Reply reply;
-    if (!reply.ParseFromArray(bytes->data(), static_cast<int>(bytes->size())))
-      return fail("unreadable reply");
-    socket_ = std::move(socket);
-    if (reply.has_failure()) return Failed(model::to_error(reply.failure()));
-    return reply;
-  }
-  return fail(Fault::outcome_unknown, "no answer came in time");
+  if (!call_->outcome) return std::nullopt;
+  Result<pb::Reply> outcome = std::move(*call_->outcome);
+  call_.reset();
+  return outcome;
+}
+
+void Client::hang_up() {
+  call_.reset();
+  channel_.reset();
 }
 
 Result<pb::Reply> Client::call(pb::Request request) {
-  request.set_version(kProtocolVersion);
-  if (model::is_change(request)) {
-    ALLOT_ASSIGN(*request.mutable_key(), new_request_key());
-  }
-  std::string frame;
-  append_frame(frame, request.SerializeAsString());
-
-  const Deadline give_up = request.has_job_wait() ? Deadline::max() : Clock::now() + patience_;
-  bool may_have_acted = false;
-  for (auto pause = 5ms;; pause = std::min(pause * 2, 250ms)) {
-    auto reply = exchange(frame, std::max(give_up, Clock::now() + kLeastReplyWait));
-    if (reply) return reply;
-    const Fault fault = reply.error().fault;
-    may_have_acted |= fault == Fault::outcome_unknown && request.has_key();
-    const bool passing =
-        fault == Fault::unreachable || fault == Fault::outcome_unknown || fault == Fault::busy;
-    const bool answered = !passing && fault != Fault::other;
-    if (answered || (!passing && !may_have_acted)) return reply;
-    if (Clock::now() + pause >= give_up) {
-      if (!may_have_acted) return reply;
-      return fail(Fault::outcome_unknown,
-                  "the outcome is unknown: the request was sent, and no answer came within {} s. Look at the "
-                  "queue before you repeat it",
-                  patience_.count());
-    }
-    std::this_thread::sleep_for(pause);
+  start(std::move(request));
+  for (;;) {
+    Poller poller;
+    prepare(poller);
+    poller.wait();
+    if (auto outcome = advance()) return std::move(*outcome);
   }
 }
 

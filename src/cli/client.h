@@ -2,11 +2,12 @@
 
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <string>
 
-#include "base/file.h"
-#include "base/frame.h"
 #include "base/result.h"
+#include "cli/channel.h"
+#include "cli/poller.h"
 #include "client.pb.h"
 
 namespace allot::cli {
@@ -19,24 +20,49 @@ class Client {
   explicit Client(std::chrono::seconds patience);
   Client(std::string socket_path, std::chrono::seconds patience);
 
-  // Retries until there is an answer or patience runs out; a JobWait waits for ever. A request that changes
-  // anything takes effect at most once, and if it may have, giving up is Fault::outcome_unknown.
-  // A reply that holds a failure is returned as that error.
+  // Retries until there is an answer or patience runs out; a request that is answered when something happens,
+  // such as a JobWait, waits for ever. A request that changes anything takes effect at most once, and if it
+  // may have, giving up is Fault::outcome_unknown. A reply that holds a failure is returned as that error.
   Result<pb::Reply> call(pb::Request request);
 
   // Calls with a job, history or node query, and again for each further page.
   Result<> for_each_page(pb::Request request, const std::function<void(pb::Reply&)>& take);
 
- private:
-  using Deadline = std::chrono::steady_clock::time_point;
+  // call() in pieces, for a command that has other things to attend to. One call is in progress at a time.
+  void start(pb::Request request);
+  bool is_calling() const { return call_.has_value(); }
+  void prepare(Poller& poller) const;
+  std::optional<Result<pb::Reply>> advance();  // The outcome, once.
 
-  Result<> connect();
-  Result<pb::Reply> exchange(const std::string& frame, Deadline deadline);
+  // Closes the connection, which withdraws a request that waits.
+  void hang_up();
+
+  // Why the call in progress has had to be sent again. Empty if it has not.
+  std::string obstacle() const { return call_ ? call_->obstacle : ""; }
+
+  const std::string& socket_path() const { return socket_path_; }
+
+ private:
+  struct Call {
+    std::string request;
+    bool changes = false;
+    Deadline give_up;
+    Deadline next;  // When the try in progress has taken too long, or else when the next one is due.
+    bool is_trying = false;
+    bool may_have_acted = false;
+    std::chrono::milliseconds pause{5};
+    std::string obstacle;
+    std::optional<Result<pb::Reply>> outcome;
+  };
+
+  void begin_try();
+  Result<std::optional<pb::Reply>> continue_try();
+  void end_try(Error error);
 
   std::string socket_path_;
   std::chrono::seconds patience_;
-  Fd socket_;
-  FrameDecoder decoder_;
+  std::optional<Channel> channel_;  // Kept for the next request only if this one is answered.
+  std::optional<Call> call_;
 };
 
 // For a command that changes something: checks the value of -M or --clusters, if any, before it does.

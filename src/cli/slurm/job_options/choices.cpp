@@ -26,12 +26,6 @@ const Rivals* rivals_of(std::string_view name) {
   return found == std::end(kRivals) ? nullptr : found;
 }
 
-// Rivals decide one matter between them, and any other option decides its own.
-std::string_view matter_of(std::string_view name) {
-  const Rivals* rivals = rivals_of(name);
-  return rivals != nullptr ? rivals->names[0] : name;
-}
-
 Failed refuse_choice(const OptionSpec& spec, const Choice& choice, Error error) {
   if (choice.source == Source::directive) error.message += fmt::format(" ({})", choice.place);
   if (choice.source == Source::variable && !spec.help.empty())
@@ -54,6 +48,11 @@ Error in_slurms_words(const OptionSpec& spec, std::string_view value, Error erro
 }  // namespace
 
 std::string_view option_name(const OptionSpec& spec) { return spec.name.substr(0, spec.name.find('|')); }
+
+std::string_view matter_of(std::string_view name) {
+  const Rivals* rivals = rivals_of(name);
+  return rivals != nullptr ? rivals->names[0] : name;
+}
 
 Result<JobOptions> apply_choices(const Table& table, std::span<const Choice> choices) {
   const auto name_of = [&](const Choice& choice) { return option_name(table.specs()[choice.use.index]); };

@@ -27,4 +27,7 @@ Result<JobOptions> apply_choices(const Table& table, std::span<const Choice> cho
 // Without its dashes or its other spellings.
 std::string_view option_name(const OptionSpec& spec);
 
+// Options that exclude each other decide one matter between them, and any other option decides its own.
+std::string_view matter_of(std::string_view name);
+
 }  // namespace allot::cli::job_options

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <poll.h>
+
+#include <chrono>
+#include <vector>
+
+namespace allot::cli {
+
+using SteadyClock = std::chrono::steady_clock;
+using Deadline = SteadyClock::time_point;
+
+inline constexpr Deadline kNoDeadline = Deadline::max();
+
+// One turn of a command's loop: each part says what it awaits, and then all wait together.
+class Poller {
+ public:
+  void watch(int descriptor, short events) { watched_.push_back({descriptor, events, 0}); }
+  void wake_by(Deadline deadline);
+
+  void wait();
+
+  // Whether wait() found an event, an error or a hang-up on it.
+  bool is_ready(int descriptor) const;
+
+ private:
+  std::vector<pollfd> watched_;
+  Deadline deadline_ = kNoDeadline;
+};
+
+}  // namespace allot::cli

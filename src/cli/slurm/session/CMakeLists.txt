@@ -1,0 +1,1 @@
+allot_library(allot_cli_session allot_cli allot_mpi)
