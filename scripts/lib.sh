@@ -31,13 +31,21 @@ need_packages() {
 need_build_packages() {
   need_packages g++ cmake ninja-build ccache mold protobuf-compiler libprotobuf-dev libabsl-dev libasio-dev \
     libboost-dev libexpected-dev libfmt-dev libspdlog-dev libsqlite3-dev libssl-dev zlib1g-dev libzstd-dev \
-    nlohmann-json3-dev
+    libpmix-dev pkgconf nlohmann-json3-dev
 }
 
 need_test_packages() {
   need_build_packages
   need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev iproute2 procps socat sqlite3 tzdata
+  need_packages libopenmpi-dev openmpi-bin libmpich12
 }
+
+# unpack_mpich FOLDER: MPICH's headers and mpiexec, for the tests. Installing them would bring in libslurm.
+unpack_mpich() (
+  [[ ! -d $1/mpich ]] && command -v apt-get >/dev/null || exit 0
+  mkdir -p "$1/mpich.part" && cd "$1/mpich.part" && apt-get download -qq mpich libmpich-dev 2> >(grep -v '^W:' >&2) &&
+    dpkg -x mpich_*.deb . && dpkg -x libmpich-dev_*.deb . && rm -r ./*.deb usr/lib && mv ../mpich.part ../mpich
+)
 
 # configure FOLDER TYPE [CMAKE_OPTION...]: a build with one translation unit for each target.
 configure() {

@@ -1,0 +1,1 @@
+allot_library(allot_mpi_link allot_mpi)
