@@ -17,27 +17,55 @@ Result<std::unique_ptr<Agent>> Agent::start(net::EventLoop& loop, const AgentSet
   auto made = std::make_unique<Agent>(loop, settings.relay_limits, std::move(dial));
   Agent* const agent = made.get();
   if (settings.node) {
-    ALLOT_ASSIGN(agent->node_,
-                 Node::open(loop, *settings.node, {std::bind_front(&Agent::report_end, agent), [agent] {
-                                                     agent->link_.register_again();
-                                                   }}));
+    Node::Handlers handlers{std::bind_front(&ControllerLink::send, &agent->link_),
+                            [agent] { agent->link_.register_again(); }};
+    ALLOT_ASSIGN(agent->node_, Node::open(loop, agent->link_.clock(), *settings.node, std::move(handlers)));
   }
+  Routes* const routes =
+      &agent->routes_.emplace(loop, settings.identity, agent->link_, agent->node_.get(), settings.routes);
+  if (settings.node) ALLOT_TRY(agent->listen_for_agents(loop, settings));
   if (const std::size_t slash = settings.socket.rfind('/'); slash != std::string::npos && slash > 0) {
     ALLOT_TRY(step::make_folders(settings.socket.substr(0, slash), 0755));
   }
-  ALLOT_ASSIGN(agent->listener_,
+  // First, so that whoever gets a grant through the other socket finds this one.
+  ALLOT_ASSIGN(agent->route_listener_, net::listen_unix(loop, settings.socket + "-steps",
+                                                        std::bind_front(&Routes::admit_client, routes)));
+  ALLOT_ASSIGN(agent->command_listener_,
                net::listen_unix(loop, settings.socket, std::bind_front(&Relay::admit, &agent->relay_)));
   agent->link_.start();
   return made;
 }
 
+Result<> Agent::listen_for_agents(net::EventLoop& loop, const AgentSettings& settings) {
+  const auto listen = [&](const net::Endpoint& endpoint) {
+    return net::listen_tls(loop, endpoint, settings.identity,
+                           std::bind_front(&Routes::admit_agent, &*routes_));
+  };
+  const net::Endpoint endpoint = settings.listen.value_or(net::Endpoint{"", kUsualPeerPort});
+  auto listener = listen(endpoint);
+  if (!listener && !settings.listen) {
+    log::warning("{}; taking another port for steps, which a firewall may not let through (see --listen)",
+                 listener.error().message);
+    listener = listen({});
+  }
+  if (!listener) return fail("{}; --listen says where other agents reach this one", listener.error().message);
+  peer_listener_ = std::move(*listener);
+  if (endpoint.host != "0.0.0.0" && endpoint.host != "::") peer_host_ = endpoint.host;
+  return {};
+}
+
 pb::Register Agent::registration() const {
   pb::Register registration;
-  if (node_) *registration.add_nodes() = node_->report();
+  if (!node_) return registration;
+  pb::NodeReport& report = *registration.add_nodes() = node_->report();
+  if (!peer_host_.empty()) report.set_peer_host(peer_host_);
+  report.set_peer_port(peer_listener_->port());
   return registration;
 }
 
 void Agent::take_message(pb::ControllerMessage& message) {
+  if (message.has_welcome()) routes_->set_tree_width(message.welcome().policy().tree_width());
+  if (message.has_welcome() && node_) node_->adopt(message.welcome());
   if (message.has_relay_reply()) relay_.deliver(message.relay_reply());
   if (message.has_control() && node_) node_->control(message.control());
   if (message.has_launch()) {
@@ -54,12 +82,6 @@ Result<> Agent::launch(pb::Launch launch) {
     return fail("it has epoch {}, and the controller's is {}", launch.epoch(), raw(link_.epoch()));
   }
   return node_->launch(std::move(launch));
-}
-
-void Agent::report_end(const pb::StepEnded& ended) {
-  pb::AgentMessage message;
-  *message.mutable_step_ended() = ended;
-  link_.send(message);
 }
 
 }  // namespace allot::agent

@@ -42,6 +42,7 @@ void ControllerLink::register_again() {
   pb::AgentMessage message;
   *message.mutable_registration() = handlers_.registration();
   message.mutable_registration()->set_version(kProtocolVersion);
+  clock_.note_question();
   send(message);
 }
 
@@ -65,7 +66,7 @@ void ControllerLink::take_frame(std::string_view frame) {
   pb::ControllerMessage message;
   if (!step::parse_message(frame, message)) return go_down("the controller sent an unreadable message");
   switch (message.body_case()) {
-    case pb::ControllerMessage::kWelcome: return take_welcome(message.welcome());
+    case pb::ControllerMessage::kWelcome: return take_welcome(message);
     case pb::ControllerMessage::kResync: return register_again();
     case pb::ControllerMessage::kRefusal:
       return go_down("the controller refused this agent: " + message.refusal().message());
@@ -73,11 +74,14 @@ void ControllerLink::take_frame(std::string_view frame) {
     case pb::ControllerMessage::kControl:
     case pb::ControllerMessage::kRelayReply: return handlers_.on_message(message);
     case pb::ControllerMessage::kHeartbeat:
+      if (message.heartbeat().has_now_ms()) clock_.note_answer(from_ms(message.heartbeat().now_ms()));
+      return;
     case pb::ControllerMessage::BODY_NOT_SET: return;
   }
 }
 
-void ControllerLink::take_welcome(const pb::Welcome& welcome) {
+void ControllerLink::take_welcome(pb::ControllerMessage& message) {
+  const pb::Welcome& welcome = message.welcome();
   if (Epoch{welcome.epoch()} < epoch_) {
     return go_down(fmt::format(
         "the controller has epoch {}, and one with epoch {} has been in charge; if its state was replaced on "
@@ -85,12 +89,15 @@ void ControllerLink::take_welcome(const pb::Welcome& welcome) {
         welcome.epoch(), raw(epoch_)));
   }
   epoch_ = Epoch{welcome.epoch()};
+  controller_key_ = connection_->peer_key();
+  if (welcome.has_now_ms()) clock_.note_answer(from_ms(welcome.now_ms()));
   failed_dials_ = 0;
   down_cause_.clear();
   if (!std::exchange(welcomed_, true))
     log::info("registered with the controller, whose epoch is {}", raw(epoch_));
   heartbeat_ = std::max(Duration{welcome.heartbeat_ms()}, kShortestHeartbeat);
   timer_.start(heartbeat_, [this] { beat(); });
+  handlers_.on_message(message);
 }
 
 // Beats are counted, not seconds, so that an agent that was itself paused does not blame the link.
@@ -100,6 +107,7 @@ void ControllerLink::beat() {
   }
   pb::AgentMessage message;
   *message.mutable_heartbeat()->mutable_load() = measure_load();
+  clock_.note_question();
   send(message);
   timer_.start(heartbeat_, [this] { beat(); });
 }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "agent.pb.h"
+#include "agent/controller_clock.h"
 #include "net/connection.h"
 
 namespace allot::agent {
@@ -18,7 +19,7 @@ class ControllerLink {
 
   struct Handlers {
     std::function<pb::Register()> registration;
-    std::function<void(pb::ControllerMessage&)> on_message;  // Launches, controls and relayed replies.
+    std::function<void(pb::ControllerMessage&)> on_message;  // All but heartbeats and resyncs.
     std::function<void()> on_down;
   };
 
@@ -31,6 +32,9 @@ class ControllerLink {
 
   // The highest that any controller has announced.
   Epoch epoch() const { return epoch_; }
+  const ControllerClock& clock() const { return clock_; }
+  // Of the last controller that welcomed this agent, if any has.
+  const net::PublicKey* controller_key() const { return controller_key_.get(); }
   std::size_t queued_bytes() const { return connection_ ? connection_->queued_bytes() : 0; }
 
   // These do nothing without a connection: the next registration tells all.
@@ -41,7 +45,7 @@ class ControllerLink {
   void dial();
   void take_connection(std::unique_ptr<net::Connection> connection);
   void take_frame(std::string_view frame);
-  void take_welcome(const pb::Welcome& welcome);
+  void take_welcome(pb::ControllerMessage& message);
   void beat();
   void go_down(const std::string& cause);
 
@@ -52,6 +56,8 @@ class ControllerLink {
   std::unique_ptr<net::Connection> connection_;
   bool welcomed_ = false;
   Epoch epoch_{};
+  ControllerClock clock_;
+  std::shared_ptr<const net::PublicKey> controller_key_;
   Duration heartbeat_{};
   int unanswered_beats_ = 0;
   int failed_dials_ = 0;

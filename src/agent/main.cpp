@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "agent/agent.h"
+#include "agent/device_watch.h"
 #include "base/log.h"
 #include "base/options.h"
 #include "base/process.h"
@@ -24,7 +25,9 @@ struct Flags {
   std::string spool_dir = "/var/spool/allot/agent";
   std::string socket = "/run/allot/agent.sock";
   std::string job_socket;
+  std::string listen;
   bool relay_only = false;
+  bool describe = false;
   bool help = false;
   bool version = false;
 };
@@ -39,7 +42,11 @@ constexpr Option<Flags> kFlags[] = {
     {{"socket", 0, "PATH", "", "where commands connect (/run/allot/agent.sock)"}, set_text<&Flags::socket>},
     {{"job-socket", 0, "PATH", "", "where jobs' commands connect (as --socket)"},
      set_text<&Flags::job_socket>},
+    {{"listen", 0, "[HOST]:PORT", "", "where other agents connect, for steps; port 0 is any (:6818)"},
+     set_text<&Flags::listen>},
     {{"relay-only", 0, "", "", "run no jobs, as on a login node"}, set_flag<&Flags::relay_only>},
+    {{"describe", 'C', "", "", "print this machine's lines for slurm.conf and gres.conf"},
+     set_flag<&Flags::describe>},
     {{"help", 'h', "", "", "show this help"}, set_flag<&Flags::help>},
     {{"version", 'V', "", "", "show the version"}, set_flag<&Flags::version>},
 };
@@ -50,6 +57,21 @@ Relay::Limits relay_limits_within(std::size_t descriptors) {
   limits.all_users.clients = std::min(limits.all_users.clients, descriptors / 2);
   limits.each_user.clients = std::min(limits.each_user.clients, descriptors / 4);
   return limits;
+}
+
+// Steps' routes may take a quarter of them, and one user's half of those.
+RouteSettings route_settings_within(std::size_t descriptors) {
+  RouteSettings settings;
+  RouteLedger::Limits& limits = settings.limits;
+  limits.all_users.connections = std::min(limits.all_users.connections, descriptors / 4);
+  limits.each_user.connections = std::min(limits.each_user.connections, descriptors / 8);
+  return settings;
+}
+
+Result<net::Endpoint> parse_listen(std::string_view text) {
+  constexpr std::string_view kAnyPort = ":0";
+  if (!text.ends_with(kAnyPort)) return net::parse_endpoint(text, kUsualPeerPort);
+  return net::parse_endpoint(text.substr(0, text.size() - kAnyPort.size()), 0);
 }
 
 Result<NodeSettings> node_settings(const Flags& flags, const std::string& name) {
@@ -66,10 +88,18 @@ Result<NodeSettings> node_settings(const Flags& flags, const std::string& name) 
 
 Result<> serve(const Flags& flags) {
   if (flags.controller.empty()) return fail("--controller is required");
+  if (flags.relay_only && !flags.listen.empty())
+    return fail("an agent with --relay-only has no use for --listen");
   ALLOT_ASSIGN(const net::Endpoint controller, net::parse_endpoint(flags.controller, kDefaultPort));
   ALLOT_ASSIGN(const auto identity, net::TlsIdentity::load(flags.tls_dir));
+  const std::size_t descriptors = raise_descriptor_limit();
   AgentSettings settings{.socket = flags.socket,
-                         .relay_limits = relay_limits_within(raise_descriptor_limit())};
+                         .relay_limits = relay_limits_within(descriptors),
+                         .identity = identity,
+                         .routes = route_settings_within(descriptors)};
+  if (!flags.listen.empty()) {
+    ALLOT_ASSIGN(settings.listen, parse_listen(flags.listen));
+  }
   if (!flags.relay_only) {
     ALLOT_ASSIGN(settings.node, node_settings(flags, identity->self().name));
   }
@@ -98,6 +128,9 @@ Result<> run(Arguments arguments) {
     fmt::print("Usage: allot-agent --controller HOST[:PORT] [OPTION...]\n\n{}", table.help());
   } else if (flags.version) {
     fmt::print("allot-agent {}\n", kVersion);
+  } else if (flags.describe) {
+    ALLOT_ASSIGN(const std::string lines, describe_machine());
+    fmt::print("{}", lines);
   } else {
     return serve(flags);
   }

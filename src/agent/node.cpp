@@ -1,87 +1,87 @@
 #include "agent/node.h"
 
+#include <algorithm>
+
 #include "agent/hardware.h"
 #include "base/log.h"
+#include "model/step.h"
 
 namespace allot::agent {
 namespace {
 
-constexpr std::chrono::seconds kRecoveryPause{1};
-
-pb::StepResult lost_result() {
-  pb::StepResult result;
-  result.set_lost(true);
-  return result;
-}
+bool is_extern(const pb::StepRef& ref) { return ref.step() == model::kExternStep; }
+bool is_slot(const pb::StepRef& ref) { return ref.has_step() && !is_extern(ref); }
 
 }  // namespace
 
-Node::Node(net::EventLoop& loop, NodeSettings settings, step::Spool spool)
-    : settings_(std::move(settings)),
+Node::Node(net::EventLoop& loop, const ControllerClock& clock, NodeSettings settings, step::Spool spool)
+    : loop_(loop),
+      clock_(clock),
+      settings_(std::move(settings)),
+      handlers_{[](const pb::AgentMessage& /*message*/) {}, [] {}},
       spool_(std::move(spool)),
       pool_(loop, spool_, settings_.step_program,
             {std::bind_front(&Node::take_outcome, this), std::bind_front(&Node::take_disconnect, this)}),
+      upkeep_(loop, clock, spool_.path(),
+              {settings_.name, settings_.job_socket, [this] { return has_jobs(); }},
+              [this](const pb::NodeFaults& faults) {
+                pb::AgentMessage message;
+                *message.mutable_faults() = faults;
+                handlers_.tell_controller(message);
+              }),
       retry_timer_(loop) {}
 
-Result<std::unique_ptr<Node>> Node::open(net::EventLoop& loop, NodeSettings settings, Handlers handlers) {
+Result<std::unique_ptr<Node>> Node::open(net::EventLoop& loop, const ControllerClock& clock,
+                                         NodeSettings settings, Handlers handlers) {
   ALLOT_ASSIGN(step::Spool spool, step::Spool::open(settings.spool_dir));
-  auto node = std::make_unique<Node>(loop, std::move(settings), std::move(spool));
+  auto node = std::make_unique<Node>(loop, clock, std::move(settings), std::move(spool));
   ALLOT_TRY(node->resume_from_spool());
   node->handlers_ = std::move(handlers);
   return node;
-}
-
-Result<> Node::resume_from_spool() {
-  ALLOT_ASSIGN(generation_, spool_.take_over());
-  ALLOT_ASSIGN(kernel_boot_id_, step::kernel_boot_id());
-  ALLOT_ASSIGN(const std::string identity, spool_.identity());
-  boot_id_ = fmt::format("{}/{}", kernel_boot_id_, identity);
-
-  ALLOT_ASSIGN(const auto earlier_steps, spool_.steps());
-  ALLOT_ASSIGN(const auto claims, spool_.claims());
-  for (const pb::StepRef& ref : claims) {
-    Attempt& attempt = attempts_[step::claim_name(ref)];
-    *attempt.report.mutable_ref() = ref;
-    ALLOT_TRY(recover(attempt));
-  }
-  for (const std::string& step : earlier_steps) {
-    if (!by_step_.contains(step)) spool_.remove_step(step);
-  }
-  if (!claims.empty()) log::info("found {} attempts in {}", claims.size(), spool_.path());
-  pool_.keep_one_ready();
-  return {};
 }
 
 pb::NodeReport Node::report() const {
   pb::NodeReport report;
   report.set_name(settings_.name);
   report.set_boot_id(boot_id_);
+  report.set_generation(raw(generation_));
   *report.mutable_hardware() = measure_hardware(started_);
   *report.mutable_load() = measure_load();
-  for (const auto& [name, attempt] : attempts_) *report.add_steps() = attempt.report;
+  if (upkeep_.faults()) *report.mutable_faults() = *upkeep_.faults();
+  for (const auto& [name, attempt] : attempts_) *report.add_steps() = report_on(attempt);
   return report;
+}
+
+void Node::adopt(const pb::Welcome& welcome) {
+  const bool is_first = !upkeep_.surroundings();
+  upkeep_.adopt(welcome);
+  if (!is_first) return;
+  recover_unattended();
+  pool_.keep_ready();  // Not before, for the agent may just have moved to another cgroup.
 }
 
 Result<> Node::launch(pb::Launch launch) {
   if (launch.node() != settings_.name) return fail("it is for node {}", launch.node());
   if (launch.boot_id() != boot_id_)
     return fail("it is for boot {}, and this is {}", launch.boot_id(), boot_id_);
-  const auto [entry, is_new] = attempts_.try_emplace(step::claim_name(launch.ref()));
-  if (!is_new) return {};
-  Attempt& attempt = entry->second;
-  *attempt.report.mutable_ref() = launch.ref();
-
-  const auto step = pool_.acquire();
-  if (!step) {
-    end(attempt, step::node_fault(step.error().message));
-    return {};
-  }
-  assign(attempt, *step);
-  launch.add_variables("ALLOT_SOCKET=" + settings_.job_socket);
   pb::StepOrder order;
   *order.mutable_launch() = std::move(launch);
-  send(attempt, std::move(order));
+  start(std::move(order));
   return {};
+}
+
+void Node::start(pb::StepOrder order) {
+  const pb::StepRef& ref = order.launch().ref();
+  if (knows(ref)) return;
+  Attempt& attempt = attempts_[step::claim_name(ref)];
+  *attempt.report.mutable_ref() = ref;
+
+  const auto step = upkeep_.check_confinement().and_then([this] { return pool_.acquire(); });
+  if (!step) return end(attempt, step::node_fault(step.error().message));
+  assign(attempt, *step);
+  order.mutable_launch()->add_variables("ALLOT_SOCKET=" + settings_.job_socket);
+  *order.mutable_surroundings() = *upkeep_.surroundings();
+  send(attempt, std::move(order));
 }
 
 void Node::control(const pb::Control& control) {
@@ -91,7 +91,10 @@ void Node::control(const pb::Control& control) {
     if (control.verb() != pb::Control::TERMINATE) return;
     Attempt& unknown = attempts_[name];  // Remembered, so that a late launch cannot start it after all.
     *unknown.report.mutable_ref() = control.ref();
-    return end(unknown, lost_result());
+    if (!control.ref().has_step()) return end_as_lost(unknown);
+    pb::StepResult never_started;  // Its client may never have come, which is no fault of this node's.
+    never_started.set_interrupted(true);
+    return end(unknown, std::move(never_started));
   }
   const Attempt& attempt = entry->second;
   if (attempt.report.has_result()) {
@@ -103,6 +106,43 @@ void Node::control(const pb::Control& control) {
   send(attempt, std::move(order));
 }
 
+bool Node::knows(const pb::StepRef& ref) const {
+  const std::string name = step::claim_name(ref);
+  return attempts_.contains(name) || retired_.find(name) != nullptr;
+}
+
+const pb::StepResult* Node::result_of(const pb::StepRef& ref) const {
+  const std::string name = step::claim_name(ref);
+  const auto entry = attempts_.find(name);
+  if (entry == attempts_.end()) return retired_.find(name);
+  return entry->second.report.has_result() ? &entry->second.report.result() : nullptr;
+}
+
+std::shared_ptr<Node::Watcher> Node::watch(const pb::StepRef& ref, Watcher watcher) {
+  auto held = std::make_shared<Watcher>(std::move(watcher));
+  if (const auto entry = attempts_.find(step::claim_name(ref)); entry != attempts_.end()) {
+    std::erase_if(entry->second.watchers, [](const auto& earlier) { return earlier.expired(); });
+    entry->second.watchers.push_back(held);
+  }
+  return held;
+}
+
+void Node::measure(const pb::StepRef& ref) {
+  const auto entry = attempts_.find(step::claim_name(ref));
+  if (entry == attempts_.end() || entry->second.report.has_result() || entry->second.being_swept) return;
+  pb::StepOrder order;
+  *order.mutable_measure() = ref;
+  send(entry->second, std::move(order));
+}
+
+Result<std::unique_ptr<net::Connection>> Node::connect_to_tasks(const pb::StepRef& ref) const {
+  if (!is_slot(ref)) return fail("only steps of tasks take routes");
+  const auto entry = attempts_.find(step::claim_name(ref));
+  if (entry == attempts_.end() || !entry->second.is_ready) return nullptr;
+  ALLOT_ASSIGN(Fd socket, spool_.connect_to_routes(entry->second.step));
+  return socket ? net::adopt_socket(loop_, std::move(socket)) : nullptr;
+}
+
 void Node::assign(Attempt& attempt, const std::string& step) {
   attempt.step = step;
   by_step_[step] = &attempt;
@@ -112,6 +152,7 @@ Node::Attempt* Node::unassign(const std::string& step) {
   const auto entry = by_step_.extract(step);
   if (!entry) return nullptr;
   entry.mapped()->step.clear();
+  entry.mapped()->is_ready = false;
   return entry.mapped();
 }
 
@@ -128,10 +169,18 @@ void Node::end(Attempt& attempt, pb::StepResult result) {
   }
   if (!result.has_ended_ms()) result.set_ended_ms(to_ms(wall_clock()));
   *attempt.report.mutable_result() = std::move(result);
-  pb::StepEnded ended;
-  ended.set_node(settings_.name);
-  *ended.mutable_report() = attempt.report;
-  if (handlers_.on_ended) handlers_.on_ended(ended);
+  pb::AgentMessage message;
+  message.mutable_step_ended()->set_node(settings_.name);
+  *message.mutable_step_ended()->mutable_report() = report_on(attempt);
+  handlers_.tell_controller(message);
+  upkeep_.clear_step_fault(step::claim_name(attempt.report.ref()));
+  tell_watchers(attempt, {});
+}
+
+void Node::end_as_lost(Attempt& attempt) {
+  pb::StepResult result;
+  result.set_lost(true);
+  end(attempt, std::move(result));
 }
 
 void Node::forget(const Attempt& attempt) {
@@ -140,14 +189,19 @@ void Node::forget(const Attempt& attempt) {
   }
   pool_.dismiss(attempt.step);
   by_step_.erase(attempt.step);
-  attempts_.erase(step::claim_name(attempt.report.ref()));
+  const std::string name = step::claim_name(attempt.report.ref());
+  if (is_slot(attempt.report.ref())) retired_.add(name, attempt.report.result(), clock_.now());
+  attempts_.erase(name);
 }
 
 void Node::take_outcome(const std::string& step, const pb::StepOutcome& outcome) {
-  Attempt* const attempt = unassign(step);
-  if (attempt == nullptr) return;
+  const auto entry = by_step_.find(step);
+  if (entry == by_step_.end()) return;
+  Attempt* const attempt = entry->second;
   const auto name = [&] { return step::claim_name(attempt->report.ref()); };
   if (outcome.has_warning()) log::warning("attempt {}: {}", name(), outcome.warning());
+  if (!outcome.has_result()) return take_news(*attempt, outcome);
+  unassign(step);
   if (outcome.held()) {
     log::warning("attempt {}: {} would not take its result, so its step holds it", name(), spool_.path());
     assign(*attempt, step);
@@ -159,69 +213,38 @@ void Node::take_outcome(const std::string& step, const pb::StepOutcome& outcome)
   end(*attempt, outcome.result());
 }
 
-void Node::take_disconnect(const std::string& step) {
-  Attempt* const attempt = unassign(step);
-  if (attempt == nullptr) return;
-  if (!attempt->report.has_result()) {
-    attempt->being_swept ? end(*attempt, lost_result()) : recover_or_retry(*attempt);
-  }
-  if (attempt->report.has_result()) spool_.remove_step(step);
+void Node::take_news(Attempt& attempt, const pb::StepOutcome& news) {
+  if (news.has_fault()) upkeep_.set_step_fault(step::claim_name(attempt.report.ref()), news.fault());
+  if (news.is_ready()) become_ready(attempt);
+  tell_watchers(attempt, news);
 }
 
-// Learns from the spool what has become of an attempt whose step is not connected.
-Result<> Node::recover(Attempt& attempt) {
-  const pb::StepRef& ref = attempt.report.ref();
-  ALLOT_ASSIGN(auto claim, spool_.read_claim(ref));
-  if (claim && !claim->has_result()) {
-    ALLOT_ASSIGN(Fd socket, spool_.connect_to_step(claim->step_name()));
-    if (socket) {
-      pool_.attach(claim->step_name(), std::move(socket));
-      assign(attempt, claim->step_name());
-      return {};
-    }
-    ALLOT_ASSIGN(claim, spool_.read_claim(ref));  // The step may have finished between the two looks.
-  }
-  if (!claim) {
-    end(attempt, step::node_fault("allot-step died before it could start the job"));
-  } else if (claim->has_result()) {
-    end(attempt, claim->result());
-  } else {
-    sweep(attempt, *claim);
-  }
-  return {};
+void Node::become_ready(Attempt& attempt) {
+  attempt.is_ready = true;
+  if (!is_extern(attempt.report.ref()) || attempt.report.is_ready()) return;
+  attempt.report.set_is_ready(true);
+  pb::AgentMessage message;
+  message.mutable_step_ready()->set_node(settings_.name);
+  *message.mutable_step_ready()->mutable_report() = attempt.report;
+  handlers_.tell_controller(message);
 }
 
-// A passing fault, such as having no descriptor to spare, must not be taken for the step's death.
-void Node::recover_or_retry(Attempt& attempt) {
-  const Result<> recovered = recover(attempt);
-  if (recovered) return;
-  log::error("cannot tell yet what became of attempt {}: {}", step::claim_name(attempt.report.ref()),
-             recovered.error().message);
-  retry_timer_.start(kRecoveryPause, [this] {
-    for (auto& [name, waiting] : attempts_) {
-      if (waiting.step.empty() && !waiting.report.has_result()) recover_or_retry(waiting);
-    }
-    handlers_.on_controls_missed();
-  });
+void Node::tell_watchers(const Attempt& attempt, const pb::StepOutcome& news) {
+  for (const auto& weak : attempt.watchers) {
+    if (const auto watcher = weak.lock()) (*watcher)(news);
+  }
 }
 
-// Another step does the killing, because reading /proc can hang on a stuck process.
-void Node::sweep(Attempt& attempt, const pb::Claim& claim) {
-  log::error("attempt {} is lost: its step is gone and left no result",
-             step::claim_name(attempt.report.ref()));
-  spool_.remove_step(claim.step_name());
-  if (claim.kernel_boot_id() != kernel_boot_id_) return end(attempt, lost_result());
-  const auto step = pool_.acquire();
-  if (!step) {
-    log::error("cannot kill what is left of it: {}", step.error().message);
-    return end(attempt, lost_result());
-  }
-  assign(attempt, *step);
-  attempt.being_swept = true;
-  pb::StepOrder order;
-  *order.mutable_sweep()->mutable_ref() = attempt.report.ref();
-  *order.mutable_sweep()->mutable_claim() = claim;
-  send(attempt, std::move(order));
+// With its time by the controller's clock.
+pb::StepReport Node::report_on(const Attempt& attempt) const {
+  pb::StepReport report = attempt.report;
+  if (report.has_result())
+    report.mutable_result()->set_ended_ms(report.result().ended_ms() - clock_.skew().count());
+  return report;
+}
+
+bool Node::has_jobs() const {
+  return std::ranges::any_of(attempts_, [](const auto& entry) { return !entry.second.report.has_result(); });
 }
 
 }  // namespace allot::agent

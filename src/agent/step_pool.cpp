@@ -12,6 +12,7 @@ namespace allot::agent {
 namespace {
 
 constexpr std::size_t kStepNameBytes = 8;
+constexpr std::size_t kReadySteps = 2;  // For a job and its first srun.
 constexpr std::chrono::seconds kTidyDelay{2};
 
 }  // namespace
@@ -48,13 +49,14 @@ void StepPool::release(const std::string& name) {
 
 void StepPool::dismiss(const std::string& name) { links_.erase(name); }
 
-void StepPool::keep_one_ready() {
+void StepPool::keep_ready() {
   tidy_due_ = false;
-  for (; idle_.size() > 1; idle_.pop_back()) dismiss(idle_.back());
-  if (!idle_.empty()) return;
-  auto name = spawn();
-  if (!name) return log::error("{}", name.error().message);
-  idle_.push_back(std::move(*name));
+  for (; idle_.size() > kReadySteps; idle_.pop_back()) dismiss(idle_.back());
+  while (idle_.size() < kReadySteps) {
+    auto name = spawn();
+    if (!name) return log::error("{}", name.error().message);
+    idle_.push_back(std::move(*name));
+  }
 }
 
 Result<std::string> StepPool::spawn() {
@@ -76,7 +78,7 @@ void StepPool::connect(const std::string& name, Fd socket, bool reusable) {
       .on_frame =
           [this, name](std::string_view frame) {
             pb::StepOutcome outcome;
-            if (!step::parse_message(frame, outcome) || !outcome.has_result()) return disconnect(name);
+            if (!step::parse_message(frame, outcome)) return disconnect(name);
             handlers_.on_outcome(name, outcome);
           },
       .on_close = [this, name](const Error& /*cause*/) { disconnect(name); },
@@ -90,7 +92,7 @@ void StepPool::disconnect(const std::string& name) {
 }
 
 void StepPool::tidy_later() {
-  if (!std::exchange(tidy_due_, true)) tidy_timer_.start(kTidyDelay, [this] { keep_one_ready(); });
+  if (!std::exchange(tidy_due_, true)) tidy_timer_.start(kTidyDelay, [this] { keep_ready(); });
 }
 
 }  // namespace allot::agent

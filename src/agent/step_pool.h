@@ -12,7 +12,7 @@
 namespace allot::agent {
 
 // The allot-step processes that this agent talks to, by name. Starting one costs more than a short job does,
-// so one whose job has ended is used again, and one is kept ready.
+// so one whose job has ended is used again, and a few are kept ready.
 class StepPool {
  public:
   struct Handlers {
@@ -34,8 +34,8 @@ class StepPool {
   void release(const std::string& name);  // It is idle again.
   void dismiss(const std::string& name);  // It exits once it has nothing to look after.
 
-  // Leaves exactly one step idle.
-  void keep_one_ready();
+  // Starts or dismisses steps, until the usual number is idle.
+  void keep_ready();
 
  private:
   struct Link {

@@ -25,5 +25,7 @@ inline constexpr std::chrono::seconds kLongestRetry{300};
 inline constexpr std::chrono::seconds kReceiptLifetime{900};
 
 inline constexpr std::chrono::seconds kGrantLifetime{120};
+inline constexpr std::chrono::seconds kClockSkew{
+    60};  // A node that is further from the controller gets no work.
 
 }  // namespace allot::limits

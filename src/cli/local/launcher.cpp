@@ -76,8 +76,9 @@ Result<bool> Launcher::keep_serving() {
 }
 
 Result<> Launcher::keep_agent(const std::string& node) {
-  return keep_as_agent(agent(node), {node, CertificateRole::compute},
-                       {"--socket", socket_of(node), "--job-socket", folder_.socket()});
+  return keep_as_agent(
+      agent(node), {node, CertificateRole::compute},
+      {"--socket", socket_of(node), "--job-socket", folder_.socket(), "--listen", "127.0.0.1:0"});
 }
 
 bool Launcher::agent_answers(const std::string& node) const { return controller_answers_at(socket_of(node)); }

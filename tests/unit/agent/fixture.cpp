@@ -16,8 +16,11 @@ namespace allot::agent {
 using namespace std::chrono_literals;
 
 AgentTest::AgentTest()
-    : settings{.socket = scratch.path("run/agent.sock"),
-               .node = NodeSettings{"n1", scratch.path("spool"), STEP_PROGRAM, "/for/jobs.sock"}} {
+    : authority(cert::Authority::create(scratch.path("tls"), std::chrono::days{1}).value()),
+      settings{.socket = scratch.path("run/agent.sock"),
+               .node = NodeSettings{"n1", scratch.path("spool"), STEP_PROGRAM, "/for/jobs.sock"},
+               .identity = certify({"n1"}),
+               .listen = net::Endpoint{"127.0.0.1", 0}} {
   std::signal(SIGCHLD, SIG_IGN);
   log::set_level(log::Level::error);
 }
@@ -87,12 +90,16 @@ void AgentTest::take_message(std::string_view frame) {
     for (const pb::StepReport& report : registered.steps()) note(report);
     answer.mutable_welcome()->set_epoch(epoch);
     answer.mutable_welcome()->set_heartbeat_ms(heartbeat_ms);
+    answer.mutable_welcome()->set_now_ms(to_ms(wall_clock() + controller_lead));
+    *answer.mutable_welcome()->mutable_policy() = policy;
     send(answer);
   } else if (message.has_heartbeat() && answering_heartbeats) {
-    answer.mutable_heartbeat();
+    answer.mutable_heartbeat()->set_now_ms(to_ms(wall_clock() + controller_lead));
     send(answer);
   }
   if (message.has_step_ended()) note(message.step_ended().report());
+  if (message.has_faults()) faults = message.faults();
+  if (message.has_step_ready()) readied.push_back(message.step_ready().report());
   if (message.has_relay()) relayed.push_back(message.relay());
   if (message.has_abandon_stream()) abandoned.push_back(message.abandon_stream());
 }
@@ -128,6 +135,10 @@ pb::StepResult AgentTest::await_result(std::uint32_t id) {
 pb::StepResult AgentTest::run(const pb::Launch& launch) {
   this->launch(launch);
   return await_result(launch.job_id());
+}
+
+std::shared_ptr<net::TlsIdentity> AgentTest::certify(const model::Peer& holder) const {
+  return net::TlsIdentity::load(authority.issue(holder, std::chrono::days{1}).value()).value();
 }
 
 void AgentTest::touch(const std::string& name) const {

@@ -8,6 +8,7 @@
 #include <gmock/gmock.h>
 
 #include "agent/agent.h"
+#include "cert/authority.h"
 #include "unit/step/scratch.h"
 
 namespace allot::agent {
@@ -33,11 +34,13 @@ class AgentTest : public testing::Test {
   pb::StepResult await_result(std::uint32_t id);
   pb::StepResult run(const pb::Launch& launch);
 
+  std::shared_ptr<net::TlsIdentity> certify(const model::Peer& holder) const;
   void touch(const std::string& name) const;
   pid_t await_pid(const std::string& name);  // That a job writes to a file.
   static char state_of(pid_t pid);           // As ps shows it, or 0 once the process is dead.
 
   step::Scratch scratch;
+  cert::Authority authority;
   net::EventLoop loop;
   AgentSettings settings;
   std::unique_ptr<Agent> agent;
@@ -46,10 +49,14 @@ class AgentTest : public testing::Test {
   bool answering_heartbeats = true;
   std::uint64_t epoch = 5;
   std::uint32_t heartbeat_ms = 600'000;
+  pb::NodePolicy policy;
+  Duration controller_lead{};  // How far its clock is ahead.
   std::unique_ptr<net::Connection> link;
   int registrations = 0;
   pb::NodeReport registered;
   std::map<std::uint64_t, pb::StepResult> results;
+  std::optional<pb::NodeFaults> faults;
+  std::vector<pb::StepReport> readied;
   std::vector<pb::Relay> relayed;
   std::vector<std::uint64_t> abandoned;
 

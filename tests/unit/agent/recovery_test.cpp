@@ -26,8 +26,10 @@ TEST_F(RecoveryTest, RegistersWhatItMeasures) {
   EXPECT_GT(registered.hardware().cpus(), 0);
   EXPECT_GT(registered.hardware().memory_mib(), 0);
   const std::string boot_id = registered.boot_id();
+  const std::uint64_t generation = registered.generation();
   restart_agent();
   EXPECT_EQ(registered.boot_id(), boot_id);
+  EXPECT_GT(registered.generation(), generation);
 }
 
 TEST_F(RecoveryTest, RunsARepeatedLaunchOnce) {
@@ -71,6 +73,15 @@ TEST_F(RecoveryTest, AnUnknownAttemptThatIsTerminatedIsLostAndNeverStarts) {
   launch(job(1, "touch ran"));
   run(job(2, "true"));
   EXPECT_FALSE(scratch.has("ran"));
+}
+
+TEST_F(RecoveryTest, AnUnknownSlotThatIsTerminatedIsNotTheNodesFault) {
+  pb::Control details;
+  details.mutable_ref()->set_step(0);
+  control(1, pb::Control::TERMINATE, details);
+  const pb::StepResult result = await_result(1);
+  EXPECT_TRUE(result.interrupted());
+  EXPECT_FALSE(result.lost());
 }
 
 TEST_F(RecoveryTest, AStepThatCannotStartIsTheNodesFault) {
