@@ -14,6 +14,7 @@ find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED) # The library is loaded at run time.
 
 add_library(allot_fmt INTERFACE)
 if(CMAKE_BUILD_TYPE STREQUAL Release)

@@ -1,1 +1,1 @@
-install(FILES allot-agent.service allot-controller.service DESTINATION lib/systemd/system)
+install(FILES allot-agent.service allot-controller.service allot-jobs.service DESTINATION lib/systemd/system)

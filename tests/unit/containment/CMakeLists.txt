@@ -1,0 +1,1 @@
+allot_test(containment_test allot_step)
