@@ -1,0 +1,1 @@
+allot_test(mpi_test allot_pmi allot_model)
