@@ -18,6 +18,8 @@ inline constexpr std::size_t kHostListNames = 1'000'000;
 inline constexpr std::size_t kHostNameBytes = 255;
 inline constexpr std::uint32_t kArraySize = 4'000'001;  // The most that MaxArraySize may be.
 inline constexpr std::size_t kDependencyTerms = 20'000;
+inline constexpr std::size_t kWaitingSteps = 10'000;  // In one job.
+inline constexpr std::size_t kComponents = 128;       // Of a heterogeneous job.
 inline constexpr std::size_t kIncludeDepth = 16;
 
 // A command stops retrying long before the controller forgets what it answered.

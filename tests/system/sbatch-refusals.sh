@@ -20,7 +20,7 @@ slip 'either side of =' '--time = 1:00'
 slip 'needs quotes' '-J my job'
 slip 'DOS line breaks' '-J name\r'
 slip 'NULL character' '-J \0'
-slip 'heterogeneous jobs are not supported' hetjob
+slip 'on the line after hetjob' 'hetjob -n2'
 refused 'byte order mark' sbatch <<<$'\xef\xbb\xbf#!/bin/sh'
 refused 'line 2: #PBS and #BSUB' sbatch <<<$'#!/bin/sh\n#PBS -l nodes=2'
 

@@ -31,8 +31,8 @@ Result<JobOptions> gather(std::string_view body, const std::vector<std::string>&
   ALLOT_ASSIGN(Directives directives, directives_of(body));
   ALLOT_ASSIGN(const auto parsed,
                parse_arguments(option_table().specs(), command_line, Operands::end_options));
-  for (const OptionUse& use : parsed.options) directives.choices.push_back({use, Source::command_line});
-  ALLOT_ASSIGN(JobOptions options, apply_choices(option_table(), directives.choices));
+  for (const OptionUse& use : parsed.options) directives.components[0].push_back({use, Source::command_line});
+  ALLOT_ASSIGN(JobOptions options, apply_choices(option_table(), directives.components[0]));
   ALLOT_TRY(complete(options));
   return options;
 }
@@ -113,8 +113,7 @@ TEST(SbatchOptions, RefuseBadValuesInSlurmsWordsWithTheLine) {
 }
 
 TEST(SbatchOptions, RefuseWhatWouldChangeTheJobIfIgnored) {
-  for (const char* option :
-       {"--spread-segments", "--exclusive=user", "-m arbitrary", "hetjob", "--uid=root"}) {
+  for (const char* option : {"--spread-segments", "--exclusive=user", "-m arbitrary", "--uid=root"}) {
     EXPECT_THAT(refusal_of(option), AllOf(HasSubstr("not supported"), HasSubstr("line 2"))) << option;
   }
 }
@@ -181,7 +180,7 @@ TEST(Directives, NameTheLineAndCauseOfASlip) {
 
 TEST(Directives, WarnOfThoseThatDoNotCount) {
   const Directives late = directives_of("set -e\n#SBATCH -t 5\n#SBATCH --unknown\n").value();
-  EXPECT_THAT(late.choices, IsEmpty());
+  EXPECT_THAT(late.components[0], IsEmpty());
   EXPECT_THAT(late.warnings,
               ElementsAre(AllOf(HasSubstr("line 3"), HasSubstr("command, on line 2"), HasSubstr("1 more"))));
   EXPECT_THAT(directives_of("  #SBATCH -t 5\n")->warnings, ElementsAre(HasSubstr("does not start its line")));

@@ -54,8 +54,13 @@ std::string_view why_stray(std::span<const Word> words, std::string_view stray) 
   return "a value with blanks needs quotes, and a value that may be left off needs =";
 }
 
-Result<std::vector<OptionUse>> parse_directive(std::string_view line, std::string_view place,
-                                               std::span<const OptionSpec> specs) {
+struct Directive {
+  std::vector<OptionUse> options;
+  bool ends_component = false;
+};
+
+Result<Directive> parse_directive(std::string_view line, std::string_view place,
+                                  std::span<const OptionSpec> specs) {
   const auto refuse = [&](std::string_view stray, std::string_view cause) {
     return fail("Invalid directive found in batch script: {} ({}: {})", stray, place, cause);
   };
@@ -75,13 +80,13 @@ Result<std::vector<OptionUse>> parse_directive(std::string_view line, std::strin
     const std::string_view cause = find_lookalike(*words, kFalsePunctuation);
     return fail("{} ({}{}{})", parsed.error().message, place, cause.empty() ? "" : ": ", cause);
   }
-  if (parsed->operands.empty()) return std::move(parsed->options);
+  if (parsed->operands.empty()) return Directive{std::move(parsed->options)};
   const std::string& stray = parsed->operands[0];
-  if (equals_any_case(stray, "hetjob") || equals_any_case(stray, "packjob")) {
-    return Failed(
-        Error{Fault::not_supported, fmt::format("heterogeneous jobs are not supported ({})", place)});
-  }
-  return refuse(stray, why_stray(*words, stray));
+  if (!equals_any_case(stray, "hetjob") && !equals_any_case(stray, "packjob"))
+    return refuse(stray, why_stray(*words, stray));
+  if (parsed->operands.size() > 1)
+    return refuse(parsed->operands[1], "a component's options start on the line after hetjob");
+  return Directive{std::move(parsed->options), true};
 }
 
 // Follows a shell script's here-documents, whose directives are meant for another job.
@@ -163,9 +168,10 @@ class DirectiveReader {
       return fail(Fault::too_large, "the directives are past the limit of {} bytes ({})",
                   limits::kRequestBytes, here);
     }
-    ALLOT_ASSIGN(std::vector<OptionUse> uses, parse_directive(text, here, specs_));
-    for (OptionUse& use : uses)
-      found_.choices.push_back({std::move(use), job_options::Source::directive, here});
+    ALLOT_ASSIGN(Directive directive, parse_directive(text, here, specs_));
+    for (OptionUse& use : directive.options)
+      found_.components.back().push_back({std::move(use), job_options::Source::directive, here});
+    if (directive.ends_component) found_.components.emplace_back();
     return {};
   }
 

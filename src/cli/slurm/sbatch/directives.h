@@ -10,9 +10,9 @@
 namespace allot::cli::sbatch {
 
 struct Directives {
-  std::vector<job_options::Choice> choices;
-  std::vector<std::string> warnings;  // About #SBATCH lines that do not count.
-  std::string foreign_place;          // Of the first #PBS or #BSUB directive, if there is one.
+  std::vector<std::vector<job_options::Choice>> components{1};  // `#SBATCH hetjob` begins the next.
+  std::vector<std::string> warnings;                            // About #SBATCH lines that do not count.
+  std::string foreign_place;  // Of the first #PBS or #BSUB directive, if there is one.
 };
 
 // Reads the #SBATCH lines above the first command. `name` stands for the script in messages, each of which

@@ -2,6 +2,7 @@
 
 #include "cli/slurm/sbatch/sbatch.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -10,7 +11,9 @@
 #include "base/timestamp.h"
 #include "cli/client.h"
 #include "cli/slurm/job_options/choices.h"
+#include "cli/slurm/job_options/components.h"
 #include "cli/slurm/job_options/context.h"
+#include "cli/slurm/sbatch/components.h"
 #include "cli/slurm/sbatch/directives.h"
 #include "cli/slurm/sbatch/options.h"
 #include "cli/slurm/sbatch/script.h"
@@ -24,9 +27,10 @@ using job_options::JobOptions;
 using job_options::Source;
 
 constexpr About kSbatch{
-    "sbatch", "[SCRIPT [ARGUMENT...]]",
+    "sbatch", "[: OPTION...]... [SCRIPT [ARGUMENT...]]",
     "Submit a batch job. With no SCRIPT and no --wrap, the script is read from standard input.\n"
-    "The command line overrides SBATCH_* variables, which override the script's #SBATCH lines."};
+    "The command line overrides SBATCH_* variables, which override the script's #SBATCH lines.\n"
+    "A lone : or the line #SBATCH hetjob begins the next component of a heterogeneous job."};
 
 constexpr int kUnreadableOption = 255;
 
@@ -68,52 +72,75 @@ void list_choices(std::span<const Choice> choices) {
   }
 }
 
-// The script's directives, overridden by `outside`.
-Result<JobOptions> gather_options(const Script& script, std::span<const Choice> outside) {
+// Each component's options: the script's directives, overridden by `outside`. The first's are the command's
+// too.
+Result<std::vector<JobOptions>> gather_options(const Script& script, std::span<const Choices> outside) {
   ALLOT_ASSIGN(
-      Directives directives,
+      const Directives directives,
       read_directives(script.text, script.path.empty() ? "the script" : script.path, option_table().specs()));
-  const bool has_own_directives = !directives.choices.empty();
-  directives.choices.insert(directives.choices.end(), outside.begin(), outside.end());
-  ALLOT_ASSIGN(JobOptions options, apply_choices(option_table(), directives.choices));
-  if (options.verbose) list_choices(directives.choices);
+  ALLOT_ASSIGN(const std::vector<Choices> merged, merge_components(directives.components, outside));
+  std::vector<JobOptions> components;
+  for (const Choices& choices : merged) {
+    ALLOT_ASSIGN(components.emplace_back(), apply_choices(option_table(), choices));
+    if (components.back().verbose) list_choices(choices);
+  }
+  JobOptions& options = components[0];
   options.warnings.insert(options.warnings.begin(), directives.warnings.begin(), directives.warnings.end());
 
   // A script with both kinds was written for either scheduler. One with only the other kind would lose its
   // needs.
-  if (directives.foreign_place.empty() || options.ignore_pbs) return options;
+  if (directives.foreign_place.empty() || std::ranges::any_of(components, &JobOptions::ignore_pbs))
+    return components;
   const std::string problem =
       fmt::format("{}: #PBS and #BSUB directives are not supported", directives.foreign_place);
-  if (!has_own_directives) {
+  if (std::ranges::all_of(directives.components, &Choices::empty)) {
     return Failed(Error{Fault::not_supported, problem + "; rewrite them as #SBATCH, or give --ignore-pbs"});
   }
   options.warnings.push_back(problem + ", so only #SBATCH lines count; --ignore-pbs silences this");
-  return options;
+  return components;
 }
 
-Result<pb::Request> build_request(JobOptions& options, Script script, Arguments operands,
+Result<pb::Request> build_request(std::span<JobOptions> components, Script script, Arguments operands,
                                   Arguments arguments) {
-  ALLOT_TRY(complete(options));
-  if (options.request.name().empty()) options.request.set_name(script.name);
-  pb::Invocation& invocation = *options.request.mutable_invocation();
-  invocation.set_command(script.path);
-  for (std::size_t at = 1; at < operands.size(); ++at) invocation.add_arguments(operands[at]);
-  invocation.set_submit_line(arguments.empty() ? "sbatch" : "sbatch " + join(arguments, " "));
-  ALLOT_TRY(describe_submitter(options));
+  for (JobOptions& options : components) {
+    ALLOT_TRY(complete(options));
+    if (options.request.name().empty()) options.request.set_name(script.name);
+    pb::Invocation& invocation = *options.request.mutable_invocation();
+    invocation.set_command(script.path);
+    for (std::size_t at = 1; at < operands.size(); ++at) invocation.add_arguments(operands[at]);
+    invocation.set_submit_line(arguments.empty() ? "sbatch" : "sbatch " + join(arguments, " "));
+    ALLOT_TRY(describe_submitter(options));
+  }
+  gather_into_first(components);
 
+  JobOptions& options = components[0];
   pb::Request request;
   pb::Submit& submit = *request.mutable_submit();
   ALLOT_ASSIGN(*submit.mutable_environment(), job_environment(options, job_options::own_environment()));
-  if (const std::size_t size = options.request.ByteSizeLong(); size > limits::kRequestBytes) {
+  std::size_t size = 0;
+  for (const JobOptions& component : components) size += component.request.ByteSizeLong();
+  if (size > limits::kRequestBytes) {
     return fail(Fault::too_large, "the options and arguments take {} bytes, and the limit is {}", size,
                 limits::kRequestBytes);
   }
   *submit.mutable_request() = options.request;
+  for (const JobOptions& component : components.subspan(1)) *submit.add_components() = component.request;
   submit.set_script(std::move(script.text));
   submit.set_test_only(options.test_only);
   for (const std::string_view cluster : split_list(options.clusters))
     submit.add_clusters(std::string(cluster));
   return request;
+}
+
+// Enough to tell what is wanted and where the script is, whichever component says so.
+Result<JobOptions> early_options(std::span<const Choices> outside) {
+  ALLOT_ASSIGN(JobOptions early, apply_choices(option_table(), outside[0]));
+  for (const Choices& choices : outside.subspan(1)) {
+    ALLOT_ASSIGN(const JobOptions later, apply_choices(option_table(), choices));
+    if (later.wrap) early.wrap = later.wrap;
+    if (later.topic != Topic::none) early.topic = later.topic;
+  }
+  return early;
 }
 
 int list_generic_resources() {
@@ -172,29 +199,33 @@ int submit_job(const JobOptions& options, pb::Request request) {
 
 int run(Arguments arguments) {
   job_options::forget_enclosing_job();
-  auto parsed = parse_arguments(option_table().specs(), arguments, Operands::end_options);
+  auto parsed = job_options::parse_components(option_table().specs(), arguments, job_options::Commands::last);
   if (!parsed) {
     kSbatch.report_misuse(parsed.error().message);
     return kUnreadableOption;
   }
-  const std::vector<Choice> outside = choices_outside_script(std::move(parsed->options));
-  const auto early = apply_choices(option_table(), outside);  // Enough to tell where the script is.
+  std::vector<Choices> outside;
+  for (ParsedArguments& component : *parsed)
+    outside.push_back(choices_outside_script(std::move(component.options)));
+  const Arguments operands = parsed->back().operands;
+  const auto early = early_options(outside);
   if (!early) return report_bad_option(early.error());
   if (early->topic != Topic::none) return kSbatch.tell(early->topic, option_table().help());
   if (early->hint == "help") return kSbatch.tell(Topic::help, option_table().help());
   if (early->request.resources().gres() == "help") return list_generic_resources();
 
-  auto script = load_script(*early, parsed->operands);
+  auto script = load_script(*early, operands);
   if (!script) return report_failure(script.error().message);
   if (const auto checked = check_script(script->text); !checked)
     return report_failure(checked.error().message);
-  auto options = gather_options(*script, outside);
-  if (!options) return report_bad_option(options.error());
-  if (options->wrap && !early->wrap) options->warnings.emplace_back("--wrap has no effect as a directive");
+  auto components = gather_options(*script, outside);
+  if (!components) return report_bad_option(components.error());
+  JobOptions& options = components->front();
+  if (options.wrap && !early->wrap) options.warnings.emplace_back("--wrap has no effect as a directive");
 
-  auto request = build_request(*options, std::move(*script), parsed->operands, arguments);
+  auto request = build_request(*components, std::move(*script), operands, arguments);
   if (!request) return report_failure(request.error().message);
-  return submit_job(*options, std::move(*request));
+  return submit_job(options, std::move(*request));
 }
 
 }  // namespace allot::cli::sbatch
