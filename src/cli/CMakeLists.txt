@@ -22,10 +22,11 @@ add_subdirectory(slurm/scancel)
 add_subdirectory(slurm/scontrol)
 target_link_libraries(allot PRIVATE allot_cli_sbatch allot_cli_scancel allot_cli_scontrol)
 add_subdirectory(slurm/sacct)
-target_link_libraries(allot PRIVATE allot_cli_sacct)
+add_subdirectory(slurm/sstat)
+target_link_libraries(allot PRIVATE allot_cli_sacct allot_cli_sstat)
 
 # Slurm's commands are links to the one program.
-foreach(command sacct sbatch scancel scontrol sinfo sprio squeue)
+foreach(command sacct sbatch scancel scontrol sinfo sprio squeue sstat)
   add_custom_command(TARGET allot POST_BUILD COMMAND ln -sf allot $<TARGET_FILE_DIR:allot>/${command} VERBATIM)
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} TYPE BIN)
 endforeach()

@@ -14,6 +14,7 @@
 #include "cli/slurm/sinfo/sinfo.h"
 #include "cli/slurm/sprio/sprio.h"
 #include "cli/slurm/squeue/squeue.h"
+#include "cli/slurm/sstat/sstat.h"
 #include "cli/terminal.h"
 #include "cli/why/why.h"
 
@@ -43,6 +44,7 @@ constexpr Command kCommands[] = {
     {"scancel", scancel::run, "cancel or signal jobs"},
     {"scontrol", scontrol::run, "show and change jobs, nodes and partitions"},
     {"sacct", sacct::run, "show jobs past and present"},
+    {"sstat", sstat::run, "show what running steps have used so far"},
     {"help", show_commands, "list the commands"},
 };
 

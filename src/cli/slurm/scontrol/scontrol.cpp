@@ -115,6 +115,7 @@ constexpr Verb kVerbs[] = {
     {"suspend", job_verb<pb::JobAction::SUSPEND>, 1, kAnyNumber, "JOBS", "stop running jobs where they are"},
     {"resume", job_verb<pb::JobAction::RESUME>, 1, kAnyNumber, "JOBS", "let them carry on"},
     {"write", write_script, 1, 3, "batch_script JOB [FILE|-]", "save a job's script"},
+    {"listpids", list_pids, 0, 2, "[JOB[.STEP]|* [NODE]]", "list the tasks on this node, or on that one"},
     {"ping", ping, 0, 0, "", "say whether the controller answers"},
     {"reconfigure", reconfigure, 0, 0, "", "read slurm.conf again"},
     {"version", show_version, 0, 0, "", "as --version"},
@@ -129,7 +130,7 @@ constexpr Verb kVerbs[] = {
     {"quit|exit", end_session, 0, 0, "", "stop reading commands"},
     // clang-format off
     {"cancel_reboot"}, {"completing"}, {"errnumstr"}, {"fsdampeningfactor"}, {"getaddrs"}, {"getent"},
-    {"listjobs"}, {"listpids"}, {"liststeps"}, {"notify"}, {"pidinfo"}, {"power"}, {"reboot"},
+    {"listjobs"}, {"liststeps"}, {"notify"}, {"pidinfo"}, {"power"}, {"reboot"},
     {"schedloglevel"}, {"setdebug"}, {"setdebugflags"}, {"shutdown"}, {"takeover"}, {"token"}, {"top"},
     {"wait_job"},
     // clang-format on

@@ -1,0 +1,1 @@
+allot_library(allot_cli_sstat allot_cli_sacct allot_cli_session)
