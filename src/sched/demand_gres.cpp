@@ -38,21 +38,6 @@ Result<GresNeed> parse_gres(std::string_view text, std::string_view implied_name
   return need;
 }
 
-Result<std::vector<GresNeed>> parse_gres_list(std::string_view list, std::string_view implied_name, Per per,
-                                              const model::Settings& settings) {
-  std::vector<GresNeed> needs;
-  for (const std::string_view item : split_list(equals_any_case(list, "none") ? "" : list)) {
-    ALLOT_ASSIGN(GresNeed need, parse_gres(item, implied_name, per));
-    if (std::ranges::find(settings.gres_types, need.name) == settings.gres_types.end()) {
-      return fail(Fault::invalid_gres, "this cluster has no resource named \"{:.60}\"", need.name);
-    }
-    if (need.count > 0) needs.push_back(std::move(need));
-  }
-  if (needs.size() > kMostKindsOfGres)
-    return fail(Fault::invalid_gres, "the limit is {} resources in a list", kMostKindsOfGres);
-  return needs;
-}
-
 Result<> add_gpus_per_socket(const pb::Resources& asked, const model::Settings& settings, Demand& demand) {
   ALLOT_ASSIGN(auto needs, parse_gres_list(asked.gpus_per_socket(), "gpu", Per::node, settings));
   if (needs.empty()) return {};
@@ -143,6 +128,21 @@ Result<> check_pools(std::span<const LicenseNeed> needs, const Inventory& invent
 }
 
 }  // namespace
+
+Result<std::vector<GresNeed>> parse_gres_list(std::string_view list, std::string_view implied_name, Per per,
+                                              const model::Settings& settings) {
+  std::vector<GresNeed> needs;
+  for (const std::string_view item : split_list(equals_any_case(list, "none") ? "" : list)) {
+    ALLOT_ASSIGN(GresNeed need, parse_gres(item, implied_name, per));
+    if (std::ranges::find(settings.gres_types, need.name) == settings.gres_types.end()) {
+      return fail(Fault::invalid_gres, "this cluster has no resource named \"{:.60}\"", need.name);
+    }
+    if (need.count > 0) needs.push_back(std::move(need));
+  }
+  if (needs.size() > kMostKindsOfGres)
+    return fail(Fault::invalid_gres, "the limit is {} resources in a list", kMostKindsOfGres);
+  return needs;
+}
 
 Result<> gres(const pb::Resources& asked, const model::Settings& settings, Demand& demand) {
   const std::tuple<const std::string&, std::string_view, Per> lists[] = {

@@ -13,6 +13,10 @@ inline constexpr std::uint64_t kMostGpus = 1U << 24;
 inline constexpr std::uint64_t kMostGresPerTask = std::uint64_t{1} << 37;
 inline constexpr std::uint64_t kMostLicenses = 1U << 31;
 
+// Items of `name[:type][:count]`, or without the name if `implied_name` gives it.
+Result<std::vector<GresNeed>> parse_gres_list(std::string_view list, std::string_view implied_name,
+                                              GresNeed::Per per, const model::Settings& settings);
+
 // GPUs that are counted in two ways at once may fix the number of nodes or of tasks.
 Result<> gres(const pb::Resources& asked, const model::Settings& settings, Demand& demand);
 

@@ -12,6 +12,7 @@ void Scheduler::plan(Entry& entry) {
   entry.is_planned =
       settings_.backfill && can_be_planned(shape) && (walk_->planned < settings_.plan_depth || is_leader);
   walk_->is_full = walk_->is_full || entry.is_planned || entry.booking;
+  if (has_companions(entry)) return plan_together(entry);
   if (entry.is_planned) {
     steps_ += timeline_.refresh_outlook(SIZE_MAX);
     rebook(entry.booking, shape, entry.ticket);

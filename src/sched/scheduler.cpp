@@ -67,7 +67,8 @@ Ticket Scheduler::ticket_of(const Candidate& candidate, const Shape& shape) cons
 
 void Scheduler::enqueue(Candidate& candidate) {
   candidate.clock_at_entry = main_shape(candidate).clock.read(now_);
-  if (candidate.shapes.size() > 1 || candidate.tasks > 1) manifold_[candidate.credentials.job] = &candidate;
+  if (candidate.shapes.size() > 1 || candidate.tasks > 1 || !candidate.companions.empty())
+    manifold_[candidate.credentials.job] = &candidate;
   for (std::size_t index = 0; index < candidate.shapes.size(); ++index) {
     Shape& shape = *candidate.shapes[index];
     const Entry* entry = shape.obstacle ? nullptr : queue_.add(shape, place_of(candidate, index));

@@ -18,6 +18,7 @@ struct Start {
   std::uint32_t minutes = 0;  // The shape's limit or, under --time-min, as much of it as there is room for.
   std::uint32_t priority = 0;
   pb::Allocation allocation;
+  std::vector<Start> companions;
 };
 
 struct Preempt {
@@ -42,6 +43,7 @@ struct Forecast {
 struct Reading {
   bool insists_on_switches = false;
   bool takes_preference = false;
+  JobKey only_for{};  // Gives a shape that no other job has.
 };
 
 // Decides which waiting job starts next, and where. docs/scheduling.md describes how.
@@ -160,6 +162,16 @@ class Scheduler {
   void rebook(std::unique_ptr<Booking>& booking, const Shape& shape, const Ticket& ticket);
   std::uint32_t tasks_of(JobKey job) const;
 
+  // companions.cpp
+  struct Member;
+  std::vector<Member> members_with(const Entry& entry) const;
+  bool has_companions(const Entry& entry) const;
+  std::optional<Decision> start_together(const Entry& entry);
+  std::optional<std::size_t> seat_members(const Entry& entry, std::span<const Member> members,
+                                          std::vector<Start>& starts);
+  void plan_together(Entry& entry);
+  std::optional<std::size_t> book_members(Entry& entry, std::span<const Member> members);
+
   // between_walks.cpp
   std::optional<Decision> hurry();
   bool may_have_gained(const Entry& entry) const;
@@ -187,12 +199,12 @@ class Scheduler {
 
   std::map<std::pair<const Partition*, std::string>, std::shared_ptr<Lane>> lanes_;
   std::unordered_map<std::string, std::shared_ptr<const Need>> needs_;
-  std::map<std::tuple<const Lane*, const Need*, std::uint32_t, std::uint32_t, bool, bool>,
+  std::map<std::tuple<const Lane*, const Need*, std::uint32_t, std::uint32_t, bool, bool, JobKey>,
            std::shared_ptr<Shape>>
       shapes_;
   std::size_t shapes_after_sweep_ = 0;
   Queue queue_;
-  std::unordered_map<JobKey, const Candidate*> manifold_;  // Those of several tasks or shapes.
+  std::unordered_map<JobKey, const Candidate*> manifold_;  // Those of several tasks, shapes or components.
   std::unordered_map<JobKey, Duration> time_in_the_lead_;  // Of former leaders that still wait.
 
   std::optional<Walk> walk_;

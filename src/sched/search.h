@@ -35,7 +35,7 @@ class Search {
   std::optional<Placement> find_now() const;
 
   // The earliest start after now, if it is no later than `latest`. The outlook must be fresh.
-  std::optional<Slot> find_later(Time latest) const;
+  std::optional<Slot> find_later(Time latest, Time earliest = {}) const;
 
   bool fits(const Placement& placement, Time start) const;
   bool fits(const Part& part, Time start) const;

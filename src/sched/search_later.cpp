@@ -21,8 +21,8 @@ class Search::Sweep {
  public:
   Sweep(const Search& search, Time latest) : search_(search), view_(search.view_), latest_(latest) {}
 
-  std::optional<Slot> run() {
-    std::optional<Time> at = gate(view_.now + kInstant);
+  std::optional<Slot> run(Time from) {
+    std::optional<Time> at = gate(std::max(from, view_.now + kInstant));
     if (at) line_up_nodes();
     std::size_t changes_to_wait_for = 0;
     while (at) {
@@ -181,6 +181,8 @@ class Search::Sweep {
   std::size_t changes_ = 0;
 };
 
-std::optional<Slot> Search::find_later(Time latest) const { return Sweep(*this, latest).run(); }
+std::optional<Slot> Search::find_later(Time latest, Time earliest) const {
+  return Sweep(*this, latest).run(earliest);
+}
 
 }  // namespace allot::sched

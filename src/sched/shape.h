@@ -18,7 +18,7 @@ struct Entry {
   Place place;
   Ticket ticket;
   std::unique_ptr<Booking> booking;
-  std::vector<std::unique_ptr<Booking>> later_tasks;  // Of an array, if its first is booked.
+  std::vector<std::unique_ptr<Booking>> later_tasks;  // Of an array, or companions, if the job is booked.
   bool is_settled = false;                            // A walk has considered it.
   bool is_planned = false;   // It counts against the plan's depth, whether or not a start was found.
   bool was_hurried = false;  // It was tried ahead of a walk, in vain.
@@ -66,12 +66,19 @@ struct Shape {
   bool waits_its_turn() const { return !verdict || verdict->code() == pb::Reason::PRIORITY; }
 };
 
+// Another component of a heterogeneous job.
+struct Companion {
+  JobKey job{};
+  std::shared_ptr<Shape> shape;
+};
+
 // A job that may start.
 struct Candidate {
   Credentials credentials;
   std::vector<std::shared_ptr<Shape>> shapes;  // One for each way in which it could run.
   std::uint32_t tasks = 1;  // How many of an array's could run at once. They start one by one.
   WaitTotals clock_at_entry;
+  std::vector<Companion> companions;  // They start with it or not at all. No other job may have its shapes.
 };
 
 }  // namespace allot::sched

@@ -47,7 +47,8 @@ std::shared_ptr<Shape> Scheduler::shape_for(const pb::JobRequest& request, std::
   const std::uint32_t least =
       request.time_min_minutes() > 0 ? std::min(request.time_min_minutes(), limit) : limit;
   const bool is_attracted = !reservation.empty() && request.reservation().empty();
-  auto& shape = shapes_[{lane.get(), need.get(), limit, least, reading.takes_preference, is_attracted}];
+  auto& shape = shapes_[{lane.get(), need.get(), limit, least, reading.takes_preference, is_attracted,
+                         reading.only_for}];
   if (shape) return shape;
 
   pb::PriorityFactors factors = ranking_.factors().of_shape(need->sizing(), limit, *partition);

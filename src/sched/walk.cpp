@@ -154,6 +154,7 @@ Search Scheduler::planning_search_for(const Shape& shape, const Ticket& ticket) 
 }
 
 std::optional<Decision> Scheduler::try_to_start(const Entry& entry) {
+  if (has_companions(entry)) return start_together(entry);
   const Shape& shape = *entry.shape;
   Search search = search_for(shape, entry.ticket);
   const bool is_due = entry.booking && entry.booking->start() <= now_;
@@ -173,7 +174,8 @@ std::optional<Decision> Scheduler::try_to_start(const Entry& entry) {
 // If the room is already being cleared, books it and sets `is_preempting`.
 std::optional<Decision> Scheduler::try_to_preempt(Entry& entry, bool& is_preempting) {
   const Shape& shape = *entry.shape;
-  if (shape.is_wish || preemption_.tiers_below(shape.partition()).empty()) return std::nullopt;
+  if (shape.is_wish || preemption_.tiers_below(shape.partition()).empty() || has_companions(entry))
+    return std::nullopt;
   if (has_another_way(entry)) {
     walk_->put_off_preemption = true;
     return std::nullopt;
