@@ -126,7 +126,7 @@ class LoadedCluster {
       run_until(now_ + gap, figures);
       const End end = ends_.top();
       ends_.pop();
-      figures.completions.push_back(handle([&] { core_.step_ended(end.node, end.report, now_); }));
+      figures.completions.push_back(handle([&] { core_.step_reported(end.node, end.report, now_); }));
     }
     return figures;
   }

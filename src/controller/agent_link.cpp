@@ -89,8 +89,8 @@ void AgentLink::launch(core::LaunchEffect effect, const Account& account) {
   pb::ControllerMessage message;
   pb::Launch& launch = *message.mutable_launch() = std::move(effect.launch);
   *launch.mutable_user() = account.user;
-  launch.set_script(*effect.script);
-  launch.set_environment(*effect.environment);
+  if (effect.script) launch.set_script(*effect.script);
+  if (effect.environment) launch.set_environment(*effect.environment);
   send(message);
 }
 

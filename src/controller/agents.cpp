@@ -25,7 +25,7 @@ Duration Controller::heartbeat_interval() const {
 
 void Controller::accept(std::unique_ptr<net::Connection> connection, model::Peer peer) {
   const auto link = std::make_shared<AgentLink>(loop_, directory_, std::move(connection), std::move(peer),
-                                                std::bind_front(&Controller::on_step_ended, this));
+                                                std::bind_front(&Controller::on_step_report, this));
   links_.insert(link);
   const std::weak_ptr<AgentLink> weak = link;
   link->connection().start(
@@ -47,16 +47,33 @@ void Controller::on_message(const Link& link, std::string_view frame) {
   if (message.has_relay()) {
     on_relay(link, message.relay());
   } else if (message.has_abandon_stream()) {
-    abandon(*link, message.abandon_stream());
-  } else if (message.has_step_ended()) {
-    if (speaks_for_node && message.step_ended().node() == name)
-      on_step_ended(name, message.step_ended().report());
+    abandon(*link, message.abandon_stream(), true);
+  } else if (message.has_step_ended() || message.has_step_ready()) {
+    const pb::StepEnded& news = message.has_step_ended() ? message.step_ended() : message.step_ready();
+    if (speaks_for_node && news.node() == name) on_step_report(name, news.report());
+  } else if (message.has_faults()) {
+    if (!speaks_for_node || writable_core() == nullptr) return;
+    writable_core()->faults_changed(name, message.faults(), pipeline_.now());
+    pipeline_.nudge();
   } else if (message.has_heartbeat()) {
     if (speaks_for_node) pipeline_.core()->node_loaded(name, message.heartbeat().load());
     pb::ControllerMessage answer;
-    answer.mutable_heartbeat();
+    answer.mutable_heartbeat()->set_now_ms(to_ms(wall_clock()));
     link->send(answer);
   }
+}
+
+pb::Welcome Controller::welcome_for(const model::Peer& peer) {
+  pb::Welcome welcome;
+  welcome.set_version(kProtocolVersion);
+  welcome.set_epoch(raw(epoch_));
+  welcome.set_heartbeat_ms(static_cast<std::uint32_t>(heartbeat_interval().count()));
+  welcome.set_now_ms(to_ms(wall_clock()));
+  *welcome.mutable_policy() = settings().node_policy;
+  const core::Core* core = pipeline_.core();
+  if (const pb::NodeSpec* spec = core == nullptr ? nullptr : core->spec_of(peer.name))
+    *welcome.mutable_node() = *spec;
+  return welcome;
 }
 
 void Controller::on_registration(const Link& link, const pb::Register& registration) {
@@ -80,10 +97,7 @@ void Controller::on_registration(const Link& link, const pb::Register& registrat
   link->is_welcomed = true;
   link->silent_sweeps = 0;
   pb::ControllerMessage message;
-  pb::Welcome& welcome = *message.mutable_welcome();
-  welcome.set_version(kProtocolVersion);
-  welcome.set_epoch(raw(epoch_));
-  welcome.set_heartbeat_ms(static_cast<std::uint32_t>(heartbeat_interval().count()));
+  *message.mutable_welcome() = welcome_for(peer);
   link->send(message);
 
   if (writable_core() == nullptr) return;  // It is asked again when the controller takes charge.
@@ -91,14 +105,14 @@ void Controller::on_registration(const Link& link, const pb::Register& registrat
     const Link earlier = std::exchange(node_links_[node.name()], link);
     if (earlier && earlier != link) drop(earlier, {}, "it has connected again");
     log::debug("node {} has registered", node.name());
-    writable_core()->node_registered(node, wall_clock());
+    writable_core()->node_registered(node, pipeline_.now());
   }
   pipeline_.nudge();
 }
 
-void Controller::on_step_ended(const std::string& node, const pb::StepReport& report) {
-  if (writable_core() == nullptr || !report.has_result()) return;
-  writable_core()->step_ended(node, report, wall_clock());
+void Controller::on_step_report(const std::string& node, const pb::StepReport& report) {
+  if (writable_core() == nullptr) return;
+  writable_core()->step_reported(node, report, pipeline_.now());
   pipeline_.nudge();
 }
 
@@ -114,10 +128,10 @@ void Controller::refuse(AgentLink& link, const Error& cause) {
 void Controller::drop(const Link& link, Duration silence, std::string_view cause) {
   const std::string& name = link->peer().name;
   log::info("lost agent {}: {}", name, cause);
-  while (!link->streams.empty()) abandon(*link, link->streams.begin()->first);
+  while (!link->streams.empty()) abandon(*link, link->streams.begin()->first, false);
   if (const auto node = node_links_.find(name); node != node_links_.end() && node->second == link) {
     node_links_.erase(node);
-    const Time now = wall_clock();
+    const Time now = pipeline_.now();
     pipeline_.core()->node_disconnected(name, now - silence, now);
     pipeline_.nudge();
   }

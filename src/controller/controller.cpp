@@ -18,12 +18,15 @@ bool needs_restart(const model::Settings& before, const model::Settings& after) 
 
 }  // namespace
 
-Controller::Controller(net::EventLoop& loop, Options options, core::Site site, Stores stores)
+Controller::Controller(net::EventLoop& loop, Options options, core::Site site, Stores stores,
+                       std::shared_ptr<net::TlsIdentity> identity)
     : loop_(loop),
       options_(std::move(options)),
       site_(std::move(site)),
+      identity_(std::move(identity)),
       directory_(loop),
       mailer_(loop),
+      hooks_(loop),
       history_(loop, std::move(stores.history_writer), std::move(stores.history_reader)),
       pipeline_(loop, std::move(stores.log),
                 {.site = [this] { return site_; },
@@ -51,7 +54,7 @@ Result<> Controller::start() {
 }
 
 void Controller::prepare_to_stop(std::function<void()> done) {
-  if (core::Core* core = writable_core()) core->prepare_to_stop(wall_clock());
+  if (core::Core* core = writable_core()) core->prepare_to_stop(pipeline_.now());
   pipeline_.when_durable([done = std::move(done)](bool /*is_durable*/) { done(); });
 }
 
@@ -68,16 +71,25 @@ void Controller::perform(core::Effect effect) {
                  [&](pb::Control& control) {
                    if (const Link link = link_to(control.node())) link->order(std::move(control));
                  },
-                 [&](const core::WaitOver& over) {
-                   const auto waiter = waiters_.extract(over.waiter);
-                   pb::Reply ended;
-                   ended.mutable_job_ended()->set_exit_status(over.exit_status);
-                   if (waiter) reply(waiter.mapped(), std::move(ended));
+                 [&](core::Answer& answer) {
+                   if (const auto waiter = waiters_.extract(answer.waiter))
+                     reply(waiter.mapped(), std::move(answer.reply));
                  },
+                 [&](core::RunHook& hook) { run_hook(std::move(hook)); },
                  [&](core::Mail& mail) { mailer_.send(settings().mail_program, std::move(mail)); },
                  [](const core::Notice& notice) { log::write(notice.level, notice.text); },
              },
              effect);
+}
+
+// A core that is loaded meanwhile asks for the hook again.
+void Controller::run_hook(core::RunHook hook) {
+  const core::HookRef ref = hook.ref;
+  hooks_.run(std::move(hook), [this, ref, epoch = epoch_](const Result<>& outcome) {
+    if (writable_core() == nullptr || epoch != epoch_) return;
+    writable_core()->hook_ended(ref, outcome, pipeline_.now());
+    pipeline_.nudge();
+  });
 }
 
 void Controller::reconfigure(core::Caller caller, OnReconfigured done) {
@@ -96,12 +108,10 @@ void Controller::reconfigure(core::Caller caller, OnReconfigured done) {
     const Duration old_interval = heartbeat_interval();
     site_ = std::move(loaded->site);
     directory_.forget_all();
-    pipeline_.core()->reconfigure(caller, site_, wall_clock());
+    pipeline_.core()->reconfigure(caller, site_, pipeline_.now());
     pipeline_.nudge();
-    if (heartbeat_interval() != old_interval) {
-      resync_all();
-      sweep_for_silence();
-    }
+    resync_all();  // Agents learn the new policy from the answer to their registration.
+    if (heartbeat_interval() != old_interval) sweep_for_silence();
     log::info("reconfigured from {}", options_.config_path);
     pb::Reconfigured answer;
     answer.mutable_warnings()->Add(loaded->warnings.begin(), loaded->warnings.end());

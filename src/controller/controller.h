@@ -6,6 +6,7 @@
 
 #include "controller/agent_link.h"
 #include "controller/history_service.h"
+#include "controller/hook_runner.h"
 #include "controller/mailer.h"
 #include "controller/pipeline.h"
 #include "controller/site.h"
@@ -21,7 +22,8 @@ struct Stores {
 // Connects the core to the world. agents.cpp handles what agents report, and requests.cpp what they relay.
 class Controller {
  public:
-  Controller(net::EventLoop& loop, Options options, core::Site site, Stores stores);
+  Controller(net::EventLoop& loop, Options options, core::Site site, Stores stores,
+             std::shared_ptr<net::TlsIdentity> identity);
 
   Result<> start();
   void accept(std::unique_ptr<net::Connection> connection, model::Peer peer);
@@ -39,6 +41,7 @@ class Controller {
   struct Stream {
     std::weak_ptr<AgentLink> link;
     std::uint64_t number = 0;
+    std::shared_ptr<const Account> account;  // The caller's, once it is known.
   };
 
   // The core, if it may be changed.
@@ -46,10 +49,12 @@ class Controller {
   const model::Settings& settings() const { return site_.config.settings; }
 
   void perform(core::Effect effect);
+  void run_hook(core::RunHook hook);
 
   void on_message(const Link& link, std::string_view frame);
   void on_registration(const Link& link, const pb::Register& registration);
-  void on_step_ended(const std::string& node, const pb::StepReport& report);
+  void on_step_report(const std::string& node, const pb::StepReport& report);
+  pb::Welcome welcome_for(const model::Peer& peer);
   void refuse(AgentLink& link, const Error& cause);
   void drop(const Link& link, Duration silence, std::string_view cause);
   void resync_all();
@@ -57,11 +62,12 @@ class Controller {
   Duration heartbeat_interval() const;
 
   void on_relay(const Link& link, const pb::Relay& relay);
-  void abandon(AgentLink& link, std::uint64_t stream);
-  void serve(const Stream& stream, const pb::Request& request, const Directory::Lookup& account);
+  void abandon(AgentLink& link, std::uint64_t stream, bool has_exited);
+  void serve(Stream stream, const pb::Request& request, const Directory::Lookup& account);
   Result<core::Caller> identify(const model::Peer& via, const Directory::Lookup& lookup) const;
   void serve_history(const Stream& stream, const core::Caller& caller, const pb::HistoryQuery& query);
   void serve_reconfigure(const Stream& stream, const core::Caller& caller);
+  Result<> sign(pb::StepTicket& ticket, const Account& account) const;
   void reply_when_durable(const Stream& stream, pb::Reply reply);
   void reply(const Stream& stream, pb::Reply reply);
   void reply(const Stream& stream, const Error& error);
@@ -69,8 +75,10 @@ class Controller {
   net::EventLoop& loop_;
   Options options_;
   core::Site site_;
+  std::shared_ptr<net::TlsIdentity> identity_;
   Directory directory_;
   Mailer mailer_;
+  HookRunner hooks_;
   HistoryService history_;
   Pipeline pipeline_;
   Worker config_reader_;

@@ -24,6 +24,8 @@ constexpr Option<Options> kControllerOptions[] = {
      set_text<&Options::tls_dir>},
     {{"trust-node-sizes", 0, "", "", "do not check nodes against their declared sizes"},
      set_flag<&Options::trust_node_sizes>},
+    {{"local", 0, "", "", "fit the configuration to this one machine, for `allot up`"},
+     set_flag<&Options::local>},
     {{"only-own-user", 0, "", "", "refuse every user but the one it runs as"},
      set_flag<&Options::only_own_user>},
     {{"help", 'h', "", "", "print this help"}, set_flag<&Options::help>},
@@ -56,7 +58,7 @@ Result<> serve(const Options& options) {
                open_stores(options.state_dir.empty() ? settings.state_dir + "/allot" : options.state_dir));
 
   net::EventLoop loop;
-  Controller controller(loop, options, std::move(loaded.site), std::move(stores));
+  Controller controller(loop, options, std::move(loaded.site), std::move(stores), identity);
   ALLOT_TRY(controller.start());
   ALLOT_ASSIGN(const auto listener,
                net::listen_tls(loop, endpoint, identity, std::bind_front(&Controller::accept, &controller)));

@@ -45,9 +45,26 @@ void Pipeline::when_durable(Release release) {
   nudge();
 }
 
+Time Pipeline::now() {
+  constexpr std::chrono::seconds kLeastJump{5};
+  const auto monotonic = [] {
+    return std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch());
+  };
+  const Duration before = monotonic();
+  const Time time = wall_clock();
+  if (monotonic() - before > std::chrono::seconds{1}) return wall_clock();  // It was stopped between the two.
+  const Duration offset = time.time_since_epoch() - before;
+  const Duration jump = offset - std::exchange(clock_offset_, offset).value_or(offset);
+  if (std::chrono::abs(jump) >= kLeastJump && !failure_ && core_) {
+    core_->clock_was_set(jump, time);
+    timer_due_ = kNever;
+  }
+  return time;
+}
+
 void Pipeline::turn() {
   if (failure_ || committing_) return;
-  const Time now = wall_clock();
+  const Time now = this->now();
   core_->advance(now);
   if (const Time wake = core_->next_wake(); wake < timer_due_) {
     const Duration sleep = std::clamp(wake - now, Duration{0}, kLongestSleep);

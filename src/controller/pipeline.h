@@ -35,6 +35,9 @@ class Pipeline {
   // Why nothing may change for now, if that is so.
   const std::optional<Error>& failure() const { return failure_; }
 
+  // The time to give the core. If the wall clock has been set, the core hears of that first.
+  Time now();
+
   // Call this after giving the core any event.
   void nudge();
 
@@ -74,6 +77,7 @@ class Pipeline {
   Time timer_due_ = kNever;
   net::Timer timer_;
   Worker storage_;
+  std::optional<Duration> clock_offset_;  // Of the wall clock from the monotonic one.
 };
 
 }  // namespace allot::controller

@@ -51,9 +51,11 @@ void Controller::on_relay(const Link& link, const pb::Relay& relay) {
   });
 }
 
-void Controller::abandon(AgentLink& link, std::uint64_t stream) {
+void Controller::abandon(AgentLink& link, std::uint64_t stream, bool has_exited) {
   const auto entry = link.streams.extract(stream);
-  if (entry && waiters_.erase(entry.mapped()) > 0) pipeline_.core()->forget_waiter(entry.mapped());
+  if (!entry || waiters_.erase(entry.mapped()) == 0) return;
+  pipeline_.core()->forget_waiter(entry.mapped(), has_exited, pipeline_.now());
+  pipeline_.nudge();
 }
 
 Result<core::Caller> Controller::identify(const model::Peer& via, const Directory::Lookup& lookup) const {
@@ -70,11 +72,12 @@ Result<core::Caller> Controller::identify(const model::Peer& via, const Director
   return core::Caller{Uid{user.uid()}, Gid{user.gid()}, via, user.name(), account.group, account.groups};
 }
 
-void Controller::serve(const Stream& stream, const pb::Request& request, const Directory::Lookup& account) {
+void Controller::serve(Stream stream, const pb::Request& request, const Directory::Lookup& account) {
   const Link link = stream.link.lock();
   if (!link || !link->streams.contains(stream.number)) return;
   const auto caller = identify(link->peer(), account);
   if (!caller) return reply(stream, caller.error());
+  stream.account = *account;
   core::Core* core = pipeline_.core();
   if (const auto& failure = pipeline_.failure()) {
     if (core == nullptr) return reply(stream, fail_because(Fault::busy, failure->message).value());
@@ -85,7 +88,7 @@ void Controller::serve(const Stream& stream, const pb::Request& request, const D
   if (request.has_reconfigure()) return serve_reconfigure(stream, *caller);
 
   const core::WaiterId waiter = link->streams.at(stream.number);
-  if (auto answer = core->answer(*caller, request, waiter, wall_clock())) {
+  if (auto answer = core->answer(*caller, request, waiter, pipeline_.now())) {
     reply_when_durable(stream, std::move(*answer));
   } else {
     waiters_.emplace(waiter, stream);
@@ -122,6 +125,23 @@ void Controller::serve_reconfigure(const Stream& stream, const core::Caller& cal
   });
 }
 
+// Only a job's owner is granted the right to run, so the caller's account is the one to run as.
+Result<> Controller::sign(pb::StepTicket& ticket, const Account& account) const {
+  pb::Grant& draft = *ticket.mutable_draft();
+  if (draft.right() == pb::Grant::RUN) {
+    if (!account.user.has_name())
+      return fail(Fault::invalid_user, "uid {} has no account", account.user.uid());
+    *draft.mutable_user() = account.user;
+  }
+  pb::SignedGrant& grant = *ticket.mutable_grant();
+  grant.set_grant(draft.SerializeAsString());
+  ticket.clear_draft();
+  if (grant.grant().size() > limits::kFrameBytes / 2)
+    return fail(Fault::too_large, "a step's layout is limited to {} bytes", limits::kFrameBytes / 2);
+  ALLOT_ASSIGN(*grant.mutable_signature(), identity_->sign(grant.grant()));
+  return {};
+}
+
 // If the commit is in doubt the client asks again, and is then answered from what was really stored.
 void Controller::reply_when_durable(const Stream& stream, pb::Reply answer) {
   pipeline_.when_durable([this, stream, answer = std::move(answer)](bool is_durable) mutable {
@@ -133,6 +153,10 @@ void Controller::reply_when_durable(const Stream& stream, pb::Reply answer) {
 void Controller::reply(const Stream& stream, pb::Reply reply) {
   const Link link = stream.link.lock();
   if (!link || link->streams.erase(stream.number) == 0) return;
+  if (reply.has_step_ticket()) {
+    if (const auto done = sign(*reply.mutable_step_ticket(), *stream.account); !done)
+      reply = model::failure_reply(done.error());
+  }
   reply.set_cluster(settings().cluster_name);
   reply.set_now_ms(to_ms(wall_clock()));
   pb::ControllerMessage message;

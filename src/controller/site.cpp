@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/timestamp.h"
 #include "config/load.h"
+#include "config/one_machine.h"
 #include "controller/directory.h"
 
 namespace allot::controller {
@@ -15,6 +16,11 @@ Result<LoadedSite> load_site(const Options& options) {
                     std::move(read.warnings)};
   model::Settings& settings = loaded.site.config.settings;
   settings.trust_node_sizes |= options.trust_node_sizes;
+  if (options.trust_node_sizes) settings.node_policy.set_trusts_devices(true);
+  if (options.local) {
+    for (std::string& warning : config::fit_to_one_machine(loaded.site.config, geteuid() == 0))
+      loaded.warnings.push_back(std::move(warning));
+  }
   if (settings.controller_host.empty()) settings.controller_host = short_hostname();
   if (const auto uid = look_up_uid(settings.slurm_user)) {
     loaded.site.administrators.push_back(*uid);

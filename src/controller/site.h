@@ -14,6 +14,7 @@ struct Options {
   std::string listen;
   std::string tls_dir = "/etc/allot/tls";
   bool trust_node_sizes = false;
+  bool local = false;
   bool only_own_user = false;
   bool help = false;
   bool version = false;

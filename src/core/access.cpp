@@ -16,6 +16,7 @@ constexpr Grant kGrants[] = {
     {Standing::visitor, Operation::view, Ownership::other},
 
     {Standing::node, Operation::view, Ownership::other},
+    {Standing::node, Operation::run_step, Ownership::own},  // Only in a job that is on that node.
     {Standing::node, Operation::drain_node, Ownership::own},
 
     {Standing::user, Operation::view, Ownership::other},
@@ -23,6 +24,8 @@ constexpr Grant kGrants[] = {
     {Standing::user, Operation::submit, Ownership::own},
     {Standing::user, Operation::read_script, Ownership::own},
     {Standing::user, Operation::control_job, Ownership::own},
+    {Standing::user, Operation::run_step, Ownership::own},
+    {Standing::user, Operation::follow_step, Ownership::own},
     {Standing::user, Operation::end_reservation, Ownership::own},
 
     {Standing::administrator, Operation::view, Ownership::other},
@@ -30,6 +33,8 @@ constexpr Grant kGrants[] = {
     {Standing::administrator, Operation::submit, Ownership::own},
     {Standing::administrator, Operation::read_script, Ownership::other},
     {Standing::administrator, Operation::control_job, Ownership::other},
+    {Standing::administrator, Operation::run_step, Ownership::own},
+    {Standing::administrator, Operation::follow_step, Ownership::other},
     {Standing::administrator, Operation::overrule_job, Ownership::other},
     {Standing::administrator, Operation::drain_node, Ownership::other},
     {Standing::administrator, Operation::manage_node, Ownership::other},

@@ -37,6 +37,8 @@ enum class Operation {
   submit,
   read_script,
   control_job,   // Cancel, signal, hold, release, requeue or update.
+  run_step,      // Or hold an allocation.
+  follow_step,   // Attach to it, or measure it.
   overrule_job,  // Suspend, give more time or priority, or lift an administrator's hold.
   drain_node,    // Or resume it.
   manage_node,

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "core/components.h"
 #include "core/lifecycle.h"
 #include "core/operations.h"
 #include "core/selection.h"
@@ -36,7 +37,7 @@ Result<> cancel(const Act& act, bool at_once) {
   } else if (!at_once || !job.record.completing()) {
     return fail(Fault::job_already_done);
   }
-  if (at_once) send_terminate(act.state, job, at_once);
+  if (at_once) wind_down(act.state, act.isolate(), at_once);
   return {};
 }
 
@@ -47,7 +48,7 @@ Result<> signal_job(const Act& act) {
   if (signal == SIGKILL && !is_for_shell) return cancel(act, true);
   if (act.job.phase() == Phase::waiting) return fail(Fault::job_pending);
   if (!act.job.is_underway()) return fail(Fault::job_already_done);
-  if (!act.state.node_named(act.job.batch_node()).is_connected) {
+  if (act.job.has_open_script() && !act.state.node_named(act.job.batch_node()).is_connected) {
     return fail("Job can not be altered now, try again later: node {} is not responding",
                 act.job.batch_node());
   }
@@ -82,6 +83,9 @@ Result<> requeue(const Act& act, bool hold) {
   if (act.action.only_incomplete() && !job.is_underway()) return {};
   if (act.will_wait()) return fail(Fault::job_pending);
   if (!job.request().requeue()) return fail(Fault::disabled, "the job may not be requeued");
+  if (const Job& leader = leader_of(act.state, job);
+      job.record.component() != 0 && job.phase() == Phase::ended && leader.phase() != Phase::waiting)
+    return fail(Fault::disabled, "a component is requeued only with its whole job");
   if (job.phase() == Phase::ended &&
       act.state.unfinished_tasks + job.task_count() > act.state.settings().max_job_count) {
     return fail(Fault::queue_full, "MaxJobCount is reached");
@@ -157,9 +161,10 @@ Result<> perform(const Act& act) {
 Result<pb::Outcomes> act_on_jobs(State& state, const Actor& actor, const pb::JobAction& action) {
   // A verb from a newer client reads as absent, and must not be taken for the default, CANCEL.
   if (!action.has_verb()) return fail(Fault::not_supported);
-  return for_each_selected(state, actor, action.filter(), [&](const Job& job, const Isolate& isolate) {
-    return perform({state, actor, action, job, isolate});
-  });
+  return for_each_selected(
+      state, actor, action.filter(),
+      [&](const Job& job, const Isolate& isolate) { return perform({state, actor, action, job, isolate}); },
+      [&](Job& job, std::uint32_t step) { return act_on_step(state, actor, action, job, step); });
 }
 
 }  // namespace allot::core

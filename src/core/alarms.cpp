@@ -5,6 +5,7 @@
 #include "core/dependencies.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
+#include "core/nodes.h"
 #include "core/shapes.h"
 #include "core/tracking.h"
 #include "model/deadline.h"
@@ -92,13 +93,37 @@ void ring_running_alarm(State& state, Job& job, Time end) {
 Time next_alarm(State& state, const Job& job) {
   if (job.phase() == Phase::waiting) return next_waiting_alarm(state, job);
   // While its node is away the job may already have ended by itself, so its limit waits for the node.
-  if (!job.is_underway() || !state.node_named(job.batch_node()).is_connected) return end_of_grace(job);
+  const bool has_script = job.request().holder() == pb::JobRequest::SCRIPT;
+  if (!job.is_underway() || (has_script && !state.node_named(job.batch_node()).is_connected))
+    return end_of_grace(job);
   if (job.record.state() == pb::SUSPENDED) return std::min(end_of_grace(job), end_of_reservation(job));
   const auto end = model::end_time(job.record, state.now);
   Time alarm = std::min(end_of_grace(job), cut_off(state, job, end.value_or(kNever)));
   if (!end) return alarm;
   for (const Warning& warning : warnings_to_come(job, *end)) alarm = std::min(alarm, warning.due);
   return alarm;
+}
+
+void allow_for_clock_change(State& state, Duration forward) {
+  state.notice(log::Level::warning, "the clock has been set {} by {} s",
+               forward > Duration{} ? "forward" : "back",
+               std::chrono::round<std::chrono::seconds>(std::chrono::abs(forward)).count());
+  state.in_charge_since = state.now;  // Clients, and the nodes of completing jobs, are awaited afresh.
+  for (auto& [name, node] : state.nodes) {
+    if (node.silent_since == kNever) continue;
+    node.silent_since += forward;
+    refresh(state, node);
+  }
+  for (const auto& [key, job] : state.jobs) {
+    if (!job->is_underway()) continue;
+    edit(state, *job, [&](pb::JobRecord& record) {
+      record.set_clock_shift_ms(record.clock_shift_ms() + forward.count());
+      if (record.state() == pb::SUSPENDED)
+        record.set_suspend_changed_ms(record.suspend_changed_ms() + forward.count());
+      if (const pb::Preemption& preemption = record.preemption(); preemption.has_grace_until_ms())
+        record.mutable_preemption()->set_grace_until_ms(preemption.grace_until_ms() + forward.count());
+    });
+  }
 }
 
 bool send_warning_now(State& state, Job& job) {
@@ -109,6 +134,7 @@ bool send_warning_now(State& state, Job& job) {
 
 void ring_alarm(State& state, Job& job) {
   retrack(state, job);
+  if (job.record.has_het_id()) state.follow_ups.components.insert(JobId{job.record.het_id()});
   if (job.entries.alarm > state.now) return;
   if (job.phase() != Phase::waiting) {
     ring_running_alarm(state, job, model::end_time(job.record, state.now).value_or(kNever));

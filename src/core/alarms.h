@@ -8,6 +8,8 @@ namespace allot::core {
 Time next_alarm(State& state, const Job& job);
 void ring_alarm(State& state, Job& job);
 
+void allow_for_clock_change(State& state, Duration forward);
+
 // Sends the job's --signal ahead of its time, unless it has none or has had it.
 bool send_warning_now(State& state, Job& job);
 

@@ -4,7 +4,10 @@
 
 #include "core/alarms.h"
 #include "core/arrays.h"
+#include "core/components.h"
+#include "core/create_step.h"
 #include "core/dependencies.h"
+#include "core/grants.h"
 #include "core/layout.h"
 #include "core/lifecycle.h"
 #include "core/nodes.h"
@@ -13,8 +16,10 @@
 #include "core/receipts.h"
 #include "core/reservations.h"
 #include "core/reserved_jobs.h"
+#include "core/steps.h"
 #include "core/tracking.h"
 #include "core/waits.h"
+#include "core/watch.h"
 #include "model/make_reason.h"
 #include "model/selector.h"
 
@@ -54,6 +59,12 @@ void follow_up(State& state) {
       if (Job* job = state.find_job(pop_first(todo.shut_out))) drop_lapsed_reservations(state, *job, true);
     } else if (!todo.reservations.empty()) {
       review_reservation(state, pop_first(todo.reservations));
+    } else if (!todo.components.empty()) {
+      review_components(state, pop_first(todo.components));
+    } else if (!todo.freed_by_steps.empty()) {
+      if (Job* job = state.find_job(pop_first(todo.freed_by_steps))) start_waiting_steps(state, *job);
+    } else if (!todo.works.empty()) {
+      if (Job* job = state.find_job(pop_first(todo.works))) review_work(state, *job);
     } else {
       return;
     }
@@ -84,6 +95,8 @@ bool step(State& state) {
     ring_alarm(state, state.reservations.at(state.reservation_alarms.begin()->second));
   } else if (soonest_of(state.job_alarms) <= state.now) {
     ring_alarm(state, *state.find_job(state.job_alarms.begin()->second));
+  } else if (soonest_of(state.work_alarms) <= state.now) {
+    review_work(state, *state.find_job(state.work_alarms.begin()->second));
   } else if (auto decision = state.scheduler->next_decision()) {
     carry_out(state, std::move(*decision));
   } else if (state.waits_round.due <= state.now) {
@@ -123,6 +136,11 @@ Result<pb::Reply> dispatch(State& state, const Actor& actor, const pb::Request& 
     case pb::Request::kReservationChange:
       return reply_with(change_reservation(state, actor, request.reservation_change()),
                         &Reply::mutable_reservation_name);
+    case pb::Request::kCreateStep:
+      return reply_with(create_step(state, actor, request.create_step()), &Reply::mutable_step_ticket);
+    case pb::Request::kRelease: return release(state, actor, request.release()).map(nothing_to_tell);
+    case pb::Request::kGrantQuery:
+      return reply_with(query_grant(state, actor, request.grant_query()), &Reply::mutable_step_ticket);
     case pb::Request::kJobQuery:
       return reply_with(query_jobs(state, actor, request.job_query()), &Reply::mutable_job_page);
     case pb::Request::kWhyQuery:
@@ -153,6 +171,17 @@ std::optional<pb::Reply> await_job(State& state, const Actor& actor, JobId id, W
   return std::nullopt;
 }
 
+// Clients have not been able to come, and hooks died with the last controller.
+void resume_work(State& state, Job& job) {
+  if (job.request().holder() == pb::JobRequest::CLIENT || job.record.completing())
+    work_of(job).release_due = state.now;
+  if (job.work) state.follow_ups.works.insert(job.key());
+  const pb::JobRecord::Stage stage = job.record.stage();
+  if (stage == pb::JobRecord::CONTROLLER_EPILOG ||
+      (stage == pb::JobRecord::CONTROLLER_PROLOG && job.is_underway()))
+    run_controller_hook(state, job);
+}
+
 void note_actor(State& state, const Caller& caller) {
   pb::Actor& actor = *state.journal.commit.add_actors();
   actor.set_uid(raw(caller.uid));
@@ -175,6 +204,8 @@ void Core::take_charge(Time now) {
   state.journal.counters = true;
   save_partitions(state);
   greet_nodes(state);
+  for (const auto& [key, job] : state.jobs) resume_work(state, *job);
+  follow_up(state);
 }
 
 Epoch Core::epoch() const { return Epoch{state_->counters.epoch()}; }
@@ -197,7 +228,7 @@ std::optional<pb::Reply> Core::recall(const Caller& caller, const pb::Request& r
   const pb::Receipt* receipt = request.has_key() ? find_receipt(*state_, caller.uid, request.key()) : nullptr;
   pb::Reply reply;
   if (receipt == nullptr || !reply.ParseFromString(receipt->reply())) return std::nullopt;
-  return reply;
+  return with_grant(*state_, caller, std::move(reply));
 }
 
 std::optional<pb::Reply> Core::answer(const Caller& caller, const pb::Request& request, WaiterId waiter,
@@ -206,6 +237,10 @@ std::optional<pb::Reply> Core::answer(const Caller& caller, const pb::Request& r
   state.now = now;
   if (request.has_job_wait())
     return await_job(state, actor_for(caller), JobId{request.job_wait().job_id()}, waiter);
+  if (request.has_watch()) {
+    const auto news = watch(state, actor_for(caller), request.watch(), waiter);
+    return news ? *news : model::failure_reply(news.error());
+  }
   if (auto earlier = recall(caller, request)) return earlier;
   if (request.key().size() > kLongestRequestKey) return model::failure_reply(fail(Fault::too_large).value());
   if (request.has_key() && !make_room_for_receipt(state))
@@ -213,17 +248,26 @@ std::optional<pb::Reply> Core::answer(const Caller& caller, const pb::Request& r
 
   const std::uint64_t edits_before = state.journal.edits;
   auto result = dispatch(state, actor_for(caller), request);
+  if (!result && result.error().fault == Fault::nodes_busy && request.create_step().may_wait()) {
+    const Result<> kept = await_room_for_step(state, {waiter, caller, request});
+    return kept ? std::nullopt : std::optional(model::failure_reply(kept.error()));
+  }
   pb::Reply reply = result ? std::move(*result) : model::failure_reply(result.error());
   if (state.journal.edits == edits_before) return reply;
   follow_up(state);
   note_actor(state, caller);
   if (request.has_key()) issue_receipt(state, caller.uid, request.key(), reply);
   expire_receipts(state, kSliceSteps);
-  return reply;
+  return with_grant(state, caller, std::move(reply));
 }
 
-void Core::forget_waiter(WaiterId waiter) {
-  if (const auto entry = state_->awaited.extract(waiter)) state_->waiters.erase({entry.mapped(), waiter});
+void Core::forget_waiter(WaiterId waiter, bool has_exited, Time now) {
+  State& state = *state_;
+  if (const auto entry = state.awaited.extract(waiter)) state.waiters.erase({entry.mapped(), waiter});
+  const bool is_in_charge = state.in_charge_since != kNever;
+  state.now = now;
+  forget_client(state, waiter, has_exited && is_in_charge);
+  if (is_in_charge) follow_up(state);
 }
 
 void Core::reconfigure(const Caller& caller, Site site, Time now) {
@@ -251,10 +295,37 @@ void Core::node_disconnected(const std::string& node, Time last_heard, Time now)
   refresh(*state_, lost);
 }
 
-void Core::step_ended(const std::string& node, const pb::StepReport& report, Time now) {
+void Core::step_reported(const std::string& node, const pb::StepReport& report, Time now) {
   state_->now = now;
-  take_result(*state_, state_->node_named(node), report);
+  take_report(*state_, state_->node_named(node), report);
   follow_up(*state_);
+}
+
+void Core::faults_changed(const std::string& node, const pb::NodeFaults& faults, Time now) {
+  state_->now = now;
+  Node& faulty = state_->node_named(node);
+  faulty.faults = describe_faults(faults);
+  check_hardware(*state_, faulty);
+  refresh(*state_, faulty);
+  follow_up(*state_);
+}
+
+void Core::hook_ended(const HookRef& hook, const Result<>& outcome, Time now) {
+  state_->now = now;
+  take_hook_result(*state_, hook, outcome);
+  follow_up(*state_);
+}
+
+void Core::clock_was_set(Duration forward, Time now) {
+  State& state = *state_;
+  state.now = now;
+  allow_for_clock_change(state, forward);
+  follow_up(state);
+}
+
+const pb::NodeSpec* Core::spec_of(const std::string& node) const {
+  const auto found = state_->nodes.find(node);
+  return found == state_->nodes.end() ? nullptr : found->second.spec;
 }
 
 void Core::prepare_to_stop(Time now) {
@@ -272,14 +343,14 @@ void Core::advance(Time now) {
 Time Core::next_wake() const {
   const State& state = *state_;
   return std::min({state.scheduler->next_wake(), next_purge(state), state.waits_round.due,
-                   soonest_of(state.job_alarms), soonest_of(state.node_alarms),
+                   soonest_of(state.job_alarms), soonest_of(state.work_alarms), soonest_of(state.node_alarms),
                    soonest_of(state.reservation_alarms)});
 }
 
 bool Core::has_changes() const {
   const Journal& journal = state_->journal;
-  return !journal.commit.changes().empty() || !journal.jobs.empty() || !journal.arrays.empty() ||
-         !journal.nodes.empty() || journal.counters;
+  return !journal.commit.changes().empty() || !journal.jobs.empty() || !journal.steps.empty() ||
+         !journal.arrays.empty() || !journal.nodes.empty() || journal.counters;
 }
 
 pb::Commit Core::take_changes() { return take_commit(*state_); }

@@ -39,12 +39,15 @@ class Core {
   void take_charge(Time now);
   Epoch epoch() const;
   const model::Settings& settings() const;
+  const pb::NodeSpec* spec_of(const std::string& node) const;  // None if it is not configured.
 
-  // Answers any request but a history query or a reconfiguration. A JobWait may get no answer yet: a
-  // WaitOver effect then gives it.
+  // Answers any request but a history query or a reconfiguration. A JobWait, a Watch or a CreateStep may
+  // get no answer yet: an Answer effect then gives it.
   std::optional<pb::Reply> answer(const Caller& caller, const pb::Request& request, WaiterId waiter,
                                   Time now);
-  void forget_waiter(WaiterId waiter);
+
+  // If its client has not exited, it has only lost its way here, and may ask again.
+  void forget_waiter(WaiterId waiter, bool has_exited, Time now);
 
   // The answer already given to this request, if it changed anything.
   std::optional<pb::Reply> recall(const Caller& caller, const pb::Request& request) const;
@@ -55,7 +58,12 @@ class Core {
   void node_registered(const pb::NodeReport& report, Time now);
   void node_loaded(const std::string& node, const pb::NodeLoad& load);
   void node_disconnected(const std::string& node, Time last_heard, Time now);
-  void step_ended(const std::string& node, const pb::StepReport& report, Time now);
+  void step_reported(const std::string& node, const pb::StepReport& report, Time now);
+  void faults_changed(const std::string& node, const pb::NodeFaults& faults, Time now);
+  void hook_ended(const HookRef& hook, const Result<>& outcome, Time now);
+
+  // The wall clock has jumped. That time counts against no limit and no silent node.
+  void clock_was_set(Duration forward, Time now);
 
   // Makes a change of what the oldest jobs in the queue have waited for. Nothing else needs saving.
   void prepare_to_stop(Time now);

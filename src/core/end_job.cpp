@@ -2,11 +2,15 @@
 
 #include "base/signals.h"
 #include "core/arrays.h"
+#include "core/components.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
+#include "core/nodes.h"
 #include "core/shapes.h"
+#include "core/steps.h"
 #include "core/tracking.h"
 #include "model/make_reason.h"
+#include "model/step.h"
 
 namespace allot::core {
 namespace {
@@ -19,20 +23,15 @@ constexpr std::chrono::seconds kRequeueExitDelay{10};
 // So that a victim cannot take back the room before its preemptor has it.
 constexpr std::chrono::seconds kPreemptedDelay{2};
 
-// Call it within an edit.
-void delay_next_attempt(State& state, Job& job, Duration delay) {
-  pb::Submission delayed = job.submission->record;
-  delayed.mutable_request()->set_begin_ms(to_ms(state.now + delay));
-  attach(state, job, add_submission(state, std::move(delayed)));
-}
-
 void release_waiters(State& state, JobId id) {
   auto waiter = state.waiters.lower_bound({id, WaiterId{}});
   if (waiter == state.waiters.end() || waiter->first != id) return;
   const auto status = final_status(state, id);
   for (; status && waiter != state.waiters.end() && waiter->first == id;
        waiter = state.waiters.erase(waiter)) {
-    state.effects.emplace_back(WaitOver{waiter->second, *status});
+    pb::Reply ended;
+    ended.mutable_job_ended()->set_exit_status(*status);
+    state.effects.emplace_back(Answer{waiter->second, std::move(ended)});
     state.awaited.erase(waiter->second);
   }
 }
@@ -80,14 +79,93 @@ bool requeue_for_exit_code(State& state, Job& job) {
   return true;
 }
 
-std::string_view terminate_cause(const pb::JobRecord& record) {
-  if (record.state() == pb::TIMEOUT) return "DUE TO TIME LIMIT";
-  if (record.state() == pb::PREEMPTED) return "DUE TO PREEMPTION";
-  if (record.state() == pb::NODE_FAIL) return "DUE TO NODE FAILURE";
-  return record.requeue_when_done() ? "DUE TO JOB REQUEUE" : "";
+// A job that outlives the loss of one of its steps, and succeeds, has not run out of memory.
+void judge_memory(const Job& job, pb::JobRecord& record) {
+  const bool has_own = record.batch_result().has_out_of_memory();
+  const bool has_failed = record.state() == pb::FAILED;
+  if (has_own ? !has_failed && record.state() != pb::COMPLETED : !has_failed || !record.has_step_overrun())
+    return;
+  record.set_state(pb::OUT_OF_MEMORY);
+  *record.mutable_reason() = has_own ? overrun_reason(job.batch_node(), record.batch_result().out_of_memory())
+                                     : record.step_overrun();
+}
+
+void close_attempt(const Job& job, pb::JobRecord& record) {
+  judge_memory(job, record);
+  record.clear_completing();
+  record.clear_completing_since_ms();
+  record.clear_released_shares();
+  if (record.stage() == pb::JobRecord::CONTROLLER_EPILOG)
+    record.clear_stage();  // A prolog's says that nothing ran.
+  record.clear_step_overrun();
+  record.clear_requeue_when_done();
+  record.clear_cpus_lent();
+}
+
+void follow_attempt(State& state, Job& job, bool requeue) {
+  if (requeue) {
+    begin_next_attempt(state, job);
+  } else if (!requeue_for_exit_code(state, job)) {
+    announce_end(state, job);
+  }
+}
+
+void begin_completing(const State& state, pb::JobRecord& record, bool requeue) {
+  record.set_completing(true);
+  record.set_completing_since_ms(to_ms(state.now));
+  record.set_requeue_when_done(requeue);
+}
+
+void end_other_components(State& state, const Job& leader, const pb::StepResult& result, bool requeue) {
+  if (leader.record.state() == pb::PREEMPTED)
+    return stop_other_components(state, leader, {.state = pb::PREEMPTED, .requeue = requeue});
+  pb::StepResult status;
+  status.set_exit_code(result.exit_code());
+  status.set_signal(result.signal());
+  for (Job* component : components_of(state, leader)) {
+    if (component->is_underway()) end_work(state, *component, status);
+  }
+}
+
+// Whether processes of this attempt may still run on a node that has not been heard from.
+bool is_unaccounted_for(State& state, const Job& job, const pb::JobRecord& past) {
+  if (job.request().holder() == pb::JobRequest::SCRIPT && !past.has_batch_result())
+    return past.has_start_ms();
+  const bool had_steps = past.steps_made() > 0 || past.has_het_id();
+  return had_steps && past.has_failed_node() && !state.node_named(past.failed_node()).is_connected;
+}
+
+// The job carries on, and so do those of its steps that asked to.
+void drop_node(State& state, Job& job, Node& node, bool is_gone, const pb::Reason& reason) {
+  for (const auto& [number, step] : work_of(job).steps) {
+    if (number != model::kExternStep && step.open_shares.contains(node.name()) &&
+        !step.record.request().survive_node_failure())
+      stop_step(state, job, number, {pb::NODE_FAIL, reason});
+  }
+  edit(state, job, [&](pb::JobRecord& record) {
+    auto& shares = *record.mutable_allocation()->mutable_shares();
+    shares.erase(std::ranges::find(shares, node.name(), &pb::NodeShare::node));
+  });
+  const std::vector<pb::StepRef> left = abandon_node(state, job, node.name());
+  if (!is_gone) end_strays(state, node, left);
 }
 
 }  // namespace
+
+std::string_view terminate_cause(pb::JobState ending) {
+  if (ending == pb::TIMEOUT) return "DUE TO TIME LIMIT";
+  if (ending == pb::PREEMPTED) return "DUE TO PREEMPTION";
+  return ending == pb::NODE_FAIL ? "DUE TO NODE FAILURE" : "";
+}
+
+std::string_view terminate_cause(const pb::JobRecord& record) {
+  const std::string_view cause = terminate_cause(record.state());
+  return cause.empty() && record.requeue_when_done() ? "DUE TO JOB REQUEUE" : cause;
+}
+
+pb::Reason overrun_reason(const std::string& node, const pb::MemoryOverrun& overrun) {
+  return make_reason(pb::Reason::OUT_OF_MEMORY, node, overrun.peak_kib(), overrun.limit_kib());
+}
 
 void close_suspension(pb::JobRecord& record, Time now) {
   if (record.state() != pb::SUSPENDED) return;
@@ -117,39 +195,54 @@ void stop_job(State& state, Job& job, const Stop& stop) {
     if (stop.by) record.set_cancelled_by(raw(*stop.by));
     if (!stop.failed_node.empty()) record.set_failed_node(stop.failed_node);
     if (!was_underway) return;
-    record.set_completing(true);
+    begin_completing(state, record, stop.requeue);
     record.set_interrupted(true);
-    record.set_requeue_when_done(stop.requeue);
+    if (record.stage() != pb::JobRecord::AT_WORK) record.mutable_batch_result();  // Nothing has run.
   });
   if (was_underway) {
-    send_terminate(state, job, stop.at_once);
+    wind_down(state, job, stop.at_once);
   } else {
     announce_end(state, job);
   }
+  if (job.record.has_het_id()) stop_other_components(state, job, stop);
 }
 
-void conclude(State& state, Job& job, const std::optional<pb::StepResult>& result) {
-  ALLOT_ASSERT(job.phase() == Phase::holding && (result || job.record.completing()));
+void end_work(State& state, Job& job, const pb::StepResult& result) {
+  ALLOT_ASSERT(job.phase() == Phase::holding);
+  const bool was_underway = job.is_underway();
   // A job that ends in its grace time may have ended because of the warning.
-  const bool is_preempted = job.is_underway() && job.record.preemption().has_grace_until_ms();
+  const bool is_preempted = was_underway && job.record.preemption().has_grace_until_ms();
   const bool requeue = is_preempted ? is_requeued_when_preempted(state, job) : job.record.requeue_when_done();
   edit(state, job, [&](pb::JobRecord& record) {
-    if (job.is_underway()) judge(state, record, *result);
+    if (record.state() == pb::SUSPENDED) record.set_cpus_lent(true);
+    if (was_underway) judge(state, record, result);
     if (is_preempted) {
       record.set_state(pb::PREEMPTED);
       record.set_interrupted(true);
       record.clear_reason();
     }
-    if (result) *record.mutable_batch_result() = *result;
-    record.clear_completing();
-    record.clear_requeue_when_done();
-    record.clear_cpus_lent();
+    *record.mutable_batch_result() = result;
+    if (!has_anything_to_wind_down(state, job)) return close_attempt(job, record);
+    if (was_underway) begin_completing(state, record, requeue);
   });
-  if (requeue) {
-    begin_next_attempt(state, job);
-  } else if (!requeue_for_exit_code(state, job)) {
-    announce_end(state, job);
-  }
+  if (was_underway && job.record.has_het_id()) end_other_components(state, job, result, requeue);
+  if (!job.record.completing()) return follow_attempt(state, job, requeue);
+  if (was_underway) return wind_down(state, job, false);
+  start_epilog_if_due(state, job, job.batch_node());
+  note_node_done(state, job);
+}
+
+void conclude(State& state, Job& job) {
+  ALLOT_ASSERT(job.record.completing());
+  const bool requeue = job.record.requeue_when_done();
+  edit(state, job, [&](pb::JobRecord& record) { close_attempt(job, record); });
+  follow_attempt(state, job, requeue);
+}
+
+void delay_next_attempt(State& state, Job& job, Duration delay) {
+  pb::Submission delayed = job.submission->record;
+  delayed.mutable_request()->set_begin_ms(to_ms(state.now + delay));
+  attach(state, job, add_submission(state, std::move(delayed)));
 }
 
 void begin_next_attempt(State& state, Job& job) {
@@ -165,15 +258,22 @@ void begin_next_attempt(State& state, Job& job) {
     record.set_hold(past.hold());
     record.set_submit_ms(to_ms(state.now));
     record.set_time_limit_minutes(past.time_limit_minutes());
+    if (past.hold() == pb::HOLD_PROLOG_FAILED) *record.mutable_reason() = past.reason();
+    if (past.has_het_id()) {
+      record.set_het_id(past.het_id());
+      record.set_het_size(past.het_size());
+      record.set_component(past.component());
+    }
     if (past.has_array_id()) {
       record.set_array_id(past.array_id());
       assign_tasks(job, job.tasks);
     }
     if (past.state() == pb::PREEMPTED && past.has_preemption())
       delay_next_attempt(state, job, kPreemptedDelay);
-    if (past.has_start_ms() && !past.has_batch_result()) record.set_may_overlap(true);
-    // Only an attempt that was lost with its first node can yet turn out to have finished by itself.
-    if (record.may_overlap() && past.failed_node() == past.allocation().shares(0).node())
+    if (is_unaccounted_for(state, job, past)) record.set_may_overlap(true);
+    // Only a script that was lost with its node can yet turn out to have finished by itself.
+    if (record.may_overlap() && !past.has_batch_result() && !past.has_het_id() &&
+        past.failed_node() == past.allocation().shares(0).node())
       *record.mutable_silent_attempt() = past;
   });
 }
@@ -194,23 +294,16 @@ void withdraw_requeue(State& state, Job& job, const pb::StepResult& result) {
 }
 
 void fail_node_under(State& state, Job& job, const std::string& node, bool is_gone, std::string_view cause) {
-  const bool is_batch_node = job.batch_node() == node;
-  if (job.is_underway() && !is_batch_node && job.request().survive_node_failure()) {
-    edit(state, job, [&](pb::JobRecord& record) {
-      auto& shares = *record.mutable_allocation()->mutable_shares();
-      shares.erase(std::ranges::find(shares, node, &pb::NodeShare::node));
-    });
-    return;
-  }
+  const pb::Reason reason = make_reason(pb::Reason::NODE_DOWN, fmt::format("node {} {}", node, cause));
+  if (job.is_at_work() && job.batch_node() != node && job.request().survive_node_failure())
+    return drop_node(state, job, state.node_named(node), is_gone, reason);
   if (job.is_underway()) {
-    state.notice(log::Level::warning, "job {} fails: node {} {}", model::job_label(job.record), node, cause);
-    stop_job(state, job,
-             {.state = pb::NODE_FAIL,
-              .reason = make_reason(pb::Reason::NODE_DOWN, fmt::format("node {} {}", node, cause)),
-              .failed_node = node,
-              .requeue = job.request().requeue()});
+    state.notice(log::Level::warning, "job {} fails: {}", model::job_label(job.record), reason.subject());
+    stop_job(
+        state, job,
+        {.state = pb::NODE_FAIL, .reason = reason, .failed_node = node, .requeue = job.request().requeue()});
   }
-  if (is_batch_node && is_gone) conclude(state, job, std::nullopt);
+  if (is_gone) abandon_node(state, job, node);
 }
 
 std::optional<std::uint32_t> final_status(State& state, JobId id) {

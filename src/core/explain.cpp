@@ -159,6 +159,13 @@ void add_start(const Inquiry& inquiry, const sched::Candidate& candidate, pb::Ex
   if (!ending.empty()) *explanation.mutable_ending() = ending.mentions(inquiry);
 }
 
+// A search, like a suggestion, would leave out the other components.
+void add_planned_start(const Inquiry& inquiry, const Job& job, pb::Explanation& explanation) {
+  const auto forecast =
+      job.entries.queued ? inquiry.state.scheduler->planned_start(*job.entries.queued) : std::nullopt;
+  if (forecast) explanation.mutable_job()->set_expected_start_ms(to_ms(forecast->start));
+}
+
 void explain_wait(const Inquiry& inquiry, const Waiter& waiter, pb::Explanation& explanation) {
   const Job& job = waiter.job;
   const sched::Candidate candidate = waiter.candidate(inquiry.state, job.submission->record);
@@ -167,7 +174,9 @@ void explain_wait(const Inquiry& inquiry, const Waiter& waiter, pb::Explanation&
   if (code == pb::Reason::ARRAY_TASK_LIMIT)
     mention_running_tasks(inquiry, *job.array, *explanation.mutable_ending());
   if (code == pb::Reason::RESERVATION) add_awaited_reservation(inquiry.state, candidate, explanation);
+  if (code == pb::Reason::HET_JOB) return;
   add_prospects(inquiry, job, candidate, explanation);
+  if (job.record.has_het_id()) return add_planned_start(inquiry, job, explanation);
   if (is_ready(job)) add_start(inquiry, candidate, explanation);
   for (pb::Suggestion& suggestion : suggest(inquiry, waiter))
     *explanation.add_suggestions() = std::move(suggestion);

@@ -2,6 +2,8 @@
 
 #include "core/nodes.h"
 
+#include "base/limits.h"
+#include "base/text.h"
 #include "core/lifecycle.h"
 #include "core/reservations.h"
 
@@ -32,6 +34,16 @@ std::optional<std::string> shortfall(const pb::NodeSpec& spec, const pb::Hardwar
 
 bool is_measured(const State& state, const Node& node) {
   return node.spec != nullptr && node.hardware && !state.settings().trust_node_sizes;
+}
+
+std::optional<std::string> fault_of(const State& state, const Node& node) {
+  if (!node.faults.empty()) return node.faults;
+  const pb::CgroupPolicy& cgroups = state.settings().node_policy.cgroups();
+  const bool needs_policy =
+      needs_extern_step(state.settings()) || (cgroups.is_used() && !cgroups.is_optional());
+  if (needs_policy && node.peer_address.empty() && !state.site.is_simulated)
+    return "Its agent is too old to run the site's prologs and limits";
+  return std::nullopt;
 }
 
 Time silence_deadline(const State& state, const Node& node) {
@@ -89,10 +101,13 @@ void fail_jobs_on(State& state, Node& node, std::string_view cause) {
 
 void check_hardware(State& state, Node& node) {
   if (node.spec == nullptr || !node.hardware) return;
-  const auto lack = is_measured(state, node) ? shortfall(*node.spec, *node.hardware) : std::nullopt;
-  const bool is_ours = node.record.drain() == pb::NodeRecord::TOO_SMALL;
+  auto lack = is_measured(state, node) ? shortfall(*node.spec, *node.hardware) : std::nullopt;
+  const pb::NodeRecord::Cause cause = lack ? pb::NodeRecord::TOO_SMALL : pb::NodeRecord::FAULT;
+  if (!lack) lack = fault_of(state, node);
+  const bool is_ours =
+      node.record.drain() == pb::NodeRecord::TOO_SMALL || node.record.drain() == pb::NodeRecord::FAULT;
   if (lack && (is_ours ? *lack != node.record.reason() : !node.is_drained())) {
-    node.record.set_drain(pb::NodeRecord::TOO_SMALL);
+    node.record.set_drain(cause);
     if (node.record.down() != pb::NodeRecord::ADMINISTRATOR) set_reason(state, node, *lack);
     state.save(node);
   } else if (!lack && is_ours) {
@@ -105,6 +120,10 @@ void check_hardware(State& state, Node& node) {
                  "node {} has {} MiB of memory and RealMemory is {}; using the real size", node.name(),
                  node.hardware->memory_mib(), node.spec->memory_mib());
   }
+}
+
+std::string describe_faults(const pb::NodeFaults& faults) {
+  return join(faults.faults(), "; ").substr(0, limits::kTextBytes);
 }
 
 void ring_alarm(State& state, Node& node) {

@@ -9,6 +9,8 @@ namespace allot::core {
 
 Result<pb::Submitted> submit(State& state, const Actor& actor, const pb::Submit& submit);
 Result<pb::Outcomes> act_on_jobs(State& state, const Actor& actor, const pb::JobAction& action);
+Result<> act_on_step(State& state, const Actor& actor, const pb::JobAction& action, Job& job,
+                     std::uint32_t number);
 Result<pb::Outcomes> update_jobs(State& state, const Actor& actor, const pb::JobUpdate& update);
 Result<> update_nodes(State& state, const Actor& actor, const pb::NodeUpdate& update);
 Result<> change_partition(State& state, const Actor& actor, const pb::PartitionChange& change);

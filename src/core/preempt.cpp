@@ -3,7 +3,9 @@
 #include <csignal>
 
 #include "core/alarms.h"
+#include "core/components.h"
 #include "core/lifecycle.h"
+#include "core/steps.h"
 #include "core/tracking.h"
 
 namespace allot::core {
@@ -68,8 +70,12 @@ void set_suspension(State& state, Job& job, bool suspend) {
     if (record.has_preemption()) record.mutable_preemption()->clear_is_paused();
     sched::reseat(*record.mutable_allocation(), state.scheduler->inventory(), state.scheduler->usage());
   });
-  send_control(state, job.batch_node(), batch_step_of(job),
-               suspend ? pb::Control::SUSPEND : pb::Control::RESUME);
+  pb::Control control;
+  control.set_verb(suspend ? pb::Control::SUSPEND : pb::Control::RESUME);
+  if (job.has_open_script()) send_control(state, job.batch_node(), batch_step_of(job), control.verb());
+  if (!suspend) state.follow_ups.freed_by_steps.insert(leader_of(state, job).key());
+  if (!job.work) return;
+  for (const auto& [number, step] : job.work->steps) control_step(state, job, step, control);
 }
 
 }  // namespace allot::core

@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t kMostExaminedForAPage = 10'000;
 constexpr std::size_t kMostSearchesForAPage = 16;
 constexpr std::size_t kPageBytes = std::size_t{512} * 1024;
+constexpr std::size_t kMostPageBytes =
+    16 * kPageBytes;  // Beyond it, one job's steps come without their details.
 
 class PageBuilder {
  public:
@@ -64,7 +66,19 @@ class PageBuilder {
       view.set_preemptible_ms(to_ms(from_ms(view.start_ms()) + policy.exempt_time));
     }
     bytes_ += view.ByteSizeLong();
+    if (query_.with_steps() && job.work) add_steps(*job.work);
     if (submissions_.insert(view.submission_key()).second) add(job.submission->record);
+  }
+
+  void add_steps(const Work& work) {
+    for (const auto& [number, step] : work.steps) {
+      if (step.record.is_hidden()) continue;
+      pb::StepRecord& view = *page_.add_steps() = step.record;
+      bytes_ += view.ByteSizeLong();
+      if (bytes_ < kMostPageBytes) continue;
+      view.mutable_request()->clear_submit_line();
+      for (pb::NodeShare& share : *view.mutable_shares()) share.clear_ranks();
+    }
   }
 
   void add_forecast(const Job& job, pb::JobRecord& view) {
@@ -81,7 +95,8 @@ class PageBuilder {
     // A search is affordable for a few jobs only.
     sched::Scheduler& scheduler = *state_.scheduler;
     const sched::Candidate& candidate = *job.entries.queued;
-    const bool may_search = scheduler.leads(candidate) || view.reason().code() == pb::Reason::RESERVATION;
+    const bool may_search = candidate.companions.empty() &&
+                            (scheduler.leads(candidate) || view.reason().code() == pb::Reason::RESERVATION);
     const auto forecast = may_search && searches_++ < kMostSearchesForAPage
                               ? scheduler.expected_start(candidate)
                               : scheduler.planned_start(candidate);
@@ -108,6 +123,20 @@ class PageBuilder {
   std::size_t searches_ = 0;
   std::size_t bytes_ = 0;
 };
+
+void hide_others_commands(const Actor& actor, pb::JobPage& page) {
+  std::unordered_set<std::uint64_t> readable;  // Submissions and jobs draw their keys from one counter.
+  for (const pb::Submission& submission : page.submissions()) {
+    if (actor.may(Operation::read_script, actor.ownership_of(Uid{submission.uid()})))
+      readable.insert(submission.key());
+  }
+  for (const pb::JobRecord& job : page.jobs()) {
+    if (readable.contains(job.submission_key())) readable.insert(job.key());
+  }
+  for (pb::StepRecord& step : *page.mutable_steps()) {
+    if (!readable.contains(step.job_key())) step.mutable_request()->clear_submit_line();
+  }
+}
 
 }  // namespace
 
@@ -149,6 +178,7 @@ void annotate(const model::Settings& settings, const Actor& actor, pb::JobPage& 
     job.mutable_preemption()->clear_by_job();
     job.mutable_preemption()->clear_by_uid();
   }
+  if (!page.steps().empty()) hide_others_commands(actor, page);
   for (pb::Submission& submission : *page.mutable_submissions()) {
     submission.clear_script_key();  // Equal keys would show that two users' scripts are the same.
     submission.clear_environment_key();
@@ -166,6 +196,7 @@ Result<std::string> query_script(State& state, const Actor& actor, const pb::Scr
   if (found.empty()) return fail(Fault::invalid_job_id);
   const Job& job = *state.find_job(found[0].key);
   ALLOT_TRY(actor.require_to_update(Operation::read_script, actor.ownership_of(job.owner())));
+  if (job.request().holder() != pb::JobRequest::SCRIPT) return fail(Fault::disabled, "the job has no script");
   return *state.contents.at(job.submission->record.script_key()).bytes;
 }
 

@@ -3,12 +3,14 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include <absl/container/btree_set.h>
 
 #include "base/task_set.h"
+#include "core/work.h"
 #include "model/job_facts.h"
 #include "sched/reservation.h"
 #include "sched/scheduler.h"
@@ -66,6 +68,7 @@ struct Job {
   Array* array = nullptr;
   TaskSet tasks;  // Empty outside an array.
   bool is_dirty = false;
+  std::unique_ptr<Work> work;
 
   // Where track() last entered it.
   struct Entries {
@@ -86,6 +89,16 @@ struct Job {
   // Running or suspended, and not being ended.
   bool is_underway() const { return record.state() == pb::RUNNING || record.state() == pb::SUSPENDED; }
 
+  // Underway, and past its prologs.
+  bool is_at_work() const { return is_underway() && record.stage() == pb::JobRecord::AT_WORK; }
+
+  // Its script has been launched, and has neither ended nor been given up.
+  bool has_open_script() const {
+    return phase() == Phase::holding && request().holder() == pb::JobRequest::SCRIPT &&
+           record.stage() == pb::JobRecord::AT_WORK && !record.has_batch_result() &&
+           (record.released_shares().empty() || record.released_shares(0) != 0);
+  }
+
   Phase phase() const {
     if (record.state() == pb::PENDING) return Phase::waiting;
     return is_underway() || record.completing() ? Phase::holding : Phase::ended;
@@ -98,18 +111,29 @@ struct NameGroup {
   std::uint32_t holding = 0;
 };
 
+struct StepName {
+  JobKey job{};
+  std::uint32_t attempt = 0;
+  std::uint32_t step = 0;
+
+  auto operator<=>(const StepName&) const = default;
+};
+
 struct Node {
   pb::NodeRecord record;
   std::optional<sched::NodeIndex> index;  // None if the configuration does not have it.
   const pb::NodeSpec* spec = nullptr;     // As configured.
   std::optional<pb::Hardware> hardware;
   pb::NodeLoad load;
+  std::string peer_address;  // These three are as its agent last said.
+  std::uint64_t generation = 0;
+  std::string faults;
   bool is_connected = false;
   Time silent_since = kNever;  // Until it registers, or its silence has been acted on.
   Time last_busy{};
   Time alarm = kNever;
   absl::btree_set<JobKey> jobs;
-  absl::btree_set<std::pair<JobKey, std::uint32_t>> strays;  // Given-up attempts that it is still ending.
+  std::set<StepName> strays;  // Given up, and still being ended.
 
   const std::string& name() const { return record.name(); }
   bool is_down() const { return record.down() != pb::NodeRecord::NO_CAUSE; }

@@ -3,6 +3,7 @@
 #include "core/arrays.h"
 #include "core/layout.h"
 #include "core/receipts.h"
+#include "core/steps.h"
 
 namespace allot::core {
 namespace {
@@ -43,6 +44,13 @@ Result<> restore_job(State& state, pb::JobRecord record) {
   return {};
 }
 
+Result<> restore_step(const State& state, pb::StepRecord record) {
+  Job* job = state.find_job(JobKey{record.job_key()});
+  if (job == nullptr) return fail("its job is missing");
+  enter_step(state, *job, std::move(record));
+  return {};
+}
+
 Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, std::string_view value) {
   switch (kind) {
     case pb::Change::COUNTERS:
@@ -74,6 +82,8 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
       return decode<pb::Reservation>(value).map(
           [&](const auto& record) { state.reservations[record.name()].record = record; });
     case pb::Change::STEP:
+      return decode<pb::StepRecord>(value).and_then(
+          [&](auto record) { return restore_step(state, std::move(record)); });
     case pb::Change::PAST_ATTEMPT: break;
   }
   return {};

@@ -5,6 +5,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "core/arrays.h"
+#include "core/components.h"
 #include "core/privacy.h"
 #include "model/reservation.h"
 #include "model/selector.h"
@@ -63,6 +64,18 @@ class Sweep {
     if (label && excuse && !reached_any) report(*label, *excuse);
   }
 
+  void apply_to_step(const std::vector<Selected>& group, std::uint32_t step, const std::string& label,
+                     const StepOperation& operation) {
+    if (!operation) return report(label, fail(Fault::invalid_job_id, "this is not done to steps").value());
+    for (const Selected& selected : group) {
+      Job& job = *state_.find_job(selected.key);
+      if (!matcher_.matches(job)) continue;
+      const auto done = operation(job, step);
+      done ? outcomes_.set_changed(outcomes_.changed() + 1) : report(label, done.error());
+      if (job.record.has_het_id()) return;  // Its steps are numbered across its components.
+    }
+  }
+
   void report(const std::string& job, const Error& error) {
     if (outcomes_.failures_size() == kMostFailuresReported) return;
     pb::Outcomes::Entry& entry = *outcomes_.add_failures();
@@ -111,7 +124,16 @@ Result<std::vector<Selected>> select(State& state, const pb::JobSelector& select
   const Array* array = state.find_array(JobId{selector.id()});
   if (array == nullptr) {
     const Job* job = selector.has_tasks() ? nullptr : state.find_job(JobId{selector.id()});
-    if (job != nullptr && job->key() >= from) found.push_back({job->key(), job->tasks});
+    if (job == nullptr) return found;
+    const bool names_all = job->record.het_id() == selector.id();
+    if (selector.has_component() && !names_all) return found;
+    for (const Job* each : names_all ? components_of(state, *job) : std::vector{state.find_job(job->key())}) {
+      if (each->key() >= from &&
+          (!selector.has_component() || each->record.component() == selector.component()))
+        found.push_back({each->key(), each->tasks});
+    }
+  } else if (selector.has_component()) {
+    return found;
   } else if (selector.has_tasks()) {
     ALLOT_ASSIGN(const TaskSet tasks, TaskSet::parse(selector.tasks()));
     for (const Job* job : members_holding(state, *array, tasks)) {
@@ -127,7 +149,7 @@ Result<std::vector<Selected>> select(State& state, const pb::JobSelector& select
 }
 
 Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const pb::JobFilter& filter,
-                                       const JobOperation& operation) {
+                                       const JobOperation& operation, const StepOperation& step_operation) {
   ALLOT_ASSIGN(const JobMatcher matcher, JobMatcher::make(filter));
   Sweep sweep(state, matcher, operation);
   for (const pb::JobSelector& selector : filter.jobs()) {
@@ -137,6 +159,8 @@ Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const p
       sweep.report(label, fail(Fault::invalid_job_id).value());
     } else if (!may_see(state, actor, *state.find_job(group->front().key))) {
       sweep.report(label, fail(Fault::access_denied).value());  // Before a filter can tell anything of it.
+    } else if (selector.has_step()) {
+      sweep.apply_to_step(*group, selector.step(), label, step_operation);
     } else {
       sweep.apply(*group, label);
     }

@@ -38,10 +38,12 @@ Result<std::vector<Selected>> select(State& state, const pb::JobSelector& select
 // sets the selected tasks apart from the others.
 using Isolate = std::function<Job&()>;
 using JobOperation = std::function<Result<>(const Job& job, const Isolate& isolate)>;
+using StepOperation = std::function<Result<>(Job& job, std::uint32_t step)>;
 
 // Applies an operation to each job that the filter selects. Without selectors those are the unfinished jobs
 // that the actor may control, and any others that the filter names by owner.
 Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const pb::JobFilter& filter,
-                                       const JobOperation& operation);
+                                       const JobOperation& operation,
+                                       const StepOperation& step_operation = {});
 
 }  // namespace allot::core

@@ -21,7 +21,7 @@ sched::Credentials credentials_of(const State& state, const Job& job, const pb::
 
 }  // namespace
 
-Shapes shapes_for(State& state, const pb::Submission& submission, bool insists_on_switches) {
+Shapes shapes_for(State& state, const pb::Submission& submission, sched::Reading reading) {
   const pb::JobRequest& request = submission.request();
   sched::Scheduler& scheduler = *state.scheduler;
   Shapes shapes;
@@ -29,9 +29,10 @@ Shapes shapes_for(State& state, const pb::Submission& submission, bool insists_o
     for (const std::string_view partition : split_list(request.partitions())) {
       if (scheduler.find_partition(partition) == nullptr) continue;
       if (!may_use_in(state, reservation, Uid{submission.uid()}, partition)) continue;
-      shapes.push_back(scheduler.shape_for(request, partition, reservation, {insists_on_switches}));
+      shapes.push_back(scheduler.shape_for(request, partition, reservation, reading));
       if (request.resources().prefer().empty() || shapes.back()->obstacle) continue;
-      shapes.push_back(scheduler.shape_for(request, partition, reservation, {insists_on_switches, true}));
+      shapes.push_back(
+          scheduler.shape_for(request, partition, reservation, {reading.insists_on_switches, true}));
     }
   }
   if (shapes.size() > 1) std::ranges::stable_sort(shapes, std::greater{}, likelihood);
@@ -64,7 +65,7 @@ sched::Candidate candidate_for(State& state, const Job& job) {
 
 sched::Candidate candidate_for(State& state, const Job& job, const pb::Submission& revision) {
   return {credentials_of(state, job, revision.request()),
-          shapes_for(state, revision, insists_until(state, job) > state.now)};
+          shapes_for(state, revision, {insists_until(state, job) > state.now})};
 }
 
 std::uint32_t priority_of(State& state, const Job& job) {

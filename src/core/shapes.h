@@ -7,7 +7,7 @@ namespace allot::core {
 
 // One for each partition that still exists, each reservation that it may use, and --prefer. The likeliest
 // to run comes first.
-Shapes shapes_for(State& state, const pb::Submission& submission, bool insists_on_switches = false);
+Shapes shapes_for(State& state, const pb::Submission& submission, sched::Reading reading = {});
 
 int likelihood(const std::shared_ptr<sched::Shape>& shape);
 

@@ -3,7 +3,9 @@
 #include "core/job_variables.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
+#include "core/steps.h"
 #include "core/tracking.h"
+#include "model/step.h"
 
 namespace allot::core {
 namespace {
@@ -21,11 +23,8 @@ std::uint32_t granted_minutes(const State& state, const Job& job, std::uint32_t 
   return static_cast<std::uint32_t>(std::clamp<std::int64_t>(left.count(), 1, minutes));
 }
 
-}  // namespace
-
-void start_job(State& state, sched::Start start) {
+Job& allocate_job(State& state, sched::Start& start) {
   Job& waiting = *state.find_job(start.job);
-  if (waiting.array != nullptr && waiting.array->is_full()) return retrack(state, waiting);
   std::string partition = start.shape->partition().spec.name();  // The shape may not outlive the split.
   std::string reservation = start.shape->lane->reservation_name;
   Job& job = waiting.array == nullptr ? waiting : split_off(state, waiting, TaskSet(waiting.tasks.first()));
@@ -43,47 +42,67 @@ void start_job(State& state, sched::Start start) {
     record.clear_silent_attempt();
   });
   if (&job != &waiting && waiting.array->is_full()) retrack(state, waiting);
-  send_launch(state, job);
+  prepare_job(state, job);
   send_mail(state, job, pb::MAIL_BEGIN);
   if (job.array != nullptr && !job.array->record.begun()) {
     job.array->record.set_begun(true);
     state.save(*job.array);
   }
   state.follow_ups.progressed.push_back(job.key());
+  return job;
+}
+
+}  // namespace
+
+void start_job(State& state, sched::Start start) {
+  Job& waiting = *state.find_job(start.job);
+  if (waiting.array != nullptr && waiting.array->is_full()) return retrack(state, waiting);
+  const Job& job = allocate_job(state, start);
+  for (sched::Start& companion : start.companions) allocate_job(state, companion);
+  begin_work_if_prepared(state, job);
+}
+
+pb::Launch launch_for(const State& state, const Job& job) {
+  const pb::Submission& submission = job.submission->record;
+  pb::Launch launch;
+  *launch.mutable_ref() = batch_step_of(job);
+  launch.set_epoch(state.counters.epoch());
+  launch.set_job_id(job.record.id());
+  if (state.site.is_simulated) return launch;
+  launch.mutable_user()->set_uid(submission.uid());
+  launch.mutable_user()->set_gid(submission.gid());
+  launch.set_work_dir(job.request().invocation().work_dir());
+  launch.set_kill_wait_seconds(static_cast<std::uint32_t>(state.settings().kill_wait.count()));
+  if (job.request().holder() != pb::JobRequest::SCRIPT) return launch;
+  launch.set_input_path(model::stream_path(model::Stream::input, job.record, submission));
+  launch.set_output_path(model::stream_path(model::Stream::output, job.record, submission));
+  launch.set_error_path(model::stream_path(model::Stream::error, job.record, submission));
+  return launch;
 }
 
 void send_launch(State& state, const Job& job) {
   const pb::Submission& submission = job.submission->record;
   const pb::Invocation& invocation = job.request().invocation();
   const model::Settings& settings = state.settings();
-  pb::Launch launch;
-  *launch.mutable_ref() = batch_step_of(job);
+  pb::Launch launch = launch_for(state, job);
   launch.set_node(job.batch_node());
-  launch.set_epoch(state.counters.epoch());
   launch.set_boot_id(job.record.boot_id());
-  launch.set_job_id(job.record.id());
   if (state.site.is_simulated) {
     state.effects.emplace_back(LaunchEffect{std::move(launch)});
     return;
   }
-  launch.mutable_user()->set_uid(submission.uid());
-  launch.mutable_user()->set_gid(submission.gid());
+  *launch.mutable_job_share() = job.record.allocation().shares(0);
   *launch.mutable_arguments() = invocation.arguments();
   std::vector<std::string> variables = job_variables(state, job);
   launch.mutable_variables()->Reserve(static_cast<int>(variables.size()));
   for (std::string& variable : variables) launch.add_variables(std::move(variable));
   launch.set_login_environment(invocation.login_environment());
-  launch.set_work_dir(invocation.work_dir());
-  launch.set_input_path(model::stream_path(model::Stream::input, job.record, submission));
-  launch.set_output_path(model::stream_path(model::Stream::output, job.record, submission));
-  launch.set_error_path(model::stream_path(model::Stream::error, job.record, submission));
   launch.set_append_output(invocation.has_append_output() ? invocation.append_output()
                                                           : settings.job_file_append);
   launch.set_umask(invocation.umask());
   for (const pb::ResourceLimit& limit : invocation.limits()) {
     if (propagates(invocation, settings, limit.name())) *launch.add_limits() = limit;
   }
-  launch.set_kill_wait_seconds(static_cast<std::uint32_t>(settings.kill_wait.count()));
   state.effects.emplace_back(LaunchEffect{std::move(launch), state.contents.at(submission.script_key()).bytes,
                                           state.contents.at(submission.environment_key()).bytes});
 }
@@ -104,11 +123,24 @@ pb::Control& send_control(State& state, const std::string& node, const pb::StepR
   return control;
 }
 
-void send_signal(State& state, const Job& job, std::uint32_t signal, pb::JobAction::Target target) {
-  pb::Control& control = send_control(state, job.batch_node(), batch_step_of(job), pb::Control::SIGNAL);
+pb::Control signal_control(std::uint32_t signal, pb::JobAction::Target target) {
+  pb::Control control;
+  control.set_verb(pb::Control::SIGNAL);
   control.set_signal(signal);
   control.set_target(target);
+  return control;
+}
+
+void send_signal(State& state, const Job& job, std::uint32_t signal, pb::JobAction::Target target) {
+  const pb::Control control = signal_control(signal, target);
+  if (job.has_open_script())
+    send_control(state, job.batch_node(), batch_step_of(job), pb::Control::SIGNAL).MergeFrom(control);
   ++state.journal.edits;  // No record changes, yet a retry must not signal twice.
+  if (!job.work || target == pb::JobAction::BATCH_SHELL) return;
+  for (const auto& [number, step] : job.work->steps) {
+    if (number < model::kFirstTransferStep || number == model::kInteractiveStep)
+      control_step(state, job, step, control);
+  }
 }
 
 }  // namespace allot::core

@@ -1,5 +1,6 @@
 #include "core/state.h"
 
+#include "core/steps.h"
 #include "core/waits.h"
 
 namespace allot::core {
@@ -73,8 +74,26 @@ JobId State::new_job_id() {
   }
 }
 
+std::optional<JobId> State::new_job_ids(std::uint32_t count) {
+  constexpr int kMostRunsTried = 1000;
+  JobId first = new_job_id();
+  int tried = 0;
+  for (std::uint32_t found = 1; found < count;) {
+    if (const JobId next = new_job_id(); raw(next) == raw(first) + found) {
+      ++found;
+    } else {
+      if (++tried == kMostRunsTried) return std::nullopt;
+      first = next;
+      found = 1;
+    }
+  }
+  return first;
+}
+
 void State::save(Job& job) {
   if (!std::exchange(job.is_dirty, true)) journal.jobs.push_back(job.key());
+  if (job.work) follow_ups.works.insert(job.key());
+  if (job.record.has_het_id()) follow_ups.components.insert(JobId{job.record.het_id()});
   ++journal.edits;
 }
 
@@ -140,6 +159,11 @@ pb::Commit take_commit(State& state) {
     journal.put(
         pb::Change::JOB, raw(key),
         has_waited ? with_waits_until_now(state, *job).SerializeAsString() : job->record.SerializeAsString());
+  }
+  for (const auto& [key, number] : std::exchange(journal.steps, {})) {
+    const Job* job = state.find_job(key);
+    if (const Step* step = job == nullptr ? nullptr : find_step(*job, number))
+      journal.put(pb::Change::STEP, step->record.key(), step->record.SerializeAsString());
   }
   for (const Node* node : std::exchange(journal.nodes, {})) {
     journal.put(pb::Change::NODE, node->record.key(), node->record.SerializeAsString());

@@ -16,6 +16,7 @@ namespace allot::core {
 struct Journal {
   pb::Commit commit;  // Creations and removals, in order. The records below are added when it is taken.
   std::vector<JobKey> jobs;
+  std::set<std::pair<JobKey, std::uint32_t>> steps;
   std::set<JobId> arrays;
   std::set<Node*> nodes;
   bool counters = false;
@@ -34,6 +35,9 @@ struct FollowUps {
   std::set<JobId> arrays;              // May have room under their throttle.
   std::set<JobKey> shut_out;           // Name a reservation that is gone, or no longer admits them.
   std::set<std::string> reservations;  // May have fallen idle, or lost a node.
+  std::set<JobId> components;          // Of these heterogeneous jobs, one has changed.
+  std::set<JobKey> works;              // They or their Work have changed.
+  std::set<JobKey> freed_by_steps;     // May have room for steps that wait.
 };
 
 // A round of storing what queued jobs have waited for.
@@ -66,6 +70,7 @@ struct State {
   std::map<std::pair<Uid, std::string>, NameGroup> name_groups;
   absl::btree_set<std::pair<Time, JobKey>> job_alarms;
   absl::btree_set<std::pair<Time, JobKey>> ended_jobs;
+  std::set<std::pair<Time, JobKey>> work_alarms;
   std::set<std::pair<Time, std::string>> node_alarms;
   std::set<std::pair<Time, std::string>> reservation_alarms;
   std::map<std::string, absl::btree_set<JobKey>, std::less<>> reservation_jobs;
@@ -75,6 +80,7 @@ struct State {
 
   std::set<std::pair<JobId, WaiterId>> waiters;
   std::unordered_map<WaiterId, JobId> awaited;
+  std::unordered_map<WaiterId, JobKey> clients;  // Watchers and waiting steps, with the job that has them.
 
   WaitsRound waits_round;
   FollowUps follow_ups;
@@ -90,6 +96,7 @@ struct State {
 
   std::uint64_t new_key();
   JobId new_job_id();
+  std::optional<JobId> new_job_ids(std::uint32_t count);  // The first of so many in a row.
 
   void save(Job& job);
   void save(const Array& array);

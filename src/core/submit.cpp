@@ -1,4 +1,4 @@
-// Accepts a batch job or an array, or with test_only says when and where it would start.
+// Accepts a job, an array or a heterogeneous job, or with test_only says when and where it would start.
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -7,6 +7,7 @@
 #include "core/operations.h"
 #include "core/reserved_jobs.h"
 #include "core/shapes.h"
+#include "core/steps.h"
 #include "core/tracking.h"
 #include "core/vetting.h"
 
@@ -20,11 +21,6 @@ Result<> check_submitter(const State& state, const Actor& actor, const pb::Submi
   ALLOT_TRY(actor.require(Operation::submit, Ownership::own));
   if (actor.caller.user.empty())
     return fail(Fault::invalid_user, "uid {} is unknown to the controller", raw(actor.caller.uid));
-  if (submit.request().nice() < 0 && !actor.may(Operation::overrule_job))
-    return fail("Invalid --nice value: only an administrator may make it negative");
-  if (submit.request().priority() > 0 || submit.request().has_admin_comment()) {
-    ALLOT_TRY(actor.require(Operation::overrule_job));
-  }
   const std::string& cluster = state.settings().cluster_name;
   const auto is_ours = [&](const std::string& name) {
     return name == "all" || equals_any_case(name, cluster);
@@ -44,10 +40,25 @@ Result<> check_contents(const State& state, const pb::Submit& submit) {
     return fail(Fault::too_large, "the environment has {} bytes, and the limit is {}",
                 submit.environment().size(), limits::kEnvironmentBytes);
   }
-  if (submit.script().empty() && !submit.test_only()) return fail("Job script not specified");
-  if (!submit.request().invocation().work_dir().starts_with('/'))
+  const bool has_script = submit.request().holder() == pb::JobRequest::SCRIPT;
+  if (has_script && submit.script().empty() && !submit.test_only()) return fail("Job script not specified");
+  if (std::cmp_greater_equal(submit.components_size(), limits::kComponents))
+    return fail(Fault::too_large, "a heterogeneous job has at most {} components", limits::kComponents);
+  const bool has_array =
+      submit.request().has_array() || std::ranges::any_of(submit.components(), &pb::JobRequest::has_array);
+  if (has_array && (!has_script || !submit.components().empty()))
+    return fail(Fault::invalid_array, "only a batch job of one component can be an array");
+  return {};
+}
+
+Result<> check_request(const Actor& actor, const pb::JobRequest& request) {
+  if (request.nice() < 0 && !actor.may(Operation::overrule_job))
+    return fail("Invalid --nice value: only an administrator may make it negative");
+  if (request.priority() > 0 || request.has_admin_comment())
+    ALLOT_TRY(actor.require(Operation::overrule_job));
+  if (!request.invocation().work_dir().starts_with('/'))
     return fail("The working directory must be an absolute path");
-  return check_form(submit.request());
+  return check_form(request);
 }
 
 Result<> check_room(const State& state, std::uint32_t tasks) {
@@ -111,46 +122,100 @@ void record_array(State& state, std::uint32_t id, const ArraySpec& spec) {
   state.save(state.arrays.at(JobId{id}));
 }
 
-}  // namespace
+// A job, or one component of it, that has passed every check.
+struct Accepted {
+  pb::Submission submission;
+  pb::JobRecord record;
+  std::vector<std::string> warnings;
+};
 
-Result<pb::Submitted> submit(State& state, const Actor& actor, const pb::Submit& submit) {
-  ALLOT_TRY(check_submitter(state, actor, submit));
-  ALLOT_TRY(check_contents(state, submit));
-  pb::JobRequest request = submit.request();
-  if (!request.has_requeue()) request.set_requeue(state.settings().job_requeue);
-  ArraySpec array;
-  if (request.has_array()) {
-    ALLOT_ASSIGN(array, parse_array(request.array(), state.settings().max_array_size));
-  }
+Result<Accepted> accept(State& state, const Actor& actor, pb::JobRequest request, bool is_test) {
+  ALLOT_TRY(check_request(actor, request));
   pb::Submission submitter = submitter_for(actor.caller);
   ALLOT_TRY(vet_reservations(state, submitter, request));
-  ALLOT_ASSIGN(const Vetted vetted,
-               vet(state, actor, actor.caller.uid, request.hold() && !submit.test_only(), request));
+  ALLOT_ASSIGN(Vetted vetted, vet(state, actor, actor.caller.uid, request.hold() && !is_test, request));
   ALLOT_ASSIGN(pb::Dependencies dependencies, parse_dependencies(state, request.dependency(), nullptr));
-  if (submit.test_only()) return foresee(state, describe(std::move(submitter), std::move(request), vetted));
-  ALLOT_TRY(check_room(state, std::max(array.tasks.size(), 1U)));
-
   pb::JobRecord record;
-  record.set_id(raw(state.new_job_id()));
-  state.counters.set_submissions(state.counters.submissions() + 1);
-  record.set_rank(state.counters.submissions());
   record.set_submit_ms(to_ms(state.now));
   record.set_time_limit_minutes(vetted.shapes[0]->time_limit_minutes);
   if (request.hold() || (request.has_priority() && request.priority() == 0)) record.set_hold(pb::HOLD_USER);
   if (overall_status(dependencies) != pb::DependencyTerm::FULFILLED)
     *record.mutable_dependencies() = std::move(dependencies);
-  if (request.has_array()) {
-    record.set_array_id(record.id());
-    record_array(state, record.id(), array);
+  return Accepted{describe(std::move(submitter), std::move(request), vetted), std::move(record),
+                  std::move(vetted.warnings)};
+}
+
+// The components are requeued together or not at all, and only a script can be run again.
+Result<std::vector<Accepted>> accept_all(State& state, const Actor& actor, const pb::Submit& submit) {
+  const pb::JobRequest& first = submit.request();
+  const bool requeue = first.holder() == pb::JobRequest::SCRIPT &&
+                       (first.has_requeue() ? first.requeue() : state.settings().job_requeue);
+  std::vector<Accepted> all;
+  for (int place = 0; place <= submit.components_size(); ++place) {
+    pb::JobRequest request = place == 0 ? first : submit.components(place - 1);
+    request.set_requeue(requeue);
+    if (place > 0) {
+      request.set_holder(pb::JobRequest::NOBODY);
+      if (request.dependency() == first.dependency()) request.clear_dependency();  // It waits with the first.
+    }
+    ALLOT_ASSIGN(all.emplace_back(), accept(state, actor, std::move(request), submit.test_only()));
   }
-  Submission& submission =
-      record_submission(state, submit, describe(std::move(submitter), std::move(request), vetted));
-  const Job& job = add_job(state, std::move(record), submission, std::move(array.tasks));
+  return all;
+}
+
+// A heterogeneous job starts no sooner than its latest component could alone.
+Result<pb::Submitted> foresee_all(State& state, std::span<const Accepted> components) {
+  pb::Submitted latest;
+  for (const Accepted& component : components) {
+    ALLOT_ASSIGN(pb::Submitted answer, foresee(state, component.submission));
+    if (answer.start_ms() > latest.start_ms()) latest = std::move(answer);
+  }
+  return latest;
+}
+
+void enter_job(State& state, const pb::Submit& submit, Accepted accepted, TaskSet tasks) {
+  state.counters.set_submissions(state.counters.submissions() + 1);
+  accepted.record.set_rank(state.counters.submissions());
+  Submission& submission = record_submission(state, submit, std::move(accepted.submission));
+  Job& job = add_job(state, std::move(accepted.record), submission, std::move(tasks));
   if (job.record.has_dependencies()) review_new_dependencies(state, job);
+  if (job.request().holder() != pb::JobRequest::CLIENT) return;
+  work_of(job).attendance.absent_since = state.now;
+  state.follow_ups.works.insert(job.key());
+}
+
+}  // namespace
+
+Result<pb::Submitted> submit(State& state, const Actor& actor, const pb::Submit& submit) {
+  ALLOT_TRY(check_submitter(state, actor, submit));
+  ALLOT_TRY(check_contents(state, submit));
+  ArraySpec array;
+  if (submit.request().has_array()) {
+    ALLOT_ASSIGN(array, parse_array(submit.request().array(), state.settings().max_array_size));
+  }
+  ALLOT_ASSIGN(std::vector<Accepted> components, accept_all(state, actor, submit));
+  if (submit.test_only()) return foresee_all(state, components);
+  const auto count = static_cast<std::uint32_t>(components.size());
+  ALLOT_TRY(check_room(state, std::max(array.tasks.size(), count)));
+  const std::optional<JobId> id = state.new_job_ids(count);
+  if (!id) return fail(Fault::queue_full, "no {} ids in a row are free", count);
 
   pb::Submitted answer;
-  answer.set_job_id(job.record.id());
-  answer.mutable_warnings()->Add(vetted.warnings.begin(), vetted.warnings.end());
+  answer.set_job_id(raw(*id));
+  for (std::uint32_t place = 0; place < count; ++place) {
+    auto& [submission, record, warnings] = components[place];
+    answer.mutable_warnings()->Add(warnings.begin(), warnings.end());
+    record.set_id(raw(*id) + place);
+    if (count > 1) {
+      record.set_het_id(raw(*id));
+      record.set_het_size(count);
+      record.set_component(place);
+    } else if (submit.request().has_array()) {
+      record.set_array_id(record.id());
+      record_array(state, record.id(), array);
+    }
+    enter_job(state, submit, std::move(components[place]), std::exchange(array.tasks, {}));
+  }
   return answer;
 }
 

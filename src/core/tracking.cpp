@@ -2,9 +2,12 @@
 
 #include "core/alarms.h"
 #include "core/arrays.h"
+#include "core/components.h"
 #include "core/dependencies.h"
+#include "core/lifecycle.h"
 #include "core/reserved_jobs.h"
 #include "core/shapes.h"
+#include "core/steps.h"
 #include "core/waits.h"
 #include "model/make_reason.h"
 
@@ -38,16 +41,11 @@ std::optional<pb::Reason> ineligibility(const Job& job) {
   return std::nullopt;
 }
 
-// What keeps a waiting job from the scheduler.
 std::optional<pb::Reason> blocker(State& state, const Job& job) {
-  if (auto reason = ineligibility(job)) return reason;
-  if (from_ms(job.request().begin_ms()) > state.now) return make_reason(pb::Reason::BEGIN_TIME);
-  if (job.array != nullptr && job.array->is_full()) return make_reason(pb::Reason::ARRAY_TASK_LIMIT);
-  if (shapes_of(state, *job.submission).empty()) {
-    return make_reason(pb::Reason::PARTITION_CONFIG,
-                       fmt::format("partition {} no longer exists", job.request().partitions()));
-  }
-  return std::nullopt;
+  if (auto reason = own_blocker(state, job)) return reason;
+  const Job* awaited = job.record.has_het_id() ? awaited_component(state, job) : nullptr;
+  if (awaited == nullptr) return std::nullopt;
+  return make_reason(pb::Reason::HET_JOB, model::job_label(awaited->record));
 }
 
 std::uint32_t tasks_that_could_run(const Job& job) {
@@ -70,7 +68,8 @@ void track_waiting(State& state, Job& job) {
     if (reason->code() == pb::Reason::ARRAY_TASK_LIMIT) job.array->throttled.insert(job.key());
     return;
   }
-  job.entries.queued = candidate_for(state, job);
+  job.entries.queued =
+      job.record.has_het_id() ? candidate_with_companions(state, job) : candidate_for(state, job);
   job.entries.queued->tasks = tasks_that_could_run(job);
   state.scheduler->enqueue(*job.entries.queued);
   plan_waits_round(state);
@@ -84,6 +83,20 @@ void untrack_waiting(State& state, Job& job) {
   if (job.entries.queued) state.scheduler->dequeue(*job.entries.queued);
 }
 
+const pb::Allocation& still_held(const Job& job) {
+  return job.record.released_shares().empty() ? job.record.allocation() : job.work->retained;
+}
+
+void work_out_retained(Job& job) {
+  const pb::Allocation& all = job.record.allocation();
+  pb::Allocation& retained = work_of(job).retained = all;
+  retained.clear_shares();
+  for (int share = 0; share < all.shares_size(); ++share) {
+    if (!std::ranges::binary_search(job.record.released_shares(), share))
+      *retained.add_shares() = all.shares(share);
+  }
+}
+
 sched::Holding holding_of(const State& state, const Job& job) {
   const pb::JobRecord& record = job.record;
   const bool is_suspended = record.state() == pb::SUSPENDED;
@@ -93,7 +106,7 @@ sched::Holding holding_of(const State& state, const Job& job) {
       is_suspended && !preemption.is_paused() ? kNever : model::end_time(record, counted_to).value_or(kNever);
   if (preemption.has_grace_until_ms()) until = std::min(until, from_ms(preemption.grace_until_ms()));
   if (record.has_reservation_cutoff_ms()) until = std::min(until, from_ms(record.reservation_cutoff_ms()));
-  return {.allocation = &record.allocation(),
+  return {.allocation = &still_held(job),
           .partition = record.partition(),
           .reservation = record.has_reservation_cutoff_ms() ? std::string() : record.reservation(),
           .since = from_ms(record.start_ms() + record.suspended_total_ms()),
@@ -106,15 +119,15 @@ sched::Holding holding_of(const State& state, const Job& job) {
 }
 
 void track_holding(State& state, Job& job) {
-  const pb::JobRecord& record = job.record;
+  if (!job.record.released_shares().empty()) work_out_retained(job);
   state.scheduler->hold(job.key(), holding_of(state, job));
-  for (const pb::NodeShare& share : record.allocation().shares())
+  for (const pb::NodeShare& share : still_held(job).shares())
     state.node_named(share.node()).jobs.insert(job.key());
 }
 
 void untrack_holding(State& state, Job& job) {
   state.scheduler->release(job.key());
-  for (const pb::NodeShare& share : job.record.allocation().shares()) {
+  for (const pb::NodeShare& share : still_held(job).shares()) {
     Node& node = state.node_named(share.node());
     node.jobs.erase(job.key());
     node.last_busy = state.now;
@@ -204,10 +217,27 @@ void purge(State& state, Job& job) {
   state.jobs.erase(key);
 }
 
+std::optional<pb::Reason> own_blocker(State& state, const Job& job) {
+  if (auto reason = ineligibility(job)) return reason;
+  if (from_ms(job.request().begin_ms()) > state.now) return make_reason(pb::Reason::BEGIN_TIME);
+  if (job.array != nullptr && job.array->is_full()) return make_reason(pb::Reason::ARRAY_TASK_LIMIT);
+  if (shapes_of(state, *job.submission).empty()) {
+    return make_reason(pb::Reason::PARTITION_CONFIG,
+                       fmt::format("partition {} no longer exists", job.request().partitions()));
+  }
+  return std::nullopt;
+}
+
 pb::Reason current_reason(State& state, const Job& job) {
+  if (job.record.completing()) return cleaning_reason(state, job);
+  if (job.is_underway() && !job.is_at_work()) return prolog_reason(job);
   if (job.is_underway()) return hold_reason(job).value_or(job.record.reason());
   if (job.phase() != Phase::waiting) return job.record.reason();
   if (auto reason = blocker(state, job)) return *reason;
+  if (const auto& queued = job.entries.queued;
+      queued && !queued->companions.empty() && state.scheduler->would_start(*queued))
+    return make_reason(pb::Reason::HET_JOB,
+                       model::job_label(state.find_job(queued->companions[0].job)->record));
   return job.entries.queued ? state.scheduler->why_waiting(*job.entries.queued) : pb::Reason{};
 }
 

@@ -27,6 +27,9 @@ Job& add_job(State& state, pb::JobRecord record, Submission& submission, TaskSet
 // Removes an ended job from the queue. History keeps it.
 void purge(State& state, Job& job);
 
+// What keeps a waiting job from the scheduler, other components aside.
+std::optional<pb::Reason> own_blocker(State& state, const Job& job);
+
 // Why a job waits or, if it does not, the reason in its record.
 pb::Reason current_reason(State& state, const Job& job);
 

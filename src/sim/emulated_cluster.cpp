@@ -91,7 +91,7 @@ void EmulatedCluster::end_due_scripts() {
     *report.mutable_ref() = std::move(script.ref);
     report.mutable_result()->set_ended_ms(to_ms(now_));
     report.mutable_result()->set_signal(script.signal);
-    core_.step_ended(script.node, report, now_);
+    core_.step_reported(script.node, report, now_);
   }
 }
 

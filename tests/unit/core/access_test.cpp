@@ -17,12 +17,12 @@ std::string rights_of(Standing standing) {
 }
 
 TEST(Access, IsExactlyThisTable) {
-  // view, view private, submit, read script, control job, overrule job, drain node, manage node, partitions,
-  // manage reservations, end reservation, reconfigure
-  EXPECT_EQ(rights_of(Standing::visitor), "a-----------");
-  EXPECT_EQ(rights_of(Standing::node), "a-----o-----");
-  EXPECT_EQ(rights_of(Standing::user), "aoooo-----o-");
-  EXPECT_EQ(rights_of(Standing::administrator), "aaoaaaaaaaaa");
+  // view, view private, submit, read script, control job, run step, follow step, overrule job, drain node,
+  // manage node, partitions, manage reservations, end reservation, reconfigure
+  EXPECT_EQ(rights_of(Standing::visitor), "a-------------");
+  EXPECT_EQ(rights_of(Standing::node), "a----o--o-----");
+  EXPECT_EQ(rights_of(Standing::user), "aoooooo-----o-");
+  EXPECT_EQ(rights_of(Standing::administrator), "aaoaaoaaaaaaaa");
 }
 
 TEST(Access, ReachesNoFurtherThanTheCertificate) {

@@ -6,16 +6,18 @@
 
 #include "config/load.h"
 #include "model/job_facts.h"
+#include "model/step.h"
 
 namespace allot::core {
-namespace {
 
-Caller caller_for(Uid uid) {
+Caller ModelCluster::caller_for(Uid uid) {
   return {uid,     Gid{raw(uid)}, {"login", model::CertificateRole::admin}, fmt::format("user{}", raw(uid)),
           "users", {"users"}};
 }
 
-}  // namespace
+ModelCluster::Attempt ModelCluster::attempt_of(const pb::StepRef& ref) {
+  return {ref.job_key(), ref.attempt(), ref.has_step() ? ref.step() : model::kBatchStep};
+}
 
 ModelCluster::ModelCluster(std::string slurm_conf) : slurm_conf_(std::move(slurm_conf)) { restart(); }
 
@@ -33,6 +35,9 @@ void ModelCluster::start_controller() {
   for (const auto& [name, machine] : machines_) {
     if (machine.is_connected) register_machine(name);
   }
+  hooks_.clear();
+  answers_.clear();
+  for (const auto& [waiter, request] : clients_) ask_again(waiter);
 }
 
 void ModelCluster::restart(const std::string& new_slurm_conf) {
@@ -46,6 +51,8 @@ void ModelCluster::register_machine(const std::string& name) {
   pb::NodeReport report;
   report.set_name(name);
   report.set_boot_id(std::to_string(machine.boots));
+  report.set_peer_port(1);
+  *report.mutable_faults() = machine.faults;
   report.mutable_hardware()->set_cpus(1024);
   report.mutable_hardware()->set_memory_mib(machine.memory_mib);
   for (const auto& [attempt, script] : machine.claims) *report.add_steps() = script.report;
@@ -55,15 +62,12 @@ void ModelCluster::register_machine(const std::string& name) {
 void ModelCluster::settle() {
   for (bool is_busy = true; is_busy;) {
     core_->advance(now_);
-    const std::vector<Effect> effects = core_->take_effects();
+    std::vector<Effect> effects = core_->take_effects();
+    for (Answer& answer : std::exchange(answers_, {})) effects.emplace_back(std::move(answer));
     is_busy = !effects.empty() || core_->next_wake() <= now_;
     const Crash crash = core_->has_changes() ? std::exchange(crash_, Crash::none) : Crash::none;
     const pb::Commit commit = crash == Crash::before_commit ? pb::Commit{} : core_->take_changes();
-    for (const pb::Change& change : commit.changes()) {
-      if (change.has_value() && change.kind() != pb::Change::PAST_ATTEMPT)
-        store_[{change.kind(), change.key()}] = change.value();
-      if (!change.has_value()) store_.erase({change.kind(), change.key()});
-    }
+    for (const pb::Change& change : commit.changes()) store(change);
     if (crash == Crash::none) {
       for (const Effect& effect : effects) perform(effect);
     } else {
@@ -74,42 +78,68 @@ void ModelCluster::settle() {
   check_allocations();
 }
 
+void ModelCluster::store(const pb::Change& change) {
+  if (!change.has_value()) {
+    store_.erase({change.kind(), change.key()});
+  } else if (change.kind() != pb::Change::PAST_ATTEMPT) {
+    store_[{change.kind(), change.key()}] = change.value();
+  }
+  pb::StepRecord step;
+  if (change.kind() == pb::Change::STEP && step.ParseFromString(change.value()) && step.has_end_ms() &&
+      !step.is_hidden())
+    events_ += fmt::format("step {} {}\n", model::step_name(step.step()), model::state_name(step.state()));
+}
+
 void ModelCluster::perform(const Effect& effect) {
   if (const auto* mail = std::get_if<Mail>(&effect))
     events_ += fmt::format("mail {}: {}\n", mail->recipient, mail->subject);
   if (const auto* control = std::get_if<pb::Control>(&effect)) obey(*control);
-  const auto* order = std::get_if<LaunchEffect>(&effect);
-  if (order == nullptr) return;
-  const pb::Launch& launch = order->launch;
-  Machine& machine = machines_.at(launch.node());
-  const Attempt attempt{launch.ref().job_key(), launch.ref().attempt()};
-  if (!machine.is_connected || launch.boot_id() != std::to_string(machine.boots) ||
-      machine.claims.contains(attempt))
+  if (const auto* answer = std::get_if<Answer>(&effect)) take_answer(*answer);
+  if (const auto* hook = std::get_if<RunHook>(&effect)) hooks_.push_back(hook->ref);
+  if (const auto* order = std::get_if<LaunchEffect>(&effect))
+    start_on(order->launch.node(), order->launch.boot_id(), order->launch.ref(), order->launch.job_id());
+}
+
+void ModelCluster::start_on(const std::string& node, const std::string& boot_id, const pb::StepRef& ref,
+                            std::uint32_t job_id) {
+  Machine& machine = machines_.at(node);
+  const Attempt attempt = attempt_of(ref);
+  if (!machine.is_connected || boot_id != std::to_string(machine.boots) || machine.claims.contains(attempt))
     return;
-  EXPECT_TRUE(ever_run_.insert(attempt).second) << "job " << launch.job_id() << " ran twice";
-  Script& script = machine.claims[attempt] = {launch.job_id()};
-  *script.report.mutable_ref() = launch.ref();
+  EXPECT_TRUE(ever_run_.emplace(ref.has_step() ? node : "", attempt).second)
+      << "job " << job_id << " ran twice";
+  Script& script = machine.claims[attempt] = {job_id};
+  *script.report.mutable_ref() = ref;
 }
 
 void ModelCluster::obey(const pb::Control& control) {
   Machine& machine = machines_.at(control.node());
-  const auto claim = machine.claims.find({control.ref().job_key(), control.ref().attempt()});
-  if (!machine.is_connected || claim == machine.claims.end()) return;
-  Script& script = claim->second;
-  if (control.verb() == pb::Control::SIGNAL)
-    events_ += fmt::format("signal {} to {}\n", control.signal(), script.job_id);
-  if (control.verb() == pb::Control::TERMINATE && !script.report.has_result()) {
+  const Attempt attempt = attempt_of(control.ref());
+  const bool is_terminate = control.verb() == pb::Control::TERMINATE;
+  const bool is_known = machine.claims.contains(attempt);
+  if (!machine.is_connected || (!is_known && !is_terminate)) return;
+  Script& script = machine.claims[attempt];
+  *script.report.mutable_ref() = control.ref();
+  if (control.verb() == pb::Control::SIGNAL) {
+    events_ += fmt::format("signal {} to {}{}\n", control.signal(), script.job_id,
+                           control.ref().has_step() ? "." + model::step_name(control.ref().step()) : "");
+  }
+  if (is_terminate && is_known && control.ref().step() == model::kExternStep) {
+    script.is_in_epilog = true;
+  } else if (is_terminate && !script.report.has_result()) {
     pb::StepResult killed;
     killed.set_signal(SIGTERM);
+    killed.set_interrupted(true);
+    killed.set_lost(!is_known && !control.ref().has_step());
     end_script(control.node(), script, killed);
   }
-  if (control.verb() == pb::Control::FORGET) machine.claims.erase(claim);
+  if (control.verb() == pb::Control::FORGET) machine.claims.erase(attempt);
 }
 
 void ModelCluster::end_script(const std::string& node, Script& script, const pb::StepResult& result) {
   *script.report.mutable_result() = result;
   script.report.mutable_result()->set_ended_ms(to_ms(now_));
-  if (machines_.at(node).is_connected) core_->step_ended(node, script.report, now_);
+  if (machines_.at(node).is_connected) core_->step_reported(node, script.report, now_);
 }
 
 void ModelCluster::finish(std::uint32_t job_id, std::uint32_t exit_code) {
@@ -117,7 +147,7 @@ void ModelCluster::finish(std::uint32_t job_id, std::uint32_t exit_code) {
   result.set_exit_code(exit_code);
   for (auto& [name, machine] : machines_) {
     for (auto& [attempt, script] : machine.claims) {
-      if (script.job_id != job_id || script.report.has_result()) continue;
+      if (script.job_id != job_id || script.report.has_result() || script.report.ref().has_step()) continue;
       end_script(name, script, result);
       return settle();
     }
@@ -129,7 +159,7 @@ std::vector<std::uint32_t> ModelCluster::running_scripts() const {
   std::vector<std::uint32_t> ids;
   for (const auto& [name, machine] : machines_) {
     for (const auto& [attempt, script] : machine.claims) {
-      if (!script.report.has_result()) ids.push_back(script.job_id);
+      if (!script.report.has_result() && !script.report.ref().has_step()) ids.push_back(script.job_id);
     }
   }
   return ids;
@@ -174,7 +204,7 @@ pb::Reply ModelCluster::ask(const pb::Request& request, Uid uid) {
 
 pb::JobPage ModelCluster::queue() {
   pb::Request request;
-  request.mutable_job_query();
+  request.mutable_job_query()->set_with_steps(true);
   return core_->answer(caller_for(kRoot), request, WaiterId{}, now_).value_or(pb::Reply{}).job_page();
 }
 
@@ -189,10 +219,13 @@ std::vector<pb::NodeView> ModelCluster::nodes() {
 void ModelCluster::check_allocations() {
   std::map<std::string, std::uint64_t> held;
   const pb::JobPage page = queue();
+  check_steps(page);
   for (const pb::JobRecord& job : page.jobs()) {
     if (!job.completing() && job.state() != pb::RUNNING && job.state() != pb::SUSPENDED) continue;
     for (const pb::Tres& license : job.allocation().licenses()) held[license.name()] += license.count();
+    int place = 0;
     for (const pb::NodeShare& share : job.allocation().shares()) {
+      if (std::ranges::count(job.released_shares(), place++) > 0) continue;
       if (job.state() != pb::SUSPENDED && !job.cpus_lent()) held[share.node() + " cpu"] += share.cpus();
       held[share.node() + " mem"] += share.memory_mib();
       for (const pb::GresShare& gres : share.gres())

@@ -7,6 +7,7 @@
 #include "model/job_facts.h"
 #include "model/selector.h"
 #include "unit/core/reservation_words.h"
+#include "unit/core/step_words.h"
 #include "unit/core/why.h"
 
 namespace allot::core {
@@ -42,6 +43,8 @@ void set_option(const ModelCluster& cluster, pb::JobRequest& job, std::string_vi
       {"mail", [&] { job.set_mail_events(pb::MAIL_BEGIN | pb::MAIL_END | pb::MAIL_FAIL); }},
       {"mail-user", [&] { job.set_mail_user(value); }},
       {"mem", [&] { needs()->set_memory_per_node_mib(number(value)); }},
+      {"per-node", [&] { needs()->set_tasks_per_node(number(value)); }},
+      {"overcommit", [&] { needs()->set_overcommit(true); }},
       {"prefer", [&] { needs()->set_prefer(value); }},
       {"no-kill", [&] { job.set_survive_node_failure(true); }},
       {"nice", [&] { job.set_nice(static_cast<std::int32_t>(number(value))); }},
@@ -143,11 +146,14 @@ std::optional<pb::Request> request_for(const ModelCluster& cluster, const Words&
 pb::Request submit_request(const ModelCluster& cluster, std::string_view words) {
   pb::Request request;
   request.mutable_submit()->set_script("#!/bin/sh\n");
-  pb::JobRequest& job = *request.mutable_submit()->mutable_request();
-  job.set_name("job");
-  job.mutable_invocation()->set_work_dir("/");
-  for (const std::string_view word : split(words, ' ')) {
-    if (!word.empty()) set_option(cluster, job, word);
+  for (const std::string_view component : split(words, ';')) {
+    pb::Submit& submit = *request.mutable_submit();
+    pb::JobRequest& job = submit.has_request() ? *submit.add_components() : *submit.mutable_request();
+    job.set_name("job");
+    job.mutable_invocation()->set_work_dir("/");
+    for (const std::string_view word : split(component, ' ')) {
+      if (!word.empty()) set_option(cluster, job, word);
+    }
   }
   return request;
 }
@@ -164,6 +170,7 @@ std::string play(ModelCluster& cluster, std::string_view line) {
   if (words[0] == "nodes") return describe_nodes(cluster);
   if (words[0] == "reservations") return describe_reservations(cluster, uid);
   if (words[0] == "why") return tell_why(cluster, words[1], uid);
+  if (auto printed = play_step_command(cluster, words)) return *printed;
   if (const auto request = request_for(cluster, words)) {
     const std::string refusal = describe_refusal(cluster.ask(*request, uid));
     return refusal + cluster.take_events();
