@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "agent/agent.h"
-#include "agent/device_watch.h"
+#include "agent/machine_lines.h"
 #include "base/log.h"
 #include "base/options.h"
 #include "base/process.h"
@@ -129,8 +129,8 @@ Result<> run(Arguments arguments) {
   } else if (flags.version) {
     fmt::print("allot-agent {}\n", kVersion);
   } else if (flags.describe) {
-    ALLOT_ASSIGN(const std::string lines, describe_machine());
-    fmt::print("{}", lines);
+    ALLOT_ASSIGN(const MachineShape shape, measure_shape());
+    fmt::print("{}", machine_lines(shape));
   } else {
     return serve(flags);
   }

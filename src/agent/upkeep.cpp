@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "agent/device_watch.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "step/enclosure.h"
@@ -79,7 +78,7 @@ void Upkeep::review() {
   if (!surroundings_) return;
   pb::NodeFaults found;
   for (const auto& [attempt, fault] : step_faults_) found.add_faults(fault);
-  for (std::string& fault : missing_devices(surroundings_->node(), surroundings_->policy())) {
+  for (std::string& fault : devices_.missing(surroundings_->node(), surroundings_->policy())) {
     found.add_faults(std::move(fault));
   }
   if (const auto confined = check_confinement(); !confined) found.add_faults(confined.error().message);

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "agent/controller_clock.h"
+#include "agent/device_watch.h"
 #include "agent/health_check.h"
 #include "step.pb.h"
 
@@ -40,6 +41,7 @@ class Upkeep {
   const ControllerClock& clock_;
   std::string spool_path_;
   HealthCheckHost host_;
+  DeviceWatch devices_;
   std::function<void(const pb::NodeFaults&)> on_faults_;
   std::optional<pb::Surroundings> surroundings_;
   std::optional<pb::NodeFaults> faults_;

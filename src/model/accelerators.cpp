@@ -7,6 +7,8 @@
 
 #include "base/file.h"
 #include "base/glob.h"
+#include "base/limits.h"
+#include "base/task_set.h"
 #include "base/text.h"
 
 namespace allot::model {
@@ -144,6 +146,13 @@ std::vector<std::string> companions_of(const pb::Accelerator& vendor, const std:
     std::ranges::move(matching_paths(pattern, root), std::back_inserter(files));
   std::erase(files, file);
   return files;
+}
+
+std::vector<unsigned> cpus_near(const std::string& file, const std::string& root) {
+  const std::string folder = drm_device_folder(file);
+  if (folder.empty()) return {};
+  const std::string list = read_file(root + folder + "local_cpulist", limits::kMiB).value_or("");
+  return TaskSet::parse(trim(list)).value_or(TaskSet()).to_vector();
 }
 
 std::string detected_device(std::string_view vendor) { return fmt::format("{}{}", kToDetect, vendor); }

@@ -39,6 +39,9 @@ std::vector<std::string> find_devices(const pb::Accelerator& vendor, const std::
 std::vector<std::string> companions_of(const pb::Accelerator& vendor, const std::string& file,
                                        const std::string& root);
 
+// The CPUs next to a card or render node, by the kernel's numbers. None for other files.
+std::vector<unsigned> cpus_near(const std::string& file, const std::string& root);
+
 // An entry of GresSpec.files is a device's file, or its files with commas between (MultipleFiles), or this:
 // the node is to find the device (AutoDetect). An empty vendor is whichever the node has.
 std::string detected_device(std::string_view vendor);

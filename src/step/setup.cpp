@@ -34,11 +34,14 @@ void make_remark(const std::string& remark) {
 Result<std::vector<Place>> plan_places(const pb::StepOrder& order, std::string_view step_name,
                                        bool confines_devices) {
   ALLOT_ASSIGN(std::vector<Binding> bindings, plan_bindings(order));
+  std::vector<std::uint64_t> sockets(bindings.size());
+  std::ranges::transform(bindings, sockets.begin(), &Binding::sockets);
+  ALLOT_ASSIGN(std::vector<DeviceView> views, plan_device_views(order, sockets, confines_devices));
   std::vector<Place> places(bindings.size());
   for (std::size_t task = 0; task < places.size(); ++task) {
     Place& place = places[task];
     place.binding = std::move(bindings[task]);
-    ALLOT_ASSIGN(place.devices, device_view(order, task, place.binding.cpus, confines_devices));
+    place.devices = std::move(views[task]);
     place.mark = job_mark(step_name, order.launch().ref());
   }
   return places;
