@@ -31,11 +31,20 @@ need_packages() {
 need_build_packages() {
   need_packages g++ cmake ninja-build ccache mold protobuf-compiler libprotobuf-dev libabsl-dev libasio-dev \
     libboost-dev libexpected-dev libfmt-dev libspdlog-dev libsqlite3-dev libssl-dev zlib1g-dev libzstd-dev \
-    libpmix-dev pkgconf nlohmann-json3-dev
+    libpmix-dev pkgconf nlohmann-json3-dev libpam0g-dev
 }
 
+# need_sshd: unpacks it in build/sshd unless the machine has one. To install it would start a server.
+need_sshd() {
+  need_packages openssh-client libwrap0 libpam-modules
+  [[ ! -x /usr/sbin/sshd && ! -x build/sshd/usr/sbin/sshd ]] && command -v apt-get >/dev/null || return 0
+  mkdir -p build/sshd
+  (cd build/sshd && apt-get download -qq openssh-server && dpkg-deb --extract openssh-server_*.deb .) ||
+    echo 'There is no sshd, so the PAM module will not be tested.' >&2
+  need_sshd
 need_test_packages() {
   need_build_packages
+  need_sshd
   need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev iproute2 procps socat sqlite3 tzdata
   need_packages libopenmpi-dev openmpi-bin libmpich12
 }
