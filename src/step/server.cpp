@@ -14,6 +14,7 @@
 #include "base/time.h"
 #include "model/step.h"
 #include "step/containment.h"
+#include "step/extern_step.h"
 #include "step/run.h"
 
 namespace allot::step {
@@ -133,6 +134,8 @@ class Server {
       outcome.mutable_result()->set_lost(true);
       outcome.set_warning(
           fmt::format("killed {} processes that its step left behind", enclosed + sweep(order.sweep())));
+      if (order.sweep().ref().step() == model::kExternStep)
+        finish_lost_extern_step(order, *outcome.mutable_result());
       finish(std::move(outcome));
     } else if (const auto started = launch(order); !started) {
       pb::StepOutcome outcome;
