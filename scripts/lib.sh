@@ -41,7 +41,8 @@ need_sshd() {
   mkdir -p build/sshd
   (cd build/sshd && apt-get download -qq openssh-server && dpkg-deb --extract openssh-server_*.deb .) ||
     echo 'There is no sshd, so the PAM module will not be tested.' >&2
-  need_sshd
+}
+
 need_test_packages() {
   need_build_packages
   need_sshd
