@@ -127,20 +127,19 @@ class ExternStep final : public Run {
 
   void make_folders() {
     if (!has_private_folders(order_)) return run_prolog();
-    auto keeper = keep_private_folders(order_, job_hook_variables(order_),
+    auto keeper = keep_private_folders(order_, job_hook_variables(order_, nullptr),
                                        folders_needed_by(order_, host_.spool.path()));
     keeper ? void(folders_ = std::move(*keeper)) : take_verdict(Failed(keeper.error()));
   }
 
   void run_prolog() {
     if (ending_) return start_killing(Phase::killing_logins);
-    run_hook(Phase::prolog, prolog_of(order_, host_.spool.path()));
+    run_hook(Phase::prolog, prolog_of(order_, enclosure_.get(), host_.spool.path()));
   }
 
-  void run_hook(Phase phase, Hook hook) {
+  void run_hook(Phase phase, const Hook& hook) {
     enter(phase);
     if (hook.patterns.empty()) return take_verdict({});
-    if (enclosure_ && policy().hooks().run_in_job()) hook.prepare = [this] { return enclosure_->admit(0); };
     auto started = start_hook(hook);
     started ? void(hook_ = std::move(*started)) : take_verdict(Failed(started.error()));
   }
@@ -172,7 +171,7 @@ class ExternStep final : public Run {
 
   Result<LoginDoor::Welcome> adopt(const Process& login) {
     LoginDoor::Welcome welcome;
-    ALLOT_ASSIGN(welcome.variables, login_variables(order_));
+    ALLOT_ASSIGN(welcome.variables, login_variables(order_, enclosure_.get()));
     welcome.variables.push_back(adopted_.mark());
     ALLOT_ASSIGN(welcome.mounts, open_private_folders(order_));
     ALLOT_TRY(adopted_.adopt(login));
@@ -214,7 +213,8 @@ class ExternStep final : public Run {
       deadline_ = Clock::now() + kill_pause_;
       kill_pause_ = std::min(kill_pause_ * 2, kLastKillPause);
     } else if (phase_ == Phase::killing_logins) {
-      run_hook(Phase::epilog, epilog_of(order_, host_.spool.path(), ending_.value_or(pb::Control{})));
+      run_hook(Phase::epilog,
+               epilog_of(order_, enclosure_.get(), host_.spool.path(), ending_.value_or(pb::Control{})));
     } else {
       if (folders_) folders_->stop();
       enter(folders_ ? Phase::removing_folders : Phase::done);

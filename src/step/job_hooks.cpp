@@ -12,16 +12,22 @@ namespace {
 
 constexpr std::string_view kSocketEntry = "ALLOT_SOCKET=";
 
-Hook job_hook(const pb::StepOrder& order, const std::string& spool_path, std::string_view context) {
-  Hook hook{.variables = job_hook_variables(order)};
+Hook job_hook(const pb::StepOrder& order, const Enclosure* enclosure, const std::string& spool_path,
+              std::string_view context) {
+  const pb::HookPolicy& policy = order.surroundings().policy().hooks();
+  if (!policy.run_in_job()) enclosure = nullptr;
+  Hook hook{.variables = job_hook_variables(order, enclosure)};
   hook.variables.push_back(fmt::format("SLURM_SCRIPT_CONTEXT={}", context));
-  if (order.surroundings().policy().hooks().serial()) hook.lock_file = spool_path + "/hooks.lock";
+  if (enclosure != nullptr) hook.prepare = [enclosure] { return enclosure->admit(0); };
+  if (policy.serial()) hook.lock_file = spool_path + "/hooks.lock";
   return hook;
 }
 
-bool hides_other_devices(const pb::StepOrder& order) {
-  return !order.surroundings().cgroup_homes().empty() &&
-         order.surroundings().policy().cgroups().constrain_devices();
+Result<std::vector<std::string>> job_device_variables(const pb::StepOrder& order,
+                                                      const Enclosure* enclosure) {
+  const bool is_confined = enclosure != nullptr && enclosure->confines_devices();
+  ALLOT_ASSIGN(auto views, plan_device_views(order, std::array<std::uint64_t, 1>{}, is_confined));
+  return std::move(views.front().variables);
 }
 
 std::string folder_above(std::string_view path) {
@@ -30,7 +36,7 @@ std::string folder_above(std::string_view path) {
 
 }  // namespace
 
-std::vector<std::string> job_hook_variables(const pb::StepOrder& order) {
+std::vector<std::string> job_hook_variables(const pb::StepOrder& order, const Enclosure* enclosure) {
   const pb::Launch& launch = order.launch();
   std::vector<std::string> variables(launch.variables().begin(), launch.variables().end());
   const auto set = [&](std::string_view name, const auto& value) {
@@ -49,25 +55,27 @@ std::vector<std::string> job_hook_variables(const pb::StepOrder& order) {
   set("SLURM_JOB_STDIN", launch.input_path());
   set("SLURM_JOB_STDOUT", launch.output_path());
   set("SLURM_JOB_STDERR", launch.error_path());
-  const bool is_confined = order.surroundings().policy().hooks().run_in_job() && hides_other_devices(order);
-  if (const auto devices = device_view(order, 0, {}, is_confined)) {
-    variables.insert(variables.end(), devices->variables.begin(), devices->variables.end());
+  if (const auto devices =
+          job_device_variables(order, enclosure)) {  // A missing device drains the node anyway.
+    variables.insert(variables.end(), devices->begin(), devices->end());
   }
   return variables;
 }
 
-Hook prolog_of(const pb::StepOrder& order, const std::string& spool_path) {
+Hook prolog_of(const pb::StepOrder& order, const Enclosure* enclosure, const std::string& spool_path) {
   const pb::HookPolicy& policy = order.surroundings().policy().hooks();
-  Hook hook = job_hook(order, spool_path, "prolog_slurmd");
+  Hook hook = job_hook(order, enclosure, spool_path, "prolog_slurmd");
   hook.patterns.assign(policy.prologs().begin(), policy.prologs().end());
   if (policy.has_prolog_timeout_seconds()) hook.timeout.emplace(policy.prolog_timeout_seconds());
   return hook;
 }
 
-Hook epilog_of(const pb::StepOrder& order, const std::string& spool_path, const pb::Control& /*ending*/) {
+Hook epilog_of(const pb::StepOrder& order, const Enclosure* enclosure, const std::string& spool_path,
+               const pb::Control& ending) {
   const pb::HookPolicy& policy = order.surroundings().policy().hooks();
-  Hook hook = job_hook(order, spool_path, "epilog_slurmd");
+  Hook hook = job_hook(order, enclosure, spool_path, "epilog_slurmd");
   hook.patterns.assign(policy.epilogs().begin(), policy.epilogs().end());
+  hook.variables.insert(hook.variables.end(), ending.variables().begin(), ending.variables().end());
   if (policy.has_epilog_timeout_seconds()) hook.timeout.emplace(policy.epilog_timeout_seconds());
   return hook;
 }
@@ -84,9 +92,8 @@ std::vector<std::string> folders_needed_by(const pb::StepOrder& order, const std
   return folders;
 }
 
-Result<std::vector<std::string>> login_variables(const pb::StepOrder& order) {
-  ALLOT_ASSIGN(DeviceView devices, device_view(order, 0, {}, hides_other_devices(order)));
-  std::vector<std::string> variables = std::move(devices.variables);
+Result<std::vector<std::string>> login_variables(const pb::StepOrder& order, const Enclosure* enclosure) {
+  ALLOT_ASSIGN(std::vector<std::string> variables, job_device_variables(order, enclosure));
   variables.push_back(fmt::format("SLURM_JOB_ID={}", order.launch().job_id()));
   for (const std::string& entry : order.launch().variables()) {
     if (entry.starts_with(kSocketEntry)) variables.push_back(entry);
