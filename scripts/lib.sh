@@ -48,6 +48,7 @@ need_test_packages() {
   need_sshd
   need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev iproute2 procps socat sqlite3 tzdata
   need_packages libopenmpi-dev openmpi-bin libmpich12
+  need_packages libfaketime
 }
 
 # unpack_mpich FOLDER: MPICH's headers and mpiexec, for the tests. Installing them would bring in libslurm.

@@ -115,6 +115,7 @@ Result<> take_down(const Folder& folder) {
   ALLOT_TRY(launcher.stop_agents());
   ALLOT_TRY(remove_steps(folder));
   unlink(folder.socket().c_str());  // Commands then fail at once, and do not wait for a restart.
+  unlink((folder.socket() + "-steps").c_str());
   return stopped;
 }
 

@@ -97,7 +97,7 @@ Result<> Launcher::keep_controller() {
       "--state-dir",       folder_.state(),
       "--listen",          address(),
       "--tls-dir",         folder_.certificate({kOwnName, CertificateRole::controller}),
-      "--trust-node-sizes"};
+      "--local"};
   if (geteuid() != 0) arguments.emplace_back("--only-own-user");
   return keep(controller(), "allot-controller", arguments);
 }
