@@ -30,4 +30,10 @@ inline constexpr std::chrono::seconds kGrantLifetime{120};
 inline constexpr std::chrono::seconds kClockSkew{
     60};  // A node that is further from the controller gets no work.
 
+// For each node of a step.
+inline constexpr std::size_t kOutputLineBytes = kMiB / 16;  // A longer line travels in pieces.
+inline constexpr std::size_t kOutputWindowBytes = 16 * kMiB;
+inline constexpr std::size_t kKeptInputBytes = 16 * kMiB;
+inline constexpr std::size_t kObservers = 16;
+
 }  // namespace allot::limits

@@ -70,14 +70,14 @@ Result<> Containment::prepare() {
 
 Result<> Containment::enter(const Child& child) const {
   if (setsid() < 0) return fail_errno("cannot start a session");
-  if (enclosure_ && child.role != Child::Role::clerk) ALLOT_TRY(enclosure_->admit(0));
+  if (encloses(child)) ALLOT_TRY(enclosure_->admit(0));
   if (child.binding != nullptr) ALLOT_TRY(apply_binding(*child.binding));
   return enter_private_folders(order_);
 }
 
 Result<pid_t> Containment::start(const Child& child) {
   // Not vfork: the child opens the user's paths, and this process must stay awake to kill it if one hangs.
-  const pid_t pid = fork();
+  const pid_t pid = encloses(child) ? enclosure_->fork_inside() : fork();
   if (pid < 0) return fail_errno("cannot fork");
   if (pid == 0) {
     const Result<> entered = enter(child);

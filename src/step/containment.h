@@ -89,6 +89,7 @@ class Containment {
     bool is_spared;
   };
 
+  bool encloses(const Child& child) const { return enclosure_ && child.role != Child::Role::clerk; }
   Result<> enter(const Child& child) const;
   bool is_spared(pid_t leader) const;
 

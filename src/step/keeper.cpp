@@ -23,7 +23,7 @@ Keeper::Keeper(const pb::StepOrder& order, const RunHost& host, std::unique_ptr<
 }
 
 bool Keeper::confines_devices() const {
-  return processes_.enclosure() != nullptr && order_.surroundings().policy().cgroups().constrain_devices();
+  return processes_.enclosure() != nullptr && processes_.enclosure()->confines_devices();
 }
 
 void Keeper::enter(Phase phase, Clock::time_point deadline) {
@@ -199,14 +199,16 @@ std::string cancel_notice(const pb::Launch& launch, const std::string& cause) {
 }
 
 std::string overrun_notice(const pb::Launch& launch, const pb::MemoryOverrun& overrun) {
-  constexpr double kKibInMib = 1024;
+  const auto mebibytes = [](std::uint64_t kib) { return (kib + 512) / 1024; };
   const std::uint32_t kills = std::max(overrun.kills(), 1U);
   return fmt::format(
-      "Detected {} oom_kill event{} in StepId={}. Some of the step tasks have been OOM Killed. "
-      "The limit on {} was {:.0f} MiB, and the peak {:.0f} MiB.",
-      kills, kills == 1 ? "" : "s", step_label(launch), launch.node(),
-      static_cast<double>(overrun.limit_kib()) / kKibInMib,
-      static_cast<double>(overrun.peak_kib()) / kKibInMib);
+      "Detected {} oom_kill event{} in StepId={}. Some of the step tasks have been OOM Killed. {}, and the "
+      "peak was {} MiB.",
+      kills, kills == 1 ? "" : "s", step_label(launch),
+      overrun.has_limit_kib()
+          ? fmt::format("The limit on {} is {} MiB", launch.node(), mebibytes(overrun.limit_kib()))
+          : fmt::format("The node {} itself ran out of memory", launch.node()),
+      mebibytes(overrun.peak_kib()));
 }
 
 }  // namespace allot::step

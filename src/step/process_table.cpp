@@ -36,6 +36,10 @@ std::vector<Process> listed_children(pid_t parent) {
   return children;
 }
 
+std::string read_about(const Process& process, std::string_view file) {
+  return read_file(fmt::format("/proc/{}/{}", process.pid, file), 2 * limits::kEnvironmentBytes).value_or("");
+}
+
 bool still_exists(const Process& process) {
   const auto now = find_process(process.pid);
   return now && now->identity() == process.identity();
@@ -116,6 +120,15 @@ std::vector<Process> descendants() {
   }
   family.erase(family.begin());
   return family;
+}
+
+bool has_real_uid(const Process& process, std::uint32_t uid) {
+  return read_about(process, "status").find(fmt::format("\nUid:\t{}\t", uid)) != std::string::npos;
+}
+
+bool has_variable(const Process& process, std::string_view entry) {
+  const std::string environment = read_about(process, "environ");
+  return std::ranges::count(split(environment, '\0'), entry) > 0;
 }
 
 void send_signal(const Process& process, int signal) {

@@ -48,6 +48,11 @@ std::vector<Process> all_processes();
 // born or orphaned meanwhile may be missed.
 std::vector<Process> descendants();
 
+bool has_real_uid(const Process& process, std::uint32_t uid);
+
+// Whether it was started with this NAME=value. It can hang on a stuck process.
+bool has_variable(const Process& process, std::string_view entry);
+
 // Never reaches another process that has been given the same pid.
 void send_signal(const Process& process, int signal);
 

@@ -25,8 +25,8 @@ bool has_usable_tmpdir(const Environment& environment, SetupReport& report) {
 }
 
 void make_remark(const std::string& remark) {
-  if (!remark.empty())
-    std::ignore = write_all(STDERR_FILENO, remark.ends_with('\n') ? remark : remark + '\n');
+  if (remark.empty()) return;
+  std::ignore = write_all(STDERR_FILENO, remark.ends_with('\n') ? remark : remark + '\n');
 }
 
 }  // namespace

@@ -8,9 +8,6 @@
 #include <set>
 #include <thread>
 
-#include "base/file.h"
-#include "base/limits.h"
-#include "base/text.h"
 #include "step/containment.h"
 #include "step/process_table.h"
 #include "step/spool.h"
@@ -20,14 +17,6 @@ namespace allot::step {
 namespace {
 
 constexpr std::chrono::seconds kSweepPatience{10};
-
-std::string read_about(const Process& process, std::string_view file) {
-  return read_file(fmt::format("/proc/{}/{}", process.pid, file), 2 * limits::kEnvironmentBytes).value_or("");
-}
-
-bool has_real_uid(const Process& process, std::uint32_t uid) {
-  return read_about(process, "status").find(fmt::format("\nUid:\t{}\t", uid)) != std::string::npos;
-}
 
 class Strays {
  public:
@@ -68,8 +57,7 @@ class Strays {
     // Anyone can copy a mark, so it must never lead to a process that the job's user could not have killed.
     if (!has_real_uid(process, claim_.uid())) return false;
     if (found_.contains(process.parent) || sessions_.contains(process.session)) return true;
-    const std::string environment = read_about(process, "environ");
-    return std::ranges::count(split(environment, '\0'), mark_) > 0;
+    return has_variable(process, mark_);
   }
 
   const pb::Claim& claim_;

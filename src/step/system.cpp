@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,6 +51,24 @@ Result<Pipe> make_pipe() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
   return Pipe{Fd(ends[0]), Fd(ends[1])};
+}
+
+Result<SocketPair> make_socket_pair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    return fail_errno("cannot make a socket pair");
+  return SocketPair{Fd(ends[0]), Fd(ends[1])};
+}
+
+Result<Fd> duplicate(const Fd& file) {
+  Fd copy(fcntl(file.get(), F_DUPFD_CLOEXEC, 0));
+  if (!copy) return fail_errno("cannot copy a descriptor");
+  return copy;
+}
+
+std::span<char> read_buffer() {
+  static std::array<char, 256 * std::size_t{1024}> buffer;
+  return buffer;
 }
 
 void set_nonblocking(const Fd& file) { fcntl(file.get(), F_SETFL, O_NONBLOCK); }

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,7 +32,17 @@ struct Pipe {
 };
 Result<Pipe> make_pipe();
 
+struct SocketPair {
+  Fd ours;
+  Fd theirs;
+};
+Result<SocketPair> make_socket_pair();
+
+Result<Fd> duplicate(const Fd& file);
 void set_nonblocking(const Fd& file);
+
+// Room for one large read. There is one for the whole process.
+std::span<char> read_buffer();
 
 Result<std::string> random_hex(std::size_t bytes);
 
