@@ -21,12 +21,16 @@ target_link_libraries(allot PRIVATE allot_cli_squeue allot_cli_sinfo allot_cli_s
 add_subdirectory(slurm/scancel)
 add_subdirectory(slurm/scontrol)
 target_link_libraries(allot PRIVATE allot_cli_sbatch allot_cli_scancel allot_cli_scontrol)
+foreach(command salloc sattach sbcast srun)
+  add_subdirectory(slurm/${command})
+  target_link_libraries(allot PRIVATE allot_cli_${command})
+endforeach()
 add_subdirectory(slurm/sacct)
 add_subdirectory(slurm/sstat)
 target_link_libraries(allot PRIVATE allot_cli_sacct allot_cli_sstat)
 
 # Slurm's commands are links to the one program.
-foreach(command sacct sbatch scancel scontrol sinfo sprio squeue sstat)
+foreach(command sacct salloc sattach sbatch sbcast scancel scontrol sinfo sprio squeue srun sstat)
   add_custom_command(TARGET allot POST_BUILD COMMAND ln -sf allot $<TARGET_FILE_DIR:allot>/${command} VERBATIM)
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} TYPE BIN)
 endforeach()

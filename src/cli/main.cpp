@@ -8,12 +8,16 @@
 #include "cli/check/check.h"
 #include "cli/local/commands.h"
 #include "cli/slurm/sacct/sacct.h"
+#include "cli/slurm/salloc/salloc.h"
+#include "cli/slurm/sattach/sattach.h"
 #include "cli/slurm/sbatch/sbatch.h"
+#include "cli/slurm/sbcast/sbcast.h"
 #include "cli/slurm/scancel/scancel.h"
 #include "cli/slurm/scontrol/scontrol.h"
 #include "cli/slurm/sinfo/sinfo.h"
 #include "cli/slurm/sprio/sprio.h"
 #include "cli/slurm/squeue/squeue.h"
+#include "cli/slurm/srun/srun.h"
 #include "cli/slurm/sstat/sstat.h"
 #include "cli/terminal.h"
 #include "cli/why/why.h"
@@ -31,6 +35,10 @@ int show_commands(Arguments arguments);
 
 constexpr Command kCommands[] = {
     {"sbatch", sbatch::run, "submit a batch job"},
+    {"srun", srun::run, "run tasks in parallel"},
+    {"salloc", salloc::run, "hold a job while a command or a shell runs here"},
+    {"sattach", sattach::run, "follow a running step's output"},
+    {"sbcast", sbcast::run, "copy a file to a job's nodes"},
     {"up", local::run_up, "start a cluster on this machine"},
     {"env", local::run_env, "print the lines that point a shell at it"},
     {"down", local::run_down, "cancel its jobs and stop it"},

@@ -17,9 +17,10 @@ void Poller::wait() {
   poll(watched_.data(), watched_.size(), timeout);
 }
 
-bool Poller::is_ready(int descriptor) const {
-  return std::ranges::any_of(watched_,
-                             [&](const pollfd& one) { return one.fd == descriptor && one.revents != 0; });
+bool Poller::is_ready(int descriptor, short events) const {
+  return std::ranges::any_of(watched_, [&](const pollfd& one) {
+    return one.fd == descriptor && one.events == events && one.revents != 0;
+  });
 }
 
 }  // namespace allot::cli

@@ -20,8 +20,8 @@ class Poller {
 
   void wait();
 
-  // Whether wait() found an event, an error or a hang-up on it.
-  bool is_ready(int descriptor) const;
+  // Whether it was watched for these events, and wait() found one, an error or a hang-up.
+  bool is_ready(int descriptor, short events) const;
 
  private:
   std::vector<pollfd> watched_;

@@ -15,17 +15,6 @@ Result<std::uint32_t> product(std::initializer_list<std::uint32_t> factors) {
   return static_cast<std::uint32_t>(total);
 }
 
-// The sum of the counts in `a100:2,v100`; an item without one counts once.
-std::uint32_t count_items(std::string_view list, std::string_view only_name = {}) {
-  std::uint32_t total = 0;
-  for (const std::string_view item : split_list(list)) {
-    const std::vector<std::string_view> fields = split(item, ':');
-    if (only_name.empty() || fields[0] == only_name)
-      total += parse_number<std::uint16_t>(fields.back()).value_or(1);
-  }
-  return total;
-}
-
 Result<> apply_hint(JobOptions& options) {
   if (options.hint.empty()) return {};
   if (const auto known =

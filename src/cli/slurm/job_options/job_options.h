@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -14,6 +15,43 @@
 
 // The options that describe a job, in tables by theme. Each command that submits jobs picks its themes.
 namespace allot::cli::job_options {
+
+// srun's own.
+struct StepOptions {
+  pb::StepRequest request;  // Its kind, its distribution and how it shares.
+  std::string job;
+  std::string components;
+  std::optional<std::uint32_t> relative;
+  std::string cpu_binding;
+  std::string memory_binding;
+  std::string gpu_binding;
+  std::string cpu_distribution;
+
+  // Those that may be absent then follow slurm.conf.
+  std::optional<std::string> mpi;
+  std::optional<std::string> prolog;
+  std::optional<std::string> epilog;
+  std::optional<bool> kills_on_bad_exit;
+  std::optional<std::uint32_t> wait_seconds;
+
+  std::string task_prolog;
+  std::string task_epilog;
+  std::optional<std::string> copy_to;  // --bcast
+  std::optional<int> terminal;         // --pty's descriptor.
+  std::vector<int> ignored_signals;
+  bool has_program_file = false;
+  bool labels = false;
+  bool unbuffered = false;
+  bool keeps_job_size = false;
+  bool passes_interrupts = false;
+  bool quits_on_interrupt = false;
+};
+
+// salloc's own.
+struct ShellOptions {
+  std::optional<bool> rings_bell;
+  std::optional<int> kill_signal;  // 0: whichever suits the session.
+};
 
 struct JobOptions {
   pb::JobRequest request;
@@ -34,6 +72,10 @@ struct JobOptions {
   bool verbose = false;
   bool wait = false;
   Topic topic = Topic::none;
+
+  std::optional<std::chrono::seconds> immediate;
+  StepOptions step;
+  ShellOptions shell;
 };
 
 // A row's `apply` fails with the cause alone. apply_choices() puts Slurm's words and the option before it.

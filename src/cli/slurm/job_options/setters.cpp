@@ -63,6 +63,16 @@ Result<> expect_words(std::string_view text, std::string_view separators,
   return {};
 }
 
+std::uint32_t count_items(std::string_view list, std::string_view only_name) {
+  std::uint32_t total = 0;
+  for (const std::string_view item : split_list(list)) {
+    const std::vector<std::string_view> fields = split(item, ':');
+    if (only_name.empty() || fields[0] == only_name)
+      total += parse_number<std::uint16_t>(fields.back()).value_or(1);
+  }
+  return total;
+}
+
 Failed unsupported_value(std::string_view why) {
   return Failed(Error{Fault::not_supported, std::string(why)});
 }

@@ -26,6 +26,9 @@ Result<std::string> hosts_in_file(std::string_view path);
 Result<> expect_words(std::string_view text, std::string_view separators,
                       std::initializer_list<std::string_view> words);
 
+// The sum of the counts in `a100:2,v100`; an item without one counts once.
+std::uint32_t count_items(std::string_view list, std::string_view only_name = {});
+
 // For a value that Slurm takes and we do not.
 Failed unsupported_value(std::string_view why);
 

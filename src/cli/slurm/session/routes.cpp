@@ -136,14 +136,15 @@ void Routes::acknowledge(std::uint32_t slot, std::uint64_t event) {
   if (!std::exchange(slots_[slot].owes_acknowledgement, true)) to_acknowledge_.push_back(slot);
 }
 
-void Routes::lose_node(const std::string& node) {
+bool Routes::lose_node(const std::string& node) {
   const std::size_t open_before = open_slots_;
   for (std::uint32_t index = 0; index < slots_.size(); ++index) {
     if (ticket_.grant.slots(static_cast<int>(index)).share().node() == node)
       lose(index, "the node has failed");
   }
-  if (open_slots_ == open_before) return;
+  if (open_slots_ == open_before) return false;
   for (Route& route : routes_) drop_route(route, "a node has failed");
+  return true;
 }
 
 void Routes::flush() {

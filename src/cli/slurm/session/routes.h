@@ -44,7 +44,8 @@ class Routes {
   void acknowledge(std::uint32_t slot, std::uint64_t event);
 
   // Gives up the slots on a node, and finds new routes to the others, whose old ones may have led through it.
-  void lose_node(const std::string& node);
+  // False if none was open.
+  bool lose_node(const std::string& node);
 
   // Sends what is due. prepare() does too.
   void flush();

@@ -1,0 +1,1 @@
+allot_library(allot_cli_salloc allot_cli_job_options allot_cli_session)

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/slurm/job_options/job_options.h"
+
+namespace allot::cli::salloc {
+
+const job_options::Table& option_table();
+
+}  // namespace allot::cli::salloc

@@ -1,0 +1,1 @@
+allot_library(allot_cli_sattach allot_cli_session)

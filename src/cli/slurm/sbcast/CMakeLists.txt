@@ -1,0 +1,1 @@
+allot_library(allot_cli_sbcast allot_cli_session)
