@@ -1,0 +1,101 @@
+#!/usr/bin/env bash
+# srun's streams, signals and exit, with slow readers and restarts under it.
+# shellcheck disable=SC2016 # The tasks expand their own variables.
+# shellcheck source=tests/system/lib.sh
+source "$(dirname "$0")/lib.sh"
+start_cluster <<<'KillWait=30
+NodeName=n[1-3] CPUs=2
+PartitionName=main Nodes=ALL Default=YES'
+
+lines() { wc -l <"$1"; }
+status() { "$@" >/dev/null 2>&1 && echo 0 || echo $?; }
+# ends_with STATUS PID
+ends_with() {
+  local got=0
+  eventually dead life "$2"
+  wait "$2" || got=$?
+  ((got == $1)) || fail "it exited with $got, not $1"
+}
+# begin NAME OPTION...: two tasks that note SIGINT, SIGUSR1 and SIGTERM in NAME, and carry on. Sets $client.
+begin() {
+  local name=$1
+  shift
+  srun -N2 -J "$name" "$@" bash -c 'for s in INT USR1 TERM; do trap "echo $s >>$0" $s; done
+    echo up >>$0; until [ -e $0.stop ]; do sleep 0.05; done' "$name" 2>"$name.err" &
+  client=$!
+  eventually 2 grep -c up "$name"
+}
+
+# One Ctrl-C reports, and those that follow it quickly end the step and then srun.
+begin twice
+kill -INT $client
+eventually 1 grep -c 'StepId=[0-9]*\.0 .*: running' twice.err
+expect 2 lines twice
+interrupt_again() {
+  kill -INT $client 2>/dev/null
+  life $client
+}
+eventually dead interrupt_again
+ends_with 130 $client
+eventually 2 grep -c INT twice
+touch twice.stop
+
+begin passed -X --ignore-signals=TERM
+kill -TERM $client
+kill -INT $client
+eventually 2 grep -c INT passed
+touch passed.stop
+ends_with 0 $client
+
+begin killed
+kill -TERM $client
+ends_with 137 $client
+
+# A cancelled step keeps its KillWait, even if srun gets SIGTERM too, as one in a batch script does.
+begin cancelled
+scancel -n cancelled
+kill -TERM $client
+eventually 2 grep -c TERM cancelled
+eventually 1 grep -c 'Job step aborted' cancelled.err
+touch cancelled.stop
+ends_with 0 $client
+
+expect 137 status srun -n2 --wait=1 bash -c '((SLURM_PROCID == 0)) || exec sleep 300'
+expect 1 bash -c 'srun yes 1 | head -n1'
+refused 'No space left on device' srun -o /dev/full echo lost
+SLURM_EXIT_ERROR=77 expect 77 status srun -p nowhere true
+srun -o 'made/here/%j.%s' echo kept
+expect kept cat made/here/*.0
+expect '1: only' srun -l -n2 -o 1 echo only
+
+# While nobody reads, the tasks wait and signals still get through. Then nothing is missing.
+mkfifo held
+srun -N2 bash -c 'trap "echo USR1 >>slow" USR1; (trap "" USR1; seq 1000000; echo done >>slow) & echo up >>slow
+  until wait; do :; done' >held &
+client=$!
+exec {reader}<held
+eventually 2 grep -c up slow
+kill -USR1 $client
+eventually 2 grep -c USR1 slow
+expect 4 lines slow
+expect 2000000 wc -l <&$reader
+ends_with 0 $client
+
+# Every daemon restarts in turn while lines go in and come out.
+mkfifo feed
+srun -N3 -l cat <feed >echoed &
+client=$!
+exec {writer}>feed
+sent=0
+for daemon in controller login agent-n1 agent-n3 'controller login agent-n2'; do
+  seq $((sent + 1)) $((sent += 1000)) >&$writer
+  # shellcheck disable=SC2086
+  crash $daemon
+  seq $((sent + 1)) $((sent += 1000)) >&$writer
+  revive {writer}>&-
+  eventually $((3 * sent)) lines echoed
+done
+exec {writer}>&-
+ends_with 0 $client
+for rank in 0 1 2; do expect "$(seq $sent)" sed -n "s/^$rank: //p" echoed; done
+eventually '' squeue -h

@@ -1,0 +1,1 @@
+allot_test(srun_test allot_cli_salloc allot_cli_srun)
