@@ -11,10 +11,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view text = fuzz::as_text(data, size);
 
   std::string_view unread = text;
-  if (const auto command = decode_pmi(PmiVersion::two, unread); command && *command) {
+  bool is_padded = false;
+  if (const auto command = decode_pmi(PmiVersion::two, unread, is_padded); command && *command) {
     const std::string encoded = encode_pmi(PmiVersion::two, **command);
     unread = encoded;
-    const auto again = decode_pmi(PmiVersion::two, unread);
+    is_padded = false;
+    const auto again = decode_pmi(PmiVersion::two, unread, is_padded);
     ALLOT_ASSERT(again && *again == *command && unread.empty());
   }
 

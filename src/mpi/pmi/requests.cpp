@@ -189,6 +189,7 @@ Result<> PmiServer::get_node_attribute(Call& call) {
 Result<> PmiServer::finalize(Call& call) {
   Task& task = tasks_[call.task];
   task.version.reset();
+  task.is_padded = false;
   task.awaited_attributes.clear();
   task.finalizing = std::move(call);
   actions_.messages.emplace_back().set_finalized(task.rank);

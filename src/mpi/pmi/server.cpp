@@ -46,7 +46,7 @@ PmiServer::Actions PmiServer::take_from_task(std::size_t task, std::string_view 
   state.input += bytes;
   std::string_view unread = state.input;
   while (!state.is_broken) {
-    auto request = decode_pmi(state.version.value_or(PmiVersion::one), unread);
+    auto request = decode_pmi(state.version.value_or(PmiVersion::one), unread, state.is_padded);
     if (request && !*request) break;
     const Result<> done = request ? dispatch(task, std::move(**request)) : Failed(request.error());
     if (!done) abort_step(task, 1, "it broke the PMI protocol: " + done.error().message);

@@ -49,6 +49,7 @@ class PmiServer {
     std::string input;
     std::vector<Call> awaited_attributes;
     std::optional<Call> finalizing;
+    bool is_padded = false;
     bool is_broken = false;
   };
   struct Gathering {

@@ -80,15 +80,7 @@ Result<std::string> take_escaped_value(std::string_view& text) {
   }
 }
 
-Decoded decode_second_version(std::string_view& input) {
-  if (input.size() < kLengthDigits) return std::nullopt;
-  const auto length = parse_number<std::size_t>(trim(input.substr(0, kLengthDigits)));
-  if (!length) return fail("a request does not begin with its length");
-  if (*length > kPmiRequestBytes) return request_too_long();
-  if (input.size() < kLengthDigits + *length) return std::nullopt;
-  std::string_view text = input.substr(kLengthDigits, *length);
-  input.remove_prefix(kLengthDigits + *length);
-
+Decoded decode_fields(std::string_view text) {
   PmiCommand command;
   while (!text.empty()) {
     ALLOT_ASSIGN(const std::string_view key, take_key(text, ';'));
@@ -96,6 +88,20 @@ Decoded decode_second_version(std::string_view& input) {
     command.add(key, value);
   }
   return name_command(std::move(command), "cmd");
+}
+
+Decoded decode_second_version(std::string_view& input, bool& is_padded) {
+  if (input.size() < kLengthDigits) return std::nullopt;
+  const auto length = parse_number<std::size_t>(trim(input.substr(0, kLengthDigits)));
+  if (!length) return fail("a request does not begin with its length");
+  if (*length > kPmiRequestBytes) return request_too_long();
+  if (input.size() < kLengthDigits + *length) return std::nullopt;
+  const std::string_view text = input.substr(kLengthDigits, *length);
+  input.remove_prefix(kLengthDigits + *length);
+  Decoded whole = decode_fields(text);
+  if ((whole && !is_padded) || text.size() < kLengthDigits) return whole;
+  is_padded = true;
+  return decode_fields(text.substr(0, text.size() - kLengthDigits));
 }
 
 void append_escaped(std::string& text, std::string_view key, std::string_view value) {
@@ -118,8 +124,8 @@ PmiCommand& PmiCommand::add(std::string_view key, std::string_view value) {
   return *this;
 }
 
-Decoded decode_pmi(PmiVersion version, std::string_view& input) {
-  return version == PmiVersion::one ? decode_first_version(input) : decode_second_version(input);
+Decoded decode_pmi(PmiVersion version, std::string_view& input, bool& is_padded) {
+  return version == PmiVersion::one ? decode_first_version(input) : decode_second_version(input, is_padded);
 }
 
 std::string encode_pmi(PmiVersion version, const PmiCommand& command) {

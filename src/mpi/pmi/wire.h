@@ -30,7 +30,10 @@ struct PmiCommand {
 };
 
 // Takes one command from the front of `input`; nothing if more bytes are needed.
-Result<std::optional<PmiCommand>> decode_pmi(PmiVersion version, std::string_view& input);
+//
+// The PMI-2 client of MPICH 4.0 counts a length's own six characters in it, and so ends each command with six
+// stray bytes. `is_padded` remembers that of a client, since later strays may look like part of a command.
+Result<std::optional<PmiCommand>> decode_pmi(PmiVersion version, std::string_view& input, bool& is_padded);
 
 std::string encode_pmi(PmiVersion version, const PmiCommand& command);
 

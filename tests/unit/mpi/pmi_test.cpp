@@ -135,6 +135,13 @@ TEST_F(PmiTest, TheSecondVersionEscapesSemicolonsAndEchoesTheThread) {
             "cmd=name-lookup-response;rc=1;errmsg=name-lookup is not supported under srun;");
 }
 
+TEST_F(PmiTest, SixStrayBytesAfterEachCommandAreDropped) {
+  init(2);
+  EXPECT_THAT(say2(0, "cmd=fullinit;" + std::string(6, '\0')), testing::HasSubstr("rc=0;"));
+  say2(0, "cmd=kvs-put;key=k;value=v;;past;");
+  EXPECT_THAT(say2(2, "cmd=kvs-get;key=k;"), testing::EndsWith(";value=v;"));
+}
+
 TEST_F(PmiTest, NodeAttributesStayOnTheirNodeAndCanBeAwaited) {
   init(2);
   EXPECT_EQ(say2(0, "cmd=info-getnodeattr;key=k;wait=TRUE;"), "");
