@@ -24,8 +24,8 @@ Verdict if_limiting_memory(const Draft& draft) {
 }
 
 Result<Verdict> plugin(Draft& draft, std::string_view value) {
-  const auto version =
-      read_choice<int>(plugin_name(value), {{"autodetect", 0}, {"v1", 1}, {"v2", 2}, {"disabled", -1}});
+  const auto version = read_choice<int>(value.empty() ? "autodetect" : plugin_name(value),
+                                        {{"autodetect", 0}, {"v1", 1}, {"v2", 2}, {"disabled", -1}});
   ALLOT_TRY(version);
   if (!draft.policy.is_used()) return kOnlyWithCgroups;
   if (*version < 0) draft.policy.Clear();
@@ -34,6 +34,7 @@ Result<Verdict> plugin(Draft& draft, std::string_view value) {
 }
 
 Result<Verdict> mount_point(Draft& draft, std::string_view value) {
+  if (value.empty()) return kChangesNothing;
   if (!value.starts_with('/')) return fail("expected an absolute path");
   if (!draft.policy.is_used()) return kOnlyWithCgroups;
   draft.policy.set_mount_point(std::string(value));
@@ -43,7 +44,7 @@ Result<Verdict> mount_point(Draft& draft, std::string_view value) {
 template <auto kSetter, bool kIsMemory = false>
 Result<Verdict> constrain(Draft& draft, std::string_view value) {
   ALLOT_ASSIGN(const bool is_wanted, read_yes_no(value));
-  if (!is_wanted) return needless("this value changes nothing");
+  if (!is_wanted) return kChangesNothing;
   if (!draft.cluster.confines) return in_vain("it needs TaskPlugin=task/cgroup in slurm.conf");
   if (!draft.policy.is_used()) return in_vain("CgroupPlugin is disabled");
   if (kIsMemory && !draft.cluster.count_memory)
@@ -74,6 +75,11 @@ Result<Verdict> swappiness(Draft& draft, std::string_view value) {
   if (!draft.policy.constrain_swap()) return needless("it matters only where swap is constrained");
   draft.policy.set_swappiness(amount);
   return {};
+}
+
+Result<Verdict> signal_children(Draft& /*draft*/, std::string_view value) {
+  ALLOT_ASSIGN(const bool is_wanted, read_yes_no(value));
+  return is_wanted ? kAlwaysSo : lacking("a signal for a step reaches all of its processes");
 }
 
 template <auto kField>
@@ -118,7 +124,7 @@ constexpr Row kKeys[] = {
         show_percent<&Policy::max_swap_percent>),
     Row{"MinRAMSpace", least_memory}.shows(show_least_memory),
     Row{"MemorySwappiness", swappiness}.shows(show_swappiness),
-    Row{"SignalChildrenProcesses", lacking("which processes get a signal cannot be set")}.unless(kOff),
+    {"SignalChildrenProcesses", signal_children},
     Row{"TaskAffinity", lacking("TaskPlugin=task/affinity binds tasks")}.unless(kOff),
     Row{"ConstrainKmemSpace", lacking("kernel memory has no limit of its own")}.unless(kOff),
     Row{"CgroupJobIdPaths", lacking("the names of cgroups are not Slurm's")}.unless(kOff),

@@ -66,11 +66,12 @@ Result<Verdict> gres_multiple_files(GresLine& line, std::string_view value) {
 }
 
 Result<Verdict> gres_detection(GresLine& line, std::string_view value) {
-  const auto choice = read_choice<Detection>(value, {{"off|none", {}},
-                                                     {"nvml|nvidia", {true, "NVIDIA", 0b0001}},
-                                                     {"rsmi", {true, "AMD", 0b0010}},
-                                                     {"oneapi", {true, "Intel", 0b0100}},
-                                                     {"full", {true}}});
+  const auto choice =
+      read_choice<Detection>(value.empty() ? "off" : value, {{"off|none", {}},
+                                                             {"nvml|nvidia", {true, "NVIDIA", 0b0001}},
+                                                             {"rsmi", {true, "AMD", 0b0010}},
+                                                             {"oneapi", {true, "Intel", 0b0100}},
+                                                             {"full", {true}}});
   line.detection = choice.value_or(Detection());
   if (!choice) return lacking("only nvml, nvidia, rsmi, oneapi and full find devices; name them with File");
   return {};

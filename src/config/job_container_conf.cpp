@@ -83,8 +83,8 @@ void add_entry(pb::PrivateFolders entry, Place place, pb::NodePolicy& policy, Fi
   *policy.add_private_folders() = std::move(entry);
 }
 
-void read_entries(std::span<const Line> lines, std::string_view folder, pb::NodePolicy& policy,
-                  Findings& findings) {
+void read_entries(std::span<const Line> lines, std::string_view folder, const NodeIndex& index,
+                  pb::NodePolicy& policy, Findings& findings) {
   Draft common{folder};
   common.entry.add_folders("/tmp");
   common.entry.add_folders("/dev/shm");
@@ -105,6 +105,10 @@ void read_entries(std::span<const Line> lines, std::string_view folder, pb::Node
       findings.doubt(line[0].place,
                      fmt::format("an earlier line holds for {:.200}", fold_hostlist(repeated)));
     }
+    std::erase_if(own.nodes, [&](const std::string& node) { return index.find(node).has_value(); });
+    if (!own.nodes.empty())
+      findings.doubt(line[0].place,
+                     fmt::format("slurm.conf does not declare {:.200}", fold_hostlist(own.nodes)));
     own.entry.set_nodes(fold_hostlist(fresh));
     if (!fresh.empty()) add_entry(std::move(own.entry), line[0].place, policy, findings);
   }
@@ -114,15 +118,15 @@ void read_entries(std::span<const Line> lines, std::string_view folder, pb::Node
 }  // namespace
 }  // namespace container
 
-void read_job_container_conf(std::span<const Line> lines, const ClusterDraft& cluster, pb::NodePolicy& policy,
-                             Findings& findings) {
+void read_job_container_conf(std::span<const Line> lines, const ClusterDraft& cluster, const NodeIndex& index,
+                             pb::NodePolicy& policy, Findings& findings) {
   if (!cluster.has_namespaces) {
     if (lines.empty()) return;
     findings.classify({lines[0][0].place.file}, Kind::not_needed, "job_container.conf",
                       "it matters only with NamespaceType=namespace/tmpfs");
     return;
   }
-  container::read_entries(lines, cluster.folder, policy, findings);
+  container::read_entries(lines, cluster.folder, index, policy, findings);
   if (std::ranges::any_of(policy.private_folders(), &pb::PrivateFolders::has_base_path)) return;
   policy.clear_private_folders();
   findings.doubt({}, "NamespaceType is without effect: no job_container.conf gives a BasePath");

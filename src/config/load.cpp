@@ -87,9 +87,15 @@ struct CompanionLines {
   std::vector<Line> allot;
 };
 
-constexpr std::pair<std::string_view, std::vector<Line> CompanionLines::*> kCompanionFiles[] = {
-    {"gres.conf", &CompanionLines::gres},     {"topology.conf", &CompanionLines::topology},
-    {"cgroup.conf", &CompanionLines::cgroup}, {"job_container.conf", &CompanionLines::job_container},
+struct CompanionFile {
+  std::string_view name;
+  std::vector<Line> CompanionLines::* lines;
+  bool must_be_readable = false;  // If it is there.
+};
+
+constexpr CompanionFile kCompanionFiles[] = {
+    {"gres.conf", &CompanionLines::gres, true}, {"topology.conf", &CompanionLines::topology, true},
+    {"cgroup.conf", &CompanionLines::cgroup},   {"job_container.conf", &CompanionLines::job_container},
     {"allot.conf", &CompanionLines::allot},
 };
 
@@ -105,7 +111,7 @@ model::Config build_config(std::vector<Line> slurm_conf, const CompanionLines& c
   const ClusterDraft cluster = read_cluster(lines.cluster, std::move(folder), config, findings);
   config.topology = read_topology(companions.topology, cluster.topology_plugin, index, findings);
   read_cgroup_conf(companions.cgroup, cluster, config, findings);
-  read_job_container_conf(companions.job_container, cluster, config.settings.node_policy, findings);
+  read_job_container_conf(companions.job_container, cluster, index, config.settings.node_policy, findings);
   read_allot_conf(companions.allot, config.settings.node_policy, findings);
   config.partitions = read_partitions(lines.partitions, index, config.settings, findings);
 
@@ -118,9 +124,20 @@ model::Config build_config(std::vector<Line> slurm_conf, const CompanionLines& c
   return config;
 }
 
-Result<std::vector<Line>> read_if_there(FileReader& reader, std::string_view name) {
-  const std::string path = reader.beside(name);
-  return access(path.c_str(), F_OK) == 0 ? reader.read(path) : std::vector<Line>{};
+Result<CompanionLines> read_companions(FileReader& reader, Findings& findings) {
+  CompanionLines companions;
+  for (const CompanionFile& file : kCompanionFiles) {
+    const std::string path = reader.beside(file.name);
+    if (access(path.c_str(), F_OK) != 0) continue;
+    Result<std::vector<Line>> lines = reader.read(path);
+    if (file.must_be_readable) ALLOT_TRY(lines);
+    if (lines) {
+      companions.*file.lines = std::move(*lines);
+    } else {
+      findings.doubt(findings.add_file(path), "none of it is in force: " + lines.error().message);
+    }
+  }
+  return companions;
 }
 
 Result<Loaded> accept_report(Report report) {
@@ -143,10 +160,7 @@ Result<Report> check(const std::string& path) {
   FileReader reader(path, findings);
   ALLOT_ASSIGN(std::vector<Line> slurm_conf, reader.read(path));
   if (slurm_conf.empty() && !findings.has_mistakes()) findings.mistake({}, "the file holds no settings");
-  CompanionLines companions;
-  for (const auto& [name, lines] : kCompanionFiles) {
-    ALLOT_ASSIGN(companions.*lines, read_if_there(reader, name));
-  }
+  ALLOT_ASSIGN(const CompanionLines companions, read_companions(reader, findings));
   model::Config config = build_config(std::move(slurm_conf), companions, reader.absolute_folder(), findings);
   report_unread_files(reader, findings);
   read_database_conf(reader, config.settings, findings);
@@ -165,8 +179,8 @@ Result<Loaded> load_text(std::string_view slurm_conf, std::string_view gres_conf
   const std::string_view texts[] = {gres_conf, topology_conf, more.cgroup_conf, more.job_container_conf,
                                     more.allot_conf};
   CompanionLines companions;
-  for (const std::string_view* text = texts; const auto& [name, parsed] : kCompanionFiles)
-    companions.*parsed = parse_lines(*text++, findings.add_file(std::string(name)), findings);
+  for (const std::string_view* text = texts; const CompanionFile& file : kCompanionFiles)
+    companions.*file.lines = parse_lines(*text++, findings.add_file(std::string(file.name)), findings);
   model::Config config = build_config(std::move(lines), companions, "", findings);
   return accept_report({std::move(config), std::move(findings).in_order()});
 }

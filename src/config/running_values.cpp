@@ -7,8 +7,6 @@
 namespace allot::config::running {
 namespace {
 
-constexpr Verdict kChangesNothing = needless("this value changes nothing");
-
 bool names_nothing(std::string_view value) { return value.empty() || value == kUnset; }
 
 // Whether they are optional is settled once cgroup.conf has been read.

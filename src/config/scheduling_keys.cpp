@@ -67,7 +67,7 @@ Result<Verdict> weight(Cluster& cluster, std::string_view value) {
 
 Result<Verdict> account_weight(Cluster& cluster, std::string_view value) {
   ALLOT_ASSIGN(const std::uint32_t amount, read_number(value, 0, UINT32_MAX));
-  return amount == 0 ? needless("this value changes nothing") : if_multifactor(cluster, kNoAccounts);
+  return amount == 0 ? kChangesNothing : if_multifactor(cluster, kNoAccounts);
 }
 
 bool is_tres_name(std::string_view name) {
@@ -153,7 +153,7 @@ Verdict if_preempting(const Cluster& cluster) {
 
 Result<Verdict> preempt_type(Cluster& cluster, std::string_view value) {
   const std::string name = plugin_name(value);
-  if (name.empty() || name == "none") return needless("this value changes nothing");
+  if (name.empty() || name == "none") return kChangesNothing;
   if (name == "qos" || name == "job_prio") return lacking("only preempt/partition_prio preempts jobs");
   ALLOT_ASSIGN(cluster.preemption.by_partition, read_choice<bool>(name, {{"partition_prio", true}}));
   return {};

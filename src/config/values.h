@@ -77,6 +77,7 @@ inline constexpr Verdict kOwnHistory = needless("the controller keeps history in
 inline constexpr Verdict kOwnLogs = needless("the daemons run in the foreground and log to standard error");
 inline constexpr Verdict kOwnNetwork = needless("it tunes Slurm's own protocol");
 inline constexpr Verdict kNoPlugins = needless("there are no plugins to load");
+inline constexpr Verdict kChangesNothing = needless("this value changes nothing");
 inline constexpr Verdict kAlwaysSo = needless("Allot always works this way");
 inline constexpr Verdict kRetired = needless("Slurm has dropped it too");
 

@@ -116,16 +116,18 @@ DeviceVariables step_variables(const pb::StepOrder& order, const pb::NodeShare& 
   return variables;
 }
 
-// A task inherits srun's environment, in which they describe the job's first node. Other variables are the
-// user's own, and so are all of a script's if it holds no device.
+// A task inherits srun's environment, in which they describe the job's first node. A script that holds no
+// device keeps Slurm's usual ones, which sbatch has dropped unless they are the user's own.
 std::set<std::string> stale_variables(const pb::StepOrder& order, const model::AcceleratorTable& table,
                                       std::span<const NodeDevice> devices, bool holds_any) {
   std::set<std::string> names;
-  if (!order.has_tasks() && !holds_any) return names;
   if (order.has_tasks()) names = {std::string(kGpuCountVariable), std::string(kStepGpusVariable)};
   for (const NodeDevice& device : devices) {
     names.merge(variables_of(device));
     names.insert(device.kind->variables().begin(), device.kind->variables().end());
+  }
+  if (!order.has_tasks() && !holds_any) {
+    for (const std::string_view name : model::kUsualGpuVariables) names.erase(std::string(name));
   }
   const std::string& inherited = order.tasks().spec().environment();
   if (devices.empty() && inherited.find(fmt::format("{}=", kGpuCountVariable)) != std::string::npos) {

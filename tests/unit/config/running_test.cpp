@@ -104,8 +104,8 @@ TEST_F(Site, NodesInheritTheCommonPrivateFolders) {
         "NodeName=a[1-2] Dirs=/scratch/ Shared=true\nAutoBasePath=true\nBasePath=/nvme/%n\n"
         "NodeName=a2,b BasePath=none\n");
   EXPECT_THAT(read(kSmallCluster).settings.node_policy.private_folders(), IsEmpty());
-  const auto& entries =
-      read("JobContainerType=job_container/tmpfs\n" + kSmallCluster).settings.node_policy.private_folders();
+  const auto& entries = read("JobContainerType=job_container/tmpfs\nNodeName=a[1-2]\n" + kSmallCluster)
+                            .settings.node_policy.private_folders();
   ASSERT_EQ(entries.size(), 3);
   EXPECT_EQ(std::tuple(entries[0].nodes(), entries[0].base_path()), std::tuple("a[1-2]", "/nvme/%n"));
   EXPECT_THAT(entries[0].folders(), ElementsAre("/scratch"));
@@ -113,7 +113,8 @@ TEST_F(Site, NodesInheritTheCommonPrivateFolders) {
   EXPECT_TRUE(entries[1].nodes() == "b" && !entries[1].has_base_path());
   EXPECT_FALSE(entries[2].has_nodes());
   EXPECT_THAT(entries[2].folders(), ElementsAre("/tmp", "/dev/shm"));
-  EXPECT_THAT(found(Kind::doubt), ElementsAre("job_container.conf:4: an earlier line holds for a2"));
+  EXPECT_THAT(found(Kind::doubt), ElementsAre("job_container.conf:4: an earlier line holds for a2",
+                                              "job_container.conf:4: slurm.conf does not declare b"));
 
   write("job_container.conf", "BasePath=/tmp/");
   read("NamespaceType=namespace/tmpfs");

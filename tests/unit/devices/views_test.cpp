@@ -104,6 +104,7 @@ TEST_F(Machine, ASitesOwnRowServesAResourceOfAnyName) {
             "Accelerator=Acme Devices=/dev/acme[0-9]* Companions=/dev/acme_dma%n SharedFiles=/dev/acmectl "
             "Variables=ACME");
   EXPECT_THAT(script_view(share_of({1}, "npu"), false).variables, ElementsAre("ACME=1"));
+  EXPECT_THAT(script_view(share_of({}), false).unset, ElementsAre("ACME"));
   EXPECT_THAT(forbidden(share_of({1}, "npu")), ElementsAre("/dev/acme0", "/dev/acme_dma0"));
 }
 
