@@ -42,7 +42,7 @@ constexpr Option<Flags> kFlags[] = {
     {{"socket", 0, "PATH", "", "where commands connect (/run/allot/agent.sock)"}, set_text<&Flags::socket>},
     {{"job-socket", 0, "PATH", "", "where jobs' commands connect (as --socket)"},
      set_text<&Flags::job_socket>},
-    {{"listen", 0, "[HOST]:PORT", "", "where other agents connect, for steps; port 0 is any (:6818)"},
+    {{"listen", 0, "HOST:PORT", "", "where other agents connect, for steps; port 0 is any (:6818)"},
      set_text<&Flags::listen>},
     {{"relay-only", 0, "", "", "run no jobs, as on a login node"}, set_flag<&Flags::relay_only>},
     {{"describe", 'C', "", "", "print this machine's lines for slurm.conf and gres.conf"},
