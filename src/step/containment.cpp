@@ -100,10 +100,6 @@ void Containment::stop_sparing(pid_t helper) {
   if (const auto leader = leaders_.find(helper); leader != leaders_.end()) leader->second.is_spared = false;
 }
 
-void Containment::stop_sparing_helpers() {
-  for (auto& [pid, leader] : leaders_) leader.is_spared = false;
-}
-
 bool Containment::is_spared(pid_t leader) const {
   const auto found = leaders_.find(leader);
   return found != leaders_.end() && found->second.is_spared;

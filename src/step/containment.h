@@ -65,7 +65,6 @@ class Containment {
 
   // From now on a helper is treated like any other process.
   void stop_sparing(pid_t helper);
-  void stop_sparing_helpers();
 
   // The step's processes, without its helpers. Parents come first.
   std::vector<Process> processes() const;

@@ -5,7 +5,6 @@
 
 #include "base/timestamp.h"
 #include "model/step.h"
-#include "step/hook.h"
 
 namespace allot::step {
 namespace {
@@ -13,12 +12,11 @@ namespace {
 constexpr std::chrono::seconds kSuspendGrace{2};
 constexpr std::chrono::milliseconds kShortestKillPause{5};
 constexpr std::chrono::milliseconds kLongestKillPause{1000};
-constexpr std::chrono::seconds kUnkillableProgramPatience{60};
 
 }  // namespace
 
 Keeper::Keeper(const pb::StepOrder& order, const RunHost& host, std::unique_ptr<Enclosure> enclosure)
-    : order_(order), host_(host), processes_(order, std::move(enclosure)) {
+    : order_(order), processes_(order, std::move(enclosure)), unkillable_(order, host) {
   sample_later();
 }
 
@@ -65,39 +63,11 @@ void Keeper::kill_round() {
   for (const Process& process : empty() ? std::vector<Process>{} : processes_.signal_all(SIGKILL)) {
     const auto known = earlier.find(process.identity());
     survivors_[process.identity()] = known == earlier.end() ? now : known->second;
-    if (known != earlier.end() && !process.dead && now - known->second >= patience)
-      report_unkillable(process);
+    if (known == earlier.end() || process.dead) continue;
+    if (now - known->second >= patience) unkillable_.report(process.pid);
   }
   enter(Phase::killing, now + kill_pause_);
   kill_pause_ = std::min(kill_pause_ * 2, kLongestKillPause);
-}
-
-void Keeper::report_unkillable(const Process& survivor) {
-  if (!fault_.empty()) return;
-  fault_ = fmt::format("Kill task failed: pid {} of job {} (step {}) has outlived SIGKILL for {} s",
-                       survivor.pid, order_.launch().job_id(), step_label(order_.launch()),
-                       order_.surroundings().policy().hooks().unkillable_seconds());
-  pb::StepOutcome outcome;
-  outcome.set_fault(fault_);
-  host_.tell_agent(outcome);
-
-  const std::string& program = order_.surroundings().policy().hooks().unkillable_program();
-  if (program.empty()) return;
-  const pb::StepRef& ref = order_.launch().ref();
-  auto errand = start_hook(
-      {.patterns = {program},
-       .variables = {fmt::format("SLURM_JOB_ID={}", order_.launch().job_id()),
-                     fmt::format("SLURM_JOBID={}", order_.launch().job_id()),
-                     fmt::format("SLURM_STEP_ID={}", ref.has_step() ? ref.step() : model::kBatchStep),
-                     "SLURMD_NODENAME=" + order_.launch().node()},
-       .timeout = kUnkillableProgramPatience});
-  if (!errand) return end_unkillable_program(Failed(errand.error()));
-  unkillable_program_ = std::move(*errand);
-}
-
-void Keeper::end_unkillable_program(const Result<>& verdict) {
-  unkillable_program_.reset();
-  if (!verdict) host_.report.set_warning("UnkillableStepProgram: " + verdict.error().message);
 }
 
 void Keeper::limit_helper(pid_t helper, Clock::duration patience) {
@@ -120,11 +90,7 @@ void Keeper::watch(Poller& poller) {
   if (const Enclosure* enclosure = processes_.enclosure()) {
     poller.on_readable(enclosure->memory_alarm(), [this] { check_memory(); });
   }
-  if (unkillable_program_) {
-    poller.on_readable(unkillable_program_->descriptor(), [this] {
-      if (const auto verdict = unkillable_program_->verdict()) end_unkillable_program(*verdict);
-    });
-  }
+  unkillable_.watch(poller);
 }
 
 std::vector<Reaped> Keeper::advance() {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "step/containment.h"
-#include "step/errand.h"
 #include "step/meter.h"
 #include "step/run.h"
+#include "step/unkillable.h"
 
 namespace allot::step {
 
@@ -41,9 +41,9 @@ class Keeper {
   std::vector<Reaped> advance();
 
   // No process is left, and UnkillableStepProgram is not running.
-  bool empty() const { return processes_.empty() && !unkillable_program_; }
+  bool empty() const { return processes_.empty() && !unkillable_.program_runs(); }
   const std::optional<pb::MemoryOverrun>& overrun() const { return overrun_; }
-  const std::string& fault() const { return fault_; }  // The agent has been told.
+  const std::string& fault() const { return unkillable_.fault(); }  // The agent has been told.
 
   // The usage so far, with any overrun. It has no status.
   pb::StepResult measure();
@@ -61,16 +61,14 @@ class Keeper {
   void enter(Phase phase, Clock::time_point deadline = kNoDeadline);
   void pass_deadline();
   void kill_round();
-  void report_unkillable(const Process& survivor);
-  void end_unkillable_program(const Result<>& verdict);
   void check_memory();
   void expire_helpers();
   void sample_later();
 
   const pb::StepOrder& order_;
-  const RunHost& host_;
   Containment processes_;
   Meter meter_;
+  Unkillable unkillable_;
   Phase phase_ = Phase::running;
   Clock::time_point deadline_ = kNoDeadline;
   Clock::time_point next_sample_ = kNoDeadline;
@@ -78,8 +76,6 @@ class Keeper {
   std::map<Process::Identity, Clock::time_point> survivors_;  // Of the last round, and since when.
   std::map<pid_t, Clock::time_point> helper_deadlines_;
   std::optional<pb::MemoryOverrun> overrun_;
-  std::string fault_;
-  std::optional<Errand> unkillable_program_;
 };
 
 // `12.0` or `12.batch`.

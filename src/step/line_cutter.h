@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,7 +13,8 @@ namespace allot::step {
 class LineCutter {
  public:
   std::string cut(std::string_view fresh) {
-    const std::size_t whole = fresh.rfind('\n') + 1;
+    const auto* const last_end = static_cast<const char*>(memrchr(fresh.data(), '\n', fresh.size()));
+    const auto whole = static_cast<std::size_t>(last_end == nullptr ? 0 : last_end + 1 - fresh.data());
     const std::size_t unfinished = fresh.size() - whole + (whole == 0 ? held_.size() : 0);
     const std::size_t passed = unfinished >= limits::kOutputLineBytes ? fresh.size() : whole;
     std::string lines;

@@ -1,9 +1,13 @@
-// The input as a claim's name, a claim file, a /proc/PID/stat and an environment.
+// The input as a claim's name, a claim file, a /proc/PID/stat or io, an environment, a task prolog's output,
+// a task's output and a filename pattern.
 
 #include "fuzz.h"
+#include "model/file_pattern.h"
 #include "step/environment.h"
+#include "step/line_cutter.h"
 #include "step/process_table.h"
 #include "step/spool.h"
+#include "step/task_hooks.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace allot;
@@ -16,8 +20,18 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
   ALLOT_ASSERT(!step::parse_process_status(text) || text.find(')') != std::string::npos);
 
+  ALLOT_ASSERT(step::parse_traffic(text).read_bytes == 0 || text.find("rchar") != std::string::npos);
+
+  step::LineCutter lines;
+  std::string passed = lines.cut(text.substr(0, size / 2));
+  passed += lines.cut(text.substr(size / 2));
+  ALLOT_ASSERT(passed + lines.rest() == text);
+
+  ALLOT_ASSERT(model::expand_file_pattern(text, {}, "/work").starts_with('/'));
+
   step::Environment environment;
   environment.add_block(text);
+  ALLOT_ASSERT(step::obey_task_prolog(text, environment).size() <= size);
   for (const char* entry : environment.for_exec()) {
     if (entry == nullptr) break;
     const std::string_view whole = entry;
