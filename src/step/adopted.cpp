@@ -4,10 +4,6 @@
 #include <csignal>
 #include <set>
 
-#include "base/file.h"
-#include "base/limits.h"
-#include "base/text.h"
-
 namespace allot::step {
 namespace {
 
@@ -16,18 +12,6 @@ constexpr std::uint64_t Usage::* kUsageParts[] = {&Usage::user_cpu_us, &Usage::s
 
 void add_alongside(Usage& total, const Usage& more) {
   for (const auto part : kUsageParts) total.*part += more.*part;
-}
-
-std::string proc_text(const Process& process, std::string_view file) {
-  return read_file(fmt::format("/proc/{}/{}", process.pid, file), 2 * limits::kEnvironmentBytes).value_or("");
-}
-
-bool runs_as(const Process& process, uid_t uid) {
-  return proc_text(process, "status").find(fmt::format("\nUid:\t{}\t", uid)) != std::string::npos;
-}
-
-bool carries(const Process& process, std::string_view entry) {
-  return std::ranges::count(split(proc_text(process, "environ"), '\0'), entry) > 0;
 }
 
 bool is_among(const std::map<pid_t, Process>& table, const Process& process) {
@@ -48,9 +32,9 @@ void Adopted::add_offspring(Table& found) const {
   std::vector<Process> everyone = all_processes();
   std::set<pid_t> users_own;
   for (const Process& process : everyone) {
-    if (runs_as(process, user_)) users_own.insert(process.pid);
+    if (has_real_uid(process, user_)) users_own.insert(process.pid);
     if (found.contains(process.pid)) continue;
-    if (is_among(members_, process) || (users_own.contains(process.pid) && carries(process, mark_))) {
+    if (is_among(members_, process) || (users_own.contains(process.pid) && has_variable(process, mark_))) {
       found.emplace(process.pid, process);
     }
   }
