@@ -31,7 +31,7 @@ need_packages() {
 need_build_packages() {
   need_packages g++ cmake ninja-build ccache mold protobuf-compiler libprotobuf-dev libabsl-dev libasio-dev \
     libboost-dev libexpected-dev libfmt-dev libspdlog-dev libsqlite3-dev libssl-dev zlib1g-dev libzstd-dev \
-    libpmix-dev pkgconf nlohmann-json3-dev libpam0g-dev
+    libhwloc-dev libpmix-dev pkgconf nlohmann-json3-dev libpam0g-dev
 }
 
 # need_sshd: unpacks it in build/sshd unless the machine has one. To install it would start a server.
@@ -49,6 +49,7 @@ need_test_packages() {
   need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev iproute2 procps socat sqlite3 tzdata
   need_packages libopenmpi-dev openmpi-bin libmpich12
   need_packages libfaketime
+  need_packages busybox-static qemu-system-x86
 }
 
 # unpack_mpich FOLDER: MPICH's headers and mpiexec, for the tests. Installing them would bring in libslurm.
@@ -56,6 +57,18 @@ unpack_mpich() (
   [[ ! -d $1/mpich ]] && command -v apt-get >/dev/null || exit 0
   mkdir -p "$1/mpich.part" && cd "$1/mpich.part" && apt-get download -qq mpich libmpich-dev 2> >(grep -v '^W:' >&2) &&
     dpkg -x mpich_*.deb . && dpkg -x libmpich-dev_*.deb . && rm -r ./*.deb usr/lib && mv ../mpich.part ../mpich
+)
+
+# unpack_kernel FOLDER: Debian's kernel and its RAM disk driver, for the tests' guest. Installing them would make
+# this machine boot it.
+unpack_kernel() (
+  [[ ! -d $1/kernel && $(dpkg --print-architecture 2>/dev/null) == amd64 ]] || exit 0
+  package=$(apt-cache depends linux-image-cloud-amd64 | sed -n 's/^ *Depends: //p')
+  rm -rf "$1/kernel.part" && mkdir -p "$1/kernel.part" && cd "$1/kernel.part" &&
+    apt-get download -qq "$package" 2> >(grep -v '^W:' >&2) &&
+    dpkg-deb --fsys-tarfile ./*.deb |
+    tar -x --wildcards --transform 's|.*/||;s|^vmlinuz.*|vmlinuz|' '*/vmlinuz-*' '*/brd.ko*' &&
+    rm ./*.deb && mv ../kernel.part ../kernel
 )
 
 # configure FOLDER TYPE [CMAKE_OPTION...]: a build with one translation unit for each target.

@@ -1,4 +1,4 @@
-// On the kernel's own cgroups, below those that the test was started in. tests/system/guest.sh runs this on
+// On the kernel's own cgroups, below those that the test was started in. containment-guest.sh runs this on
 // the other version too.
 
 #include "step/enclosure.h"
