@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "agent/skim.h"
+#include "base/version.h"
 #include "step/system.h"
 
 namespace allot::agent {
@@ -21,13 +23,14 @@ tl::expected<pb::Grant, Setback> authenticate(const pb::SignedGrant& presented, 
   if (verifier.controller == nullptr) {
     return for_now(fmt::format("the agent of {} has not yet reached the controller", verifier.name));
   }
-  pb::Grant grant;
-  if (!step::parse_message(presented.grant(), grant)) return for_good(invalid("it cannot be read"));
-  if (Epoch{grant.epoch()} < verifier.epoch) return for_now(invalid("it is from an earlier controller"));
+  const Epoch epoch{skim_epoch(presented.grant())};
+  if (epoch < verifier.epoch) return for_now(invalid("it is from an earlier controller"));
   if (!verifier.controller->has_signed(presented.grant(), presented.signature())) {
     // A later controller, which this agent has yet to meet, may have another key.
-    return SetBack({invalid("the controller did not sign it"), Epoch{grant.epoch()} == verifier.epoch});
+    return SetBack({invalid("the controller did not sign it"), epoch == verifier.epoch});
   }
+  pb::Grant grant;
+  if (!step::parse_message(presented.grant(), grant)) return for_good(invalid("it cannot be read"));
   if (from_ms(grant.expires_ms()) <= verifier.now) return for_now(invalid("it has expired"));
   return grant;
 }
@@ -95,9 +98,9 @@ pb::Launch launch_for(const pb::Grant& grant, const pb::Grant::Slot& slot, const
 
 tl::expected<pb::Grant, Setback> check_route(const pb::OpenRoute& open, const Presenter& presenter,
                                              const Verifier& verifier) {
-  if (open.version() > kRouteVersion) {
+  if (open.version() > kProtocolVersion) {
     return for_good(fail(Fault::incompatible_version, "the route has version {}, and the agent of {} has {}",
-                         open.version(), verifier.name, kRouteVersion)
+                         open.version(), verifier.name, kProtocolVersion)
                         .value()
                         .message);
   }

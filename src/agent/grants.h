@@ -11,8 +11,6 @@
 // What a grant allows. See docs/security.md.
 namespace allot::agent {
 
-inline constexpr std::uint32_t kRouteVersion = 1;
-
 // Why a route does not lead to some slots.
 struct Setback {
   std::string cause;

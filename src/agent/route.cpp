@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "agent/skim.h"
 #include "base/log.h"
 #include "step/system.h"
 
@@ -52,8 +53,9 @@ void Route::take_bytes(std::size_t count) {
 void Route::take_frame(std::string_view frame) {
   unframed_bytes_ = 0;
   pb::Downward message;
-  if (!step::parse_message(frame, message))
-    return break_off({"the route carried an unreadable message", true});
+  if (!is_safe_to_parse(frame) || !step::parse_message(frame, message))
+    return break_off(
+        {fmt::format("a message is malformed, or has over {} fields", kMostOpeningFields), true});
   if (message.has_open() == is_open_) return break_off({"a route must be opened first, and once", true});
   is_open_ ? pass_down(message, frame) : open(std::move(*message.mutable_open()));
 }
