@@ -13,6 +13,7 @@
 #include "cli/local/programs.h"
 #include "cli/terminal.h"
 #include "config/load.h"
+#include "config/one_machine.h"
 
 namespace allot::cli::local {
 namespace {
@@ -34,8 +35,11 @@ Result<std::string> choose_config(const Folder& folder, const std::optional<std:
 }
 
 Result<std::vector<std::string>> nodes_to_run(const std::string& config_path) {
-  ALLOT_ASSIGN(const config::Loaded loaded, config::load(config_path));
+  ALLOT_ASSIGN(config::Loaded loaded, config::load(config_path));
   for (const std::string& warning : loaded.warnings) report_warning("allot", warning);
+  for (const std::string& warning : config::fit_to_one_machine(loaded.config, geteuid() == 0)) {
+    report_warning("allot", warning);
+  }
   std::vector<std::string> nodes;
   for (const pb::NodeSpec& node : loaded.config.nodes) {
     if (node.initial_state() != pb::NodeSpec::FUTURE) nodes.push_back(node.name());
