@@ -56,7 +56,10 @@ Result<std::unique_ptr<Branch>> Branch::make(const Home& home, const pb::StepRef
 
     auto branch = std::make_unique<Branch>(home, std::move(*job), std::move(*step));
     const std::string controllers = home.version == Version::v2 ? controllers_to_enable(home.duties) : "";
-    if (!controllers.empty()) ALLOT_TRY(branch->job_.write("cgroup.subtree_control", controllers));
+    if (controllers.empty() || branch->job_.write("cgroup.subtree_control", controllers)) return branch;
+    // systemd takes controllers back from a cgroup that it has not delegated, such as a login's.
+    ALLOT_TRY(parent.write("cgroup.subtree_control", controllers));
+    ALLOT_TRY(branch->job_.write("cgroup.subtree_control", controllers));
     return branch;
   }
 }

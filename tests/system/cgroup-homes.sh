@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib.sh"
 source "$SOURCE_DIR/tests/system/cgroups/lib.sh"
 
 # The cgroups that this test was started in: one on v2, where an agent may already have moved it to a leaf.
-mapfile -t starts < <(for controller in memory freezer; do cgroup_of $$ "$controller"; done | sed 's|/allot-daemons$||' | uniq)
+mapfile -t starts < <({ cgroup_of $$ memory && cgroup_of $$ freezer; } | sed 's|/allot-daemons$||' | uniq)
 
 # start_job [USER]: sets job, and the pids of its script and its allot-step.
 start_job() {
@@ -22,9 +22,10 @@ job_home() { dirname "$(dirname "$(cgroup_of "$script" memory)")"; }
 
 # make_cgroup NAME: below each start.
 make_cgroup() {
-  local start
+  local start control
   for start in "${starts[@]}"; do
-    [[ ! -e $start/$(dirname "$1")/cgroup.subtree_control ]] || echo +memory >"$start/$(dirname "$1")/cgroup.subtree_control"
+    control=$start/$(dirname "$1")/cgroup.subtree_control
+    [[ ! -e $control ]] || echo +memory >"$control"
     mkdir "$start/$1"
   done
 }
@@ -87,3 +88,13 @@ for start in "${starts[@]}"; do chown -R "$U1" "$start/$top/delegated"; done
 within "$top/delegated" start_own
 start_job "$U1"
 expect "${starts[0]}/$top/delegated" job_home
+
+control=${starts[0]}/$top/delegated/cgroup.subtree_control
+if [[ -e $control ]]; then
+  echo 'A controller that was taken back is enabled again.'
+  as "$U1" scancel "$job"
+  eventually '' as "$U1" squeue -h
+  echo -memory >"$control"
+  start_job "$U1"
+  expect 104857600 cat "$(cgroup_of "$script" memory)/memory.max"
+fi

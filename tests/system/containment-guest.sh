@@ -44,11 +44,11 @@ for node in 0 1; do
   machine+=(-object "memory-backend-ram,id=ram$node,size=768M" -numa "node,cpus=$node,memdev=ram$node")
 done
 # With programs at fixed addresses, the emulator translates each only once.
+options='console=ttyS0 loglevel=1 panic=-1 mitigations=off norandmaps'
 for version in "${versions[@]}"; do
   scripts=containment,cgroup-homes
   [[ $version == v2 ]] || scripts+=,unkillable
   qemu-system-x86_64 "${machine[@]}" -kernel "$kernel/vmlinuz" -initrd "$WORK/initramfs" \
-    -append "console=ttyS0 loglevel=1 panic=-1 mitigations=off norandmaps cgroups=$version scripts=$scripts" </dev/null |
-    tee "$WORK/console"
+    -append "$options cgroups=$version scripts=$scripts" </dev/null | tee "$WORK/console"
   grep -q "guest: passed on $version" "$WORK/console" || fail "the guest failed on $version"
 done
