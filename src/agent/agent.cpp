@@ -21,8 +21,8 @@ Result<std::unique_ptr<Agent>> Agent::start(net::EventLoop& loop, const AgentSet
                             [agent] { agent->link_.register_again(); }};
     ALLOT_ASSIGN(agent->node_, Node::open(loop, agent->link_.clock(), *settings.node, std::move(handlers)));
   }
-  Routes* const routes =
-      &agent->routes_.emplace(loop, settings.identity, agent->link_, agent->node_.get(), settings.routes);
+  Routes* const routes = &agent->routes_.emplace(loop, settings.identity, agent->link_, agent->node_.get(),
+                                                 settings.route_limits);
   if (settings.node) ALLOT_TRY(agent->listen_for_agents(loop, settings));
   if (const std::size_t slash = settings.socket.rfind('/'); slash != std::string::npos && slash > 0) {
     ALLOT_TRY(step::make_folders(settings.socket.substr(0, slash), 0755));

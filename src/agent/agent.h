@@ -20,7 +20,7 @@ struct AgentSettings {
   std::shared_ptr<net::TlsIdentity> identity;
   std::optional<net::Endpoint>
       listen;  // For other agents. By default the usual port, or any if that is taken.
-  RouteSettings routes;
+  RouteLedger::Limits route_limits;
 };
 
 // Joins the link to the controller, the relay for commands, the node that runs jobs and the routes of steps.

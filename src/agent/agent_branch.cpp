@@ -1,7 +1,6 @@
 // A route's way to another agent, and through that to a subtree of nodes.
 
 #include "agent/branch.h"
-#include "agent/edge.h"
 #include "step/system.h"
 
 namespace allot::agent {
@@ -16,12 +15,12 @@ bool may_be_loss(std::string_view frame) {
 
 class AgentBranch final : public Branch {
  public:
-  AgentBranch(Trunk& trunk, net::EventLoop& loop, std::shared_ptr<net::TlsIdentity> identity, Duration beat,
+  AgentBranch(Trunk& trunk, net::EventLoop& loop, std::shared_ptr<net::TlsIdentity> identity, Edges& edges,
               std::shared_ptr<const RoutePlan> plan, std::vector<RouteEnds> nodes)
       : Branch(trunk),
         loop_(loop),
         identity_(std::move(identity)),
-        beat_(beat),
+        edges_(edges),
         plan_(std::move(plan)),
         nodes_(std::move(nodes)),
         is_measuring_(plan_->grant.right() == pb::Grant::MEASURE) {
@@ -32,9 +31,9 @@ class AgentBranch final : public Branch {
 
   void start() override {
     while (!is_closed()) {
-      const pb::Grant::Slot& slot = plan_->slot(nodes_.front().front().slot());
-      head_ = slot.share().node();
-      const auto endpoint = net::parse_endpoint(slot.address(), 0);
+      head_ = head_slot().share().node();
+      if (auto edge = edges_.reuse(head_and_address())) return take_edge(std::move(edge));
+      const auto endpoint = net::parse_endpoint(head_slot().address(), 0);
       if (endpoint) {
         call_ = net::connect_to_agent(loop_, *endpoint, head_, identity_,
                                       std::bind_front(&AgentBranch::take_answer, this));
@@ -45,15 +44,22 @@ class AgentBranch final : public Branch {
   }
 
  private:
+  const pb::Grant::Slot& head_slot() const { return plan_->slot(nodes_.front().front().slot()); }
+  std::string head_and_address() const { return fmt::format("{} {}", head_, head_slot().address()); }
+
   void take_answer(Result<std::unique_ptr<net::Connection>> answer) {
     if (!answer) {
       lose_head(answer.error());
       return start();
     }
+    take_edge(edges_.adopt_called(std::move(*answer), head_and_address()));
+  }
+
+  void take_edge(Edges::Edge edge) {
     pb::Downward first;
     *first.mutable_open() = plan_->open;
     for (const RouteEnds& ends : nodes_) first.mutable_open()->mutable_ends()->Add(ends.begin(), ends.end());
-    attach(make_edge(loop_, std::move(*answer), beat_), first);
+    attach(std::move(edge), first);
   }
 
   void lose_head(const Error& cause) {
@@ -84,7 +90,7 @@ class AgentBranch final : public Branch {
 
   net::EventLoop& loop_;
   std::shared_ptr<net::TlsIdentity> identity_;
-  Duration beat_;
+  Edges& edges_;
   std::shared_ptr<const RoutePlan> plan_;
   std::vector<RouteEnds> nodes_;
   bool is_measuring_;
@@ -95,10 +101,10 @@ class AgentBranch final : public Branch {
 }  // namespace
 
 std::unique_ptr<Branch> branch_to_agents(Branch::Trunk& trunk, net::EventLoop& loop,
-                                         std::shared_ptr<net::TlsIdentity> identity, Duration beat,
+                                         std::shared_ptr<net::TlsIdentity> identity, Edges& edges,
                                          std::shared_ptr<const RoutePlan> plan,
                                          std::vector<RouteEnds> nodes) {
-  return std::make_unique<AgentBranch>(trunk, loop, std::move(identity), beat, std::move(plan),
+  return std::make_unique<AgentBranch>(trunk, loop, std::move(identity), edges, std::move(plan),
                                        std::move(nodes));
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/edges.h"
 #include "agent/grants.h"
 #include "agent/node.h"
 
@@ -82,7 +83,7 @@ std::unique_ptr<Branch> branch_to_slot(Branch::Trunk& trunk, net::EventLoop& loo
 // Calls the agent of the first node, and leaves the other nodes to it. If that one cannot be reached, its
 // slots alone are lost and the next is called. Each element of `nodes` has the ends on one node.
 std::unique_ptr<Branch> branch_to_agents(Branch::Trunk& trunk, net::EventLoop& loop,
-                                         std::shared_ptr<net::TlsIdentity> identity, Duration beat,
+                                         std::shared_ptr<net::TlsIdentity> identity, Edges& edges,
                                          std::shared_ptr<const RoutePlan> plan, std::vector<RouteEnds> nodes);
 
 }  // namespace allot::agent

@@ -60,12 +60,11 @@ Relay::Limits relay_limits_within(std::size_t descriptors) {
 }
 
 // Steps' routes may take a quarter of them, and one user's half of those.
-RouteSettings route_settings_within(std::size_t descriptors) {
-  RouteSettings settings;
-  RouteLedger::Limits& limits = settings.limits;
+RouteLedger::Limits route_limits_within(std::size_t descriptors) {
+  RouteLedger::Limits limits;
   limits.all_users.connections = std::min(limits.all_users.connections, descriptors / 4);
   limits.each_user.connections = std::min(limits.each_user.connections, descriptors / 8);
-  return settings;
+  return limits;
 }
 
 Result<net::Endpoint> parse_listen(std::string_view text) {
@@ -96,7 +95,7 @@ Result<> serve(const Flags& flags) {
   AgentSettings settings{.socket = flags.socket,
                          .relay_limits = relay_limits_within(descriptors),
                          .identity = identity,
-                         .routes = route_settings_within(descriptors)};
+                         .route_limits = route_limits_within(descriptors)};
   if (!flags.listen.empty()) {
     ALLOT_ASSIGN(settings.listen, parse_listen(flags.listen));
   }

@@ -129,7 +129,7 @@ void Route::grow_branches(const std::shared_ptr<const RoutePlan>& plan, const Ro
   // Other nodes first, since they take longer.
   for (auto& subtree : share_out(std::move(nodes), host_.tree_width)) {
     branches_.push_back(
-        branch_to_agents(*this, host_.loop, host_.identity, host_.beat, plan, std::move(subtree)));
+        branch_to_agents(*this, host_.loop, host_.identity, host_.edges, plan, std::move(subtree)));
   }
   for (const pb::OpenRoute::End& end : here) {
     branches_.push_back(branch_to_slot(*this, host_.loop, *host_.node, plan, end));

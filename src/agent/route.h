@@ -16,7 +16,7 @@ struct RouteHost {
   std::shared_ptr<net::TlsIdentity> identity;
   const ControllerLink& link;
   Node* node;  // Null for an agent that only relays.
-  Duration beat;
+  Edges edges;
   RouteLedger ledger;
   std::size_t tree_width = 1;
   Time last_refusal_logged;

@@ -2,14 +2,23 @@
 
 #include <algorithm>
 
-#include "agent/edge.h"
-
 namespace allot::agent {
+namespace {
+
+constexpr std::chrono::seconds kEdgeBeat{5};
+constexpr std::size_t kMostKeptConnections = 256;
+
+}  // namespace
 
 Routes::Routes(net::EventLoop& loop, std::shared_ptr<net::TlsIdentity> identity, const ControllerLink& link,
-               Node* node, const RouteSettings& settings)
-    : host_{loop, std::move(identity), link, node, settings.beat, RouteLedger(settings.limits)},
-      widest_tree_(settings.limits.each_user.connections / 4),  // Or one step alone might pass the limit.
+               Node* node, const RouteLedger::Limits& limits)
+    : host_{loop,
+            std::move(identity),
+            link,
+            node,
+            Edges(loop, kEdgeBeat, std::min(kMostKeptConnections, limits.all_users.connections / 8)),
+            RouteLedger(limits)},
+      widest_tree_(limits.each_user.connections / 4),  // Or one step alone might pass the limit.
       sweep_timer_(loop) {}
 
 void Routes::set_tree_width(std::size_t width) {
@@ -21,7 +30,9 @@ void Routes::admit_client(std::unique_ptr<net::Connection> connection, net::Cred
 }
 
 void Routes::admit_agent(std::unique_ptr<net::Connection> connection, const model::Peer& peer) {
-  admit(make_edge(host_.loop, std::move(connection), host_.beat), {.agent = peer.name});
+  host_.edges.adopt_accepted(std::move(connection), [this, name = peer.name](Edges::Edge edge) {
+    admit(std::move(edge), {.agent = name});
+  });
 }
 
 void Routes::admit(std::unique_ptr<net::Connection> connection, Presenter presenter) {

@@ -8,16 +8,11 @@
 
 namespace allot::agent {
 
-struct RouteSettings {
-  RouteLedger::Limits limits;
-  Duration beat = std::chrono::seconds{5};  // Between agents.
-};
-
 // Carries steps' launches, input and output. See proto/task.proto.
 class Routes {
  public:
   Routes(net::EventLoop& loop, std::shared_ptr<net::TlsIdentity> identity, const ControllerLink& link,
-         Node* node, const RouteSettings& settings);
+         Node* node, const RouteLedger::Limits& limits);
 
   void set_tree_width(std::size_t width);
 

@@ -148,7 +148,7 @@ std::unique_ptr<RouteClient> RouteTest::open_as_agent(const pb::OpenRoute& reque
   auto client = std::make_unique<RouteClient>();
   const net::Endpoint endpoint{"127.0.0.1", static_cast<std::uint16_t>(members.at(to).report.peer_port())};
   const auto call = net::connect_to_agent(loop, endpoint, to, certify({from}), [&](auto made) {
-    client->start(std::move(made.value()), request);
+    client->start(edges.adopt_called(std::move(made.value()), to), request);
   });
   await([&] { return client->connection != nullptr; });
   return client;

@@ -54,6 +54,7 @@ class RouteTest : public AgentTest {
 
   std::shared_ptr<net::TlsIdentity> controller = certify({"head", model::CertificateRole::controller});
   std::map<std::string, Member> members;
+  Edges edges{loop, std::chrono::seconds{5}, 1};  // For a client that plays an agent.
 
  private:
   void take_agent(std::unique_ptr<net::Connection> connection, const model::Peer& peer);

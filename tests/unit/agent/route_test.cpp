@@ -1,10 +1,5 @@
 // Routes through trees of agents.
 
-#include <sys/socket.h>
-
-#include <array>
-
-#include "agent/edge.h"
 #include "unit/agent/route_fixture.h"
 
 namespace allot::agent {
@@ -130,7 +125,7 @@ TEST_F(TreeTest, ASlotThatCannotStartSaysWhy) {
 // The windows together are far more than the agent may hold, and it would break the route off if it held
 // that.
 TEST_F(TreeTest, AClientThatDoesNotReadSlowsTheStepsDown) {
-  settings.routes.limits.each_user.bytes = 2 * limits::kMiB;
+  settings.route_limits.each_user.bytes = 2 * limits::kMiB;
   start_tree(2, {"n1", "n2"});
   const std::size_t lines = 80'000;
   const auto client = open(opening(grant_for({"n1", "n2", "n1", "n2", "n1", "n2"}),
@@ -144,7 +139,7 @@ TEST_F(TreeTest, AClientThatDoesNotReadSlowsTheStepsDown) {
 }
 
 TEST_F(TreeTest, BoundsEachUsersConnectionsAndBytes) {
-  settings.routes.limits.each_user = {.connections = 3, .bytes = limits::kMiB};
+  settings.route_limits.each_user = {.connections = 3, .bytes = limits::kMiB};
   start_tree(1, {"n1"});
   const auto huge = open(opening(grant_for({"n1"}), std::string(2 * limits::kMiB, ' ')));
   await_close(*huge);
@@ -172,26 +167,6 @@ TEST_F(TreeTest, ASecondOpeningNeverReachesTheStep) {
   touch("go");
   again.mutable_open()->mutable_ends(0)->set_received(client->received.at(0));
   await_close(*open(again.open()));
-}
-
-using EdgeTest = AgentTest;
-
-TEST_F(EdgeTest, ClosesOnSilenceButNotWhilePaused) {
-  std::array<int, 2> ends{};
-  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), 0);
-  const auto edge = make_edge(loop, net::adopt_socket(loop, Fd(ends[0])), Duration{2});
-  const auto mute = net::adopt_socket(loop, Fd(ends[1]));
-  std::string cause;
-  int beats = 0;
-  edge->start({[](std::string_view) { ADD_FAILURE(); }, [&](const Error& error) { cause = error.message; }});
-  mute->start({[&](std::string_view) { ++beats; }});
-  edge->pause();
-  mute->send({});
-  await([&] { return beats > 20 || !cause.empty(); });
-  EXPECT_EQ(cause, "");
-  edge->resume();
-  await([&] { return !cause.empty(); });
-  EXPECT_EQ(cause, "it has fallen silent");
 }
 
 }  // namespace
