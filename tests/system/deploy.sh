@@ -73,6 +73,21 @@ touch go
 eventually 'FAILED|7:0' by "$U1" login sacct -nPX -j "$job" -o State,ExitCode
 expect "$U1 n1" cat job.out
 
+echo 'A step is reached from the login node at the usual port, and outlives the agents at both ends.'
+mkfifo input
+by "$U1" login srun -Q sh -c 'id -un; uname -n; cat' <input >step.out &
+srun=$!
+exec {input}>input
+eventually "$U1"$'\nn1' cat step.out
+eventually '' on n1 sh -c "ss -Htn state established '( sport = :6818 )' | grep -q 10.9.0.2"
+for host in n1 login; do on "$host" systemctl restart allot-agent {input}>&-; done
+echo 'still here' >&"$input"
+exec {input}>&-
+wait "$srun"
+expect "$U1"$'\nn1\nstill here' cat step.out
+job=$(by "$U1" login sbatch --parsable --wait -o job.out --wrap 'srun uname -n')
+expect n1 cat job.out
+
 echo 'An agent needs a certificate from this authority.'
 allot cert authority foreign
 allot cert issue foreign admin login >/dev/null
