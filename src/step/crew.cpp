@@ -76,7 +76,8 @@ Result<> Crew::start_task(Task& task) {
   auto& [input, output, error] = wiring.ours;
   if (input) input_.add_task(task.rank, std::move(input));
   if (output) output_.add(std::move(output), {task.rank, false, in_whole_lines});
-  if (error) output_.add(std::move(error), {task.rank, true, in_whole_lines});
+  const bool errors_go_elsewhere = task.leads[STDERR_FILENO].kind != Lead::Kind::client;
+  if (error) output_.add(std::move(error), {task.rank, true, in_whole_lines, errors_go_elsewhere});
   if (wiring.terminal) terminal_ = std::move(wiring.terminal);
   return {};
 }

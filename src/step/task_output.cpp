@@ -26,7 +26,7 @@ void TaskOutput::publish(const Source& source, std::string data) {
   if (data.empty()) return;
   pb::TaskEvent event;
   pb::TaskEvent::Output& output = *event.mutable_output();
-  if (source.rank) output.set_rank(*source.rank);
+  if (source.rank && !source.is_steps_own) output.set_rank(*source.rank);
   if (source.is_error) output.set_is_error(true);
   output.set_data(std::move(data));
   audience_.publish(std::move(event));

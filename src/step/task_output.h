@@ -17,6 +17,8 @@ class TaskOutput {
     std::optional<std::uint32_t> rank;  // Absent for a helper.
     bool is_error = false;
     bool in_whole_lines = true;
+    bool is_steps_own =
+        false;  // It carries only allot-step's words about the task, so its events have no rank.
   };
 
   explicit TaskOutput(Audience& audience) : audience_(audience) {}

@@ -228,7 +228,7 @@ TEST_F(StreamsTest, AFileThatTheUserCannotWriteIsNamedAndLeftAlone) {
   chmod(scratch.path("kept").c_str(), 0444);
   spec().mutable_error()->set_path("kept");
   const std::string words = "cannot open error file " + scratch.path("kept") + ": Permission denied";
-  EXPECT_THAT(run("touch ran").err[0], HasSubstr(words));
+  EXPECT_THAT(run("touch ran").notices, HasSubstr(words));
   spec().set_label_files(true);
   EXPECT_EQ(run().result->launch_error(), words);
   EXPECT_EQ(scratch.text("kept"), "precious");
