@@ -1,64 +1,9 @@
-#include <algorithm>
-
-#include <fmt/core.h>
-
 #include "base/text.h"
+#include "model/file_pattern.h"
 #include "model/job_facts.h"
+#include "model/step.h"
 
 namespace allot::model {
-namespace {
-
-constexpr std::uint32_t kNoTask = 4294967294;  // What %a gives in Slurm outside an array.
-constexpr std::size_t kWidestNumber = 10;
-
-// What `%<width><letter>` stands for, if that is known.
-std::optional<std::string> pattern_value(char letter, std::size_t width, const pb::JobRecord& job,
-                                         const pb::Submission& submission) {
-  const auto number = [&](std::uint32_t value) { return fmt::format("{:0{}}", value, width); };
-  const std::uint32_t task = job.has_array_task() ? job.array_task() : kNoTask;
-  switch (letter) {
-    case '%': return "%";
-    case 'A': return number(job.has_array_id() ? job.array_id() : job.id());
-    case 'a': return number(task);
-    case 'b': return number(task % 10);
-    case 'J':
-    case 'j': return number(job.id());
-    case 'n':
-    case 't': return number(0);
-    case 'r': return number(job.attempt());
-    case 'S':
-    case 's': return "batch";
-    case 'u': return submission.user();
-    case 'x': return submission.request().name();
-    case 'N':
-      if (!job.allocation().shares().empty()) return job.allocation().shares(0).node();
-      return std::nullopt;
-    default: return std::nullopt;
-  }
-}
-
-std::string expand_pattern(std::string_view pattern, const pb::JobRecord& job,
-                           const pb::Submission& submission) {
-  std::string path;
-  if (pattern.find('\\') != std::string_view::npos) {  // A backslash anywhere turns expansion off.
-    std::ranges::remove_copy(pattern, std::back_inserter(path), '\\');
-    return path;
-  }
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
-    const std::size_t letter = pattern[at] == '%' ? pattern.find_first_not_of("0123456789", at + 1) : at;
-    if (letter == at || letter == std::string_view::npos) {
-      path += pattern[at];
-      continue;
-    }
-    const std::size_t width = parse_number<std::size_t>(pattern.substr(at + 1, letter - at - 1)).value_or(0);
-    path += pattern_value(pattern[letter], std::clamp<std::size_t>(width, 1, kWidestNumber), job, submission)
-                .value_or(std::string(pattern.substr(at, letter - at + 1)));
-    at = letter;
-  }
-  return path;
-}
-
-}  // namespace
 
 std::string stream_path(Stream stream, const pb::JobRecord& job, const pb::Submission& submission) {
   const pb::Invocation& invocation = submission.request().invocation();
@@ -68,10 +13,15 @@ std::string stream_path(Stream stream, const pb::JobRecord& job, const pb::Submi
   if (equals_any_case(pattern, "none") || (pattern.empty() && stream == Stream::input)) return "/dev/null";
   if (pattern.empty()) pattern = job.has_array_id() ? "slurm-%A_%a.out" : "slurm-%j.out";
 
-  std::string path = expand_pattern(pattern, job, submission);
-  if (pattern.starts_with('/')) return path;
-  const std::string& directory = invocation.work_dir();
-  return fmt::format("{}{}{}", directory, directory.ends_with('/') ? "" : "/", path);
+  FileFacts facts{.job_id = job.id(),
+                  .attempt = job.attempt(),
+                  .step = kBatchStep,
+                  .user = submission.user(),
+                  .job_name = submission.request().name()};
+  if (job.has_array_id()) facts.array_id = job.array_id();
+  if (job.has_array_task()) facts.array_task = job.array_task();
+  if (!job.allocation().shares().empty()) facts.node = job.allocation().shares(0).node();
+  return expand_file_pattern(pattern, facts, invocation.work_dir());
 }
 
 }  // namespace allot::model

@@ -6,13 +6,13 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "base/limits.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "cli/client.h"
 #include "cli/slurm/job_options/choices.h"
 #include "cli/slurm/job_options/components.h"
 #include "cli/slurm/job_options/context.h"
+#include "cli/slurm/job_options/dialect.h"
 #include "cli/slurm/sbatch/components.h"
 #include "cli/slurm/sbatch/directives.h"
 #include "cli/slurm/sbatch/options.h"
@@ -32,8 +32,6 @@ constexpr About kSbatch{
     "The command line overrides SBATCH_* variables, which override the script's #SBATCH lines.\n"
     "A lone : or the line #SBATCH hetjob begins the next component of a heterogeneous job."};
 
-constexpr int kUnreadableOption = 255;
-
 int failure_status() {
   const char* chosen = std::getenv("SLURM_EXIT_ERROR");
   return chosen == nullptr ? 1 : std::max<int>(parse_number<std::uint8_t>(chosen).value_or(1), 1);
@@ -44,32 +42,16 @@ int report_failure(std::string_view message) {
   return failure_status();
 }
 
-int report_bad_option(const Error& error) {
-  report_error(kSbatch.command, error.message);
-  return error.fault == Fault::other ? kUnreadableOption : 1;
-}
-
 void report_warnings(const JobOptions& options, const auto& warnings) {
   if (options.quiet) return;
   for (const std::string& warning : warnings) report_warning(kSbatch.command, warning);
 }
 
 std::vector<Choice> choices_outside_script(std::vector<OptionUse> command_line) {
-  std::vector<Choice> choices;
-  for (OptionUse& use : options_from_environment(option_table().specs())) {
-    choices.push_back({std::move(use), Source::variable, "environment"});
-  }
+  std::vector<Choice> choices = job_options::variable_choices(option_table());
   for (OptionUse& use : command_line)
     choices.push_back({std::move(use), Source::command_line, "command line"});
   return choices;
-}
-
-void list_choices(std::span<const Choice> choices) {
-  for (const Choice& choice : choices) {
-    print_to_stderr(fmt::format("sbatch: {:<20}: {} ({})\n",
-                                job_options::option_name(option_table().specs()[choice.use.index]),
-                                choice.use.value.empty() ? "set" : choice.use.value, choice.place));
-  }
 }
 
 // Each component's options: the script's directives, overridden by `outside`. The first's are the command's
@@ -82,7 +64,7 @@ Result<std::vector<JobOptions>> gather_options(const Script& script, std::span<c
   std::vector<JobOptions> components;
   for (const Choices& choices : merged) {
     ALLOT_ASSIGN(components.emplace_back(), apply_choices(option_table(), choices));
-    if (components.back().verbose) list_choices(choices);
+    if (components.back().verbose) list_choices(kSbatch.command, option_table(), choices);
   }
   JobOptions& options = components[0];
   options.warnings.insert(options.warnings.begin(), directives.warnings.begin(), directives.warnings.end());
@@ -117,18 +99,9 @@ Result<pb::Request> build_request(std::span<JobOptions> components, Script scrip
   pb::Request request;
   pb::Submit& submit = *request.mutable_submit();
   ALLOT_ASSIGN(*submit.mutable_environment(), job_environment(options, job_options::own_environment()));
-  std::size_t size = 0;
-  for (const JobOptions& component : components) size += component.request.ByteSizeLong();
-  if (size > limits::kRequestBytes) {
-    return fail(Fault::too_large, "the options and arguments take {} bytes, and the limit is {}", size,
-                limits::kRequestBytes);
-  }
-  *submit.mutable_request() = options.request;
-  for (const JobOptions& component : components.subspan(1)) *submit.add_components() = component.request;
+  for (const JobOptions& component : components) ALLOT_TRY(add_component(submit, component));
   submit.set_script(std::move(script.text));
   submit.set_test_only(options.test_only);
-  for (const std::string_view cluster : split_list(options.clusters))
-    submit.add_clusters(std::string(cluster));
   return request;
 }
 
@@ -141,20 +114,6 @@ Result<JobOptions> early_options(std::span<const Choices> outside) {
     if (later.topic != Topic::none) early.topic = later.topic;
   }
   return early;
-}
-
-int list_generic_resources() {
-  pb::Request request;
-  request.mutable_cluster_query()->set_with_settings(true);
-  const auto reply = Client().call(request);
-  if (!reply) return report_failure(reply.error().message);
-  print("Valid gres options are:\n");
-  for (const pb::Setting& setting : reply->cluster_view().settings()) {
-    if (setting.key() != "GresTypes" || setting.value() == "(null)") continue;
-    for (const std::string_view name : split_list(setting.value()))
-      print(fmt::format("{}[[:type]:count]\n", name));
-  }
-  return 0;
 }
 
 int await_job(Client& client, std::uint32_t job_id) {
@@ -202,24 +161,22 @@ int run(Arguments arguments) {
   auto parsed = job_options::parse_components(option_table().specs(), arguments, job_options::Commands::last);
   if (!parsed) {
     kSbatch.report_misuse(parsed.error().message);
-    return kUnreadableOption;
+    return job_options::kUnreadableOption;
   }
   std::vector<Choices> outside;
   for (ParsedArguments& component : *parsed)
     outside.push_back(choices_outside_script(std::move(component.options)));
   const Arguments operands = parsed->back().operands;
   const auto early = early_options(outside);
-  if (!early) return report_bad_option(early.error());
-  if (early->topic != Topic::none) return kSbatch.tell(early->topic, option_table().help());
-  if (early->hint == "help") return kSbatch.tell(Topic::help, option_table().help());
-  if (early->request.resources().gres() == "help") return list_generic_resources();
+  if (!early) return job_options::report_bad_option(kSbatch.command, early.error());
+  if (const auto status = answer_question(kSbatch, option_table(), *early)) return *status;
 
   auto script = load_script(*early, operands);
   if (!script) return report_failure(script.error().message);
   if (const auto checked = check_script(script->text); !checked)
     return report_failure(checked.error().message);
   auto components = gather_options(*script, outside);
-  if (!components) return report_bad_option(components.error());
+  if (!components) return job_options::report_bad_option(kSbatch.command, components.error());
   JobOptions& options = components->front();
   if (options.wrap && !early->wrap) options.warnings.emplace_back("--wrap has no effect as a directive");
 
