@@ -1,5 +1,6 @@
 #include "step/server.h"
 
+#include <malloc.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -209,6 +210,8 @@ class Server {
     }
     tell_agent(outcome);
     spool_.remove_script(name_);
+    if (outcome.result().tasks_size() > 0)
+      malloc_trim(0);  // Or the next job's peak would count their output.
   }
 
   // If the agent is gone, reading from it will say so.

@@ -1,6 +1,7 @@
 #include "step/task_output.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +13,12 @@ namespace {
 
 constexpr std::size_t kUsualPipeBytes = 64 * std::size_t{1024};
 constexpr std::size_t kLargestPipeBytes = limits::kMiB;  // The most that Linux gives a user by default.
+
+// Left to itself, malloc gives each acknowledged window back to the kernel, and faults it in again.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, static_cast<int>(limits::kMiB));
+  mallopt(M_TRIM_THRESHOLD, static_cast<int>(4 * limits::kMiB));
+}
 
 }  // namespace
 
@@ -55,6 +62,7 @@ std::size_t TaskOutput::read_once(Stream& stream) {
   // Only for a busy stream, since pipes take the kernel's memory.
   if (fresh.size() >= kUsualPipeBytes / 2 && !std::exchange(stream.is_enlarged, true)) {
     fcntl(stream.pipe.get(), F_SETPIPE_SZ, static_cast<int>(buffer.size()));
+    keep_freed_memory();
   }
   publish(stream.source, stream.source.in_whole_lines ? stream.lines.cut(fresh) : std::string(fresh));
   return fresh.size();
