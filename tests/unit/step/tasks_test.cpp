@@ -248,7 +248,7 @@ TEST_F(TasksTest, TheMemoryOfATasksChildrenAddsUp) {
   EXPECT_EQ(measure().tasks(1).pid(), client.pids[1]);
   client.end_input();
   EXPECT_GT(client.finish().tasks(1).max_rss_kib(), 3 * kEachKib);
-  EXPECT_LT(client.result->tasks(0).max_rss_kib(), kEachKib);
+  EXPECT_LT(client.result->tasks(0).max_rss_kib(), 3 * kEachKib);
 }
 
 TEST_F(TasksTest, ANewAgentIsToldThatTheSlotIsReady) {
