@@ -1,5 +1,6 @@
 // What an agent tells the controller about its node, besides results.
 
+#include "model/step.h"
 #include "unit/agent/fixture.h"
 
 namespace allot::agent {
@@ -41,6 +42,39 @@ TEST_F(UpkeepTest, AJobEndsByTheControllersClock) {
   start_agent();
   const Time ended = from_ms(run(job(1, "true")).ended_ms());
   EXPECT_LT(abs(wall_clock() + controller_lead - ended), std::chrono::minutes{2});
+}
+
+TEST_F(UpkeepTest, AnExternStepIsReportedReadyByEachAgent) {
+  start_agent();
+  pb::Launch place = job(1, "");
+  place.clear_script();
+  place.mutable_ref()->set_step(model::kExternStep);
+  launch(place);
+  await([&] { return !readied.empty(); });
+  EXPECT_TRUE(readied.at(0).is_ready());
+  stop_agent();
+  start_agent();
+  ASSERT_EQ(registered.steps_size(), 1);
+  EXPECT_TRUE(registered.steps(0).is_ready());
+  pb::Control details;
+  *details.mutable_ref() = place.ref();
+  control(1, pb::Control::TERMINATE, details);
+  EXPECT_FALSE(await_result(1).lost());
+}
+
+TEST_F(UpkeepTest, CgroupsThatCannotBeMadeAreAFaultUnlessTheyAreOptional) {
+  pb::CgroupPolicy& cgroups = *policy.mutable_cgroups();
+  cgroups.set_is_used(true);
+  cgroups.set_constrain_memory(true);
+  cgroups.set_mount_point(scratch.path("nowhere"));
+  start_agent();
+  EXPECT_THAT(run(job(1, "touch escaped")).launch_error(), HasSubstr("cannot use cgroups"));
+  EXPECT_FALSE(scratch.has("escaped"));
+  EXPECT_THAT(faults.value().faults(), ElementsAre(HasSubstr("cannot use cgroups")));
+  cgroups.set_is_optional(true);
+  settle();
+  EXPECT_EQ(run(job(2, "exit 4")).exit_code(), 4);
+  EXPECT_THAT(faults.value().faults(), IsEmpty());
 }
 
 TEST_F(UpkeepTest, ReportsWhereOtherAgentsReachIt) {
