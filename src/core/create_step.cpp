@@ -59,9 +59,9 @@ bool take_what_steps_hold(const State& state, const Job& job, std::vector<sched:
 }
 
 Result<pb::StepRecord> place_part(const State& state, const Job& job, const pb::StepRequest& request) {
-  ALLOT_ASSIGN(
-      const sched::StepDemand demand,
-      sched::resolve_step(request, job.request().resources(), job.record.allocation(), state.settings()));
+  ALLOT_ASSIGN(const sched::StepDemand demand,
+               sched::resolve_step(request, job.request().resources(), job.record.allocation(),
+                                   state.scheduler->inventory(), state.settings()));
   std::vector<sched::StepRoom> rooms = rooms_of(state, job);
   ALLOT_ASSIGN(std::vector<pb::NodeShare> shares, sched::place_step(request, demand, rooms));
   if (holds_resources(request) && take_what_steps_hold(state, job, rooms)) {

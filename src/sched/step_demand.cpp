@@ -21,6 +21,8 @@ std::optional<MemoryNeed> step_memory(const pb::Resources& asked) {
 Result<> resolve_step_gres(const pb::Resources& asked, const pb::Resources& job,
                            const model::Settings& settings, StepNeed& need) {
   using Per = GresNeed::Per;
+  if (!asked.gpus_per_socket().empty() && asked.gpus_per_socket() != job.gpus_per_socket())
+    return fail(Fault::not_supported, "a step's GPUs are counted by the node, by the task or in all");
   const std::string gpus_in_all = asked.gpus() == job.gpus() ? "" : asked.gpus();
   const std::tuple<const std::string&, std::string_view, Per> lists[] = {
       {asked.gpus_per_task(), "gpu", Per::task},
@@ -52,6 +54,7 @@ Result<StepNeed> resolve_step_need(const pb::StepRequest& request, const pb::Res
       .cpus_per_task = std::max(asked.has_cpus_per_task() ? asked.cpus_per_task() : job.cpus_per_task(), 1U),
       .cpus_per_gpu = asked.cpus_per_gpu(),
       .threads_per_core = asked.has_threads_per_core() ? asked.threads_per_core() : job.threads_per_core(),
+      .tasks_per_core = asked.tasks_per_core(),
       .is_exact = request.exact() || asked.cpus_per_gpu() > 0,
       .overcommits = asked.overcommit() || job.overcommit(),
       .memory = step_memory(asked)};
@@ -89,6 +92,22 @@ Result<> resolve_step_candidates(const pb::StepRequest& request, const pb::Alloc
   for (std::size_t place = request.relative(); place < size; ++place) {
     if (!is_settled[place]) demand.candidates.push_back(place);
   }
+  return {};
+}
+
+Result<> keep_nodes_meeting(const std::string& constraint, const pb::Allocation& allocation,
+                            const Inventory& inventory, StepDemand& demand) {
+  if (constraint.empty()) return {};
+  ALLOT_ASSIGN(const NodeSet meeting, nodes_meeting(constraint, inventory));
+  const auto fails = [&](std::size_t place) {
+    const auto node = inventory.find_node(allocation.shares(static_cast<int>(place)).node());
+    return !node || !meeting[*node];
+  };
+  const bool rules_out_required =
+      std::ranges::any_of(std::span(demand.candidates).first(demand.required), fails);
+  std::erase_if(demand.candidates, fails);
+  if (rules_out_required || demand.candidates.empty())
+    return fail(Fault::node_config_unavailable, "the step's nodes lack the features \"{:.60}\"", constraint);
   return {};
 }
 
@@ -132,11 +151,14 @@ Result<> resolve_step_node_counts(const pb::Resources& asked, StepDemand& demand
 }  // namespace
 
 Result<StepDemand> resolve_step(const pb::StepRequest& request, const pb::Resources& job,
-                                const pb::Allocation& allocation, const model::Settings& settings) {
+                                const pb::Allocation& allocation, const Inventory& inventory,
+                                const model::Settings& settings) {
   const pb::Resources& asked = request.resources();
   StepDemand demand;
   ALLOT_ASSIGN(demand.need, resolve_step_need(request, job, settings));
   ALLOT_TRY(resolve_step_candidates(request, allocation, demand));
+  if (asked.constraint() != job.constraint())
+    ALLOT_TRY(keep_nodes_meeting(asked.constraint(), allocation, inventory, demand));
 
   const std::uint64_t tasks = step_tasks(request, job, allocation, demand);
   const std::uint32_t most_on_a_node = settings.steps.max_tasks_per_node;

@@ -22,6 +22,7 @@ struct StepDemand {
 
 // Fails if the request contradicts itself, or names what the job does not have.
 Result<StepDemand> resolve_step(const pb::StepRequest& request, const pb::Resources& job,
-                                const pb::Allocation& allocation, const model::Settings& settings);
+                                const pb::Allocation& allocation, const Inventory& inventory,
+                                const model::Settings& settings);
 
 }  // namespace allot::sched

@@ -95,8 +95,11 @@ std::uint64_t StepRoom::threads_for(const StepNeed& need, StepPart part) const {
   const std::uint64_t cpus =
       std::max(std::uint64_t{part.tasks} * need.cpus_per_task, gpus_for(need, part) * need.cpus_per_gpu);
   const bool spares_threads = need.threads_per_core > 0 && need.threads_per_core < threads_in_a_core_;
-  const std::uint64_t threads =
+  std::uint64_t threads =
       spares_threads ? divide_up<std::uint64_t>(cpus, need.threads_per_core) * threads_in_a_core_ : cpus;
+  if (need.tasks_per_core > 0)
+    threads =
+        std::max(threads, divide_up<std::uint64_t>(part.tasks, need.tasks_per_core) * threads_in_a_core_);
   return need.overcommits ? std::clamp<std::uint64_t>(cpus_.size(), 1, threads) : threads;
 }
 

@@ -12,6 +12,7 @@ struct StepNeed {
   std::uint32_t cpus_per_task = 1;
   std::uint32_t cpus_per_gpu = 0;
   std::uint32_t threads_per_core = 0;
+  std::uint32_t tasks_per_core = 0;
   bool is_exact = false;  // Otherwise it takes all of the job's CPUs on a node.
   bool overcommits = false;
   std::optional<MemoryNeed> memory;           // None: the job's, which it shares with other steps.
