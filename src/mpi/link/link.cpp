@@ -110,9 +110,9 @@ void Link::send_ready(const pb::MpiReady& ready) {
   send_frame(ready.SerializeAsString());
 }
 
-void Link::send_failure(const std::string& words) {
+void Link::send_failure(const char* program, const std::string& words) {
   if (is_ready_) {
-    std::fprintf(stderr, "%s\n", words.c_str());
+    std::fprintf(stderr, "%s: %s\n", program, words.c_str());
     return;
   }
   pb::MpiReady ready;
@@ -167,7 +167,7 @@ int run_server(const char* program, Result<> (*serve)(Link& link, const pb::MpiS
   Link link{Fd(kPassedDescriptor)};
   const Result<> served =
       link.receive_setup().and_then([&](const auto& setup) { return serve(link, setup); });
-  if (!served) link.send_failure(fmt::format("{}: {}", program, served.error().message));
+  if (!served) link.send_failure(program, served.error().message);
   return served ? 0 : 1;
 }
 

@@ -58,7 +58,8 @@ class Link {
   // Waits for the first frame, and checks that its ranks are 0, 1, 2, ..., each once.
   Result<pb::MpiSetup> receive_setup();
   void send_ready(const pb::MpiReady& ready);
-  void send_failure(const std::string& words);  // In place of send_ready(), or else to standard error.
+  // In place of send_ready(), or else to standard error.
+  void send_failure(const char* program, const std::string& words);
 
   void send(const pb::MpiMessage& message, std::string_view data = {});
 
