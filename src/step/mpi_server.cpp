@@ -29,12 +29,14 @@ Result<std::string> path_beside_us(std::string_view name) {
 
 pb::MpiSetup mpi_setup(const pb::StepOrder& order) {
   pb::MpiSetup setup;
-  setup.set_job_id(order.launch().job_id());
-  setup.set_step(order.launch().ref().step());
-  setup.set_attempt(order.launch().ref().attempt());
+  // These name the MPI world, so they must be the same for every part.
+  const pb::Grant& grant = order.tasks().grant();
+  setup.set_job_id(grant.parts(0).job_id());
+  setup.set_step(grant.slots(0).ref().step());
+  setup.set_attempt(grant.slots(0).ref().attempt());
   setup.set_own_slot(order.tasks().slot());
   setup.set_environment(order.launch().environment());
-  for (const pb::Grant::Slot& granted : order.tasks().grant().slots()) {
+  for (const pb::Grant::Slot& granted : grant.slots()) {
     pb::MpiSetup::Slot& slot = *setup.add_slots();
     slot.set_node(granted.share().node());
     *slot.mutable_ranks() = granted.share().ranks();

@@ -185,7 +185,7 @@ Result<> PmiServer::get_node_attribute(Call& call) {
   return {};
 }
 
-// A task that is a script may go on to run another MPI program, which begins again with init.
+// A client that leaves the socket open may be followed by another, which begins again with init.
 Result<> PmiServer::finalize(Call& call) {
   Task& task = tasks_[call.task];
   task.version.reset();
