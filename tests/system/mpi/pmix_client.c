@@ -1,4 +1,5 @@
 // Asks of a PMIx server what Open MPI does not, by default. It needs four ranks, and prints `RANK ok`.
+// With the argument `join` it only says whether the server lets it in.
 #include <pmix.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,7 +50,14 @@ static void expect(pmix_rank_t rank, const char* key, size_t size, bool is_colle
   CHECK(value->data.bo.size == size && memcmp(value->data.bo.bytes, noise(rank, size), size) == 0);
 }
 
-int main(void) {
+static int try_to_join(void) {
+  if (PMIx_Init(&self, NULL, 0) != PMIX_SUCCESS) return puts("refused") < 0;
+  puts("joined");
+  return PMIx_Finalize(NULL, 0) != PMIX_SUCCESS;
+}
+
+int main(int argc, char** argv) {
+  if (argc > 1 && strcmp(argv[1], "join") == 0) return try_to_join();
   CHECK(PMIx_Init(&self, NULL, 0) == PMIX_SUCCESS);
   const pmix_rank_t across = (self.rank + 2) % 4;
 
