@@ -114,6 +114,7 @@ std::vector<std::string> fit_to_one_machine(model::Config& config, bool is_root,
   }
   if (std::ranges::none_of(policy.private_folders(), &pb::PrivateFolders::has_base_path))
     policy.clear_private_folders();
+  warnings.erase(std::unique(warnings.begin(), warnings.end()), warnings.end());
   return warnings;
 }
 

@@ -16,12 +16,12 @@ refused 'gone.conf: No such file or directory' allot check gone.conf
 
 start_cluster <<<"ClusterName=Old
 ControlMachine=head
-ResvProlog=/opt/prolog
+Prolog=/no/such/prolog
 AccountingStoragePass=hunter2
 killwait = 7
 partitionname=main nodes=ALL default=yes
 Nodename=n1 Procs=2"
-settings() { scontrol show config | grep -E '^(ClusterName|KillWait|Prolog) |hunter2' | tr -s ' '; }
-expect $'ClusterName = old\nKillWait = 7 sec\nProlog = (null)' settings
+settings() { scontrol show config | grep -E '^(ClusterName|KillWait|Prolog\[0]) |hunter2' | tr -s ' '; }
+expect $'ClusterName = old\nKillWait = 7 sec\nProlog[0] = /no/such/prolog (not run here)' settings
 job=$(submit -c 2 --wrap true)
 eventually COMPLETED recorded "$job" State
