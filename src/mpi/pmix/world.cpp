@@ -88,7 +88,7 @@ std::vector<std::string> open_mpi_settings(const pb::MpiSetup& setup, const Sess
     if (!given || given->find(kFolderPrefix) != std::string::npos)
       settings.push_back(fmt::format("{}={}", name, value));
   };
-  // Open MPI 4.1 otherwise takes each task that its own mpirun did not start for a whole world.
+  // Open MPI 4.1 otherwise takes a task that has lost its SLURM_ variables for a whole world.
   add("OMPI_MCA_schizo", "^orte");
   // It names its shared memory after the machine, which several nodes may share, and leaves it when killed.
   for (const char* component : {"btl_vader", "btl_sm", "osc_sm", "osc_rdma"})
