@@ -4,6 +4,7 @@
 # shellcheck source=tests/system/lib.sh
 source "$(dirname "$0")/lib.sh"
 start_cluster <<<'KillWait=2
+LaunchParameters=use_interactive_step
 NodeName=n[1-3] CPUs=2 RealMemory=100
 PartitionName=main Nodes=ALL Default=YES'
 
@@ -25,11 +26,17 @@ leave_terminal() {
 # A shell that is killed leaves the terminal raw and in its own hands, and salloc puts both right.
 at_terminal 'stty -g >before; salloc -N2 bash --norc; stty -g >after; read -r line; echo "$line" >heard'
 echo 'srun printenv SLURMD_NODENAME >nodes; stty raw; kill -KILL $$' >&$keys
-eventually "$(eventually '' test -s before && cat before)" cat after
+eventually '' cmp before after
 echo hello >&$keys
 leave_terminal
 expect hello cat heard
 expect $'n1\nn2' sort nodes
+
+# With no command, the shell is on the job's first node, and holds none of its CPUs.
+at_terminal 'salloc -w n[2-3] -n4'
+echo 'echo $SLURMD_NODENAME $(srun echo x) >shell; exit' >&$keys
+leave_terminal
+expect 'n2 x x x x' cat shell
 
 # Under --pty, Ctrl-C and a new size are the task's, and the settings come back even after SIGTERM.
 echo 'trap "echo INT >key" INT; trap "stty size >size" WINCH; touch ready; while :; do sleep 0.05; done' >task.sh

@@ -4,7 +4,8 @@
 # shellcheck source=tests/system/lib.sh
 source "$(dirname "$0")/lib.sh"
 start_cluster <<<'KillWait=30
-NodeName=n[1-3] CPUs=2
+NodeName=n[1-2] CPUs=2
+NodeName=n3 CPUs=2 Features=ssd
 PartitionName=main Nodes=ALL Default=YES'
 
 lines() { wc -l <"$1"; }
@@ -67,6 +68,9 @@ SLURM_EXIT_ERROR=77 expect 77 status srun -p nowhere true
 srun -o 'made/here/%j.%s' echo kept
 expect kept cat made/here/*.0
 expect '1: only' srun -l -n2 -o 1 echo only
+expect n3 salloc -Q -N3 srun -C ssd printenv SLURMD_NODENAME
+expect n2 salloc -Q -w n1 : -w n2 bash -c 'srun --jobid=$((SLURM_JOB_ID + 1)) printenv SLURMD_NODENAME'
+expect $'0: %t 0 5% x\n1: %t 1 5% x' bash -c "srun -l --multi-prog <(echo \"0-1 echo '%t' %t 5%\") x | sort"
 
 # While nobody reads, the tasks wait and signals still get through. Then nothing is missing.
 mkfifo held
@@ -99,3 +103,14 @@ exec {writer}>&-
 ends_with 0 $client
 for rank in 0 1 2; do expect "$(seq $sent)" sed -n "s/^$rank: //p" echoed; done
 eventually '' squeue -h
+
+# When a node fails srun says so, and with --no-kill the tasks on the others carry on.
+begin bereft --no-kill -w 'n[1-2]'
+crash agent-n2
+scontrol update NodeName=n2 State=DOWN Reason=test
+eventually 1 grep -c 'Node failure on n2' bereft.err
+kill -USR1 $client
+eventually 1 grep -c USR1 bereft
+touch bereft.stop
+ends_with 1 $client
+revive

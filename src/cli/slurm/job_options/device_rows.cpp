@@ -14,11 +14,12 @@ Result<> set_gres(JobOptions& options, std::string_view value) {
   return verbatim<&pb::Resources::mutable_gres>(options, join(items));
 }
 
-// The last two flags concern shared devices, which cannot be had by the task.
+// A task can always open all of its step's devices, as allow-task-sharing asks. The last two flags concern
+// shared devices, which cannot be had by the task.
 Result<> set_gres_flags(JobOptions& options, std::string_view value) {
-  ALLOT_TRY(expect_words(
-      value, ",",
-      {"disable-binding", "enforce-binding", "multiple-tasks-per-sharing", "one-task-per-sharing"}));
+  ALLOT_TRY(expect_words(value, ",",
+                         {"allow-task-sharing", "disable-binding", "enforce-binding",
+                          "multiple-tasks-per-sharing", "one-task-per-sharing"}));
   const bool enforces = to_lower(value).find("enforce-binding") != std::string::npos;
   const bool disables = to_lower(value).find("disable-binding") != std::string::npos;
   if (enforces && disables) return fail("enforce-binding and disable-binding are mutually exclusive");

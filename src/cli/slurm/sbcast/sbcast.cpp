@@ -70,6 +70,7 @@ Result<std::vector<Target>> all_targets(session::Requester& requester, const pb:
   std::vector<Target> targets;
   for (const pb::JobRecord& component : watched.components()) {
     if (job.has_component() && job.component() != component.component()) continue;
+    if (job.id() != component.id() && job.id() != component.het_id()) continue;
     if (component.state() == pb::PENDING) return fail(Fault::job_pending);
     std::vector<std::string> names;
     for (const pb::NodeShare& share : component.allocation().shares()) names.push_back(share.node());

@@ -35,12 +35,11 @@ void Session::take_signal(int number) {
   }
   if (plan_.interrupt == Interrupt::only_leaves) {
     if (number == SIGURG) return;
-    verdict_ = Outcome{.signal = static_cast<std::uint32_t>(number)};
-    has_left_ = true;
+    leave(number);
   } else if (number == SIGINT) {
     take_interrupt();
   } else if (number == SIGTERM || number == SIGHUP || number == SIGQUIT) {
-    take_dismissal();
+    take_dismissal(number);
   } else {
     pass_signal(number);
   }
@@ -49,8 +48,7 @@ void Session::take_signal(int number) {
 void Session::take_interrupt() {
   if (plan_.interrupt == Interrupt::is_passed && !routes_.is_over()) return pass_signal(SIGINT);
   if (is_dismissed_ || routes_.is_over()) {
-    roster_.worsen({.signal = SIGINT});
-    has_left_ = true;
+    leave(SIGINT);
   } else if (plan_.interrupt == Interrupt::ends_step || SteadyClock::now() < second_interrupt_by_) {
     interject("sending Ctrl-C to StepId=" + ticket_.label());
     interject("forcing job termination");
@@ -66,7 +64,8 @@ void Session::take_interrupt() {
 }
 
 // When a job is ended, an srun in its script gets SIGTERM as the tasks do. They must keep their KillWait.
-void Session::take_dismissal() {
+void Session::take_dismissal(int number) {
+  if (routes_.is_over()) return leave(number);
   if (!is_dismissed_ && !is_ended_by_controller_) {
     plan_.lease->refresh();
     heed_controller();
@@ -112,6 +111,11 @@ void Session::keep_time() {
   interject("error: Timed out waiting for job step to complete" +
             (nodes.empty() ? "" : " on " + fold_sorted_hostlist(std::move(nodes))));
   roster_.worsen({1});
+  has_left_ = true;
+}
+
+void Session::leave(int signal) {
+  roster_.worsen({.signal = static_cast<std::uint32_t>(signal)});
   has_left_ = true;
 }
 

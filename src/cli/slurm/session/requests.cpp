@@ -94,7 +94,8 @@ Result<pb::Watched> follow_job(Requester& requester, Client& waiter, std::uint32
   const bool was_queued = is_queued(watched);
   const bool was_ready = watched.is_ready();
   const auto tell_grant = [&] { requester.inform(fmt::format("Granted job allocation {}", job_id)); };
-  if (was_queued && !(requester.immediate && *requester.immediate <= 1s)) {
+  const bool tells_wait = was_queued && !(requester.immediate && *requester.immediate <= 1s);
+  if (tells_wait) {
     if (is_salloc) requester.inform(fmt::format("Pending job allocation {}", job_id));
     requester.inform(fmt::format("job {} queued and waiting for resources", job_id));
   }
@@ -107,7 +108,7 @@ Result<pb::Watched> follow_job(Requester& requester, Client& waiter, std::uint32
   }
   if (job_ending(watched) == pb::CANCELLED) requester.inform("Job has been cancelled");
   if (job_ending(watched) || !watched.is_ready()) return explain_end(watched);
-  if (was_queued) requester.inform(fmt::format("job {} has been allocated resources", job_id));
+  if (tells_wait) requester.inform(fmt::format("job {} has been allocated resources", job_id));
   if (is_salloc && was_queued) tell_grant();
   if (is_salloc && !was_ready && !was_queued)
     requester.inform(fmt::format("Nodes {} are ready for job", nodes_of(watched)));

@@ -83,9 +83,10 @@ class Session {
   // ending.cpp
   void take_signal(int number);
   void take_interrupt();
-  void take_dismissal();
+  void take_dismissal(int number);
   void heed_controller();
   void keep_time();
+  void leave(int signal);
   void pass_signal(int number);
   void end_step(int signal);
   void expect_end();

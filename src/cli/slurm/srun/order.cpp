@@ -131,6 +131,8 @@ Result<Order> read_order(std::span<const ParsedArguments> components) {
     for (const std::uint32_t component : groups) {
       ALLOT_ASSIGN(Part part, read_part(typed[at], component, job.has_value()));
       part.command = components[at].operands;
+      part.names_component =
+          !job || job->has_component() || typed.size() > 1 || part.typed.contains("het-group");
       order.parts.push_back(std::move(part));
       if (order.parts.size() > kMostParts) return fail("a step has at most {} components", kMostParts);
     }

@@ -21,6 +21,7 @@ struct Part {
   std::set<std::string_view> typed;  // The names of the options on the command line.
   std::vector<std::string> command;
   std::uint32_t component = 0;
+  bool names_component = true;  // Otherwise it is whichever has the id given.
 
   // These come from settle().
   std::vector<ProgramLine> programs;  // --multi-prog

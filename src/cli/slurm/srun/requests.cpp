@@ -71,7 +71,7 @@ pb::CreateStep step_request(const Order& order, std::uint32_t job_id) {
     wanted.clear_exclusive();
     if (wanted.has_gres() && wanted.gres().empty()) wanted.set_gres("none");
     if (!step.has_exact() && (wanted.has_cpus_per_task() || wanted.has_cpus_per_gpu())) step.set_exact(true);
-    step.set_component(part.component);
+    if (part.names_component) step.set_component(part.component);
     step.set_name(job.name());
     if (part.options.step.relative) step.set_relative(*part.options.step.relative);
     if (order.job_id && job.has_time_limit_minutes() && job.time_limit_minutes() != kUnlimited)

@@ -19,9 +19,10 @@ using job_options::resources;
 
 // clang-format off
 constexpr std::string_view kJobOnlyOptions[] = {
-    "account", "begin", "clusters", "comment", "contiguous", "deadline", "dependency", "extra", "hold", "licenses",
-    "mail-type", "mail-user", "mincpus", "nice", "oversubscribe", "partition", "prefer", "priority", "qos",
-    "reservation", "segment", "signal", "spread-job", "switches", "time-min", "tmp", "wait4switch", "wckey"};
+    "account", "begin", "clusters", "comment", "contiguous", "cores-per-socket", "deadline", "dependency", "extra",
+    "gpus-per-socket", "hold", "licenses", "mail-type", "mail-user", "mincpus", "nice", "ntasks-per-socket",
+    "oversubscribe", "partition", "prefer", "priority", "qos", "reservation", "segment", "signal",
+    "sockets-per-node", "spread-job", "switches", "time-min", "tmp", "use-min-nodes", "wait4switch", "wckey"};
 // clang-format on
 
 bool typed_any(const Part& part, std::initializer_list<std::string_view> names) {
@@ -36,7 +37,7 @@ void clear_node_count(pb::Resources& wanted) {
 
 void drop_moot_counts(Part& part) {
   pb::Resources& wanted = resources(part.options);
-  const bool narrows = typed_any(part, {"nodes", "exclude", "relative"});
+  const bool narrows = typed_any(part, {"nodes", "exclude", "relative", "constraint"});
   if (!part.typed.contains("nodes") && narrows) clear_node_count(wanted);
   if (!part.typed.contains("ntasks") &&
       (typed_any(part, {"ntasks-per-node", "ntasks-per-gpu"}) || (narrows && wanted.has_tasks_per_node()))) {

@@ -60,7 +60,7 @@ Result<pb::Submitted> estimate_start(const Order& order) {
   estimate.set_job_id(job.id());
   estimate.set_start_ms(job.expected_start_ms());
   estimate.set_cpus(reply.job_page().submissions(0).sizing().cpus());
-  estimate.set_nodes(job.planned_nodes());
+  estimate.set_nodes(job.planned_nodes().empty() ? "(null)" : job.planned_nodes());
   estimate.set_partition(model::partition_of(job, reply.job_page().submissions(0)));
   return estimate;
 }
@@ -166,8 +166,10 @@ Result<Outcome> launch(Requester& requester, Order& order, const pb::StepTicket&
   return outcome;
 }
 
-Outcome explain_refusal(std::uint32_t job_id, const Error& error) {
-  if (error.fault != Fault::invalid_job_id && error.fault != Fault::job_already_done)
+Outcome explain_refusal(const Order& order, std::uint32_t job_id, const Error& error) {
+  const bool is_job_gone = error.fault == Fault::job_already_done ||
+                           (error.fault == Fault::invalid_job_id && order.parts.back().component == 0);
+  if (!is_job_gone)
     return failed_outcome(fmt::format("Unable to create step for job {}: {}", job_id, error.message),
                           error.fault);
   return failed_outcome(
@@ -179,7 +181,7 @@ Outcome explain_refusal(std::uint32_t job_id, const Error& error) {
 // The caller keeps the lease, so that a job of our own is released before that lapses.
 Outcome run_step(Requester& requester, Order& order, std::uint32_t job_id, std::optional<Lease>& lease) {
   const auto sent = session::obtain_step(requester, step_request(order, job_id));
-  if (!sent) return explain_refusal(job_id, sent.error());
+  if (!sent) return explain_refusal(order, job_id, sent.error());
   lease.emplace(Lease::Terms{.job_id = sent->job_id(), .holds_job = !order.job_id, .step = sent->step()});
   const auto outcome = launch(requester, order, *sent, *lease);
   return outcome ? *outcome : failed_outcome(outcome.error().message);
