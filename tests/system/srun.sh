@@ -72,6 +72,16 @@ expect n3 salloc -Q -N3 srun -C ssd printenv SLURMD_NODENAME
 expect n2 salloc -Q -w n1 : -w n2 bash -c 'srun --jobid=$((SLURM_JOB_ID + 1)) printenv SLURMD_NODENAME'
 expect $'0: %t 0 5% x\n1: %t 1 5% x' bash -c "srun -l --multi-prog <(echo \"0-1 echo '%t' %t 5%\") x | sort"
 
+# A step that never began is a failure, whether its prolog failed or it was cancelled meanwhile.
+refused 'prolog /bin/false failed' srun --prolog=/bin/false touch ran
+cat >cancel <<'END'
+#!/bin/sh
+scancel "$SLURM_JOB_ID.$SLURM_STEP_ID"
+END
+chmod +x cancel
+[[ $(status srun --prolog=./cancel bash -c 'sleep 300; touch ran') != 0 ]] || fail 'a cancelled step succeeded'
+[[ ! -e ran ]] || fail 'its task ran'
+
 # While nobody reads, the tasks wait and signals still get through. Then nothing is missing.
 mkfifo held
 srun -N2 bash -c 'trap "echo USR1 >>slow" USR1; (trap "" USR1; seq 1000000; echo done >>slow) & echo up >>slow

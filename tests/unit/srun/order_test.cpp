@@ -85,6 +85,26 @@ TEST(StepOptions, AnotherJobsVariablesAreNotUsed) {
   EXPECT_EQ(job.partitions(), "p");
 }
 
+TEST(StepOptions, AVariableThatTheUserChangedWins) {
+  EXPECT_EQ(step_of("SLURM_JOB_ID=7 SLURM_TRES_PER_TASK=cpu=8 SLURM_CPUS_PER_TASK=2", "a")
+                .resources()
+                .cpus_per_task(),
+            2);
+  const auto exported = [](std::string_view line) {
+    Order order = order_of("SLURM_JOB_ID=7 SLURM_EXPORT_ENV=ALL,A=1,B=1", line).value();
+    const std::vector<std::string_view> inherited{"A=2"};
+    return job_environment(order.parts[0].options, inherited).value().substr(0, 7);
+  };
+  EXPECT_THAT(split(exported("a"), '\0'), ElementsAre("A=2", "B=1"));
+  EXPECT_THAT(split(exported("--export=ALL,A=3,B=3 a"), '\0'), ElementsAre("A=3", "B=3"));
+}
+
+TEST(StepOptions, OnlyATypedCountOfGpusIsSent) {
+  EXPECT_FALSE(step_of("SLURM_JOB_ID=7 SLURM_GPUS=4", "a").resources().has_gpus());
+  EXPECT_EQ(step_of("SLURM_JOB_ID=7 SLURM_GPUS=4", "-G4 a").resources().gpus(), "4");
+  EXPECT_EQ(step_of("", "--exclusive -G1 --cpus-per-gpu=8 a").resources().cpus_per_gpu(), 8);
+}
+
 TEST(StepOptions, AStepIsNamedAfterItsProgram) {
   EXPECT_EQ(step_of("SLURM_JOB_ID=7 SLURM_JOB_NAME=job", "/bin/a").name(), "a");
   EXPECT_EQ(step_of("SLURM_JOB_NAME=job", "/bin/a").name(), "job");

@@ -42,6 +42,8 @@ class Variables {
  public:
   void set(std::string_view name, std::string_view value) { values_[name] = value; }
 
+  bool has(std::string_view name) const { return values_.contains(name); }
+
   void add(std::string_view entry) {
     const std::string_view name = variable_name(entry);
     if (!name.empty() && name.size() < entry.size()) set(name, entry.substr(name.size() + 1));
@@ -111,7 +113,9 @@ Result<std::string> job_environment(JobOptions& options, std::span<const std::st
     if ((all && options.export_file.empty()) || named || entry.starts_with("SLURM_")) variables.add(entry);
   }
   for (const std::string_view entry : split(file, '\0')) variables.add(entry);
-  for (const std::string_view item : items) variables.add(item);
+  for (const std::string_view item : items) {
+    if (!all || !options.exports_yield || !variables.has(variable_name(item))) variables.add(item);
+  }
   for (const auto& [name, value] : options.variables) variables.set(name, value);
 
   if (!equals_any_case(options.exports, "ALL")) {

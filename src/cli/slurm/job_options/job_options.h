@@ -62,6 +62,8 @@ struct JobOptions {
   std::string hint;
 
   std::string exports = "ALL";
+  bool exports_yield =
+      false;  // With ALL, to the caller's values, which a job's script may have changed since.
   std::string export_file;
   std::string clusters;
   std::optional<std::string> wrap;

@@ -96,7 +96,7 @@ int exit_status(session::Outcome outcome) {
 
 int hold_job(session::Requester& requester, const session::Allocation& job, const JobOptions& options,
              std::vector<std::string> command) {
-  session::Lease lease({.job_id = job.job_id, .holds_job = true});
+  session::Lease lease({.job_id = job.job_id, .holds_job = true}, requester.take_client());
   for (const auto& [name, value] : options.variables)
     session::set_variable(fmt::format("{}={}", name, value));
   for (const std::string& entry : job.watched.variables()) session::set_variable(entry);

@@ -65,7 +65,7 @@ Result<> broadcast(Requester& requester, const Broadcast& wanted, Lease* kept) {
   if (!S_ISREG(status.st_mode)) return fail("`{}` is not a regular file", wanted.source);
 
   ALLOT_ASSIGN(const pb::StepTicket sent, obtain_step(requester, transfer_step(wanted), kept));
-  Lease lease({.job_id = sent.job_id(), .step = sent.step()});
+  Lease lease({.job_id = sent.job_id(), .step = sent.step()}, requester.take_client());
   ALLOT_ASSIGN(const Ticket ticket, Ticket::read(sent));
   Stream source(std::move(file), wanted.source);
   Stream errors(STDERR_FILENO, "standard error");

@@ -20,7 +20,9 @@ std::optional<pb::JobState> job_ending(const pb::Watched& watched) {
   return std::nullopt;
 }
 
-Lease::Lease(Terms terms) : terms_(terms) { client_.start(watch(pb::Watch::ENDING)); }
+Lease::Lease(Terms terms, Client client) : terms_(terms), client_(std::move(client)) {
+  client_.start(watch(pb::Watch::ENDING));
+}
 
 pb::Request Lease::watch(pb::Watch::Until until) const {
   pb::Request request;

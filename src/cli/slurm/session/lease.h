@@ -17,7 +17,7 @@ class Lease {
     std::optional<std::uint32_t> step;
   };
 
-  explicit Lease(Terms terms);
+  Lease(Terms terms, Client client);
 
   void prepare(Poller& poller) const;
   void advance();

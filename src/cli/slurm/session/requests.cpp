@@ -104,7 +104,9 @@ Result<pb::Watched> follow_job(Requester& requester, Client& waiter, std::uint32
     if (!was_ready) requester.inform("Waiting for resource configuration");
   }
   if (!was_ready && !job_ending(watched)) {
+    waiter = requester.take_client();
     ALLOT_ASSIGN(watched, await_job(requester, waiter, job_id, holds));
+    requester.client = std::exchange(waiter, Client());
   }
   if (job_ending(watched) == pb::CANCELLED) requester.inform("Job has been cancelled");
   if (job_ending(watched) || !watched.is_ready()) return explain_end(watched);

@@ -20,6 +20,9 @@ struct Requester {
   std::optional<std::chrono::seconds> immediate;  // How long to wait for resources. Absent: for ever.
 
   void inform(std::string_view words) const;
+
+  // With its open connection. An agent limits each user's, so a lease might not get a new one in time.
+  Client take_client() { return std::exchange(client, Client()); }
 };
 
 struct Allocation {

@@ -103,7 +103,9 @@ void Session::take_exit(std::uint32_t slot, const pb::TaskEvent::Exit& exit) {
 }
 
 void Session::take_result(std::uint32_t slot, const pb::StepResult& result) {
-  roster_.end_slot(slot, {result.exit_code(), result.signal()});
+  const Outcome outcome{result.exit_code(), result.signal()};
+  // A slot that is told to end before its tasks start has no status of theirs to give.
+  roster_.end_slot(slot, result.interrupted() && outcome.status() == 0 ? Outcome{1} : outcome);
   if (result.has_out_of_memory()) roster_.worsen({kOutOfMemoryStatus});
   if (result.lost()) roster_.worsen({1});
   if (result.has_launch_error()) {

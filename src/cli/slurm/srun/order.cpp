@@ -76,6 +76,9 @@ std::vector<Choice> variables_for(std::uint32_t component, bool is_in_job) {
     if (!value.empty())
       choices.push_back({{index, std::move(value)}, job_options::Source::variable, "environment"});
   }
+  // The job sets both, and a user who changes one changes SLURM_CPUS_PER_TASK or SLURM_GPUS_PER_TASK.
+  std::ranges::stable_partition(choices,
+                                [](const Choice& choice) { return name_of(choice) == "tres-per-task"; });
   return choices;
 }
 

@@ -40,6 +40,7 @@ pb::Resources resources_in_own_job(const Part& part) {
     if (wanted.has_tasks_per_node()) kept.set_tasks_per_node(wanted.tasks_per_node());
   }
   if (wanted.has_cpus_per_task()) kept.set_cpus_per_task(wanted.cpus_per_task());
+  if (wanted.has_cpus_per_gpu()) kept.set_cpus_per_gpu(wanted.cpus_per_gpu());
   if (wanted.has_overcommit()) kept.set_overcommit(wanted.overcommit());
   if (wanted.has_gpus_per_task()) kept.set_gpus_per_task(wanted.gpus_per_task());
   if (part.options.step.request.distribution() == pb::StepRequest::ARBITRARY)

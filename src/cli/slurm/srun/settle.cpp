@@ -51,7 +51,6 @@ void drop_moot_counts(Part& part) {
                          std::uint64_t{wanted.tasks_per_node()} * wanted.min_nodes() != wanted.tasks();
   if (!part.typed.contains("ntasks-per-node") && (disagrees || part.typed.contains("ntasks-per-gpu")))
     wanted.clear_tasks_per_node();
-  if (!part.typed.contains("gpus") && (narrows || part.typed.contains("ntasks"))) wanted.clear_gpus();
 }
 
 // Whatever the command line says of GPUs is all that is said of them.
@@ -60,7 +59,8 @@ void drop_moot_gpus(Part& part) {
   const bool counts = typed_any(part, {"gpus", "gpus-per-node", "gpus-per-task", "gpus-per-socket"}) ||
                       (part.typed.contains("gres") &&
                        (wanted.gres().empty() || wanted.gres().find("gpu") != std::string::npos));
-  if (counts && !part.typed.contains("gpus")) wanted.clear_gpus();
+  // SLURM_GPUS is the whole job's count, and a step has those on its own nodes anyway.
+  if (!part.typed.contains("gpus") && (counts || !part.typed.contains("ntasks-per-gpu"))) wanted.clear_gpus();
   if (counts && !part.typed.contains("gpus-per-node")) wanted.clear_gpus_per_node();
   if (counts && !part.typed.contains("ntasks-per-gpu")) wanted.clear_tasks_per_gpu();
   if ((counts || part.typed.contains("ntasks-per-gpu")) &&
@@ -234,6 +234,7 @@ Result<> settle(Order& order, Arguments arguments) {
 
     const std::string program = part.command.empty() ? "srun" : part.command[0];
     if (options.request.name().empty()) options.request.set_name(program.substr(program.rfind('/') + 1));
+    options.exports_yield = !part.typed.contains("export");
     options.request.set_holder(pb::JobRequest::CLIENT);
     pb::Invocation& process = job_options::invocation(options);
     process.set_login_environment(false);

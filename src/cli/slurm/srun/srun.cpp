@@ -101,20 +101,19 @@ Result<> copy_program(Requester& requester, Part& part, const session::Ticket& t
   return session::broadcast(requester, wanted, &lease);
 }
 
-// The prolog or the epilog. As in Slurm, the step goes on even if it fails.
-void run_hook(Requester& requester, const std::string& program, const Order& order, const pb::Grant& grant,
-              Lease& lease) {
-  if (program.empty() || equals_any_case(program, "none")) return;
+// `kind` is prolog or epilog.
+Result<> run_hook(Requester& requester, std::string_view kind, const std::string& program, const Order& order,
+                  const pb::Grant& grant, Lease& lease) {
+  if (program.empty() || equals_any_case(program, "none")) return {};
   for (const std::string& entry : grant.parts(0).variables()) session::set_variable(entry);
+  session::set_variable(fmt::format("SLURM_SCRIPT_CONTEXT={}_srun", kind));
   std::vector<std::string> words = order.parts[0].command;
   words.insert(words.begin(), program);
-  const auto child = session::start_child(kSrun.command, words);
-  if (!child) return report_warning(kSrun.command, child.error().message);
+  ALLOT_ASSIGN(const pid_t child, session::start_child(kSrun.command, words));
   while (!requester.signals.is_dismissed()) {
-    if (const auto outcome = session::reap_child(*child)) {
-      if (outcome->status() != 0)
-        requester.inform(fmt::format("warning: {} ended with status {}", program, outcome->status()));
-      return;
+    if (const auto outcome = session::reap_child(child)) {
+      if (outcome->status() == 0) return {};
+      return fail("the {} {} failed with status {}", kind, program, outcome->status());
     }
     Poller poller;
     requester.signals.prepare(poller);
@@ -122,7 +121,8 @@ void run_hook(Requester& requester, const std::string& program, const Order& ord
     poller.wait();
     lease.advance();
   }
-  kill(*child, SIGTERM);
+  kill(child, SIGTERM);
+  return fail("the {} {} was interrupted", kind, program);
 }
 
 session::SessionPlan plan_manners(const Order& order, const pb::ClientPolicy& policy) {
@@ -155,14 +155,17 @@ Result<Outcome> launch(Requester& requester, Order& order, const pb::StepTicket&
   ALLOT_TRY(streams.connect(order, plan));
 
   const job_options::StepOptions& step = order.options().step;
-  run_hook(requester, step.prolog.value_or(policy.srun_prolog()), order, ticket.grant, lease);
+  ALLOT_TRY(
+      run_hook(requester, "prolog", step.prolog.value_or(policy.srun_prolog()), order, ticket.grant, lease));
   if (requester.signals.is_dismissed()) return fail("Interrupted before StepId={} began", ticket.label());
   if (order.options().verbose) {
     requester.inform(fmt::format("launching StepId={}: {} tasks on {} nodes", ticket.label(),
                                  ticket.grant.tasks(), ticket.grant.slots_size()));
   }
   const Outcome outcome = session::Session(ticket, std::move(plan), requester.signals).run();
-  run_hook(requester, step.epilog.value_or(policy.srun_epilog()), order, ticket.grant, lease);
+  const auto epilog =
+      run_hook(requester, "epilog", step.epilog.value_or(policy.srun_epilog()), order, ticket.grant, lease);
+  if (!epilog) report_warning(kSrun.command, epilog.error().message);
   return outcome;
 }
 
@@ -182,7 +185,8 @@ Outcome explain_refusal(const Order& order, std::uint32_t job_id, const Error& e
 Outcome run_step(Requester& requester, Order& order, std::uint32_t job_id, std::optional<Lease>& lease) {
   const auto sent = session::obtain_step(requester, step_request(order, job_id));
   if (!sent) return explain_refusal(order, job_id, sent.error());
-  lease.emplace(Lease::Terms{.job_id = sent->job_id(), .holds_job = !order.job_id, .step = sent->step()});
+  lease.emplace(Lease::Terms{.job_id = sent->job_id(), .holds_job = !order.job_id, .step = sent->step()},
+                requester.take_client());
   const auto outcome = launch(requester, order, *sent, *lease);
   return outcome ? *outcome : failed_outcome(outcome.error().message);
 }
