@@ -5,6 +5,7 @@
 
 #include "agent/skim.h"
 #include "base/version.h"
+#include "model/step.h"
 #include "step/system.h"
 
 namespace allot::agent {
@@ -127,6 +128,9 @@ tl::expected<pb::StepOrder, Setback> order_for(const pb::OpenRoute& open, const 
     return for_now(invalid(fmt::format("it is for an earlier agent of {}", node)));
   }
   const pb::TaskSpec& spec = open.specs(static_cast<int>(granted.part()));
+  const std::uint32_t number = granted.ref().step();
+  if (number >= model::kFirstTransferStep && number < model::kInteractiveStep && !spec.has_transfer())
+    return for_good(invalid("it is for copying a file"));  // Such a step is neither shown nor recorded.
   pb::StepOrder order;
   *order.mutable_launch() = launch_for(grant, granted, spec);
   pb::TaskLaunch& tasks = *order.mutable_tasks();

@@ -1,6 +1,7 @@
 #include "agent/node.h"
 
 #include <algorithm>
+#include <csignal>
 
 #include "agent/hardware.h"
 #include "base/log.h"
@@ -94,6 +95,7 @@ void Node::control(const pb::Control& control) {
     if (!control.ref().has_step()) return end_as_lost(unknown);
     pb::StepResult never_started;  // Its client may never have come, which is no fault of this node's.
     never_started.set_interrupted(true);
+    never_started.set_signal(SIGTERM);
     return end(unknown, std::move(never_started));
   }
   const Attempt& attempt = entry->second;

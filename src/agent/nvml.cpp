@@ -52,7 +52,8 @@ class Nvml {
     NvidiaGpu gpu;
     NvmlDevice device = nullptr;
     NvmlPciInfo place{};
-    if (!call("nvmlDeviceGetHandleByIndex_v2", index, &device) || !call("nvmlDeviceGetMinorNumber", device, &gpu.minor) ||
+    if (!call("nvmlDeviceGetHandleByIndex_v2", index, &device) ||
+        !call("nvmlDeviceGetMinorNumber", device, &gpu.minor) ||
         !call("nvmlDeviceGetPciInfo_v3", device, &place)) {
       return fail("NVML cannot reach GPU {}", index);
     }
@@ -120,7 +121,8 @@ class Nvml {
   std::string use_of(NvmlDevice device) const {
     NvmlMemory memory{};
     if (!call("nvmlDeviceGetMemoryInfo", device, &memory)) return "";
-    std::string use = fmt::format("{} of {} MiB in use", memory.used / limits::kMiB, memory.total / limits::kMiB);
+    std::string use =
+        fmt::format("{} of {} MiB in use", memory.used / limits::kMiB, memory.total / limits::kMiB);
     if (NvmlUtilization busy{}; call("nvmlDeviceGetUtilizationRates", device, &busy))
       use += fmt::format(", {}% busy", busy.gpu);
     return use;
@@ -147,7 +149,8 @@ Result<std::vector<NvidiaGpu>> ask_nvml(const char* library) {
   void* const loaded = dlopen(library, RTLD_NOW | RTLD_LOCAL);
   if (loaded == nullptr) return fail("{}", dlerror());
   const Nvml nvml(loaded);
-  if (const int status = nvml.status("nvmlInit_v2"); status != 0) return fail("NVML does not start: error {}", status);
+  if (const int status = nvml.status("nvmlInit_v2"); status != 0)
+    return fail("NVML does not start: error {}", status);
   Result<std::vector<NvidiaGpu>> gpus = describe_gpus(nvml);
   nvml.call("nvmlShutdown");
   return gpus;

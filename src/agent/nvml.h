@@ -27,8 +27,8 @@ struct NvidiaGpu {
   std::string use;
 };
 
-// Loads NVIDIA's management library and asks it about every GPU, in the order of their bus ids. A sick GPU can
-// keep this waiting for ever, so an agent that serves must not call it.
+// Loads NVIDIA's management library and asks it about every GPU, in the order of their bus ids. A sick GPU
+// can keep this waiting for ever, so an agent that serves must not call it.
 Result<std::vector<NvidiaGpu>> ask_nvml(const char* library);
 
 }  // namespace allot::agent

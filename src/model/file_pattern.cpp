@@ -1,6 +1,7 @@
 #include "model/file_pattern.h"
 
 #include <algorithm>
+#include <climits>
 
 #include <fmt/core.h>
 
@@ -48,7 +49,8 @@ std::string expand_file_pattern(std::string_view pattern, const FileFacts& facts
     std::ranges::remove_copy(pattern, std::back_inserter(path), '\\');
     return path;
   }
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
+  // What is too long to open need not be finished, and could otherwise take gigabytes.
+  for (std::size_t at = 0; at < pattern.size() && path.size() <= PATH_MAX; ++at) {
     const std::size_t letter = pattern[at] == '%' ? pattern.find_first_not_of("0123456789", at + 1) : at;
     if (letter == at || letter == std::string_view::npos) {
       path += pattern[at];

@@ -34,6 +34,8 @@ class Audience {
   // Sends what is due, and says what it awaits.
   void watch(Poller& poller, bool takes_orders);
 
+  std::uint64_t acknowledged() const { return log_.acknowledged(); }  // By the client.
+
   // Whether they have acknowledged all that has been published.
   bool client_has_all() const { return log_.acknowledged() == log_.last(); }
   bool observers_have_all() const;

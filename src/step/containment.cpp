@@ -100,12 +100,13 @@ void Containment::stop_sparing(pid_t helper) {
   if (const auto leader = leaders_.find(helper); leader != leaders_.end()) leader->second.is_spared = false;
 }
 
-bool Containment::is_spared(pid_t leader) const {
+bool Containment::is_spared(pid_t leader, Reach reach) const {
   const auto found = leaders_.find(leader);
-  return found != leaders_.end() && found->second.is_spared;
+  return found != leaders_.end() && found->second.is_spared &&
+         (reach == Reach::tasks || found->second.role == Child::Role::clerk);
 }
 
-std::vector<Process> Containment::processes() const {
+std::vector<Process> Containment::processes(Reach reach) const {
   std::vector<Process> found = descendants();
   if (enclosure_) {
     std::set<pid_t> known;
@@ -120,8 +121,9 @@ std::vector<Process> Containment::processes() const {
     std::ranges::copy_if(others, std::back_inserter(found),
                          [&](const Process& other) { return still.contains(other.pid); });
   }
-  std::erase_if(found,
-                [&](const Process& process) { return is_spared(process.pid) || is_spared(process.session); });
+  std::erase_if(found, [&](const Process& process) {
+    return is_spared(process.pid, reach) || is_spared(process.session, reach);
+  });
   return found;
 }
 
@@ -130,14 +132,14 @@ void Containment::signal_child(pid_t pid, int signal) const {
   if (leaders_.contains(pid)) kill(pid, signal);
 }
 
-std::vector<Process> Containment::signal_all(int signal) const {
-  std::vector<Process> found = processes();
+std::vector<Process> Containment::signal_all(int signal, Reach reach) const {
+  std::vector<Process> found = processes(reach);
   // A signal to a group reaches all of it at one instant, so no fork slips past.
   std::set<pid_t> groups;
   bool spares_any = false;
   for (const auto& [pid, leader] : leaders_) {
     spares_any |= leader.is_spared && leader.role == Child::Role::helper;
-    if (!leader.is_spared && kill(-pid, signal) == 0) groups.insert(pid);
+    if (!is_spared(pid, reach) && kill(-pid, signal) == 0) groups.insert(pid);
   }
   if (enclosure_ && signal == SIGKILL && !spares_any) enclosure_->kill_members();
   for (const Process& process : found) {
@@ -158,10 +160,12 @@ void Containment::freeze() const {
   std::set<Process::Identity> known;
   for (int round = 0; round < kMostRounds; ++round) {  // Until no process turns out to have forked in time.
     const std::size_t before = known.size();
-    for (const Process& process : signal_all(SIGSTOP)) known.insert(process.identity());
+    for (const Process& process : signal_all(SIGSTOP, Reach::helpers_too)) known.insert(process.identity());
     if (known.size() == before) return;
   }
 }
+
+void Containment::thaw() const { signal_all(SIGCONT, Reach::helpers_too); }
 
 std::vector<Reaped> Containment::reap() {
   std::vector<Reaped> all;

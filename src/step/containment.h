@@ -67,14 +67,18 @@ class Containment {
   void stop_sparing(pid_t helper);
 
   // The step's processes, without its helpers. Parents come first.
-  std::vector<Process> processes() const;
+  std::vector<Process> processes() const { return processes(Reach::tasks); }
 
-  void signal_child(pid_t pid, int signal) const;     // Does nothing once that has been reaped.
-  std::vector<Process> signal_all(int signal) const;  // Returns whom it reached.
+  void signal_child(pid_t pid, int signal) const;  // Does nothing once that has been reaped.
+  // Returns whom it reached.
+  std::vector<Process> signal_all(int signal) const { return signal_all(signal, Reach::tasks); }
 
   // Stops every process but those that catch SIGTSTP, which get that. Returns whether any did.
   bool ask_to_pause() const;
+
+  // These two reach helpers as well, since a task epilog is the user's own program.
   void freeze() const;
+  void thaw() const;
 
   // Collects whatever has exited, without waiting.
   std::vector<Reaped> reap();
@@ -90,7 +94,10 @@ class Containment {
 
   bool encloses(const Child& child) const { return enclosure_ && child.role != Child::Role::clerk; }
   Result<> enter(const Child& child) const;
-  bool is_spared(pid_t leader) const;
+  enum class Reach { tasks, helpers_too };
+  bool is_spared(pid_t leader, Reach reach) const;
+  std::vector<Process> processes(Reach reach) const;
+  std::vector<Process> signal_all(int signal, Reach reach) const;
 
   const pb::StepOrder& order_;
   std::unique_ptr<Enclosure> enclosure_;

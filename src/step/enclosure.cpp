@@ -79,7 +79,8 @@ class CgroupEnclosure final : public Enclosure {
 
   pid_t fork_inside() const override {
     for (const auto& branch : branches_) {
-      if (branch->step().version() == Version::v1) continue;
+      // Some kernels kill whatever is born into a cgroup that has been killed before.
+      if (branch->step().version() == Version::v1 || has_been_killed_) continue;
       clone_args how{.flags = CLONE_INTO_CGROUP,
                      .exit_signal = SIGCHLD,
                      .cgroup = static_cast<std::uint64_t>(branch->step().fd())};
@@ -95,7 +96,10 @@ class CgroupEnclosure final : public Enclosure {
   }
 
   std::vector<pid_t> members() const override { return members_of(branches_); }
-  void kill_members() const override { kill_members_of(branches_); }
+  void kill_members() const override {
+    has_been_killed_ = true;
+    kill_members_of(branches_);
+  }
 
   int memory_alarm() const override { return memory_ ? memory_->alarm() : -1; }
   std::optional<pb::MemoryOverrun> overrun() override { return memory_ ? memory_->overrun() : std::nullopt; }
@@ -116,6 +120,7 @@ class CgroupEnclosure final : public Enclosure {
 
   Branches branches_;
   std::optional<MemoryWatch> memory_;
+  mutable bool has_been_killed_ = false;
   mutable pid_t born_inside_ = 0;  // Set in a child's copy of this object.
 };
 

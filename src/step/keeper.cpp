@@ -38,13 +38,13 @@ void Keeper::suspend() {
 
 void Keeper::resume() {
   if (phase_ != Phase::pausing && phase_ != Phase::suspended) return;
-  processes_.signal_all(SIGCONT);
+  processes_.thaw();
   enter(Phase::running);
 }
 
 void Keeper::terminate() {
   if (phase_ >= Phase::terminating) return;
-  processes_.signal_all(SIGCONT);
+  processes_.thaw();
   processes_.signal_all(SIGTERM);
   enter(Phase::terminating, Clock::now() + std::chrono::seconds{order_.launch().kill_wait_seconds()});
 }

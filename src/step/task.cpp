@@ -103,6 +103,11 @@ Result<std::vector<Task>> plan_tasks(const pb::StepOrder& order, std::string_vie
       std::cmp_greater_equal(grant.slots(static_cast<int>(slot)).part(), grant.parts_size())) {
     return fail(Fault::invalid_grant, "it has no tasks for slot {}", slot);
   }
+  const pb::TaskSpec& spec = order.tasks().spec();
+  for (const std::string* path :
+       {&spec.work_dir(), &spec.input().path(), &spec.output().path(), &spec.error().path()}) {
+    if (path->size() > PATH_MAX) return fail(Fault::too_large, "a path is limited to {} bytes", PATH_MAX);
+  }
   ALLOT_ASSIGN(std::vector<Place> places, plan_places(order, step_name, confines_devices));
   places.resize(static_cast<std::size_t>(ranks.size()));
   std::vector<Task> tasks;

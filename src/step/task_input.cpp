@@ -27,7 +27,9 @@ void TaskInput::remove_task(std::uint32_t rank) {
 }
 
 void TaskInput::push(Sender sender, std::string bytes) {
-  if (has_ended_ || bytes.empty()) return credit_(sender, bytes.size());
+  // Observers that have left must not fill the room, since the client is not listened to while it is full.
+  const bool is_unwelcome = sender != Sender::client && kept_bytes_ >= limits::kKeptInputBytes / 2;
+  if (has_ended_ || bytes.empty() || is_unwelcome) return credit_(sender, bytes.size());
   kept_bytes_ += bytes.size();
   pieces_.push_back({sender, std::move(bytes)});
 }

@@ -10,6 +10,7 @@ namespace {
 
 // Once the controller has ended the step and its processes are gone, so long for a client to take the rest...
 constexpr std::chrono::seconds kClientPatience{5};
+constexpr std::chrono::seconds kSlowClientPatience{30};  // While it keeps taking some.
 // ...and for one to come that has lost its route, or has had none yet.
 constexpr std::chrono::seconds kReturnPatience{1};
 constexpr std::chrono::seconds kObserverPatience{1};
@@ -52,7 +53,11 @@ class TaskStep final : public Run {
     if (!result_) result_ = crew_.advance();
     if (!result_) return std::nullopt;
     if (!has_finished_ && output_.drain()) publish_end();
-    if (is_ended_by_controller_) stop_waiting_within(kClientPatience);
+    if (is_ended_by_controller_) {
+      stop_waiting_within(kSlowClientPatience);
+      if (std::exchange(acknowledged_, audience_.acknowledged()) != audience_.acknowledged())
+        progress_due_ = Clock::now() + kClientPatience;
+    }
     const bool is_heard = has_finished_ && audience_.client_has_all();
     if (is_heard) stop_waiting_within(kObserverPatience);
     if (!(is_heard && audience_.observers_have_all()) && Clock::now() < leave_at()) return std::nullopt;
@@ -100,7 +105,8 @@ class TaskStep final : public Run {
   Clock::time_point leave_at() const {
     const auto absent_since = audience_.client_absent_since();
     const bool gives_up_client = result_ && is_ended_by_controller_ && absent_since;
-    return gives_up_client ? std::min(deadline_, *absent_since + kReturnPatience) : deadline_;
+    return std::min(
+        {deadline_, progress_due_, gives_up_client ? *absent_since + kReturnPatience : kNoDeadline});
   }
 
   pb::StepOrder order_;
@@ -113,6 +119,8 @@ class TaskStep final : public Run {
   bool has_finished_ = false;             // The last event has been published.
   bool is_ended_by_controller_ = false;
   Clock::time_point deadline_ = kNoDeadline;
+  std::optional<std::uint64_t> acknowledged_;     // When the client last made progress...
+  Clock::time_point progress_due_ = kNoDeadline;  // ...and by when it must make more.
 };
 
 }  // namespace
