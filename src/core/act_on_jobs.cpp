@@ -84,7 +84,8 @@ Result<> requeue(const Act& act, bool hold) {
   if (act.will_wait()) return fail(Fault::job_pending);
   if (!job.request().requeue()) return fail(Fault::disabled, "the job may not be requeued");
   if (const Job& leader = leader_of(act.state, job);
-      job.record.component() != 0 && job.phase() == Phase::ended && leader.phase() != Phase::waiting)
+      job.record.component() != 0 && job.phase() == Phase::ended && leader.phase() != Phase::waiting &&
+      !leader.record.requeue_when_done())
     return fail(Fault::disabled, "a component is requeued only with its whole job");
   if (job.phase() == Phase::ended &&
       act.state.unfinished_tasks + job.task_count() > act.state.settings().max_job_count) {

@@ -8,6 +8,7 @@
 #include "core/nodes.h"
 #include "core/shapes.h"
 #include "core/tracking.h"
+#include "core/watch.h"
 #include "model/deadline.h"
 #include "model/make_reason.h"
 
@@ -115,6 +116,7 @@ void allow_for_clock_change(State& state, Duration forward) {
     refresh(state, node);
   }
   for (const auto& [key, job] : state.jobs) {
+    review_steps_by(state, *job, state.now);
     if (!job->is_underway()) continue;
     edit(state, *job, [&](pb::JobRecord& record) {
       record.set_clock_shift_ms(record.clock_shift_ms() + forward.count());
@@ -134,7 +136,7 @@ bool send_warning_now(State& state, Job& job) {
 
 void ring_alarm(State& state, Job& job) {
   retrack(state, job);
-  if (job.record.has_het_id()) state.follow_ups.components.insert(JobId{job.record.het_id()});
+  if (job.record.has_het_id()) state.follow_ups.components.emplace(JobId{job.record.het_id()}, job.key());
   if (job.entries.alarm > state.now) return;
   if (job.phase() != Phase::waiting) {
     ring_running_alarm(state, job, model::end_time(job.record, state.now).value_or(kNever));

@@ -59,17 +59,20 @@ sched::Candidate candidate_with_companions(State& state, const Job& job) {
   return candidate;
 }
 
-void review_components(State& state, JobId het_id) {
-  const Job* leader = state.find_job(het_id);
-  if (leader == nullptr) return;
-  for (Job* component : components_of(state, *leader)) {
-    if (component->phase() == Phase::waiting) retrack(state, *component);
+void review_components(State& state, const Job& changed) {
+  const std::vector<Job*> components = components_of(state, changed);
+  const Job& first = *components.front();
+  const bool has_no_leader = first.record.component() != 0 || first.phase() == Phase::ended;
+  for (Job* component : components) {
+    if (component->phase() != Phase::waiting) continue;
+    has_no_leader ? stop_job(state, *component, {}) : retrack(state, *component);
   }
 }
 
 void stop_other_components(State& state, const Job& job, const Stop& stop) {
   const bool is_own_choice = stop.state == pb::CANCELLED || stop.state == pb::TIMEOUT;
-  if (job.record.component() != 0 && job.record.has_start_ms() && is_own_choice) return;
+  if (job.record.component() != 0 && job.record.has_start_ms() && is_own_choice)
+    return begin_work_if_prepared(state, job);  // The others may have awaited only its prolog.
   for (Job* component : components_of(state, job)) {
     if (component->is_underway() || (component->phase() == Phase::waiting && !stop.requeue))
       stop_job(state, *component, stop);

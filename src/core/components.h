@@ -15,7 +15,7 @@ const Job* awaited_component(State& state, const Job& job);
 sched::Candidate candidate_with_companions(State& state, const Job& job);
 
 // Draws the consequences of a change to any component.
-void review_components(State& state, JobId het_id);
+void review_components(State& state, const Job& changed);
 
 // The others end with the first, and all are requeued if one is.
 void stop_other_components(State& state, const Job& job, const Stop& stop);

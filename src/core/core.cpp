@@ -60,7 +60,8 @@ void follow_up(State& state) {
     } else if (!todo.reservations.empty()) {
       review_reservation(state, pop_first(todo.reservations));
     } else if (!todo.components.empty()) {
-      review_components(state, pop_first(todo.components));
+      const JobKey changed = todo.components.extract(todo.components.begin()).mapped();
+      if (const Job* job = state.find_job(changed)) review_components(state, *job);
     } else if (!todo.freed_by_steps.empty()) {
       if (Job* job = state.find_job(pop_first(todo.freed_by_steps))) start_waiting_steps(state, *job);
     } else if (!todo.works.empty()) {

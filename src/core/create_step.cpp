@@ -16,8 +16,8 @@
 namespace allot::core {
 namespace {
 
-// A step may pass those that have waited longer and still do not fit, up to this many.
-constexpr int kMostWaitersPassed = 16;
+// A step may pass those that have waited longer and still do not fit, up to this many different requests.
+constexpr std::size_t kMostWantsPassed = 64;
 
 struct PlacedPart {
   Job* job = nullptr;
@@ -50,9 +50,10 @@ bool take_what_steps_hold(const State& state, const Job& job, std::vector<sched:
     const pb::Resources& asked = step.record.request().resources();
     const bool has_own_memory =
         asked.memory_per_node_mib() > 0 || asked.memory_per_cpu_mib() > 0 || asked.memory_per_gpu_mib() > 0;
+    const bool has_own_gres = sched::names_gres(asked) || sched::names_gres(job.request().resources());
     for (const pb::NodeShare& share : step.record.shares()) {
       if (const auto room = by_node.find(share.node()); room != by_node.end())
-        room->second->take(share, has_own_memory && state.settings().count_memory);
+        room->second->take(share, has_own_memory && state.settings().count_memory, has_own_gres);
     }
   }
   return !by_node.empty();
@@ -134,6 +135,16 @@ Result<std::uint32_t> take_step_number(State& state, Job& leader, pb::StepReques
   return is_transfer ? model::kFirstTransferStep + made : made;
 }
 
+std::size_t hash_of_want(pb::CreateStep create) {
+  for (pb::StepRequest& part : *create.mutable_parts()) {
+    part.clear_name();
+    part.clear_submit_line();
+    part.clear_submit_host();
+    part.clear_submit_pid();
+  }
+  return std::hash<std::string>{}(create.SerializeAsString());
+}
+
 Result<pb::StepTicket> make_step(State& state, const Job& named, const pb::CreateStep& create) {
   ALLOT_ASSIGN(std::vector<PlacedPart> parts, place_parts(state, named, create));
   Job& leader = leader_of(state, named);
@@ -166,11 +177,12 @@ Result<> await_room_for_step(State& state, WaitingStep step) {
   std::list<WaitingStep>& waiting = work_of(leader).waiting_steps;
   if (waiting.size() >= limits::kWaitingSteps)
     return fail(Fault::busy, "{} steps of this job are waiting already", waiting.size());
+  step.want = hash_of_want(step.request.create_step());
   // A retry takes the place of a request whose connection is not yet known to be lost.
   const auto earlier = std::ranges::find_if(waiting, [&](const WaitingStep& other) {
     return step.request.has_key() && other.request.key() == step.request.key();
   });
-  state.clients.emplace(step.waiter, leader.key());
+  state.clients.emplace(step.waiter, ClientPlace{leader.key()});
   if (earlier == waiting.end()) {
     waiting.push_back(std::move(step));
     return {};
@@ -183,14 +195,15 @@ Result<> await_room_for_step(State& state, WaitingStep step) {
 
 void start_waiting_steps(State& state, Job& leader) {
   if (!leader.work) return;
-  int passed = 0;
+  std::set<std::size_t> passed;
   std::erase_if(leader.work->waiting_steps, [&](const WaitingStep& step) {
-    if (passed == kMostWaitersPassed && leader.is_underway()) return false;
+    if (leader.is_underway() && (passed.size() == kMostWantsPassed || passed.contains(step.want)))
+      return false;
     const Job* named = state.find_job(JobId{step.request.create_step().job_id()});
     const auto ticket =
         named == nullptr ? fail(Fault::invalid_job_id) : make_step(state, *named, step.request.create_step());
     if (!ticket && ticket.error().fault == Fault::nodes_busy) {
-      ++passed;
+      passed.insert(step.want);
       return false;
     }
     pb::Reply reply = ticket ? pb::Reply{} : model::failure_reply(ticket.error());

@@ -65,6 +65,7 @@ void judge(const State& state, pb::JobRecord& record, const pb::StepResult& resu
 bool requeue_for_exit_code(State& state, Job& job) {
   const pb::JobRecord& record = job.record;
   if (record.interrupted() || record.reason().code() != pb::Reason::NON_ZERO_EXIT_CODE) return false;
+  if (leader_of(state, job).request().holder() != pb::JobRequest::SCRIPT) return false;
   const auto listed = [&](const auto& codes) {
     return std::ranges::count(codes, record.batch_result().exit_code()) > 0;
   };

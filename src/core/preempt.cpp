@@ -7,6 +7,7 @@
 #include "core/lifecycle.h"
 #include "core/steps.h"
 #include "core/tracking.h"
+#include "core/watch.h"
 
 namespace allot::core {
 namespace {
@@ -50,7 +51,10 @@ void preempt(State& state, const sched::Preempt& decision) {
   Job& preemptor = *state.find_job(decision.by);
   if (preemptor.array != nullptr && preemptor.array->is_full()) return retrack(state, preemptor);
   const pb::Preemption preemption = preemption_by(state, preemptor);
-  for (const JobKey victim : decision.victims) make_way(state, *state.find_job(victim), preemption);
+  for (const JobKey key : decision.victims) {
+    // One component of a heterogeneous job takes the others with it.
+    if (Job& victim = *state.find_job(key); victim.is_underway()) make_way(state, victim, preemption);
+  }
 }
 
 bool is_requeued_when_preempted(const State& state, const Job& job) {
@@ -75,6 +79,7 @@ void set_suspension(State& state, Job& job, bool suspend) {
   if (job.has_open_script()) send_control(state, job.batch_node(), batch_step_of(job), control.verb());
   if (!suspend) state.follow_ups.freed_by_steps.insert(leader_of(state, job).key());
   if (!job.work) return;
+  review_steps_by(state, job, state.now);
   for (const auto& [number, step] : job.work->steps) control_step(state, job, step, control);
 }
 

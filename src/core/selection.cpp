@@ -48,7 +48,7 @@ class Sweep {
     bool reached_any = false;
     for (const Selected& selected : group) {
       Job& job = *state_.find_job(selected.key);
-      if (!matcher_.matches(job)) continue;
+      if (!matcher_.matches(job) || (label && is_repeat(job, std::nullopt))) continue;
       const auto done = operation_(job, [&]() -> Job& { return split_off(state_, job, selected.tasks); });
       if (!done && is_wrong_stage(done.error().fault)) {
         excuse = done.error();
@@ -70,6 +70,7 @@ class Sweep {
     for (const Selected& selected : group) {
       Job& job = *state_.find_job(selected.key);
       if (!matcher_.matches(job)) continue;
+      if (is_repeat(job, step)) return;
       const auto done = operation(job, step);
       done ? outcomes_.set_changed(outcomes_.changed() + 1) : report(label, done.error());
       if (job.record.has_het_id()) return;  // Its steps are numbered across its components.
@@ -86,6 +87,13 @@ class Sweep {
   pb::Outcomes take() { return std::move(outcomes_); }
 
  private:
+  // Acting on a job that has started costs as much as it has steps and nodes, so naming it again does
+  // nothing.
+  bool is_repeat(const Job& job, std::optional<std::uint32_t> step) {
+    return job.phase() == Phase::holding && !reached_.emplace(job.key(), step).second;
+  }
+
+  std::set<std::pair<JobKey, std::optional<std::uint32_t>>> reached_;
   State& state_;
   const JobMatcher& matcher_;
   const JobOperation& operation_;

@@ -93,7 +93,7 @@ std::optional<JobId> State::new_job_ids(std::uint32_t count) {
 void State::save(Job& job) {
   if (!std::exchange(job.is_dirty, true)) journal.jobs.push_back(job.key());
   if (job.work) follow_ups.works.insert(job.key());
-  if (job.record.has_het_id()) follow_ups.components.insert(JobId{job.record.het_id()});
+  if (job.record.has_het_id()) follow_ups.components.emplace(JobId{job.record.het_id()}, job.key());
   ++journal.edits;
 }
 

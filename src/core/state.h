@@ -35,7 +35,7 @@ struct FollowUps {
   std::set<JobId> arrays;              // May have room under their throttle.
   std::set<JobKey> shut_out;           // Name a reservation that is gone, or no longer admits them.
   std::set<std::string> reservations;  // May have fallen idle, or lost a node.
-  std::set<JobId> components;          // Of these heterogeneous jobs, one has changed.
+  std::map<JobId, JobKey> components;  // For each heterogeneous job, one that has changed.
   std::set<JobKey> works;              // They or their Work have changed.
   std::set<JobKey> freed_by_steps;     // May have room for steps that wait.
 };
@@ -44,6 +44,12 @@ struct FollowUps {
 struct WaitsRound {
   Time due = kNever;
   JobKey next{};
+};
+
+// Where a watcher or a waiting step is kept.
+struct ClientPlace {
+  JobKey job{};
+  std::optional<std::uint32_t> held_step;
 };
 
 struct State {
@@ -80,7 +86,7 @@ struct State {
 
   std::set<std::pair<JobId, WaiterId>> waiters;
   std::unordered_map<WaiterId, JobId> awaited;
-  std::unordered_map<WaiterId, JobKey> clients;  // Watchers and waiting steps, with the job that has them.
+  std::unordered_map<WaiterId, ClientPlace> clients;
 
   WaitsRound waits_round;
   FollowUps follow_ups;

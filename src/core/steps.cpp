@@ -23,6 +23,8 @@ void add_step_result(pb::StepRecord& record, const std::string& node, const pb::
   }
   model::add_usage(*record.mutable_usage(), node, result);
   if (result.interrupted()) record.set_was_interrupted(true);
+  // A client that has heard the end may exit before the nodes report it.
+  if (!record.was_interrupted() && record.reason().code() == pb::Reason::CLIENT_GONE) record.clear_reason();
   if (result.has_out_of_memory()) {
     *record.mutable_reason() = overrun_reason(node, result.out_of_memory());
   } else if (const std::string& error = result.has_launch_error()   ? result.launch_error()
@@ -121,7 +123,8 @@ Step& start_step(State& state, Job& job, pb::StepRecord record) {
   record.set_job_run_ms(time_run(state, job.record).count());
   Step& step = enter_step(state, job, std::move(record));
   save(state, job, step);
-  state.follow_ups.works.insert(job.key());
+  review_steps_by(state, job,
+                  std::min(step_deadline(state, job, step), state.now + state.settings().steps.client_grace));
   return step;
 }
 
@@ -149,8 +152,8 @@ void stop_step(State& state, const Job& job, std::uint32_t number, const StepSto
     save(state, *owner, *step);
     for (const auto& [node, share] : step->open_shares)
       send_step_terminate(state, *owner, *step, node, stop.at_once);
-    state.follow_ups.works.insert(owner->key());
   }
+  note_step_news(state, job, number);
 }
 
 void send_step_terminate(State& state, const Job& job, const Step& step, const std::string& node,
@@ -174,6 +177,7 @@ void close_share(State& state, Job& job, Step& step, const std::string& node, co
     add_step_result(step.record, node, *result);
   } else {
     step.record.set_was_interrupted(true);
+    note_step_news(state, job, step.number());
   }
   step.open_shares.erase(node);
   save(state, job, step);

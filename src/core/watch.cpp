@@ -26,12 +26,15 @@ Attendance* attendance_at_step(const State& state, const Job& job, std::uint32_t
   return parts.empty() || number == model::kExternStep ? nullptr : &parts.front().step->attendance;
 }
 
-void count_watcher(const State& state, Job& leader, const pb::Watch& watch, int change) {
+void count_watcher(State& state, Job& leader, const pb::Watch& watch, int change) {
   for (Attendance* attendance :
        {watch.holds_job() ? &leader.work->attendance : nullptr,
         watch.has_held_step() ? attendance_at_step(state, leader, watch.held_step()) : nullptr}) {
     if (attendance != nullptr) *attendance = {attendance->watchers + change, state.now};
   }
+  if (change > 0) return;
+  for (Job* component : components_of(state, leader))
+    review_steps_by(state, *component, state.now + state.settings().steps.client_grace);
 }
 
 void describe_step(const State& state, const Job& leader, std::uint32_t number, pb::Watched& watched) {
@@ -80,18 +83,33 @@ pb::Reply news_for(State& state, const Job& leader, const pb::Watch& watch) {
   return reply;
 }
 
-// `answer_for` gives the reply for a watcher, or none to keep it waiting.
-void answer_watchers(State& state, Job& leader, const auto& answer_for) {
+// Goes through the watchers that hold this step, or none. `answer_for` gives each one's reply, if it has any.
+void answer_watchers(State& state, Job& leader, std::optional<std::uint32_t> step, const auto& answer_for) {
   if (!leader.work) return;
-  std::erase_if(leader.work->watchers, [&](const auto& each) {
-    const auto& [waiter, watch] = each;
-    std::optional<pb::Reply> reply = answer_for(watch);
-    if (!reply) return false;
+  auto& watchers = leader.work->watchers;
+  for (auto next = watchers.lower_bound({step, WaiterId{}});
+       next != watchers.end() && next->first.first == step;) {
+    const auto watcher = next++;
+    std::optional<pb::Reply> reply = answer_for(watcher->second);
+    if (!reply) continue;
+    const WaiterId waiter = watcher->first.second;
     state.effects.emplace_back(Answer{waiter, std::move(*reply)});
     state.clients.erase(waiter);
-    count_watcher(state, leader, watch, -1);
-    return true;
-  });
+    count_watcher(state, leader, watcher->second, -1);
+    watchers.erase(watcher);
+  }
+}
+
+void give_news(State& state, Job& leader) {
+  if (!leader.work) return;
+  const auto news = [&](const pb::Watch& watch) {
+    return has_news(state, leader, watch) ? std::optional(news_for(state, leader, watch)) : std::nullopt;
+  };
+  answer_watchers(state, leader, std::nullopt, news);
+  for (const std::uint32_t step : std::exchange(leader.work->steps_with_news, {}))
+    answer_watchers(state, leader, step, news);
+  while (is_over(leader) && !leader.work->watchers.empty())
+    answer_watchers(state, leader, leader.work->watchers.begin()->first.first, news);
 }
 
 Time end_of_patience(const State& state, const Attendance& attendance) {
@@ -124,10 +142,6 @@ Time review_steps(State& state, Job& job) {
   return next;
 }
 
-void review_later(State& state, const Job& leader) {
-  for (const Job* component : components_of(state, leader)) state.follow_ups.works.insert(component->key());
-}
-
 }  // namespace
 
 Result<std::optional<pb::Reply>> watch(State& state, const Actor& actor, const pb::Watch& watch,
@@ -142,8 +156,11 @@ Result<std::optional<pb::Reply>> watch(State& state, const Actor& actor, const p
     ALLOT_TRY(watch.holds_job() || watch.has_held_step() || is_owner ? require_to_run_steps(actor, *job)
                                                                      : actor.require(Operation::follow_step));
   if (has_news(state, leader, watch)) return news_for(state, leader, watch);
-  work_of(leader).watchers.emplace(waiter, watch);
-  state.clients.emplace(waiter, leader.key());
+  if (watch.has_held_step() && watch.until() != pb::Watch::ENDING)
+    return fail("A step is held until its end");
+  const auto step = watch.has_held_step() ? std::optional(watch.held_step()) : std::nullopt;
+  work_of(leader).watchers.emplace(WatcherId{step, waiter}, watch);
+  state.clients.emplace(waiter, ClientPlace{leader.key(), step});
   count_watcher(state, leader, watch, 1);
   return std::nullopt;
 }
@@ -167,14 +184,16 @@ Result<> release(State& state, const Actor& actor, const pb::Release& release) {
 
 void forget_client(State& state, WaiterId waiter, bool has_exited) {
   const auto entry = state.clients.extract(waiter);
-  if (!entry) return;
-  Job& leader = *state.find_job(entry.mapped());
-  std::erase_if(leader.work->waiting_steps, [&](const WaitingStep& step) { return step.waiter == waiter; });
-  const auto watcher = leader.work->watchers.extract(waiter);
-  if (!watcher) return;
+  Job* found = entry ? state.find_job(entry.mapped().job) : nullptr;
+  if (found == nullptr || !found->work) return;
+  Job& leader = *found;
+  const auto watcher = leader.work->watchers.extract({entry.mapped().held_step, waiter});
+  if (!watcher) {
+    std::erase_if(leader.work->waiting_steps, [&](const WaitingStep& step) { return step.waiter == waiter; });
+    return;
+  }
   const pb::Watch& left = watcher.mapped();
   count_watcher(state, leader, left, -1);
-  review_later(state, leader);
   if (!has_exited) return;
   const pb::Reason reason = model::make_reason(pb::Reason::CLIENT_GONE, "its client has exited");
   const Attendance* step =
@@ -184,10 +203,22 @@ void forget_client(State& state, WaiterId waiter, bool has_exited) {
     stop_job(state, leader, {.reason = reason});
 }
 
+void note_step_news(State& state, const Job& job, std::uint32_t number) {
+  Job& leader = leader_of(state, job);
+  if (!leader.work) return;
+  leader.work->steps_with_news.insert(number);
+  state.follow_ups.works.insert(leader.key());
+}
+
+void review_steps_by(State& state, const Job& job, Time time) {
+  if (!job.work) return;
+  job.work->steps_due = std::min(job.work->steps_due, time);
+  state.follow_ups.works.insert(job.key());
+}
+
 void announce_step_end(State& state, const Job& job, std::uint32_t number, pb::JobState how) {
   Job& leader = leader_of(state, job);
-  answer_watchers(state, leader, [&](const pb::Watch& watch) -> std::optional<pb::Reply> {
-    if (!watch.has_held_step() || watch.held_step() != number) return std::nullopt;
+  answer_watchers(state, leader, number, [&](const pb::Watch& watch) -> std::optional<pb::Reply> {
     pb::Reply reply = news_for(state, leader, watch);
     reply.mutable_watched()->set_step_state(how);
     return reply;
@@ -198,9 +229,7 @@ void announce_step_end(State& state, const Job& job, std::uint32_t number, pb::J
 void review_work(State& state, Job& job) {
   if (!job.work) return;
   Job& leader = leader_of(state, job);
-  answer_watchers(state, leader, [&](const pb::Watch& watch) {
-    return has_news(state, leader, watch) ? std::optional(news_for(state, leader, watch)) : std::nullopt;
-  });
+  give_news(state, leader);
   if (!job.is_underway()) start_waiting_steps(state, leader);  // Which refuses them.
   const Time patience = lasts_with_client(job) ? end_of_patience(state, job.work->attendance) : kNever;
   if (patience <= state.now) return stop_job(state, job, {.reason = client_absent(state)});
@@ -208,10 +237,11 @@ void review_work(State& state, Job& job) {
 
   Work& work = *job.work;
   state.work_alarms.erase({work.alarm, job.key()});
+  if (work.steps.empty()) work.steps_due = kNever;
+  if (work.steps_due <= state.now) work.steps_due = review_steps(state, job);
   const bool is_releasing = job.record.completing() && job.record.stage() != pb::JobRecord::CONTROLLER_EPILOG;
   if (!is_releasing) work.release_due = kNever;
-  work.alarm =
-      std::min({patience, review_steps(state, job), work.release_due, wind_down_deadline(state, job)});
+  work.alarm = std::min({patience, work.steps_due, work.release_due, wind_down_deadline(state, job)});
   if (work.alarm != kNever) {
     state.work_alarms.emplace(work.alarm, job.key());
   } else if (job.phase() != Phase::holding && work.watchers.empty() && work.waiting_steps.empty()) {

@@ -13,6 +13,10 @@ Result<> release(State& state, const Actor& actor, const pb::Release& release);
 // Drops a watcher or a waiting step. If its sender `has_exited`, ends what no other watcher holds.
 void forget_client(State& state, WaiterId waiter, bool has_exited);
 
+void note_step_news(State& state, const Job& job,
+                    std::uint32_t number);  // It is being ended, or has lost a node.
+void review_steps_by(State& state, const Job& job, Time time);
+
 // Call it while the step still exists.
 void announce_step_end(State& state, const Job& job, std::uint32_t number, pb::JobState how);
 

@@ -9,6 +9,8 @@
 namespace allot::sched {
 namespace {
 
+constexpr std::size_t kMostNamesInAStep = 200'000;  // They are read again whenever a waiting step is tried.
+
 std::optional<MemoryNeed> step_memory(const pb::Resources& asked) {
   using Per = MemoryNeed::Per;
   if (asked.memory_per_node_mib() > 0) return MemoryNeed{Per::node, {asked.memory_per_node_mib()}};
@@ -23,11 +25,10 @@ Result<> resolve_step_gres(const pb::Resources& asked, const pb::Resources& job,
   using Per = GresNeed::Per;
   if (!asked.gpus_per_socket().empty() && asked.gpus_per_socket() != job.gpus_per_socket())
     return fail(Fault::not_supported, "a step's GPUs are counted by the node, by the task or in all");
-  const std::string gpus_in_all = asked.gpus() == job.gpus() ? "" : asked.gpus();
   const std::tuple<const std::string&, std::string_view, Per> lists[] = {
       {asked.gpus_per_task(), "gpu", Per::task},
       {asked.gres_per_task(), "", Per::task},
-      {gpus_in_all, "gpu", Per::job},
+      {asked.gpus(), "gpu", Per::job},
       {asked.gres(), "", Per::node},
       {asked.gpus_per_node(), "gpu", Per::node}};
   for (const auto& [list, implied_name, per] : lists) {
@@ -57,6 +58,7 @@ Result<StepNeed> resolve_step_need(const pb::StepRequest& request, const pb::Res
       .tasks_per_core = asked.tasks_per_core(),
       .is_exact = request.exact() || asked.cpus_per_gpu() > 0,
       .overcommits = asked.overcommit() || job.overcommit(),
+      .holds_gres = names_gres(asked) || names_gres(job),
       .memory = step_memory(asked)};
   if (std::max(need.cpus_per_task, need.cpus_per_gpu) > resolve::kMostCpusPerTask)
     return fail(Fault::invalid_task_count, "the limit is {} CPUs for a task", resolve::kMostCpusPerTask);
@@ -72,6 +74,8 @@ Result<> resolve_step_candidates(const pb::StepRequest& request, const pb::Alloc
   for (const pb::NodeShare& share : allocation.shares()) places.emplace(share.node(), places.size());
   ALLOT_ASSIGN(const auto required, expand_hostlist(request.resources().required_nodes()));
   ALLOT_ASSIGN(const auto excluded, expand_hostlist(request.resources().excluded_nodes()));
+  if (required.size() + excluded.size() > kMostNamesInAStep)
+    return fail(Fault::too_large, "a step's lists of nodes are limited to {} names", kMostNamesInAStep);
 
   std::vector<bool> is_settled(size);
   for (const std::string& name : required) {
@@ -82,10 +86,11 @@ Result<> resolve_step_candidates(const pb::StepRequest& request, const pb::Alloc
     is_settled[place->second] = true;
   }
   demand.required = demand.candidates.size();
+  const std::vector<bool> is_required = is_settled;
   for (const std::string& name : excluded) {
     const auto place = places.find(name);
     if (place == places.end()) continue;
-    if (std::ranges::count(required, name) > 0)
+    if (is_required[place->second])
       return fail(Fault::node_config_unavailable, "{} is both required and excluded", name);
     is_settled[place->second] = true;
   }
@@ -149,6 +154,11 @@ Result<> resolve_step_node_counts(const pb::Resources& asked, StepDemand& demand
 }
 
 }  // namespace
+
+bool names_gres(const pb::Resources& asked) {
+  return !(asked.gres().empty() && asked.gpus().empty() && asked.gpus_per_node().empty() &&
+           asked.gpus_per_task().empty() && asked.gpus_per_socket().empty() && asked.gres_per_task().empty());
+}
 
 Result<StepDemand> resolve_step(const pb::StepRequest& request, const pb::Resources& job,
                                 const pb::Allocation& allocation, const Inventory& inventory,

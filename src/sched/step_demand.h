@@ -20,6 +20,8 @@ struct StepDemand {
   std::vector<std::size_t> node_of_rank;  // Only for the arbitrary distribution.
 };
 
+bool names_gres(const pb::Resources& asked);
+
 // Fails if the request contradicts itself, or names what the job does not have.
 Result<StepDemand> resolve_step(const pb::StepRequest& request, const pb::Resources& job,
                                 const pb::Allocation& allocation, const Inventory& inventory,

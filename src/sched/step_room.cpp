@@ -58,13 +58,14 @@ StepRoom::StepRoom(const pb::NodeShare& job_share, std::uint32_t threads_in_a_co
       memory_mib_(job_share.memory_mib()),
       gres_(job_share.gres().begin(), job_share.gres().end()) {}
 
-void StepRoom::take(const pb::NodeShare& step_share, bool with_memory) {
+void StepRoom::take(const pb::NodeShare& step_share, bool with_memory, bool with_gres) {
   const std::vector<std::uint32_t> taken = cpus_listed_in(step_share);
   const std::size_t left = cpus_.size() - std::min(cpus_.size(), taken.size());
   std::erase_if(cpus_, [&](std::uint32_t cpu) { return std::ranges::binary_search(taken, cpu); });
   cpus_.resize(left);  // A job that was suspended may have other CPUs now than its step was given.
   has_cpus_taken_ = true;
   if (with_memory) memory_mib_ -= std::min(memory_mib_, step_share.memory_mib());
+  if (!with_gres) return;
   for (const pb::GresShare& held : step_share.gres()) {
     has_gres_taken_ = true;
     const auto gres = std::ranges::find_if(
@@ -113,7 +114,7 @@ std::uint64_t StepRoom::memory_for(const StepNeed& need, StepPart part) const {
 
 Result<> StepRoom::check_gres(const StepNeed& need, StepPart part) const {
   if (!need.gres) {
-    if (has_gres_taken_)
+    if (need.holds_gres && has_gres_taken_)
       return fail(Fault::invalid_gres, "it takes all of the job's on {}", job_share_->node());
     return {};
   }

@@ -15,6 +15,7 @@ struct StepNeed {
   std::uint32_t tasks_per_core = 0;
   bool is_exact = false;  // Otherwise it takes all of the job's CPUs on a node.
   bool overcommits = false;
+  bool holds_gres = false;                    // It only sees those that came unasked with a whole node.
   std::optional<MemoryNeed> memory;           // None: the job's, which it shares with other steps.
   std::optional<std::vector<GresNeed>> gres;  // None: all of the job's.
 
@@ -34,7 +35,7 @@ class StepRoom {
   StepRoom(const pb::NodeShare& job_share, std::uint32_t threads_in_a_core);
 
   const pb::NodeShare& job_share() const { return *job_share_; }
-  void take(const pb::NodeShare& step_share, bool with_memory);
+  void take(const pb::NodeShare& step_share, bool with_memory, bool with_gres);
 
   // The failure gives what is wanted and what there is.
   Result<> check(const StepNeed& need, StepPart part) const;
