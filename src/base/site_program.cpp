@@ -24,11 +24,12 @@ namespace {
 constexpr std::string_view kSitePath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 std::vector<std::string> site_environment(const std::vector<std::string>& variables) {
+  constexpr std::size_t kEntryBytes = 65536;  // Users choose some, and Linux starts nothing with twice that.
   std::map<std::string_view, std::string_view> by_name{{"PATH", kSitePath}};
   for (const std::string_view entry : variables) by_name[entry.substr(0, entry.find('='))] = entry;
   std::vector<std::string> entries;
   entries.reserve(by_name.size());
-  for (const auto& [name, entry] : by_name) entries.emplace_back(entry);
+  for (const auto& [name, entry] : by_name) entries.emplace_back(entry.substr(0, kEntryBytes));
   return entries;
 }
 

@@ -17,7 +17,8 @@ Result<std::vector<std::string>> expand_programs(const std::string& pattern);
 
 struct SiteProgram {
   std::string path;
-  std::vector<std::string> variables;  // NAME=value, of which the last with each name counts.
+  std::vector<std::string>
+      variables;  // NAME=value, of which the last with each name counts. Each is cut at 64 KiB.
   std::optional<std::chrono::seconds> timeout;
   int stop = -1;  // The program is killed if this descriptor becomes readable.
 };

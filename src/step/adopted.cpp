@@ -28,13 +28,22 @@ Result<> Adopted::adopt(const Process& login) {
   return {};
 }
 
-void Adopted::add_offspring(Table& found) const {
+// Reading an environment can hang, so it is done as seldom as may be.
+bool Adopted::is_marked(const Process& process) {
+  if (enclosure_ != nullptr || process.is_stuck || unmarked_.contains(process.identity())) return false;
+  if (has_variable(process, mark_)) return true;
+  unmarked_.insert(process.identity());
+  return false;
+}
+
+void Adopted::add_offspring(Table& found) {
+  std::erase_if(unmarked_, [](const Process::Identity& known) { return !find_process(known.first); });
   std::vector<Process> everyone = all_processes();
   std::set<pid_t> users_own;
   for (const Process& process : everyone) {
     if (has_real_uid(process, user_)) users_own.insert(process.pid);
     if (found.contains(process.pid)) continue;
-    if (is_among(members_, process) || (users_own.contains(process.pid) && has_variable(process, mark_))) {
+    if (is_among(members_, process) || (users_own.contains(process.pid) && is_marked(process))) {
       found.emplace(process.pid, process);
     }
   }

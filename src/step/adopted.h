@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "step/enclosure.h"
@@ -11,7 +12,8 @@ namespace allot::step {
 
 // The processes of an extern step, none of which are allot-step's descendants: those in its cgroups, the
 // logins that it has adopted, and what has come of these. Outside the cgroups, a process is known by its
-// parent, or, if it is the user's, by its session or by the mark in its environment.
+// parent, or, if it is the user's, by its session. Where there are no cgroups, the mark in its environment
+// counts too.
 class Adopted {
  public:
   // The enclosure may be null, and must outlast this.
@@ -38,7 +40,8 @@ class Adopted {
  private:
   using Table = std::map<pid_t, Process>;
 
-  void add_offspring(Table& found) const;
+  bool is_marked(const Process& process);
+  void add_offspring(Table& found);
   void retire_those_missing_from(const Table& found);
 
   const Enclosure* enclosure_;
@@ -46,6 +49,7 @@ class Adopted {
   std::string mark_;
   bool has_had_logins_ = false;
   Table members_;
+  std::set<Process::Identity> unmarked_;
   Usage retired_;
   Usage total_;
 };

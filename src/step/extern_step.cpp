@@ -89,19 +89,22 @@ class ExternStep final : public Run {
   }
 
   const Errand* awaited() const {
-    const bool is_folders = phase_ == Phase::making_folders || phase_ == Phase::removing_folders;
+    const bool is_folders =
+        phase_ == Phase::making_folders || phase_ == Phase::holding || phase_ == Phase::removing_folders;
     const std::optional<Errand>& errand = is_folders ? folders_ : hook_;
     return errand ? &*errand : nullptr;
   }
 
   void take_verdict(const Result<>& verdict) {
     hook_.reset();
+    if (!verdict && was_starved()) return run_hook(phase_);
     switch (phase_) {
       case Phase::making_folders:
         if (verdict) return run_prolog();
         folders_.reset();
         return fail_to_start("no private folders: " + verdict.error().message);
       case Phase::prolog: return verdict ? hold() : fail_to_start(verdict.error().message);
+      case Phase::holding: return lose_folders();
       case Phase::epilog:
         if (!verdict) outcome_.mutable_result()->set_epilog_error(verdict.error().message);
         return start_killing(Phase::killing_rest);
@@ -121,6 +124,7 @@ class ExternStep final : public Run {
       case Phase::holding: adopted_.look(); return sample_later();
       case Phase::killing_logins:
       case Phase::killing_rest: return kill_round();
+      case Phase::removing_folders: return take_verdict(fail("they are still being removed"));
       default: return;
     }
   }
@@ -134,14 +138,40 @@ class ExternStep final : public Run {
 
   void run_prolog() {
     if (ending_) return start_killing(Phase::killing_logins);
-    run_hook(Phase::prolog, prolog_of(order_, enclosure_.get(), host_.spool.path()));
+    run_hook(Phase::prolog);
   }
 
-  void run_hook(Phase phase, const Hook& hook) {
+  void run_hook(Phase phase) {
     enter(phase);
+    kills_before_hook_ = count_memory_kills();
+    const Enclosure* const place = hooks_stay_out_ ? nullptr : enclosure_.get();
+    const Hook hook = phase == Phase::prolog
+                          ? prolog_of(order_, place, host_.spool.path())
+                          : epilog_of(order_, place, host_.spool.path(), ending_.value_or(pb::Control{}));
     if (hook.patterns.empty()) return take_verdict({});
     auto started = start_hook(hook);
     started ? void(hook_ = std::move(*started)) : take_verdict(Failed(started.error()));
+  }
+
+  // A user could drain a node by leaving a hook no room in the job's memory, so it gets a second try outside.
+  bool was_starved() {
+    const bool is_wanted = phase_ == Phase::epilog || (phase_ == Phase::prolog && !ending_);
+    if (!is_wanted || hooks_stay_out_ || count_memory_kills() == kills_before_hook_) return false;
+    hooks_stay_out_ = policy().hooks().run_in_job();
+    return hooks_stay_out_;
+  }
+
+  std::uint32_t count_memory_kills() {
+    if (auto overrun = enclosure_ ? enclosure_->overrun() : std::nullopt) overrun_ = std::move(overrun);
+    return overrun_ ? overrun_->kills() : 0;
+  }
+
+  // Their keeper has been killed. The job's other steps still run, so this is no time for the epilog.
+  void lose_folders() {
+    folders_.reset();
+    outcome_.mutable_result()->set_lost(true);
+    finish_lost_extern_step(order_, *outcome_.mutable_result());
+    start_killing(Phase::killing_rest);
   }
 
   // What fails because the job is being ended is no fault of the node's.
@@ -213,18 +243,17 @@ class ExternStep final : public Run {
       deadline_ = Clock::now() + kill_pause_;
       kill_pause_ = std::min(kill_pause_ * 2, kLastKillPause);
     } else if (phase_ == Phase::killing_logins) {
-      run_hook(Phase::epilog,
-               epilog_of(order_, enclosure_.get(), host_.spool.path(), ending_.value_or(pb::Control{})));
+      run_hook(Phase::epilog);
     } else {
       if (folders_) folders_->stop();
-      enter(folders_ ? Phase::removing_folders : Phase::done);
+      const std::chrono::seconds patience{std::max(policy().hooks().unkillable_seconds(), 1U)};
+      folders_ ? enter(Phase::removing_folders, Clock::now() + patience) : enter(Phase::done);
     }
   }
 
   pb::StepResult usage() {
-    if (auto overrun = enclosure_ ? enclosure_->overrun() : std::nullopt) overrun_ = std::move(overrun);
     pb::StepResult result = adopted_.usage();
-    if (overrun_) *result.mutable_out_of_memory() = *overrun_;
+    if (count_memory_kills() > 0) *result.mutable_out_of_memory() = *overrun_;
     return result;
   }
 
@@ -244,6 +273,8 @@ class ExternStep final : public Run {
   std::chrono::milliseconds kill_pause_{};
   Clock::time_point unkillable_at_ = kNoDeadline;
   std::optional<pb::MemoryOverrun> overrun_;
+  std::uint32_t kills_before_hook_ = 0;
+  bool hooks_stay_out_ = false;
   pb::StepOutcome outcome_;
 };
 

@@ -67,6 +67,7 @@ std::optional<Process> parse_process_status(std::string_view text) {
                  .session = static_cast<pid_t>(number(kSession)),
                  .started = number(kStarted),
                  .dead = fields[0] == "Z" && number(kThreads) <= 1,
+                 .is_stuck = fields[0] == "D",
                  .catches_tstp = (number(kCaught) >> (SIGTSTP - 1) & 1) != 0,
                  .usage = {.user_cpu_us = (number(kUserTime) + number(kChildrenUserTime)) * tick_us,
                            .system_cpu_us = (number(kSystemTime) + number(kChildrenSystemTime)) * tick_us,

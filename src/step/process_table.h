@@ -26,6 +26,7 @@ struct Process {
   pid_t session = 0;
   std::uint64_t started = 0;  // In clock ticks since boot.
   bool dead = false;          // Every thread has exited, and it waits to be reaped.
+  bool is_stuck = false;      // It waits in the kernel, and cannot be interrupted.
   bool catches_tstp = false;
   Usage usage;  // Without traffic. The times include the children that it has reaped.
 

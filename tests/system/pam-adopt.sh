@@ -161,3 +161,9 @@ echo "$daemon" >>pids
 scancel "$job"
 eventually '' squeue -h
 all_dead
+
+# A prolog that the job's memory is too small for does not drain the node.
+printf '%s\n' '#!/bin/sh' 'exec dd if=/dev/zero of=/dev/null bs=80M count=1' >"$WORK/etc/prolog"
+job=$(submit --mem=40 --wrap true)
+eventually COMPLETED recorded "$job" State
+eventually idle sinfo -h -o %T

@@ -79,7 +79,7 @@ eventually drained sinfo -h -n n4 -o %T
 [[ $(sinfo -h -n n4 -o %E) == *"$CLUSTER/run, which Dirs would hide"* ]] || fail "$(sinfo -R)"
 scancel "$job"
 
-# They go even if allot-step is killed, and then if their keeper is killed with it.
+# They go even if allot-step is killed, or their keeper, or both.
 hold() {
   job=$(submit -w n1 --no-requeue --wrap "touch /tmp/mine $1; exec sleep 600")
   eventually '' test -e "$1"
@@ -87,6 +87,11 @@ hold() {
 }
 hold step-dies
 kill -KILL "$(pgrep --oldest -f "allot-step $CLUSTER/spool/agent-n1 $step")"
+eventually '' ls "$store"
+eventually '' squeue -h
+hold keeper-dies
+kill -KILL "$(pgrep --newest -f "allot-step $CLUSTER/spool/agent-n1 $step")"
+eventually NODE_FAIL recorded "$job" State
 eventually '' ls "$store"
 eventually '' squeue -h
 hold both-die

@@ -64,6 +64,10 @@ TEST_F(SitePrograms, NothingIsInheritedAndValuesAreOnlyData) {
   EXPECT_THAT(failure_of({show, {"A=first", "A=$(id); *"}}), EndsWith(": /|none|$(id); *|/usr/local/sbin"));
 }
 
+TEST_F(SitePrograms, AHugeValueIsCutAndStopsNothing) {
+  EXPECT_EQ(failure_of({script("measure", "[ ${#A} = 65534 ]"), {"A=" + std::string(200'000, 'x')}}), "");
+}
+
 TEST_F(SitePrograms, ATimeoutOrAStopEndsIt) {
   const std::string endless = script("endless", "exec sleep 600");
   EXPECT_EQ(failure_of({.path = endless, .timeout = std::chrono::seconds{0}}),
