@@ -64,7 +64,7 @@ expect '1 none' salloc -Q -n2 --mem=10 salloc -Q -w n3 bash -c 'echo $(srun echo
 refused 'has been revoked' salloc -KUSR1 bash -c 'trap "exit 5" USR1; scancel $SLURM_JOB_ID; while :; do sleep 0.05; done'
 
 # sattach shows what was said before it came, feeds the tasks, and its end of input is not theirs.
-job=$(salloc --no-shell -N3 2>&1 | grep -o '[0-9]*$' | tail -n1)
+job=$(salloc --no-shell -N3 -n6 2>&1 | grep -o '[0-9]*$' | tail -n1)
 mkfifo quiet
 exec {idle}<>quiet
 srun --jobid="$job" -N2 bash -c 'echo early; read -r a; echo "$a"; read -r a; exit 3' <quiet >own 2>/dev/null &
@@ -78,6 +78,7 @@ echo >&$idle
 wait $observer && fail "sattach hid the tasks' status"
 refused 'Invalid job id' sattach "$job.9"
 refused 'batch' sattach "$job.batch"
+expect $'n1\nn2\nn3' bash -c "srun --jobid=$job printenv SLURMD_NODENAME | sort"
 
 head -c 20000000 /dev/urandom >large
 chmod 640 large

@@ -76,7 +76,7 @@ TEST(StepOptions, AnOptionDropsTheCountsThatItMakesMoot) {
 }
 
 TEST(StepOptions, AnotherJobsVariablesAreNotUsed) {
-  EXPECT_EQ(counts_of("--jobid=8 a"), "0 0 0");
+  EXPECT_EQ(counts_of("--jobid=8 a"), "1 0 0");
   EXPECT_EQ(counts_of("--jobid=7 a"), "2 4 2");
   const Order order =
       order_of("SLURMD_NODENAME=n1 SLURM_NTASKS=4 SLURM_MEM_PER_NODE=9 SLURM_PARTITION=p", "a").value();

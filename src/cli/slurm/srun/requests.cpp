@@ -48,6 +48,11 @@ pb::Resources resources_in_own_job(const Part& part) {
   return kept;
 }
 
+bool has_shape(const pb::Resources& wanted) {
+  return wanted.has_tasks() || wanted.has_tasks_per_node() || wanted.has_tasks_per_gpu() ||
+         wanted.has_min_nodes() || wanted.has_required_nodes();
+}
+
 }  // namespace
 
 Result<pb::Submit> job_request(const Order& order) {
@@ -70,6 +75,8 @@ pb::CreateStep step_request(const Order& order, std::uint32_t job_id) {
     pb::Resources& wanted = *step.mutable_resources() =
         order.job_id ? job.resources() : resources_in_own_job(part);
     wanted.clear_exclusive();
+    // Any count of nodes gives a task to each, where none would give the job's own tasks.
+    if (order.job_id && step.kind() == pb::StepRequest::TASKS && !has_shape(wanted)) wanted.set_min_nodes(1);
     if (wanted.has_gres() && wanted.gres().empty()) wanted.set_gres("none");
     if (!step.has_exact() && (wanted.has_cpus_per_task() || wanted.has_cpus_per_gpu())) step.set_exact(true);
     if (part.names_component) step.set_component(part.component);
