@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "core/components.h"
 #include "core/variables.h"
+#include "model/job_facts.h"
 
 namespace allot::core {
 namespace {
@@ -214,6 +215,12 @@ std::vector<std::string> hook_variables(State& state, const Job& job) {
   Variables variables = describe_component(state, job);
   variables.set("SLURM_JOB_GROUP", job.submission->record.group());
   variables.set("SLURM_JOB_WORK_DIR", request.invocation().work_dir());
+  for (const auto& [name, stream] : {std::pair{"SLURM_JOB_STDIN", model::Stream::input},
+                                     {"SLURM_JOB_STDOUT", model::Stream::output},
+                                     {"SLURM_JOB_STDERR", model::Stream::error}}) {
+    if (request.holder() == pb::JobRequest::SCRIPT)
+      variables.set(name, model::stream_path(stream, job.record, job.submission->record));
+  }
   variables.set("SLURM_JOB_RESTART_COUNT", job.record.attempt());
   variables.set("SLURM_JOB_EXCLUSIVE", allocation.whole_nodes() ? "NODE" : "NO");
   variables.set("SLURM_JOB_OVERSUBSCRIBE", allocation.whole_nodes()        ? "NO"

@@ -52,9 +52,6 @@ std::vector<std::string> job_hook_variables(const pb::StepOrder& order, const En
   set("SLURM_JOB_GID", launch.user().gid());
   set("SLURM_JOB_USER", launch.user().name());
   set("SLURM_JOB_WORK_DIR", launch.work_dir());
-  set("SLURM_JOB_STDIN", launch.input_path());
-  set("SLURM_JOB_STDOUT", launch.output_path());
-  set("SLURM_JOB_STDERR", launch.error_path());
   if (const auto devices =
           job_device_variables(order, enclosure)) {  // A missing device drains the node anyway.
     variables.insert(variables.end(), devices->begin(), devices->end());
