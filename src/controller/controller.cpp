@@ -84,6 +84,7 @@ void Controller::perform(core::Effect effect) {
 
 // A core that is loaded meanwhile asks for the hook again.
 void Controller::run_hook(core::RunHook hook) {
+  if (!options_.hook_socket.empty()) hook.variables.push_back("ALLOT_SOCKET=" + options_.hook_socket);
   const core::HookRef ref = hook.ref;
   hooks_.run(std::move(hook), [this, ref, epoch = epoch_](const Result<>& outcome) {
     if (writable_core() == nullptr || epoch != epoch_) return;

@@ -22,6 +22,8 @@ constexpr Option<Options> kControllerOptions[] = {
      set_text<&Options::listen>},
     {{"tls-dir", 0, "DIR", "", "holds ca.pem, cert.pem and key.pem (/etc/allot/tls)"},
      set_text<&Options::tls_dir>},
+    {{"hook-socket", 0, "PATH", "", "the agent that its hooks' commands use (/run/allot/agent.sock)"},
+     set_text<&Options::hook_socket>},
     {{"trust-node-sizes", 0, "", "", "do not check nodes against their declared sizes"},
      set_flag<&Options::trust_node_sizes>},
     {{"local", 0, "", "", "fit the configuration to this one machine, for `allot up`"},

@@ -13,6 +13,7 @@ struct Options {
   std::string state_dir;
   std::string listen;
   std::string tls_dir = "/etc/allot/tls";
+  std::string hook_socket;
   bool trust_node_sizes = false;
   bool local = false;
   bool only_own_user = false;

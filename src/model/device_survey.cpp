@@ -13,12 +13,15 @@ namespace {
 constexpr std::array<std::string_view, kUsualGpuVariables.size()> kVariableFlags{
     "nvidia_gpu_env", "amd_gpu_env", "intel_gpu_env", "opencl_env"};
 
-std::string kind_label(const SurveyedDevice& device) { return device.vendor->gres_name() + ":" + device.type; }
+std::string kind_label(const SurveyedDevice& device) {
+  return device.vendor->gres_name() + ":" + device.type;
+}
 
 // As the configuration will number them: type by type, in the order of each type's first file.
 void put_in_numbered_order(std::vector<SurveyedDevice>& devices) {
   std::map<std::string, std::string> first_files;
-  for (const SurveyedDevice& device : devices) first_files.try_emplace(kind_label(device), join(device.files));
+  for (const SurveyedDevice& device : devices)
+    first_files.try_emplace(kind_label(device), join(device.files));
   std::ranges::stable_sort(devices, natural_less, [&](const SurveyedDevice& device) -> const std::string& {
     return first_files.at(kind_label(device));
   });
@@ -29,12 +32,14 @@ std::string links_of(const SurveyedDevice& device, std::span<const SurveyedDevic
   for (const SurveyedDevice& other : all) {
     if (other.vendor->gres_name() != device.vendor->gres_name()) continue;
     const auto link = device.links.find(other.files[0]);
-    counts.push_back(&other == &device ? "-1" : std::to_string(link == device.links.end() ? 0 : link->second));
+    counts.push_back(&other == &device ? "-1"
+                                       : std::to_string(link == device.links.end() ? 0 : link->second));
   }
   return join(counts);
 }
 
-std::string gres_line(std::string_view node, const SurveyedDevice& device, std::span<const SurveyedDevice> all) {
+std::string gres_line(std::string_view node, const SurveyedDevice& device,
+                      std::span<const SurveyedDevice> all) {
   const pb::Accelerator& vendor = *device.vendor;
   std::string line = fmt::format("NodeName={} Name={} Type={} {}={}", node, vendor.gres_name(), device.type,
                                  device.files.size() == 1 ? "File" : "MultipleFiles", join(device.files));

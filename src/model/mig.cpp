@@ -23,7 +23,8 @@ std::string_view driver_field(std::string_view text, std::string_view key) {
 bool is_mig_capability(std::string_view file) { return file.starts_with(kMigCapabilityPrefix); }
 
 MigDirectory::MigDirectory(const std::string& root) {
-  const std::string minors = read_file(root + "/proc/driver/nvidia-caps/mig-minors", limits::kMiB).value_or("");
+  const std::string minors =
+      read_file(root + "/proc/driver/nvidia-caps/mig-minors", limits::kMiB).value_or("");
   for (const std::string_view line : split(minors, '\n')) {
     const std::vector<std::string_view> words = split(line, ' ');
     if (words.size() == 2)
@@ -38,10 +39,12 @@ MigDirectory::MigDirectory(const std::string& root) {
   }
 }
 
-std::vector<std::string> MigDirectory::files_of(unsigned minor, unsigned gpu_instance, unsigned compute_instance) const {
+std::vector<std::string> MigDirectory::files_of(unsigned minor, unsigned gpu_instance,
+                                                unsigned compute_instance) const {
   std::vector<std::string> files{fmt::format("/dev/nvidia{}", minor)};
   const std::string instance = fmt::format("gpu{}/gi{}", minor, gpu_instance);
-  for (const std::string& name : {instance + "/access", fmt::format("{}/ci{}/access", instance, compute_instance)}) {
+  for (const std::string& name :
+       {instance + "/access", fmt::format("{}/ci{}/access", instance, compute_instance)}) {
     const auto capability = std::ranges::find(capabilities_, name, &Entry::name);
     if (capability == capabilities_.end()) return {};
     files.push_back(capability->file);

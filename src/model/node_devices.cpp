@@ -37,16 +37,20 @@ std::string without_links(std::string_view file, const std::string& root) {
 
 }  // namespace
 
-std::vector<NodeDevice> node_devices(const pb::NodeSpec& node, const AcceleratorTable& table, const std::string& root) {
+std::vector<NodeDevice> node_devices(const pb::NodeSpec& node, const AcceleratorTable& table,
+                                     const std::string& root) {
   std::vector<NodeDevice> devices;
   std::map<std::string_view, std::uint32_t> counts;  // By name.
   for (const pb::GresSpec& kind : node.gres()) {
-    if (kind.files().empty() || kind.name() == "mps" || kind.name() == "shard") continue;  // Those files are the GPUs'.
+    if (kind.files().empty() || kind.name() == "mps" || kind.name() == "shard")
+      continue;  // Those files are the GPUs'.
     const std::optional<std::string_view> wanted = vendor_to_detect(kind.files(0));
     const Detected found = wanted ? detect_devices(table, *wanted, root) : Detected();
     for (int place = 0; place < kind.files_size(); ++place) {
-      NodeDevice& device = devices.emplace_back(
-          NodeDevice{.kind = &kind, .index = counts[kind.name()]++, .vendor = found.vendor, .is_detected = wanted.has_value()});
+      NodeDevice& device = devices.emplace_back(NodeDevice{.kind = &kind,
+                                                           .index = counts[kind.name()]++,
+                                                           .vendor = found.vendor,
+                                                           .is_detected = wanted.has_value()});
       if (place < kind.near_sockets_size()) device.near_sockets = kind.near_sockets(place);
       if (wanted) {
         if (std::ssize(found.files) >= kind.files_size()) device.files = {found.files[place]};

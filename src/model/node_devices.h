@@ -22,7 +22,8 @@ struct NodeDevice {
 };
 
 // In the order of `node`. They point into it and into `table`.
-std::vector<NodeDevice> node_devices(const pb::NodeSpec& node, const AcceleratorTable& table, const std::string& root);
+std::vector<NodeDevice> node_devices(const pb::NodeSpec& node, const AcceleratorTable& table,
+                                     const std::string& root);
 
 // Says how many of the device's kind were found, for a detected device that has no file.
 std::string describe_shortage(const NodeDevice& device, const std::string& root);

@@ -14,7 +14,8 @@ using GpuPositions = std::vector<std::size_t>;
 // Deals to one task after another.
 class GpuDealer {
  public:
-  explicit GpuDealer(std::span<const BindableGpu> gpus) : gpus_(gpus), all_(gpus.size()), users_(gpus.size()) {
+  explicit GpuDealer(std::span<const BindableGpu> gpus)
+      : gpus_(gpus), all_(gpus.size()), users_(gpus.size()) {
     std::iota(all_.begin(), all_.end(), 0);
   }
 
@@ -33,7 +34,9 @@ class GpuDealer {
   }
 
  private:
-  bool is_far(std::size_t gpu, std::uint64_t sockets) const { return (gpus_[gpu].near_sockets & sockets) == 0; }
+  bool is_far(std::size_t gpu, std::uint64_t sockets) const {
+    return (gpus_[gpu].near_sockets & sockets) == 0;
+  }
 
   GpuPositions nearest(std::uint64_t sockets) const {
     GpuPositions near = all_;
@@ -71,7 +74,8 @@ class GpuDealer {
 
 }  // namespace
 
-Result<std::vector<GpuPositions>> bind_gpus(const model::GpuBinding& binding, std::span<const BindableGpu> gpus,
+Result<std::vector<GpuPositions>> bind_gpus(const model::GpuBinding& binding,
+                                            std::span<const BindableGpu> gpus,
                                             std::span<const std::uint64_t> task_sockets) {
   GpuDealer dealer(gpus);
   std::vector<GpuPositions> dealt(task_sockets.size());

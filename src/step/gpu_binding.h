@@ -17,7 +17,8 @@ struct BindableGpu {
 
 // For each task, positions in `gpus`, ascending and never none. `task_sockets` has a mask for each task, and
 // there is at least one GPU.
-Result<std::vector<std::vector<std::size_t>>> bind_gpus(const model::GpuBinding& binding, std::span<const BindableGpu> gpus,
+Result<std::vector<std::vector<std::size_t>>> bind_gpus(const model::GpuBinding& binding,
+                                                        std::span<const BindableGpu> gpus,
                                                         std::span<const std::uint64_t> task_sockets);
 
 }  // namespace allot::step

@@ -29,3 +29,8 @@ launch() {
 launch hydra_pmi_proxy "$MPICH/bin/mpiexec.hydra -genvnone -localhost 127.0.0.1 ./mpich-world"
 # Each of these nodes would give its shared memory the same name.
 launch orted 'mpirun.openmpi --bind-to none --mca btl self,tcp ./open-mpi-world'
+
+# The daemons have all of the job's CPUs, though a step holds them and each task has only one.
+job=$(submit --wait -N2 --ntasks-per-node=2 -c1 -t 5 -o nested.out -e "$WORK/nested.log" --wrap \
+  "srun -N1 -n1 $MPICH/bin/mpiexec.hydra -genvnone -localhost 127.0.0.1 -n 1 printenv SLURM_CPUS_ON_NODE")
+expect 2 cat nested.out

@@ -93,10 +93,11 @@ Result<> Launcher::keep_controller() {
   if (controller().process()) return {};
   if (port_ == 0 || !is_port_free(port_)) ALLOT_TRY(move_to_free_port());
   std::vector<std::string> arguments{
-      "--config",    folder_.recall(Folder::kConfigNote).value_or(""),
-      "--state-dir", folder_.state(),
-      "--listen",    address(),
-      "--tls-dir",   folder_.certificate({kOwnName, CertificateRole::controller}),
+      "--config",      folder_.recall(Folder::kConfigNote).value_or(""),
+      "--state-dir",   folder_.state(),
+      "--listen",      address(),
+      "--tls-dir",     folder_.certificate({kOwnName, CertificateRole::controller}),
+      "--hook-socket", folder_.socket(),
       "--local"};
   if (geteuid() != 0) arguments.emplace_back("--only-own-user");
   return keep(controller(), "allot-controller", arguments);

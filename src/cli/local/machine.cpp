@@ -44,7 +44,8 @@ Result<std::string> describe_this_machine(const Folder& folder) {
   const std::uint64_t cpus = usable_cpus();
   const std::uint64_t memory = memory_mib();
   const model::AcceleratorTable vendors = model::accelerator_table({});
-  const model::DeviceDeclaration devices = model::declare_devices(short_hostname(), model::survey_devices(vendors, ""));
+  const model::DeviceDeclaration devices =
+      model::declare_devices(short_hostname(), model::survey_devices(vendors, ""));
   if (!devices.gres_conf.empty()) ALLOT_TRY(replace_file(folder.run("gres.conf"), devices.gres_conf, 0644));
   ALLOT_TRY(replace_file(folder.run("cgroup.conf"), kLimits, 0644));
   ALLOT_TRY(replace_file(folder.run("allot.conf"), kOwnSettings, 0644));

@@ -7,7 +7,8 @@
 
 namespace allot::cli::local {
 
-// Writes a configuration with this machine as the one node, its accelerators and limits included, unless the folder has one. Returns its path.
+// Writes a configuration with this machine as the one node, its accelerators and limits included, unless the
+// folder has one. Returns its path.
 Result<std::string> describe_this_machine(const Folder& folder);
 
 }  // namespace allot::cli::local

@@ -201,7 +201,17 @@ Result<> check_placing(const Part& part, bool is_in_job) {
   return {};
 }
 
+// MPI launchers older than --external-launcher do not pass it. Their daemons would get one task's CPUs and
+// memory, and so would all the ranks that they start.
+bool starts_mpi_daemon(const Part& part) {
+  constexpr std::string_view kDaemons[] = {"orted", "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy"};
+  if (part.command.empty()) return false;
+  const std::string_view program = part.command[0];
+  return std::ranges::count(kDaemons, program.substr(program.rfind('/') + 1)) > 0;
+}
+
 void fit_to_job(Part& part, std::uint32_t job_id) {
+  if (starts_mpi_daemon(part)) part.options.step.request.set_is_launcher(true);
   std::vector<std::string> idle;
   for (const std::string_view name : kJobOnlyOptions) {
     if (part.typed.contains(name)) idle.push_back(fmt::format("--{}", name));
