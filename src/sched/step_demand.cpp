@@ -141,8 +141,8 @@ Result<> resolve_step_node_counts(const pb::Resources& asked, StepDemand& demand
   if (demand.required > most) {  // The list is then one to choose from.
     demand.candidates.resize(std::exchange(demand.required, 0));
   }
-  demand.min_nodes =
-      std::max<std::size_t>({std::min<std::size_t>(asked.min_nodes(), most), demand.required, 1});
+  const std::size_t least = std::clamp<std::size_t>(asked.min_nodes(), 1, most);
+  demand.min_nodes = std::max(least, demand.required);
   demand.max_nodes = std::min(most, demand.candidates.size());
   if (demand.min_nodes > demand.max_nodes) {
     return fail(Fault::invalid_node_count, "it needs {} nodes, and may use {} of the job's", demand.min_nodes,

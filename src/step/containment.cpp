@@ -81,7 +81,7 @@ Result<pid_t> Containment::start(const Child& child) {
   if (pid < 0) return fail_errno("cannot fork");
   if (pid == 0) {
     const Result<> entered = enter(child);
-    const Result<> arranged = arrange_descriptors(child.descriptors);
+    Result<> arranged = arrange_descriptors(child.descriptors);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);

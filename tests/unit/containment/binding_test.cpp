@@ -62,6 +62,7 @@ class Bindings : public testing::Test {
     std::vector<std::string> masks;
     for (const Binding& binding : *bindings) {
       std::vector<std::string> cpus;
+      cpus.reserve(binding.cpus.size());
       for (const unsigned cpu : binding.cpus) cpus.push_back(std::to_string(cpu));
       masks.push_back(cpus.empty() ? "-" : join(cpus));
     }

@@ -199,7 +199,7 @@ TEST_F(Tls, AnAgentRefusesAControllerOfAnotherAuthority) {
 
 TEST_F(Tls, AnAgentIsCalledByName) {
   const auto called =
-      listen_tls(loop, {"127.0.0.1", 0}, TlsIdentity::load(node).value(), [](auto, auto) {}).value();
+      listen_tls(loop, {"127.0.0.1", 0}, TlsIdentity::load(node).value(), [](auto&&, auto&&) {}).value();
   const auto call_by = [&](const std::string& name) {
     std::optional<std::string> outcome;
     const auto attempt =
