@@ -1,6 +1,10 @@
 allot_library(allot_cli allot_model)
 
 allot_program(allot QUICK_START allot_cli)
+# Relocating its tables would take a quarter of a command's time. It has no privilege and holds no secret.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  target_link_options(allot PRIVATE -no-pie)
+endif()
 
 add_subdirectory(check)
 target_link_libraries(allot PRIVATE allot_cli_check)
