@@ -124,3 +124,7 @@ eventually 1 grep -c USR1 bereft
 touch bereft.stop
 ends_with 1 $client
 revive
+
+# A wait for more than its turn is explained.
+scontrol update PartitionName=main MaxTime=10
+refused 'PartitionTimeLimit: it asks for 20 minutes, and partition main allows 10' srun -t20 --immediate=2 true

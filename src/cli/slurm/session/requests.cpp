@@ -98,6 +98,9 @@ Result<pb::Watched> follow_job(Requester& requester, Client& waiter, std::uint32
   if (tells_wait) {
     if (is_salloc) requester.inform(fmt::format("Pending job allocation {}", job_id));
     requester.inform(fmt::format("job {} queued and waiting for resources", job_id));
+    const pb::Reason& reason = watched.components(0).reason();
+    if (const std::string detail = model::reason_detail(reason); !detail.empty())
+      requester.inform(fmt::format("{}: {}", model::reason_name(reason), detail));
   }
   if (is_salloc && !was_queued && !job_ending(watched)) {
     tell_grant();
