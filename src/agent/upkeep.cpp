@@ -57,7 +57,9 @@ void Upkeep::clear_step_fault(const std::string& attempt) {
 }
 
 void Upkeep::set_up_cgroups() {
-  const auto homes = step::prepare_cgroups(surroundings_->policy(), spool_path_);
+  const auto homes = step::prepare_cgroups(
+      surroundings_->policy(), spool_path_,
+      [](const std::string& cause) { log::warning("jobs run without this limit: {}", cause); });
   surroundings_->clear_cgroup_homes();
   if (homes) surroundings_->mutable_cgroup_homes()->Add(homes->begin(), homes->end());
   const std::string earlier = std::exchange(cgroup_failure_, homes ? "" : homes.error().message);

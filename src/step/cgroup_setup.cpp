@@ -181,7 +181,8 @@ Result<std::string> tag_for(const std::string& spool_path) {
   return fmt::format("{}{:x}.{:x}", kTagPrefix, spool.st_dev, spool.st_ino);
 }
 
-Result<std::vector<Home>> ready_homes(const pb::CgroupPolicy& policy, const std::string& spool_path) {
+Result<std::vector<Home>> ready_homes(const pb::CgroupPolicy& policy, const std::string& spool_path,
+                                      const OnOmission& on_omission) {
   ALLOT_ASSIGN(const std::vector<Hierarchy> hierarchies, find_hierarchies(policy));
   ALLOT_ASSIGN(const std::string tag, tag_for(spool_path));
   std::vector<Home> homes;
@@ -190,9 +191,11 @@ Result<std::vector<Home>> ready_homes(const pb::CgroupPolicy& policy, const std:
     auto home = place ? ready_home(duty, *place, tag, policy) : Failed(place.error());
     if (home) {
       add_home(homes, std::move(*home));
-    } else if (duty == Duty::freezer || !policy.is_optional()) {
-      return fail("{} is not possible: {}", setting, home.error().message);
+      continue;
     }
+    const std::string cause = fmt::format("{} is not possible: {}", setting, home.error().message);
+    if (duty == Duty::freezer || !policy.is_optional()) return fail("{}", cause);
+    if (on_omission) on_omission(cause);
   }
   for (const auto& [place, is_in_jobs_unit] : hierarchies) {
     if (!is_in_jobs_unit) continue;
@@ -207,9 +210,9 @@ Result<std::vector<Home>> ready_homes(const pb::CgroupPolicy& policy, const std:
 
 namespace allot::step {
 
-Result<std::vector<std::string>> prepare_cgroups(const pb::NodePolicy& policy,
-                                                 const std::string& spool_path) {
-  ALLOT_ASSIGN(const auto homes, cgroups::ready_homes(policy.cgroups(), spool_path));
+Result<std::vector<std::string>> prepare_cgroups(const pb::NodePolicy& policy, const std::string& spool_path,
+                                                 const OnOmission& on_omission) {
+  ALLOT_ASSIGN(const auto homes, cgroups::ready_homes(policy.cgroups(), spool_path, on_omission));
   std::vector<std::string> texts(homes.size());
   std::ranges::transform(homes, texts.begin(), cgroups::format_home);
   return texts;

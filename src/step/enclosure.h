@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -43,7 +44,10 @@ class Enclosure {
 
 // For an agent, with each new policy, and before it starts any step under that: the cgroup_homes of its
 // Surroundings. An optional policy gets as many of its limits as the machine allows.
-Result<std::vector<std::string>> prepare_cgroups(const pb::NodePolicy& policy, const std::string& spool_path);
+// If cgroups are optional, `on_omission` hears of each limit that cannot be enforced.
+using OnOmission = std::function<void(const std::string& cause)>;
+Result<std::vector<std::string>> prepare_cgroups(const pb::NodePolicy& policy, const std::string& spool_path,
+                                                 const OnOmission& on_omission = {});
 
 // Kills what is in the cgroups of a step whose allot-step has died, and removes them. Returns how many it
 // found.
