@@ -120,6 +120,7 @@ Submission& add_submission(State& state, pb::Submission record);
 void attach(State& state, Job& job, Submission& submission);
 void detach(State& state, Job& job);
 
+void follow_up(State& state);
 pb::Commit take_commit(State& state);
 
 }  // namespace allot::core
