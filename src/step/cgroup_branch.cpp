@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <thread>
 
 #include "base/text.h"
 #include "model/step.h"
@@ -14,7 +15,9 @@ namespace {
 constexpr std::string_view kJobInfix = "-job_";
 
 // A try is lost only to another step that ends, or an agent that tidies, in the same instant.
-constexpr int kBranchTries = 100;
+constexpr int kBranchTries = 500;
+// An agent that tidies may lose its CPU while it has the lock, and would then remove the cgroup under us.
+constexpr std::chrono::milliseconds kLockPause{2};
 
 std::string job_cgroup_name(const Home& home, const pb::StepRef& ref) {
   return fmt::format("{}{}{}.{}.{}", home.tag, kJobInfix, ref.job_key(), ref.attempt(), ref.component());
@@ -25,7 +28,7 @@ std::string step_cgroup_name(const pb::StepRef& ref) {
 }
 
 // A live step holds a shared lock on its cgroup, which may well be empty. Any user can take such a lock, so
-// nothing ever waits for one. The last holder may have removed the cgroup, whose name may now be another's.
+// nothing waits long for one. The last holder may have removed the cgroup, whose name may now be another's.
 bool try_lock(const Cgroup& cgroup, int kind) {
   return flock(cgroup.fd(), kind | LOCK_NB) == 0 && cgroup.has("cgroup.procs");
 }
@@ -52,7 +55,10 @@ Result<std::unique_ptr<Branch>> Branch::make(const Home& home, const pb::StepRef
       if (job) rmdir(job->path().c_str());
       return Failed(step.error());
     }
-    if (!try_lock(*step, LOCK_SH) && tries < kBranchTries) continue;
+    if (!try_lock(*step, LOCK_SH) && tries < kBranchTries) {
+      std::this_thread::sleep_for(kLockPause);
+      continue;
+    }
 
     auto branch = std::make_unique<Branch>(home, std::move(*job), std::move(*step));
     const std::string controllers = home.version == Version::v2 ? controllers_to_enable(home.duties) : "";
