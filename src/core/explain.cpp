@@ -32,9 +32,7 @@ const Selected& representative(const State& state, const std::vector<Selected>& 
 void describe_job(const Inquiry& inquiry, const Job& job, std::uint32_t task, pb::Explanation& explanation) {
   State& state = inquiry.state;
   pb::JobPage page;
-  pb::JobRecord& view = *page.add_jobs() = with_waits_until_now(state, job);
-  view.clear_silent_attempt();
-  view.clear_boot_id();
+  pb::JobRecord& view = *page.add_jobs() = shown_record(with_waits_until_now(state, job));
   *view.mutable_reason() = current_reason(state, job);
   if (job.array != nullptr) {
     view.clear_array_tasks();

@@ -21,8 +21,7 @@ void send_extern_launches(State& state, const Job& job, std::string_view only_no
 }
 
 void send_extern_terminate(State& state, const Job& job, const std::string& node) {
-  pb::StepRef ref = batch_step_of(job);
-  ref.set_step(model::kExternStep);
+  const pb::StepRef ref = ref_of(job, *find_step(job, model::kExternStep));
   std::vector<std::string> variables = ending_variables(job);
   pb::Control& control = send_control(state, node, ref, pb::Control::TERMINATE);
   for (std::string& variable : variables) control.add_variables(std::move(variable));

@@ -13,6 +13,12 @@ bool may_see(const State& state, const Actor& actor, const Job& job) {
          0;
 }
 
+pb::JobRecord shown_record(pb::JobRecord record) {
+  record.clear_silent_attempt();
+  record.clear_boot_id();
+  return record;
+}
+
 bool may_see_nodes(const State& state, const Actor& actor, std::string_view only_node) {
   return !state.settings().private_data.nodes || actor.may(Operation::view_private) ||
          (actor.standing == Standing::node && only_node == actor.caller.via.name);

@@ -8,6 +8,9 @@ namespace allot::core {
 
 bool may_see(const State& state, const Actor& actor, const Job& job);
 
+// The record without what only the controller needs, for any answer that shows it.
+pb::JobRecord shown_record(pb::JobRecord record);
+
 // Root on a compute node always sees that node, so give the name if only one is asked for.
 bool may_see_nodes(const State& state, const Actor& actor, std::string_view only_node = {});
 

@@ -51,9 +51,7 @@ class PageBuilder {
 
   void add(const Job& job, const TaskSet& tasks) {
     pb::JobRecord& view = *page_.add_jobs();
-    view = job.record;
-    view.clear_silent_attempt();
-    view.clear_boot_id();
+    view = shown_record(job.record);
     view.set_priority(priority_of(state_, job));
     *view.mutable_reason() = current_reason(state_, job);
     if (job.array != nullptr) view.set_array_throttle(job.array->record.throttle());

@@ -67,9 +67,7 @@ pb::Reply news_for(State& state, const Job& leader, const pb::Watch& watch) {
   pb::Reply reply;
   pb::Watched& watched = *reply.mutable_watched();
   for (const Job* component : components_of(state, leader)) {
-    pb::JobRecord& view = *watched.add_components() = component->record;
-    view.clear_silent_attempt();
-    view.clear_boot_id();
+    pb::JobRecord& view = *watched.add_components() = shown_record(component->record);
     view.clear_preemption();
     if (!is_over(*component)) *view.mutable_reason() = current_reason(state, *component);
   }
