@@ -60,6 +60,11 @@ std::string_view words_for(Fault fault) {
     case Fault::reservation_exists: return "Duplicate reservation name";
     case Fault::invalid_grant: return "Invalid job credential";
     case Fault::step_limit: return "Step limit reached for this job";
+    case Fault::policy_violation:
+      return "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)";
+    case Fault::invalid_wckey: return "Invalid wckey specification";
+    case Fault::nothing_changed: return "Data has not changed since time specified";
+    case Fault::refused_by_filter: return "Unspecified error";
     case Fault::nodes_busy: return "Requested nodes are busy";
   }
   return "";

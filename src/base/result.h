@@ -63,6 +63,10 @@ enum class Fault : std::uint8_t {
   nodes_busy,
   invalid_grant,
   step_limit,
+  policy_violation,
+  invalid_wckey,
+  nothing_changed,
+  refused_by_filter,
 };
 
 // The words by which Slurm reports this fault, and which tools therefore look for.

@@ -7,7 +7,9 @@
 #include "base/version.h"
 #include "cli/check/check.h"
 #include "cli/local/commands.h"
+#include "cli/me/me.h"
 #include "cli/slurm/sacct/sacct.h"
+#include "cli/slurm/sacctmgr/sacctmgr.h"
 #include "cli/slurm/salloc/salloc.h"
 #include "cli/slurm/sattach/sattach.h"
 #include "cli/slurm/sbatch/sbatch.h"
@@ -17,7 +19,9 @@
 #include "cli/slurm/sinfo/sinfo.h"
 #include "cli/slurm/sprio/sprio.h"
 #include "cli/slurm/squeue/squeue.h"
+#include "cli/slurm/sreport/sreport.h"
 #include "cli/slurm/srun/srun.h"
+#include "cli/slurm/sshare/sshare.h"
 #include "cli/slurm/sstat/sstat.h"
 #include "cli/terminal.h"
 #include "cli/why/why.h"
@@ -46,6 +50,7 @@ constexpr Command kCommands[] = {
     {"check", check::run, "say what Allot makes of a slurm.conf"},
     {"simulate", local::run_simulate, "replay past jobs under a policy or a slurm.conf"},
     {"why", why::run, "say why a job waits, or waited"},
+    {"me", me::run, "show my accounts, limits, budgets and standing"},
     {"sinfo", sinfo::run, "list partitions and the state of their nodes"},
     {"squeue", squeue::run, "list the jobs in the queue"},
     {"sprio", sprio::run, "show the factors of waiting jobs' priorities"},
@@ -53,6 +58,9 @@ constexpr Command kCommands[] = {
     {"scontrol", scontrol::run, "show and change jobs, nodes and partitions"},
     {"sacct", sacct::run, "show jobs past and present"},
     {"sstat", sstat::run, "show what running steps have used so far"},
+    {"sacctmgr", sacctmgr::run, "show and change accounts, users, QOS and licence pools"},
+    {"sshare", sshare::run, "show shares, usage and fair share"},
+    {"sreport", sreport::run, "total a period's usage"},
     {"help", show_commands, "list the commands"},
 };
 

@@ -1,1 +1,2 @@
-allot_library(allot_core allot_sched allot_config)
+add_subdirectory(accounts)
+allot_library(allot_core allot_core_accounts allot_sched allot_config)

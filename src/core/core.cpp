@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "core/alarms.h"
+#include "core/charging.h"
 #include "core/layout.h"
 #include "core/lifecycle.h"
+#include "core/limits.h"
 #include "core/nodes.h"
+#include "core/registry.h"
 #include "core/reservations.h"
 #include "core/steps.h"
 #include "core/tracking.h"
@@ -49,6 +52,8 @@ bool step(State& state) {
     ring_alarm(state, *state.find_job(state.job_alarms.begin()->second));
   } else if (soonest_of(state.work_alarms) <= state.now) {
     review_work(state, *state.find_job(state.work_alarms.begin()->second));
+  } else if (next_limits_review(state) <= state.now) {
+    review_limits(state);
   } else if (auto decision = state.scheduler->next_decision()) {
     carry_out(state, std::move(*decision));
   } else if (state.waits_round.due <= state.now) {
@@ -88,6 +93,7 @@ void Core::take_charge(Time now) {
   state.counters.set_epoch(state.counters.epoch() + 1);
   state.journal.counters = true;
   save_partitions(state);
+  seed_registry(state);
   greet_nodes(state);
   for (const auto& [key, job] : state.jobs) resume_work(state, *job);
   follow_up(state);
@@ -156,6 +162,7 @@ void Core::prepare_to_stop(Time now) {
 
 void Core::advance(Time now) {
   state_->now = now;
+  if (next_share_update(*state_) <= now) update_shares(*state_);
   state_->scheduler->begin_slice();
   for (std::size_t steps = 0; steps < kSliceSteps && step(*state_);) ++steps;
 }
@@ -164,13 +171,14 @@ Time Core::next_wake() const {
   const State& state = *state_;
   return std::min({state.scheduler->next_wake(), next_purge(state), state.waits_round.due,
                    soonest_of(state.job_alarms), soonest_of(state.work_alarms), soonest_of(state.node_alarms),
-                   soonest_of(state.reservation_alarms)});
+                   soonest_of(state.reservation_alarms), next_limits_review(state),
+                   next_share_update(state)});
 }
 
 bool Core::has_changes() const {
   const Journal& journal = state_->journal;
   return !journal.commit.changes().empty() || !journal.jobs.empty() || !journal.steps.empty() ||
-         !journal.arrays.empty() || !journal.nodes.empty() || journal.counters;
+         !journal.arrays.empty() || !journal.nodes.empty() || journal.counters || has_unsaved_usage(*state_);
 }
 
 pb::Commit Core::take_changes() { return take_commit(*state_); }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/time.h"
-#include "core/access.h"
+#include "core/accounts/access.h"
 #include "core/effects.h"
 #include "model/config.h"
 #include "store.pb.h"

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "core/licenses.h"
 #include "core/nodes.h"
+#include "core/registry.h"
 #include "core/reservations.h"
 #include "core/tracking.h"
 
@@ -68,9 +70,8 @@ void lay_out(State& state) {
     specs.push_back(with_overrides(spec, node.record));
   }
   state.scheduler = std::make_unique<sched::Scheduler>(
-      state.settings(),
-      sched::Inventory(std::move(specs), state.site.config.licenses, state.site.config.topology),
-      state.partitions, state.now);
+      state.settings(), sched::Inventory(std::move(specs), all_licenses(state), state.site.config.topology),
+      state.partitions, sched::Policy{state.registry, state.ledger, state.quotas}, state.now);
   if (state.site.is_simulated) state.scheduler->never_put_off_walks();
 
   lay_out_reservations(state);
@@ -130,6 +131,7 @@ void reconfigure(State& state, Site site) {
     state.save(node);
   }
   lay_out(state);
+  seed_registry(state);
   greet_nodes(state);
 }
 

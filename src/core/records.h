@@ -10,6 +10,8 @@
 #include <absl/container/btree_set.h>
 
 #include "base/task_set.h"
+#include "core/charge.h"
+#include "core/party_records.h"
 #include "core/work.h"
 #include "model/job_facts.h"
 #include "sched/reservation.h"
@@ -31,6 +33,7 @@ struct Submission {
   pb::Submission record;
   std::size_t users = 0;
   Shapes shapes;  // Found when first needed.
+  Membership membership;
 
   const pb::JobRequest& request() const { return record.request(); }
   Uid owner() const { return Uid{record.uid()}; }
@@ -69,6 +72,7 @@ struct Job {
   TaskSet tasks;  // Empty outside an array.
   bool is_dirty = false;
   std::unique_ptr<Work> work;
+  Charge charge;
 
   // Where track() last entered it.
   struct Entries {

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "core/charging.h"
 #include "core/create_step.h"
 #include "core/grants.h"
 #include "core/layout.h"
 #include "core/lifecycle.h"
+#include "core/limits.h"
 #include "core/operations.h"
 #include "core/privacy.h"
 #include "core/receipts.h"
+#include "core/registry.h"
 #include "core/watch.h"
 #include "model/selector.h"
 
@@ -60,6 +63,16 @@ Result<pb::Reply> dispatch(State& state, const Actor& actor, const pb::Request& 
     case pb::Request::kClusterQuery:
       return reply_with(Result<pb::ClusterView>(query_cluster(state, actor, request.cluster_query())),
                         &Reply::mutable_cluster_view);
+    case pb::Request::kRegistryChange:
+      return reply_with(change_registry(state, actor, request.registry_change()),
+                        &Reply::mutable_registry_changed);
+    case pb::Request::kRegistryQuery:
+      return reply_with(query_registry(state, actor, request.registry_query()),
+                        &Reply::mutable_registry_page);
+    case pb::Request::kShareQuery:
+      return reply_with(query_shares(state, actor, request.share_query()), &Reply::mutable_share_page);
+    case pb::Request::kLimitsQuery:
+      return reply_with(query_limits(state, actor, request.limits_query()), &Reply::mutable_limits_view);
     default: return fail(Fault::not_supported, "the controller does not know this request");
   }
 }
@@ -96,7 +109,8 @@ Actor Core::actor_for(const Caller& caller) const {
         return state.find_job(key)->owner() == caller.uid;
       });
   return {caller,
-          standing_of(caller, std::ranges::count(state.site.administrators, caller.uid) > 0, has_job_there)};
+          standing_of(caller, std::ranges::count(state.site.administrators, caller.uid) > 0, has_job_there),
+          &state.registry, &state.cluster()};
 }
 
 std::optional<pb::Reply> Core::recall(const Caller& caller, const pb::Request& request) const {

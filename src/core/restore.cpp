@@ -1,6 +1,7 @@
 // Rebuilds the state from stored records.
 
 #include "core/arrays.h"
+#include "core/charging.h"
 #include "core/layout.h"
 #include "core/receipts.h"
 #include "core/steps.h"
@@ -84,7 +85,13 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
     case pb::Change::STEP:
       return decode<pb::StepRecord>(value).and_then(
           [&](auto record) { return restore_step(state, std::move(record)); });
-    case pb::Change::PAST_ATTEMPT: break;
+    case pb::Change::REGISTRY:
+      return decode<pb::RegistryEntry>(value).map([&](const auto& entry) { state.registry.put(entry); });
+    case pb::Change::USAGE:
+      return decode<pb::UsageRecord>(value).and_then(
+          [&](const auto& record) { return restore_usage(state, key, record); });
+    case pb::Change::PAST_ATTEMPT:
+    case pb::Change::TRANSACTION: break;
   }
   return {};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "core/parties.h"
 #include "core/reserved_jobs.h"
 
 namespace allot::core {
@@ -16,7 +17,9 @@ sched::Credentials credentials_of(const State& state, const Job& job, const pb::
           .task = job.tasks.empty() ? 0 : job.tasks.first(),
           .set_priority = request.priority(),
           .nice = request.nice(),
-          .aging_since = state.settings().priority.accrue_always ? from_ms(record.submit_ms()) : eligible};
+          .aging_since = state.settings().priority.accrue_always ? from_ms(record.submit_ms()) : eligible,
+          .party = party_of(state, job.submission->record),
+          .site_factor = request.site_factor()};
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "core/arrays.h"
+#include "core/charging.h"
 #include "core/job_variables.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
@@ -36,6 +37,7 @@ Job& allocate_job(State& state, sched::Start& start) {
     record.set_priority(start.priority);
     record.set_time_limit_minutes(granted_minutes(state, job, start.minutes));
     *record.mutable_allocation() = std::move(start.allocation);
+    set_price(state, job.submission->record, record);
     record.set_boot_id(state.node_named(job.batch_node()).record.boot_id());
     record.clear_dependencies();
     record.clear_reason();

@@ -1,5 +1,6 @@
 #include "core/state.h"
 
+#include "core/charging.h"
 #include "core/steps.h"
 #include "core/waits.h"
 
@@ -168,6 +169,7 @@ pb::Commit take_commit(State& state) {
   for (const Node* node : std::exchange(journal.nodes, {})) {
     journal.put(pb::Change::NODE, node->record.key(), node->record.SerializeAsString());
   }
+  save_usage(state);
   if (std::exchange(journal.counters, false))
     journal.put(pb::Change::COUNTERS, 0, state.counters.SerializeAsString());
 

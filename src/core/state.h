@@ -55,10 +55,15 @@ struct ClientPlace {
 struct State {
   Site site;
   std::vector<pb::Partition> partitions;  // As configured, with scontrol's edits.
-  std::unique_ptr<sched::Scheduler> scheduler;
   pb::Counters counters;
   Time now{};
   Time in_charge_since = kNever;
+
+  model::Registry registry;
+  sched::Ledger ledger{registry, site.config.settings, now};
+  sched::Quotas quotas{registry, ledger, site.config.settings, now};
+  std::unique_ptr<sched::Scheduler> scheduler;
+  PartyState parties;
 
   std::unordered_map<std::uint64_t, Content> contents;
   std::unordered_map<std::string_view, std::uint64_t> content_keys;
@@ -94,6 +99,7 @@ struct State {
   std::vector<Effect> effects;
 
   const model::Settings& settings() const { return site.config.settings; }
+  const std::string& cluster() const { return settings().cluster_name; }
   Job* find_job(JobKey key) const;
   Job* find_job(JobId id) const;
   Array* find_array(JobId id);

@@ -2,9 +2,13 @@
 
 #include "core/alarms.h"
 #include "core/arrays.h"
+#include "core/charging.h"
 #include "core/components.h"
 #include "core/dependencies.h"
+#include "core/holding.h"
 #include "core/lifecycle.h"
+#include "core/limits.h"
+#include "core/parties.h"
 #include "core/reserved_jobs.h"
 #include "core/shapes.h"
 #include "core/steps.h"
@@ -83,57 +87,6 @@ void untrack_waiting(State& state, Job& job) {
   if (job.entries.queued) state.scheduler->dequeue(*job.entries.queued);
 }
 
-const pb::Allocation& still_held(const Job& job) {
-  return job.record.released_shares().empty() ? job.record.allocation() : job.work->retained;
-}
-
-void work_out_retained(Job& job) {
-  const pb::Allocation& all = job.record.allocation();
-  pb::Allocation& retained = work_of(job).retained = all;
-  retained.clear_shares();
-  for (int share = 0; share < all.shares_size(); ++share) {
-    if (!std::ranges::binary_search(job.record.released_shares(), share))
-      *retained.add_shares() = all.shares(share);
-  }
-}
-
-sched::Holding holding_of(const State& state, const Job& job) {
-  const pb::JobRecord& record = job.record;
-  const bool is_suspended = record.state() == pb::SUSPENDED;
-  const pb::Preemption& preemption = record.preemption();
-  const Time counted_to = is_suspended ? from_ms(record.suspend_changed_ms()) : state.now;
-  Time until =
-      is_suspended && !preemption.is_paused() ? kNever : model::end_time(record, counted_to).value_or(kNever);
-  if (preemption.has_grace_until_ms()) until = std::min(until, from_ms(preemption.grace_until_ms()));
-  if (record.has_reservation_cutoff_ms()) until = std::min(until, from_ms(record.reservation_cutoff_ms()));
-  return {.allocation = &still_held(job),
-          .partition = record.partition(),
-          .reservation = record.has_reservation_cutoff_ms() ? std::string() : record.reservation(),
-          .since = from_ms(record.start_ms() + record.suspended_total_ms()),
-          .until = until,
-          .paused_at = counted_to,
-          .cpus_lent = is_suspended || record.cpus_lent(),
-          .is_paused = is_suspended && preemption.is_paused(),
-          .is_leaving = record.completing() || preemption.has_grace_until_ms(),
-          .outlasts_reservation = job.request().reservation().empty()};
-}
-
-void track_holding(State& state, Job& job) {
-  if (!job.record.released_shares().empty()) work_out_retained(job);
-  state.scheduler->hold(job.key(), holding_of(state, job));
-  for (const pb::NodeShare& share : still_held(job).shares())
-    state.node_named(share.node()).jobs.insert(job.key());
-}
-
-void untrack_holding(State& state, Job& job) {
-  state.scheduler->release(job.key());
-  for (const pb::NodeShare& share : still_held(job).shares()) {
-    Node& node = state.node_named(share.node());
-    node.jobs.erase(job.key());
-    node.last_busy = state.now;
-  }
-}
-
 void count_in_group(State& state, const Job& job, bool entering) {
   const auto group = state.name_groups.try_emplace({job.owner(), job.request().name()}).first;
   auto& [waiting, holding] = group->second;
@@ -155,6 +108,7 @@ void track(State& state, Job& job) {
   const Phase phase = job.entries.phase = job.phase();
   if (job.array != nullptr) enter_array(state, job);
   if (phase != Phase::waiting) job.record.clear_waits_until_ms();
+  charge(state, job);
   if (phase == Phase::ended) {
     state.ended_jobs.emplace(from_ms(job.record.end_ms()), job.key());
     return;
@@ -162,6 +116,7 @@ void track(State& state, Job& job) {
   state.unfinished_tasks += job.task_count();
   count_in_group(state, job, true);
   enter_reservations(state, job);
+  enter_limits(state, job);
   if (phase == Phase::waiting) track_waiting(state, job);
   if (phase == Phase::holding) track_holding(state, job);
   job.entries.alarm = next_alarm(state, job);
@@ -178,6 +133,7 @@ void untrack(State& state, Job& job) {
     state.unfinished_tasks -= job.task_count();
     count_in_group(state, job, false);
     leave_reservations(state, job);
+    leave_limits(state, job);
     if (phase == Phase::waiting) untrack_waiting(state, job);
     if (phase == Phase::holding) untrack_holding(state, job);
     state.job_alarms.erase({job.entries.alarm, job.key()});
@@ -225,7 +181,7 @@ std::optional<pb::Reason> own_blocker(State& state, const Job& job) {
     return make_reason(pb::Reason::PARTITION_CONFIG,
                        fmt::format("partition {} no longer exists", job.request().partitions()));
   }
-  return std::nullopt;
+  return party_blocker(state, job);
 }
 
 pb::Reason current_reason(State& state, const Job& job) {

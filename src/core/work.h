@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "client.pb.h"
-#include "core/access.h"
+#include "core/accounts/access.h"
 #include "core/effects.h"
 
 namespace allot::core {

@@ -1,1 +1,2 @@
 allot_library(allot_model allot_base allot_proto)
+add_subdirectory(accounts)

@@ -7,6 +7,7 @@
 
 #include "base/limits.h"
 #include "cluster.pb.h"
+#include "model/license_policy.h"
 #include "policy.pb.h"
 
 namespace allot::model {
@@ -20,11 +21,26 @@ struct TresWeight {
   double weight = 0;
 };
 
+enum class ShareAlgorithm { fair_tree, classic, depth_oblivious };
+enum class UsageReset { never, now, daily, weekly, monthly, quarterly, yearly };
+enum class BillingRule { sum, max, max_plus_gres };  // The last two are MAX_TRES and MAX_TRES_GRES.
+
+struct SharePolicy {
+  ShareAlgorithm algorithm = ShareAlgorithm::fair_tree;
+  std::chrono::seconds half_life = std::chrono::days{7};  // 0: usage never decays.
+  UsageReset reset = UsageReset::never;
+  std::uint32_t dampening = 1;  // FairShareDampeningFactor
+  BillingRule billing = BillingRule::sum;
+};
+
 struct PriorityPolicy {
   bool multifactor = true;  // PriorityType
   std::uint32_t age_weight = 0;
   std::uint32_t size_weight = 0;
   std::uint32_t partition_weight = 0;
+  std::uint32_t fair_share_weight = 0;
+  std::uint32_t association_weight = 0;
+  std::uint32_t qos_weight = 0;
   std::vector<TresWeight> tres_weights;
   std::chrono::seconds max_age = std::chrono::days{7};
   std::chrono::seconds period = std::chrono::minutes{5};  // PriorityCalcPeriod
@@ -33,10 +49,17 @@ struct PriorityPolicy {
   bool small_relative_to_time = false;
   bool normalize_partition = true;
   bool normalize_tres = true;
+  bool normalize_association = true;
+  bool normalize_qos = true;
+  bool calculate_running = false;
+  bool increase_only = false;
 };
 
 struct PreemptPolicy {
   bool by_partition = false;  // PreemptType=preempt/partition_prio
+  bool by_qos = false;        // PreemptType=preempt/qos
+  bool within = false;        // PreemptMode=WITHIN
+  bool by_priority = false;   // PreemptMode=PRIORITY
   pb::PreemptMode mode = pb::PREEMPT_OFF;
   bool gang = false;                    // Only shown: jobs are not time-sliced.
   std::chrono::seconds exempt_time{0};  // PreemptExemptTime
@@ -51,6 +74,35 @@ struct PrivateData {
   bool nodes = false;
   bool partitions = false;
   bool reservations = false;
+  bool accounts = false;
+  bool users = false;
+  bool usage = false;  // In sshare and sreport.
+};
+
+// AccountingStorageEnforce, with what each flag implies filled in.
+struct Enforcement {
+  bool associations = false;
+  bool limits = false;
+  bool qos = false;
+  bool safe = false;
+  bool wckeys = false;
+};
+
+// Most of these are slurmdbd.conf's.
+struct AccountPolicy {
+  Enforcement enforce;
+  bool track_wckeys = false;
+  bool allow_no_default_account = false;  // AllowNoDefAcct
+  std::string default_qos;                // That a new cluster is given.
+  bool coordinators_may_edit = true;      // Not DisableCoordDBD.
+  bool preserve_user_case = false;        // Parameters=PreserveCaseUser
+};
+
+// JobSubmitPlugins=lua.
+struct SubmitFilterPolicy {
+  std::string path;  // Of job_submit.lua. Empty: there is no filter.
+  std::chrono::milliseconds time_limit{1000};
+  std::size_t memory_bytes = 64 * limits::kMiB;
 };
 
 // The keys that bear on srun and salloc.
@@ -94,6 +146,11 @@ struct Settings {
   std::uint32_t reservation_overrun_minutes = 0;  // ResvOverRun
   bool users_delete_reservations = false;         // SlurmctldParameters=user_resv_delete
   PriorityPolicy priority;
+  std::uint32_t min_priority_to_plan = 0;  // bf_min_prio_reserve
+  SharePolicy shares;
+  AccountPolicy accounts;
+  LicensePolicy license_policy;
+  SubmitFilterPolicy submit_filter;
   PreemptPolicy preemption;
   PrivateData private_data;
 

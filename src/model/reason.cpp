@@ -50,6 +50,13 @@ constexpr std::array<ReasonWords, pb::Reason::Code_ARRAYSIZE> kReasonWords{{
     {"InactiveLimit", "{0}"},
     {"Resources", "it can start only together with component {0}"},
     {"launch failed requeued held", "{0}"},
+    {"AssociationResourceLimit", ""},
+    {"QOSResourceLimit", ""},
+    {"InvalidAccount", "{0}"},
+    {"InvalidQOS", "{0}"},
+    {"AccountNotAllowed", "{0}"},
+    {"QOSNotAllowed", "{0}"},
+    {"QOSUsageThreshold", "{0}"},
 }};
 
 std::string fill_in(std::string_view words, const pb::Reason& reason) {

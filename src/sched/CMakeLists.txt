@@ -1,1 +1,3 @@
-allot_library(allot_sched allot_model Boost::headers)
+add_subdirectory(shares)
+add_subdirectory(limits)
+allot_library(allot_sched allot_sched_limits Boost::headers)

@@ -10,17 +10,6 @@ namespace {
 
 constexpr std::size_t kFrontEntries = 4;  // Of each lane.
 
-bool has_cpus_for(const Claim& claim, const Timeline& timeline) {
-  const Calendar& calendar = timeline.node(claim.calendar);
-  const Amounts& used = timeline.usage().nodes[claim.calendar].amounts;
-  const std::int64_t wanted = claim.amounts.cpus + claim.amounts.shared_cpus;
-  const std::int64_t sharable = calendar.size() - used.cpus;
-  const bool is_being_cleared = std::ranges::any_of(
-      calendar.edges(), [](const Calendar::Edge& edge) { return edge.claim->occupant->is_preempting; });
-  return !is_being_cleared && wanted <= sharable &&
-         used.shared_cpus + wanted <= sharable * claim.occupant->holding->allocation->jobs_per_cpu();
-}
-
 }  // namespace
 
 // Starts a job from the front of a lane, if that passes no job that has no booking to protect it.
@@ -67,20 +56,6 @@ bool Scheduler::is_clear_ahead_of(const Entry& entry) const {
     }
   }
   return true;
-}
-
-std::optional<Decision> Scheduler::resume_one() {
-  for (auto paused = paused_.lower_bound(*resume_from_); paused != paused_.end(); ++paused) {
-    const bool has_room =
-        std::ranges::all_of(timeline_.find(paused->second)->claims, [&](const Claim& claim) {
-          return claim.calendar >= inventory().nodes().size() || has_cpus_for(claim, timeline_);
-        });
-    if (!has_room) continue;
-    resume_from_ = *paused;
-    return Resume{paused->second};
-  }
-  resume_from_.reset();
-  return std::nullopt;
 }
 
 }  // namespace allot::sched

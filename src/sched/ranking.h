@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/time.h"
+#include "sched/party.h"
 #include "sched/priority.h"
 #include "sched/ticket.h"
 
@@ -15,7 +16,9 @@ struct Credentials {
   std::uint32_t task = 0;
   std::uint32_t set_priority = 0;  // By an administrator; otherwise 0.
   std::int32_t nice = 0;
-  Time aging_since{};
+  Time aging_since{};  // kNever while an accrual limit keeps it from ageing.
+  Party party;
+  std::int32_t site_factor = 0;
 };
 
 // A ticket less what waiting adds to it. Jobs of one shape and one `line` never change order.

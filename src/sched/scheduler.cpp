@@ -15,16 +15,6 @@ std::uint32_t choice_number(const Shape& shape, std::size_t partition, std::size
   return static_cast<std::uint32_t>((shape.is_wish ? 0 : 1U << 31) + partition * kMostShapes + index);
 }
 
-// Calls `visit` for each holding on each of the occupant's nodes.
-void visit_neighbours(const Timeline& timeline, const Occupant& occupant, const auto& visit) {
-  for (const Claim& claim : occupant.claims) {
-    if (claim.calendar >= timeline.usable().size()) continue;
-    for (const Calendar::Edge& edge : timeline.node(claim.calendar).edges()) {
-      if (edge.begins && edge.claim->occupant->holding) visit(*edge.claim->occupant);
-    }
-  }
-}
-
 // A job of several shapes is said to wait as the first that it does not merely wish for.
 const Shape& main_shape(const Candidate& candidate) {
   return **std::ranges::find_if(candidate.shapes, [](const auto& shape) { return !shape->is_wish; });
@@ -33,8 +23,9 @@ const Shape& main_shape(const Candidate& candidate) {
 }  // namespace
 
 Scheduler::Scheduler(model::Settings settings, Inventory inventory, std::span<const pb::Partition> partitions,
-                     const Time& now)
+                     Policy policy, const Time& now)
     : settings_(std::move(settings)),
+      policy_(policy),
       now_(now),
       timeline_(std::move(inventory), partitions),
       ranking_(settings_.priority, timeline_.inventory(), timeline_.partitions()),
@@ -110,53 +101,6 @@ WaitTotals Scheduler::waits(const Candidate& candidate) const {
   return totals;
 }
 
-// Holding more frees nothing. A start tells the walk itself, and any other holding follows a release.
-void Scheduler::hold(JobKey job, Holding holding) {
-  const pb::PreemptMode mode = preemption_.mode_of(find_partition(holding.partition));
-  const Time exemption_ends = holding.since + preemption_.policy().exempt_time;
-  if (mode != pb::PREEMPT_OFF && exemption_ends > now_) exemptions_end_.insert(exemption_ends);
-  const Occupant& occupant = timeline_.hold(job, std::move(holding), mode);
-  if (occupant.holding->is_paused) paused_.emplace(-occupant.tier(), job);
-  for (const JobKey paused : paused_beside(occupant)) reckon_end(paused);
-}
-
-// Those on its nodes, itself included, with the highest tier first.
-std::vector<JobKey> Scheduler::paused_beside(const Occupant& occupant) const {
-  if (paused_.empty()) return {};
-  std::set<std::pair<std::int64_t, JobKey>> found;
-  visit_neighbours(timeline_, occupant, [&](const Occupant& other) {
-    if (other.holding->is_paused) found.emplace(-other.tier(), other.job);
-  });
-  std::vector<JobKey> jobs;
-  jobs.reserve(found.size());
-  for (const auto& [tier, job] : found) jobs.push_back(job);
-  return jobs;
-}
-
-// A paused job resumes, at the latest, when the higher jobs that have come to its nodes since have ended.
-void Scheduler::reckon_end(JobKey paused) {
-  const Occupant& occupant = *timeline_.find(paused);
-  Time resume = now_;
-  visit_neighbours(timeline_, occupant, [&](const Occupant& other) {
-    if (other.tier() > occupant.tier() && other.holding->since >= occupant.holding->paused_at)
-      resume = std::max(resume, other.time.until);
-  });
-  timeline_.expect_resume(paused, resume);
-  note_change(kAheadOfAll, true);
-}
-
-void Scheduler::release(JobKey job) {
-  const Occupant& occupant = *timeline_.find(job);
-  if (occupant.holding->is_paused) paused_.erase({-occupant.tier(), job});
-  note_freed(occupant);
-  const std::vector<JobKey> neighbours = paused_beside(occupant);
-  timeline_.release(job);
-  for (const JobKey paused : neighbours) {
-    if (paused != job) reckon_end(paused);
-  }
-  note_change(kAheadOfAll, true);
-}
-
 void Scheduler::note_freed(const Occupant& occupant) {
   verdicts_are_stale_ = verdicts_are_stale_ || !occupant.holding->allocation->licenses().empty();
   for (const Claim& claim : occupant.claims) {
@@ -187,6 +131,8 @@ void Scheduler::set_reservations(std::vector<Reservation> reservations) {
       lane->reservation = timeline_.find_reservation(lane->reservation_name);
   }
 }
+
+void Scheduler::note_registry_change() { note_change(kAheadOfAll, true); }
 
 void Scheduler::start_over(const std::function<void()>& change) {
   for (const auto& [key, lane] : lanes_) set_leader(*lane, std::nullopt);

@@ -7,8 +7,10 @@
 #include <unordered_map>
 #include <variant>
 
+#include "sched/limits/quotas.h"
 #include "sched/preemption.h"
 #include "sched/queue.h"
+#include "sched/reading.h"
 
 namespace allot::sched {
 
@@ -39,11 +41,11 @@ struct Forecast {
   Placement placement;
 };
 
-// How a request is read, where it can be read in more than one way.
-struct Reading {
-  bool insists_on_switches = false;
-  bool takes_preference = false;
-  JobKey only_for{};  // Gives a shape that no other job has.
+// The site's accounts. They outlive a scheduler, which is made anew with each configuration.
+struct Policy {
+  const model::Registry& registry;
+  const Ledger& ledger;
+  Quotas& quotas;
 };
 
 // Decides which waiting job starts next, and where. docs/scheduling.md describes how.
@@ -55,7 +57,7 @@ class Scheduler {
  public:
   // `now` is the caller's clock, and must outlive this.
   Scheduler(model::Settings settings, Inventory inventory, std::span<const pb::Partition> partitions,
-            const Time& now);
+            Policy policy, const Time& now);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
@@ -78,6 +80,9 @@ class Scheduler {
   void set_usable(NodeIndex node, bool usable);  // Nodes begin unusable.
   void set_real_memory(NodeIndex node, Mebibytes size);
   void set_reservations(std::vector<Reservation> reservations);
+
+  // Priorities of associations or QOS, or who preempts whom, may have changed.
+  void note_registry_change();
 
   void never_put_off_walks() { longest_walk_delay_ = {}; }
 
@@ -140,8 +145,6 @@ class Scheduler {
   bool share_nodes(const Lane& one, const Lane& other) const;
   void note_change(const Ticket& from, bool affects_others);
   void note_freed(const Occupant& occupant);
-  std::vector<JobKey> paused_beside(const Occupant& occupant) const;
-  void reckon_end(JobKey paused);
   void start_over(const std::function<void()>& change);
 
   // walk.cpp
@@ -152,9 +155,16 @@ class Scheduler {
   static bool bars(const Lane& lane, const Shape& shape, const Ticket& ticket);
   bool is_all_barred(const Ticket& ticket) const;
   std::optional<Decision> try_to_start(const Entry& entry);
+
+  // evictions.cpp
   std::optional<Decision> try_to_preempt(Entry& entry, bool& is_preempting);
   bool has_another_way(const Entry& entry) const;
   Search planning_search_for(const Shape& shape, const Ticket& ticket) const;
+
+  // holdings.cpp
+  std::vector<JobKey> paused_beside(const Occupant& occupant) const;
+  void reckon_end(JobKey paused);
+  std::optional<Decision> resume_one();
 
   // plan.cpp
   void plan(Entry& entry);
@@ -176,7 +186,6 @@ class Scheduler {
   std::optional<Decision> hurry();
   bool may_have_gained(const Entry& entry) const;
   bool is_clear_ahead_of(const Entry& entry) const;
-  std::optional<Decision> resume_one();
 
   // forecast.cpp
   std::optional<Slot> find_later_in_order(const Shape& shape, const Ticket& ticket) const;
@@ -191,6 +200,7 @@ class Scheduler {
   static bool can_be_planned(const Shape& shape);
 
   model::Settings settings_;
+  Policy policy_;
   const Time& now_;
   Timeline timeline_;
   Ranking ranking_;

@@ -27,7 +27,9 @@ constexpr int kCheckpointPages = 512;
 using RecordId = std::pair<pb::Change::Kind, std::uint64_t>;
 
 RecordId id_of(const pb::Change& change) { return {change.kind(), change.key()}; }
-bool is_state(const pb::Change& change) { return change.kind() != pb::Change::PAST_ATTEMPT; }
+bool is_state(const pb::Change& change) {
+  return change.kind() != pb::Change::PAST_ATTEMPT && change.kind() != pb::Change::TRANSACTION;
+}
 
 class SqliteCommitLog final : public CommitLog {
  public:

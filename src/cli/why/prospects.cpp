@@ -136,6 +136,10 @@ std::string describe_lead(const pb::JobAhead& ahead, const pb::Prospect& prospec
     case Ahead::SIZE: return by_points("size");
     case Ahead::PARTITION: return by_points("partition");
     case Ahead::TRES: return by_points(ahead.tres());
+    case Ahead::FAIR_SHARE: return by_points("fair share");
+    case Ahead::ASSOCIATION: return by_points("association");
+    case Ahead::QOS: return by_points("QOS");
+    case Ahead::SITE: return by_points("site factor");
     case Ahead::NICE:
       return fmt::format("{}, by nice ({} against {})", priorities, ahead.theirs(), ahead.ours());
     case Ahead::SUBMISSION_ORDER: break;

@@ -1,4 +1,4 @@
-#include "core/access.h"
+#include "core/accounts/access.h"
 
 #include <gtest/gtest.h>
 

@@ -81,7 +81,7 @@ void ModelCluster::settle() {
 void ModelCluster::store(const pb::Change& change) {
   if (!change.has_value()) {
     store_.erase({change.kind(), change.key()});
-  } else if (change.kind() != pb::Change::PAST_ATTEMPT) {
+  } else if (change.kind() != pb::Change::PAST_ATTEMPT && change.kind() != pb::Change::TRANSACTION) {
     store_[{change.kind(), change.key()}] = change.value();
   }
   pb::StepRecord step;

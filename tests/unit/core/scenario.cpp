@@ -25,6 +25,7 @@ void set_option(const ModelCluster& cluster, pb::JobRequest& job, std::string_vi
   const auto in_seconds = [&] { return to_ms(cluster.now() + std::chrono::seconds{number(value)}); };
   const auto needs = [&] { return job.mutable_resources(); };
   const std::map<std::string_view, std::function<void()>> setters{
+      {"account", [&] { job.set_account(value); }},
       {"array", [&] { job.set_array(value); }},
       {"begin", [&] { job.set_begin_ms(in_seconds()); }},
       {"constraint", [&] { needs()->set_constraint(value); }},
@@ -52,6 +53,8 @@ void set_option(const ModelCluster& cluster, pb::JobRequest& job, std::string_vi
       {"nodelist", [&] { needs()->set_required_nodes(value); }},
       {"nodes", [&] { needs()->set_min_nodes(number(value)), needs()->set_max_nodes(number(value)); }},
       {"partition", [&] { job.set_partitions(value); }},
+      {"qos", [&] { job.set_qos(value); }},
+      {"wckey", [&] { job.set_wckey(value); }},
       {"reservation", [&] { job.set_reservation(value); }},
       {"priority", [&] { job.set_priority(number(value)); }},
       {"switches", [&] { needs()->set_switches(number(value)); }},

@@ -7,6 +7,7 @@
 
 #include "base/ids.h"
 #include "base/result.h"
+#include "model/accounts/registry.h"
 #include "model/role.h"
 
 namespace allot::core {
@@ -26,6 +27,8 @@ enum class Standing {
   visitor,  // Its agent may not speak for it.
   node,     // Root on a compute node.
   user,
+  coordinator,  // Of some account.
+  operator_,
   administrator,
 };
 
@@ -46,10 +49,18 @@ enum class Operation {
   manage_reservations,
   end_reservation,  // Or skip an occurrence. One's own: it admits the caller, and lets its users do so.
   reconfigure,
+  choose_defaults,      // A user's default account and wckey.
+  manage_associations,  // Add, change or remove an account's subaccounts, users, limits and coordinators.
+  manage_users,         // Create, rename or remove one, or its wckeys.
+  manage_qos,
+  manage_clusters,
+  manage_licenses,
+  reset_usage,
+  grant_level,  // Make an operator or an administrator.
 };
 
-// Whose job or node it is.
-enum class Ownership { own, other };
+// Whose job, node or account it is. A right that reaches one of these reaches those before it.
+enum class Ownership { own, coordinated, other };
 
 bool is_allowed(Standing standing, Operation operation, Ownership ownership);
 
@@ -57,11 +68,14 @@ bool is_allowed(Standing standing, Operation operation, Ownership ownership);
 struct Actor {
   const Caller& caller;
   Standing standing;
+  const model::Registry* registry = nullptr;  // With `cluster`, it tells what a coordinator coordinates.
+  const std::string* cluster = nullptr;
 
   bool may(Operation operation, Ownership ownership = Ownership::other) const {
     return is_allowed(standing, operation, ownership);
   }
   Ownership ownership_of(Uid owner) const { return owner == caller.uid ? Ownership::own : Ownership::other; }
+  Ownership ownership_of_account(const std::string& account) const;  // Never `own`.
 
   // Fails with Fault::access_denied, and says what is lacking.
   Result<> require(Operation operation, Ownership ownership = Ownership::other) const;

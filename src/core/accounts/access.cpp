@@ -1,6 +1,8 @@
-#include "core/access.h"
+#include "core/accounts/access.h"
 
 #include <algorithm>
+
+#include "model/accounts/inheritance.h"
 
 namespace allot::core {
 namespace {
@@ -42,6 +44,14 @@ constexpr Grant kGrants[] = {
     {Standing::administrator, Operation::manage_reservations, Ownership::other},
     {Standing::administrator, Operation::end_reservation, Ownership::other},
     {Standing::administrator, Operation::reconfigure, Ownership::other},
+    {Standing::administrator, Operation::choose_defaults, Ownership::other},
+    {Standing::administrator, Operation::manage_associations, Ownership::other},
+    {Standing::administrator, Operation::manage_users, Ownership::other},
+    {Standing::administrator, Operation::manage_qos, Ownership::other},
+    {Standing::administrator, Operation::manage_clusters, Ownership::other},
+    {Standing::administrator, Operation::manage_licenses, Ownership::other},
+    {Standing::administrator, Operation::reset_usage, Ownership::other},
+    {Standing::administrator, Operation::grant_level, Ownership::other},
 };
 
 }  // namespace
@@ -60,9 +70,14 @@ Standing standing_of(const Caller& caller, bool is_administrator, bool has_job_o
 
 bool is_allowed(Standing standing, Operation operation, Ownership ownership) {
   return std::ranges::any_of(kGrants, [&](const Grant& grant) {
-    return grant.standing == standing && grant.operation == operation &&
-           (grant.reach == Ownership::other || ownership == Ownership::own);
+    return grant.standing == standing && grant.operation == operation && ownership <= grant.reach;
   });
+}
+
+Ownership Actor::ownership_of_account(const std::string& account) const {
+  return registry != nullptr && model::coordinates(*registry, *cluster, caller.user, account)
+             ? Ownership::coordinated
+             : Ownership::other;
 }
 
 Result<> Actor::require(Operation operation, Ownership ownership) const {

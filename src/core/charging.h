@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "core/state.h"
+
+// How jobs' usage reaches the ledger, and the ledger the store.
+namespace allot::core {
+
+// For tracking.cpp alone: the job is as its record now says, whatever its phase.
+void charge(State& state, Job& job);
+
+// Fills in the billing and the usage factor of a job that is starting.
+void set_price(const State& state, const pb::Submission& submission, pb::JobRecord& record);
+
+Time next_share_update(const State& state);
+void update_shares(State& state);  // One bounded slice.
+void review_shares(State& state, std::span<const model::Revision> revisions);
+void reset_usage(State& state, sched::Ledger::Spender spender, double raw_usage);
+
+bool has_unsaved_usage(const State& state);
+void save_usage(State& state);  // Into the commit that is being taken.
+Result<> restore_usage(State& state, std::uint64_t key, const pb::UsageRecord& record);
+
+Result<pb::SharePage> query_shares(State& state, const Actor& actor, const pb::ShareQuery& query);
+
+}  // namespace allot::core

@@ -1,0 +1,62 @@
+#include "core/holding.h"
+
+#include "core/parties.h"
+#include "core/steps.h"
+
+namespace allot::core {
+namespace {
+
+const pb::Allocation& still_held(const Job& job) {
+  return job.record.released_shares().empty() ? job.record.allocation() : job.work->retained;
+}
+
+void work_out_retained(Job& job) {
+  const pb::Allocation& all = job.record.allocation();
+  pb::Allocation& retained = work_of(job).retained = all;
+  retained.clear_shares();
+  for (int share = 0; share < all.shares_size(); ++share) {
+    if (!std::ranges::binary_search(job.record.released_shares(), share))
+      *retained.add_shares() = all.shares(share);
+  }
+}
+
+sched::Holding holding_of(const State& state, const Job& job) {
+  const pb::JobRecord& record = job.record;
+  const bool is_suspended = record.state() == pb::SUSPENDED;
+  const pb::Preemption& preemption = record.preemption();
+  const Time counted_to = is_suspended ? from_ms(record.suspend_changed_ms()) : state.now;
+  Time until =
+      is_suspended && !preemption.is_paused() ? kNever : model::end_time(record, counted_to).value_or(kNever);
+  if (preemption.has_grace_until_ms()) until = std::min(until, from_ms(preemption.grace_until_ms()));
+  if (record.has_reservation_cutoff_ms()) until = std::min(until, from_ms(record.reservation_cutoff_ms()));
+  return {.allocation = &still_held(job),
+          .partition = record.partition(),
+          .reservation = record.has_reservation_cutoff_ms() ? std::string() : record.reservation(),
+          .since = from_ms(record.start_ms() + record.suspended_total_ms()),
+          .until = until,
+          .paused_at = counted_to,
+          .cpus_lent = is_suspended || record.cpus_lent(),
+          .is_paused = is_suspended && preemption.is_paused(),
+          .is_leaving = record.completing() || preemption.has_grace_until_ms(),
+          .outlasts_reservation = job.request().reservation().empty()};
+}
+
+}  // namespace
+
+void track_holding(State& state, Job& job) {
+  if (!job.record.released_shares().empty()) work_out_retained(job);
+  state.scheduler->hold(job.key(), holding_of(state, job));
+  for (const pb::NodeShare& share : still_held(job).shares())
+    state.node_named(share.node()).jobs.insert(job.key());
+}
+
+void untrack_holding(State& state, Job& job) {
+  state.scheduler->release(job.key());
+  for (const pb::NodeShare& share : still_held(job).shares()) {
+    Node& node = state.node_named(share.node());
+    node.jobs.erase(job.key());
+    node.last_busy = state.now;
+  }
+}
+
+}  // namespace allot::core

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/state.h"
+
+// How a job that has resources is put to the scheduler, and to its nodes. For tracking.cpp alone.
+namespace allot::core {
+
+void track_holding(State& state, Job& job);
+void untrack_holding(State& state, Job& job);
+
+}  // namespace allot::core

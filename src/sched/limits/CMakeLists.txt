@@ -1,0 +1,1 @@
+allot_library(allot_sched_limits allot_sched_shares)

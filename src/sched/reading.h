@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/ids.h"
+
+namespace allot::sched {
+
+// How a request is read, where it can be read in more than one way.
+struct Reading {
+  bool insists_on_switches = false;
+  bool takes_preference = false;
+  JobKey only_for{};  // Gives a shape that no other job has.
+};
+
+}  // namespace allot::sched
