@@ -63,8 +63,9 @@ struct PreemptPolicy {
   pb::PreemptMode mode = pb::PREEMPT_OFF;
   bool gang = false;                    // Only shown: jobs are not time-sliced.
   std::chrono::seconds exempt_time{0};  // PreemptExemptTime
-  bool youngest_first = false;          // These two are PreemptParameters.
+  bool youngest_first = false;          // These three are PreemptParameters.
   bool send_user_signal = false;
+  std::uint32_t min_exempt_priority = 0;  // 0: no priority exempts a job.
 };
 
 // What a user may not see of others.
