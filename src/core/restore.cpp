@@ -91,7 +91,8 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
       return decode<pb::UsageRecord>(value).and_then(
           [&](const auto& record) { return restore_usage(state, key, record); });
     case pb::Change::PAST_ATTEMPT:
-    case pb::Change::TRANSACTION: break;
+    case pb::Change::TRANSACTION:
+    case pb::Change::INVENTORY: break;
   }
   return {};
 }

@@ -12,6 +12,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "base/limits.h"
+#include "model/change_kinds.h"
 #include "store/commit_codec.h"
 #include "store/directory.h"
 #include "store/schema.h"
@@ -27,9 +28,7 @@ constexpr int kCheckpointPages = 512;
 using RecordId = std::pair<pb::Change::Kind, std::uint64_t>;
 
 RecordId id_of(const pb::Change& change) { return {change.kind(), change.key()}; }
-bool is_state(const pb::Change& change) {
-  return change.kind() != pb::Change::PAST_ATTEMPT && change.kind() != pb::Change::TRANSACTION;
-}
+bool is_state(const pb::Change& change) { return !model::is_for_history_alone(change.kind()); }
 
 class SqliteCommitLog final : public CommitLog {
  public:

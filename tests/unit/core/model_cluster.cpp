@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "config/load.h"
+#include "model/change_kinds.h"
 #include "model/job_facts.h"
 #include "model/step.h"
 
@@ -81,7 +82,7 @@ void ModelCluster::settle() {
 void ModelCluster::store(const pb::Change& change) {
   if (!change.has_value()) {
     store_.erase({change.kind(), change.key()});
-  } else if (change.kind() != pb::Change::PAST_ATTEMPT && change.kind() != pb::Change::TRANSACTION) {
+  } else if (!model::is_for_history_alone(change.kind())) {
     store_[{change.kind(), change.key()}] = change.value();
   }
   pb::StepRecord step;
