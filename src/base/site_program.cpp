@@ -33,41 +33,52 @@ std::vector<std::string> site_environment(const std::vector<std::string>& variab
   return entries;
 }
 
-// The end of what comes through a pipe.
-class OutputTail {
+// What comes through a pipe: all of it up to a bound, or with no bound, only its end.
+class ProgramOutput {
  public:
-  explicit OutputTail(Fd pipe) : pipe_(std::move(pipe)) { fcntl(pipe_.get(), F_SETFL, O_NONBLOCK); }
+  ProgramOutput(Fd pipe, std::optional<std::size_t> most_bytes)
+      : pipe_(std::move(pipe)), most_bytes_(most_bytes) {
+    fcntl(pipe_.get(), F_SETFL, O_NONBLOCK);
+  }
 
   int descriptor() const { return pipe_.get(); }
+  bool is_too_long() const { return most_bytes_ && bytes_read_ > *most_bytes_; }
+  std::string take_text() { return std::move(text_); }
 
-  // As much as a pipe holds.
+  // All that has come, or if only the end is kept, as much as a pipe holds.
   void read_some() {
     std::array<char, 65536> chunk;
-    const ssize_t count = pipe_ ? read(pipe_.get(), chunk.data(), chunk.size()) : 0;
-    if (count == 0) pipe_.reset();
-    if (count <= 0) return;
-    text_.append(chunk.data(), static_cast<std::size_t>(count));
-    if (text_.size() <= kKeptBytes) return;
-    text_.erase(0, text_.size() - kKeptBytes);
-    is_cut_ = true;
+    do {
+      const ssize_t count = pipe_ ? read(pipe_.get(), chunk.data(), chunk.size()) : 0;
+      if (count == 0) pipe_.reset();
+      if (count <= 0) return;
+      text_.append(chunk.data(), static_cast<std::size_t>(count));
+      bytes_read_ += static_cast<std::size_t>(count);
+    } while (most_bytes_ && !is_too_long());
+    text_ = std::string(tail());
   }
 
   // Empty, or a colon and printable ASCII.
   std::string as_suffix() const {
-    std::string line(trim(text_));
+    std::string line(trim(tail()));
     if (line.empty()) return line;
     for (char& letter : line) {
       if (letter < ' ' || letter > '~') letter = letter == '\n' || letter == '\t' ? ' ' : '?';
     }
-    return (is_cut_ ? ": ..." : ": ") + line;
+    return (bytes_read_ > kTailBytes ? ": ..." : ": ") + line;
   }
 
  private:
-  static constexpr std::size_t kKeptBytes = 200;
+  static constexpr std::size_t kTailBytes = 200;
+
+  std::string_view tail() const {
+    return std::string_view(text_).substr(text_.size() - std::min(text_.size(), kTailBytes));
+  }
 
   Fd pipe_;
+  std::optional<std::size_t> most_bytes_;
   std::string text_;
-  bool is_cut_ = false;
+  std::size_t bytes_read_ = 0;
 };
 
 // A process that is stuck in the kernel is not waited for.
@@ -80,7 +91,7 @@ void kill_site_program(pid_t pid) {
 }
 
 // Returns how it failed, if it did.
-std::optional<std::string> await_site_program(const SiteProgram& program, pid_t pid, OutputTail& output) {
+std::optional<std::string> await_site_program(const SiteProgram& program, pid_t pid, ProgramOutput& output) {
   const auto started = std::chrono::steady_clock::now();
   const Fd process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));  // From Linux 5.3.
   const int pause_ms = process ? 250 : 10;
@@ -92,6 +103,10 @@ std::optional<std::string> await_site_program(const SiteProgram& program, pid_t 
     const pid_t ended = waitpid(pid, &status, WNOHANG);
     if (ended < 0) return fail_errno("could not be awaited").value().message;
     output.read_some();
+    if (output.is_too_long()) {
+      if (ended != pid) kill_site_program(pid);
+      return "wrote too much";
+    }
     if (ended == pid) {
       if (WIFSIGNALED(status)) return "was killed by signal " + signal_name(WTERMSIG(status));
       if (WEXITSTATUS(status) != 0) return fmt::format("exited with status {}", WEXITSTATUS(status));
@@ -102,6 +117,23 @@ std::optional<std::string> await_site_program(const SiteProgram& program, pid_t 
     kill_site_program(pid);
     return is_late ? fmt::format("timed out after {} s", program.timeout->count()) : "was stopped";
   }
+}
+
+Result<std::string> run_for_output(const SiteProgram& program, std::optional<std::size_t> most_bytes) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe for " + program.path);
+  ProgramOutput output(Fd{ends[0]}, most_bytes);
+  Fd theirs(ends[1]);
+  std::vector<std::string> words{program.path};
+  words.insert(words.end(), program.arguments.begin(), program.arguments.end());
+  ALLOT_ASSIGN(const pid_t pid, spawn_detached({.words = std::move(words),
+                                                .environment = site_environment(program.variables),
+                                                .directory = "/",
+                                                .output = theirs.get()}));
+  theirs.reset();
+  const auto failure = await_site_program(program, pid, output);
+  if (failure) return fail("{} {}{}", program.path, *failure, output.as_suffix());
+  return output.take_text();
 }
 
 }  // namespace
@@ -125,18 +157,12 @@ Result<std::vector<std::string>> expand_programs(const std::string& pattern) {
 }
 
 Result<> run_site_program(const SiteProgram& program) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe for " + program.path);
-  OutputTail output{Fd(ends[0])};
-  Fd theirs(ends[1]);
-  ALLOT_ASSIGN(const pid_t pid, spawn_detached({.words = {program.path},
-                                                .environment = site_environment(program.variables),
-                                                .directory = "/",
-                                                .output = theirs.get()}));
-  theirs.reset();
-  const auto failure = await_site_program(program, pid, output);
-  if (failure) return fail("{} {}{}", program.path, *failure, output.as_suffix());
+  ALLOT_TRY(run_for_output(program, std::nullopt));
   return {};
+}
+
+Result<std::string> read_site_program(const SiteProgram& program, std::size_t most_bytes) {
+  return run_for_output(program, most_bytes);
 }
 
 }  // namespace allot
