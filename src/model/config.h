@@ -77,7 +77,9 @@ struct PrivateData {
   bool reservations = false;
   bool accounts = false;
   bool users = false;
-  bool usage = false;  // In sshare and sreport.
+  bool usage = false;    // In sshare and `scontrol show assoc_mgr`.
+  bool reports = false;  // Their usage in sreport.
+  bool events = false;   // What they did to the registry.
 };
 
 // AccountingStorageEnforce, with what each flag implies filled in.
@@ -102,7 +104,7 @@ struct AccountPolicy {
 // JobSubmitPlugins=lua.
 struct SubmitFilterPolicy {
   std::string path;  // Of job_submit.lua. Empty: there is no filter.
-  std::chrono::milliseconds time_limit{1000};
+  std::chrono::milliseconds time_limit{5000};
   std::size_t memory_bytes = 64 * limits::kMiB;
 };
 
