@@ -23,11 +23,24 @@ std::uint32_t id_of(const Entry& entry) {
 }
 
 template <typename Record>
-std::optional<Entry> wrap(const Record* record, Record* (Entry::*field)()) {
-  if (record == nullptr) return std::nullopt;
+Entry wrap(Record record, Record* (Entry::*field)()) {
   Entry entry;
-  *(entry.*field)() = *record;
+  *(entry.*field)() = std::move(record);
   return entry;
+}
+
+template <typename Record>
+std::optional<Entry> entry_if_any(const Record* record) {
+  return record == nullptr ? std::nullopt : std::optional(entry_of(*record));
+}
+
+template <typename Record>
+std::vector<const Record*> owned_by(const Records<Record>& records, const std::string& user) {
+  std::vector<const Record*> found;
+  const auto& all = records.by_name();
+  for (auto next = all.lower_bound({user}); next != all.end() && next->first[0] == user; ++next)
+    found.push_back(next->second);
+  return found;
 }
 
 template <typename Map>
@@ -59,27 +72,51 @@ EntryKey key_of(const Entry& entry) {
   return EntryKey{static_cast<std::uint64_t>(entry.record_case()) << 32 | id_of(entry)};
 }
 
+Entry entry_of(pb::Cluster cluster) { return wrap(std::move(cluster), &Entry::mutable_cluster); }
+Entry entry_of(pb::Qos qos) { return wrap(std::move(qos), &Entry::mutable_qos); }
+Entry entry_of(pb::Account account) { return wrap(std::move(account), &Entry::mutable_account); }
+Entry entry_of(pb::Member member) { return wrap(std::move(member), &Entry::mutable_member); }
+Entry entry_of(pb::Association association) {
+  return wrap(std::move(association), &Entry::mutable_association);
+}
+Entry entry_of(pb::Wckey wckey) { return wrap(std::move(wckey), &Entry::mutable_wckey); }
+Entry entry_of(pb::LicensePool pool) { return wrap(std::move(pool), &Entry::mutable_pool); }
+
 std::optional<Entry> Registry::find(EntryKey key) const {
   const std::uint32_t id = id_in(key);
   switch (kind_in(key)) {
-    case Entry::kCluster: return wrap(clusters_.find(id), &Entry::mutable_cluster);
-    case Entry::kQos: return wrap(qos_.find(id), &Entry::mutable_qos);
-    case Entry::kAccount: return wrap(accounts_.find(id), &Entry::mutable_account);
-    case Entry::kMember: return wrap(members_.find(id), &Entry::mutable_member);
-    case Entry::kAssociation: return wrap(associations_.find(id), &Entry::mutable_association);
-    case Entry::kWckey: return wrap(wckeys_.find(id), &Entry::mutable_wckey);
-    case Entry::kPool: return wrap(pools_.find(id), &Entry::mutable_pool);
+    case Entry::kCluster: return entry_if_any(clusters_.find(id));
+    case Entry::kQos: return entry_if_any(qos_.find(id));
+    case Entry::kAccount: return entry_if_any(accounts_.find(id));
+    case Entry::kMember: return entry_if_any(members_.find(id));
+    case Entry::kAssociation: return entry_if_any(associations_.find(id));
+    case Entry::kWckey: return entry_if_any(wckeys_.find(id));
+    case Entry::kPool: return entry_if_any(pools_.find(id));
     case Entry::RECORD_NOT_SET: break;
   }
   return std::nullopt;
 }
 
 std::vector<const pb::Association*> Registry::associations_of(const std::string& user) const {
-  std::vector<const pb::Association*> found;
-  const auto& all = associations_.by_name();
-  for (auto next = all.lower_bound({user}); next != all.end() && next->first[0] == user; ++next)
-    found.push_back(next->second);
-  return found;
+  return owned_by(associations_, user);
+}
+
+std::vector<const pb::Wckey*> Registry::wckeys_of(const std::string& user) const {
+  return owned_by(wckeys_, user);
+}
+
+std::string Registry::default_account(const std::string& cluster, const std::string& user) const {
+  for (const pb::Association* each : associations_of(user)) {
+    if (each->is_default() && each->cluster() == cluster) return each->account();
+  }
+  return {};
+}
+
+std::string Registry::default_wckey(const std::string& cluster, const std::string& user) const {
+  for (const pb::Wckey* each : wckeys_of(user)) {
+    if (each->is_default() && each->cluster() == cluster) return each->name();
+  }
+  return {};
 }
 
 const std::set<AssociationId>& Registry::children_of(const pb::Association& parent) const {
@@ -122,6 +159,16 @@ void Registry::erase(EntryKey key) {
     case Entry::kPool: return pools_.erase(id);
     case Entry::RECORD_NOT_SET: break;
   }
+}
+
+void Registry::release_erased() {
+  clusters_.release_erased();
+  qos_.release_erased();
+  accounts_.release_erased();
+  members_.release_erased();
+  associations_.release_erased();
+  wckeys_.release_erased();
+  pools_.release_erased();
 }
 
 // Takes the present record out of the indexes that span records.

@@ -27,7 +27,8 @@ RecordName name_of(const pb::Association& association);  // User, cluster, accou
 RecordName name_of(const pb::Wckey& wckey);              // User, cluster, name.
 RecordName name_of(const pb::LicensePool& pool);         // Name, server.
 
-// The records of one kind. A record keeps its address until it is erased.
+// The records of one kind. A record keeps its address until it is erased and released, so that an edit which
+// is undone leaves every pointer good.
 template <typename Record>
 class Records {
  public:
@@ -44,24 +45,42 @@ class Records {
   }
 
   void put(const Record& record) {
-    const auto [place, is_new] = by_id_.try_emplace(record.id());
-    if (!is_new) by_name_.erase(name_of(place->second));
+    if (const auto present = by_id_.find(record.id()); present != by_id_.end()) {
+      by_name_.erase(name_of(present->second));
+    } else {
+      by_id_.insert(erased_.extract(record.id()));
+    }
+    const auto place = by_id_.try_emplace(record.id()).first;
     place->second = record;
     by_name_[name_of(record)] = &place->second;
   }
 
   void erase(std::uint32_t id) {
-    if (const auto gone = by_id_.extract(id)) by_name_.erase(name_of(gone.mapped()));
+    auto gone = by_id_.extract(id);
+    if (!gone) return;
+    by_name_.erase(name_of(gone.mapped()));
+    erased_.insert(std::move(gone));
   }
+
+  void release_erased() { erased_.clear(); }
 
  private:
   std::unordered_map<std::uint32_t, Record> by_id_;
+  std::unordered_map<std::uint32_t, Record> erased_;
   std::map<RecordName, const Record*> by_name_;
 };
 
 // Names a stored RegistryEntry: its kind, then its id.
 enum class EntryKey : std::uint64_t {};
 EntryKey key_of(const pb::RegistryEntry& entry);
+
+pb::RegistryEntry entry_of(pb::Cluster cluster);
+pb::RegistryEntry entry_of(pb::Qos qos);
+pb::RegistryEntry entry_of(pb::Account account);
+pb::RegistryEntry entry_of(pb::Member member);
+pb::RegistryEntry entry_of(pb::Association association);
+pb::RegistryEntry entry_of(pb::Wckey wckey);
+pb::RegistryEntry entry_of(pb::LicensePool pool);
 
 // All that sacctmgr manages, for every cluster that it knows. It checks nothing: core/accounts does.
 class Registry {
@@ -89,6 +108,12 @@ class Registry {
     return associations_.named({user, cluster, account, partition});
   }
   std::vector<const pb::Association*> associations_of(const std::string& user) const;  // On every cluster.
+  std::vector<const pb::Wckey*> wckeys_of(const std::string& user) const;
+
+  // Empty if the user has none on that cluster.
+  std::string default_account(const std::string& cluster, const std::string& user) const;
+  std::string default_wckey(const std::string& cluster, const std::string& user) const;
+
   const pb::Association* parent_of(const pb::Association& child) const {
     return associations_.find(child.parent_id());
   }
@@ -99,6 +124,7 @@ class Registry {
 
   void put(const pb::RegistryEntry& entry);
   void erase(EntryKey key);
+  void release_erased();
 
  private:
   void unlink(EntryKey key);
