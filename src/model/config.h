@@ -79,7 +79,8 @@ struct PrivateData {
   bool users = false;
   bool usage = false;    // In sshare and `scontrol show assoc_mgr`.
   bool reports = false;  // Their usage in sreport.
-  bool events = false;   // What they did to the registry.
+  bool events = false;   // When nodes were out of service.
+  bool past_reservations = false;
 };
 
 // AccountingStorageEnforce, with what each flag implies filled in.
