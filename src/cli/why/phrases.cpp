@@ -130,6 +130,13 @@ std::string_view cause_of(pb::Reason::Code code) {
     case Reason::NODES_IN_MAINTENANCE: return "for the end of maintenance";
     case Reason::HET_JOB: return "for the other components of its job";
     case Reason::HELD_AFTER_PROLOG: return "on hold after a failed prolog";
+    case Reason::ASSOCIATION_LIMIT: return "for room under an account's limit";
+    case Reason::QOS_LIMIT: return "for room under a QOS's limit";
+    case Reason::INVALID_ACCOUNT: return "because its account is not valid";
+    case Reason::INVALID_QOS: return "because its QOS is not valid";
+    case Reason::ACCOUNT_NOT_ALLOWED: return "because its partition does not admit its account";
+    case Reason::QOS_NOT_ALLOWED: return "because its partition does not admit its QOS";
+    case Reason::QOS_USAGE_THRESHOLD: return "for its fair share to reach its QOS's threshold";
     case Reason::NONE:
     case Reason::PROLOG:  // These two concern a job that has started.
     case Reason::CLEANING:

@@ -15,7 +15,8 @@ class RandomRun {
   RandomRun(unsigned seed, bool preempts)
       : site_(seed),
         config_(site_.config(preempts)),
-        scheduler_(config_.settings, Inventory(config_.nodes, config_.licenses), config_.partitions, now_) {
+        scheduler_(config_.settings, Inventory(config_.nodes, config_.licenses), config_.partitions,
+                   {registry_, ledger_, quotas_}, now_) {
     for (NodeIndex node = 0; node < config_.nodes.size(); ++node) scheduler_.set_usable(node, true);
   }
 
@@ -262,6 +263,9 @@ class RandomRun {
   RandomSite site_;
   Time now_ = from_ms(1'900'000'012'345);
   model::Config config_;
+  model::Registry registry_;
+  Ledger ledger_{registry_, config_.settings, now_};
+  Quotas quotas_{registry_, ledger_, config_.settings, now_};
   Scheduler scheduler_;
   std::uint64_t jobs_ = 0;
   std::map<JobKey, Candidate> waiting_;
