@@ -270,7 +270,8 @@ std::string show_enforce_part_limits(const ClusterDraft& cluster) {
 std::string show_licenses(const ClusterDraft& cluster) {
   std::vector<std::string> items;
   items.reserve(cluster.licenses.size());
-  for (const auto& [name, count] : cluster.licenses) items.push_back(fmt::format("{}:{}", name, count));
+  for (const model::License& license : cluster.licenses)
+    items.push_back(fmt::format("{}:{}", license.name, license.count));
   return printed(items);
 }
 

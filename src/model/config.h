@@ -205,6 +205,8 @@ struct Settings {
 struct License {
   std::string name;
   std::uint64_t count = 1;
+  bool is_remote = false;     // A share of a pool. Its numbers change while jobs wait and run.
+  std::uint64_t deficit = 0;  // How many of `count` its server has lent to someone else.
 };
 
 // A site's configuration, checked and with every default applied.
