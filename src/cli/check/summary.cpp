@@ -66,7 +66,8 @@ std::string summarise(const model::Config& config) {
                   config.nodes.size(), cpus, format_memory(memory), config.partitions.size());
   text += describe_nodes(config.nodes);
   for (const pb::Partition& partition : config.partitions) text += describe_partition(partition);
-  for (const auto& [name, count] : config.licenses) text += fmt::format("  License={}:{}\n", name, count);
+  for (const model::License& license : config.licenses)
+    text += fmt::format("  License={}:{}\n", license.name, license.count);
   return text;
 }
 
