@@ -130,6 +130,7 @@ std::string describe_lead(const pb::JobAhead& ahead, const pb::Prospect& prospec
     case Ahead::TIER:
       return fmt::format("is in partition {}, of tier {} against {}", ahead.partition(), ahead.theirs(),
                          ahead.ours());
+    case Ahead::PREEMPTION: return "has a QOS that may preempt";
     case Ahead::RESERVATION: return "has a reservation";
     case Ahead::SET_PRIORITY: return priorities + ", as set by hand";
     case Ahead::AGE: return by_points("age");
