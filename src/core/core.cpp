@@ -145,6 +145,7 @@ void Core::hook_ended(const HookRef& hook, const Result<>& outcome, Time now) {
 void Core::clock_was_set(Duration forward, Time now) {
   State& state = *state_;
   state.now = now;
+  state.ledger.allow_for_clock_change(forward);
   allow_for_clock_change(state, forward);
   follow_up(state);
 }

@@ -2,6 +2,7 @@
 
 #include "base/signals.h"
 #include "core/arrays.h"
+#include "core/charging.h"
 #include "core/components.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
@@ -146,6 +147,7 @@ void drop_node(State& state, Job& job, Node& node, bool is_gone, const pb::Reaso
   edit(state, job, [&](pb::JobRecord& record) {
     auto& shares = *record.mutable_allocation()->mutable_shares();
     shares.erase(std::ranges::find(shares, node.name(), &pb::NodeShare::node));
+    set_billing(state, record);
   });
   const std::vector<pb::StepRef> left = abandon_node(state, job, node.name());
   if (!is_gone) end_strays(state, node, left);
@@ -280,6 +282,7 @@ void begin_next_attempt(State& state, Job& job) {
 }
 
 void withdraw_requeue(State& state, Job& job, const pb::StepResult& result) {
+  const Time given_up = from_ms(job.record.silent_attempt().end_ms());
   edit(state, job, [&](pb::JobRecord& record) {
     const std::uint64_t submission_key = record.submission_key();
     record = pb::JobRecord(record.silent_attempt());
@@ -291,6 +294,7 @@ void withdraw_requeue(State& state, Job& job, const pb::StepResult& result) {
     judge(state, record, result);
     *record.mutable_batch_result() = result;
   });
+  recharge(state, job, given_up);
   if (!requeue_for_exit_code(state, job)) announce_end(state, job);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/charging.h"
 #include "core/explain.h"
 #include "core/privacy.h"
 
@@ -100,6 +101,10 @@ void explain_priority(const Inquiry& inquiry, const sched::Candidate& candidate,
       *lead.mutable_job() = inquiry.mention(job);
       lead.set_partition(its_shape->partition().spec.name());
       lead.set_priority(them.factors.total());
+      if (lead.factor() != Ahead::FAIR_SHARE) continue;
+      if (auto share =
+              explain_shares(state, inquiry.actor, us.job.party.association, them.job.party.association))
+        *lead.mutable_share() = std::move(*share);
     }
   }
 }

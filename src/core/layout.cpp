@@ -121,6 +121,7 @@ void greet_nodes(State& state) {
 void reconfigure(State& state, Site site) {
   const std::vector<pb::Partition> edited = edited_among(state.partitions, state.site.config.partitions);
   state.site = std::move(site);
+  state.ledger.take_settings(state.site.utc_offset);
   state.partitions = state.site.config.partitions;
   if (state.settings().keep_partition_edits) keep_edits(state, edited);
   save_partitions(state);

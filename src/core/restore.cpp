@@ -108,6 +108,7 @@ Result<> Core::restore(pb::Change::Kind kind, std::uint64_t key, std::string_vie
 
 void Core::restored(Time now) {
   state_->now = now;
+  state_->ledger.restored(state_->site.utc_offset);
   lay_out(*state_);
 }
 

@@ -136,7 +136,8 @@ TresTotals allocated_tres(const pb::Allocation& allocation) {
     }
   }
   for (const pb::Tres& license : allocation.licenses()) add("license/" + license.name(), license.count());
-  add("billing", total_cpus(allocation));
+  add("billing",
+      allocation.has_billing() ? static_cast<std::uint64_t>(allocation.billing()) : total_cpus(allocation));
   add("cpu", total_cpus(allocation));
   add("mem", memory_mib);
   add("node", allocation.shares_size());

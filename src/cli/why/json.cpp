@@ -74,6 +74,32 @@ Json license_json(const pb::LicenseFinding& license) {
   return json;
 }
 
+Json branch_json(const pb::ShareRow& branch) {
+  Json json;
+  if (!branch.accounts().empty()) json["account"] = *branch.accounts().rbegin();
+  put_if(json, branch.has_user(), "user", branch.user());
+  put_if(json, branch.has_partition(), "partition", branch.partition());
+  json["shares"] = branch.has_shares() ? Json(branch.shares()) : Json("parent");
+  json["normalized_shares"] = branch.normal_shares();
+  json["usage"] = branch.raw_usage();
+  json["effective_usage"] = branch.effective_usage();
+  put_if(json, branch.has_level(), "level_fs", branch.level());  // Infinity is written as null.
+  put_if(json, branch.has_fair_share(), "fair_share", branch.fair_share());
+  return json;
+}
+
+Json share_json(const pb::ShareFinding& share) {
+  Json json{{"algorithm", share.algorithm() == pb::CLASSIC_SHARES
+                              ? "classic"
+                              : to_lower(pb::ShareAlgorithm_Name(share.algorithm()))},
+            {"account", share.account()},
+            {"our_fair_share", share.our_fair_share()},
+            {"their_fair_share", share.their_fair_share()}};
+  if (share.has_ours()) json["ours"] = branch_json(share.ours());
+  if (share.has_theirs()) json["theirs"] = branch_json(share.theirs());
+  return json;
+}
+
 Json ahead_json(const pb::JobAhead& ahead) {
   Json json = mention_json(ahead.job());
   put_if(json, ahead.has_partition(), "partition", ahead.partition());
@@ -82,6 +108,7 @@ Json ahead_json(const pb::JobAhead& ahead) {
   put_if(json, ahead.has_tres(), "tres", ahead.tres());
   put_if(json, ahead.has_theirs(), "theirs", ahead.theirs());
   put_if(json, ahead.has_ours(), "ours", ahead.ours());
+  if (ahead.has_share()) json["share"] = share_json(ahead.share());
   return json;
 }
 

@@ -8,6 +8,7 @@
 #include "cli/terminal.h"
 #include "cli/why/findings.h"
 #include "cli/why/phrases.h"
+#include "cli/why/shares.h"
 #include "model/job_facts.h"
 
 namespace allot::cli::why {
@@ -188,7 +189,8 @@ std::string tell_prospects(const Story& story) {
     const std::string request = describe_request(asked, prospect);
     if (request != std::exchange(last_request, request)) text += fmt::format("It asks for {}. ", request);
     text += describe_nodes(prospect, story.now);
-    if (prospect.has_ahead_count()) text += describe_queue(prospect, prospects.size() > 1);
+    if (prospect.has_ahead_count())
+      text += describe_queue(prospect, prospects.size() > 1) + describe_shares(prospect);
   }
   return text;
 }

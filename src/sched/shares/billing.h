@@ -7,6 +7,7 @@
 namespace allot::sched {
 
 // What these resources come to under the partition's TRESBillingWeights, or their CPUs if it has none.
+// Fair share counts the fraction, and the `billing` resource drops it.
 double billing_of(const model::TresTotals& tres, const pb::Partition& partition, model::BillingRule rule);
 
 }  // namespace allot::sched

@@ -1,9 +1,142 @@
 #include "cli/slurm/sshare/sshare.h"
 
+#include <algorithm>
+
+#include "base/text.h"
+#include "cli/about.h"
+#include "cli/client.h"
+#include "cli/slurm/sshare/table.h"
 #include "cli/terminal.h"
 
 namespace allot::cli::sshare {
+namespace {
 
-int run(Arguments /*arguments*/) { return report_error("sshare", words_for(Fault::not_supported)); }
+constexpr About kAbout{"sshare", "", "Show the shares, usage and fair share of accounts and users."};
+
+struct Settings {
+  pb::ShareQuery query;
+  std::optional<std::string> clusters;
+  std::string format;
+  Parsable parsable = Parsable::no;
+  bool long_form = false;
+  bool no_header = false;
+  bool partitions = false;
+  bool verbose = false;
+  bool lists_fields = false;
+  Topic topic = Topic::none;
+};
+
+Result<> add_accounts(Settings& settings, std::string_view list) {
+  for (const std::string_view name : split_list(list)) settings.query.add_accounts(std::string(name));
+  return {};
+}
+
+Result<> add_users(Settings& settings, std::string_view list) {
+  if (trim(list) == "-1") settings.query.set_all_users(true);
+  for (const std::string_view name : split_list(list)) settings.query.add_users(std::string(name));
+  return {};
+}
+
+Result<> add_format(Settings& settings, std::string_view list) {
+  settings.format.append(list).append(",");
+  return {};
+}
+
+template <auto kSetter>
+Result<> set_in_query(Settings& settings, std::string_view /*value*/) {
+  (settings.query.*kSetter)(true);
+  return {};
+}
+
+template <Parsable kParsable>
+Result<> set_parsable(Settings& settings, std::string_view /*value*/) {
+  settings.parsable = kParsable;
+  return {};
+}
+
+constexpr Option<Settings> kOptions[] = {
+    {{"accounts", 'A', "LIST", "", "only these accounts"}, add_accounts},
+    {{"all", 'a', "", "", "every user, and not just you"}, set_in_query<&pb::ShareQuery::set_all_users>},
+    {{"clusters|cluster", 'M', "NAME", "", "this cluster's name"}, set_text<&Settings::clusters>},
+    {{"format", 'o', "FIELDS", "", "columns, as NAME[%WIDTH],..."}, add_format},
+    {{"helpformat", 'e', "", "", "list the fields"}, set_flag<&Settings::lists_fields>},
+    {{"json", 0, "[PARSER]"}},
+    {{"long", 'l', "", "", "show more columns"}, set_flag<&Settings::long_form>},
+    {{"noheader", 'n', "", "", "print no heading"}, set_flag<&Settings::no_header>},
+    {{"parsable", 'p', "", "", "end each field with |"}, set_parsable<Parsable::closed>},
+    {{"parsable2", 'P', "", "", "separate fields with |"}, set_parsable<Parsable::open>},
+    {{"partition", 'm', "", "", "show associations' partitions"}, set_flag<&Settings::partitions>},
+    {{"users|user", 'u', "LIST", "", "these users, and not you"}, add_users},
+    {{"Users", 'U', "", "", "leave out the accounts' own lines"},
+     set_in_query<&pb::ShareQuery::set_only_users>},
+    {{"verbose", 'v', "", "", "say which users and accounts are asked for"}, set_flag<&Settings::verbose>},
+    {{"yaml", 0, "[PARSER]"}},
+    {{"help", 'h', "", "", "show this help"}, ask_about<Topic::help>},
+    {{"usage", 0, "", "", "show a short summary"}, ask_about<Topic::usage>},
+    {{"version", 'V', "", "", "show the version"}, ask_about<Topic::version>},
+};
+
+std::string format_for(const Settings& settings, pb::ShareAlgorithm algorithm) {
+  if (!split_list(settings.format).empty()) return settings.format;
+  const auto when = [](bool is_shown, std::string_view fields) { return is_shown ? fields : ""; };
+  return fmt::format("Account,User,{}RawShares,NormShares,RawUsage,{}EffectvUsage,FairShare,{}{}",
+                     when(settings.partitions, "Partition,"), when(settings.long_form, "NormUsage,"),
+                     when(settings.long_form && algorithm == pb::FAIR_TREE, "LevelFS,"),
+                     when(settings.long_form, "GrpTRESMins,TRESRunMins"));
+}
+
+std::string describe_choice(const pb::ShareQuery& query) {
+  const auto items = [](const auto& names, std::string_view otherwise) {
+    return "\t: " + (names.empty() ? std::string(otherwise) : printable(join(names, ","))) + "\n";
+  };
+  return fmt::format("Users requested:\n{}Accounts requested:\n{}",
+                     query.all_users() ? "\t: all\n" : items(query.users(), "you"),
+                     items(query.accounts(), "all"));
+}
+
+Result<std::vector<pb::SharePage>> load_pages(const pb::ShareQuery& query) {
+  Client client;
+  pb::Request request;
+  *request.mutable_share_query() = query;
+  std::vector<pb::SharePage> pages;
+  do {
+    ALLOT_ASSIGN(pb::Reply reply, client.call(request));
+    pages.push_back(std::move(*reply.mutable_share_page()));
+    request.mutable_share_query()->set_cursor(pages.back().cursor());
+  } while (pages.back().has_cursor());
+  return pages;
+}
+
+Result<> report(Settings& settings) {
+  ALLOT_ASSIGN(std::vector<Column> chosen, choose_columns(format_for(settings, pb::FAIR_TREE)));
+  settings.query.set_with_tres(std::ranges::count(chosen, Content::tres, &Column::content) > 0);
+  if (settings.verbose) print_to_stderr(describe_choice(settings.query));
+  ALLOT_ASSIGN(const std::vector<pb::SharePage> pages, load_pages(settings.query));
+  if (settings.clusters) {
+    ALLOT_TRY(check_cluster_choice(*settings.clusters, pages[0].cluster()));
+    print(fmt::format("CLUSTER: {}\n", pages[0].cluster()));
+  }
+  ALLOT_ASSIGN(chosen, choose_columns(format_for(settings, pages[0].algorithm())));
+  print_table(chosen, arrange(pages), settings.parsable, !settings.no_header);
+  return {};
+}
+
+}  // namespace
+
+int run(Arguments arguments) {
+  const OptionTable<Settings> options(kOptions);
+  Settings settings;
+  const auto operands = options.parse(arguments, settings);
+  if (!operands) return kAbout.report_misuse(operands.error().message);
+  if (!operands->empty())
+    return kAbout.report_misuse(fmt::format("unexpected word '{}'", printable(operands->front())));
+  if (settings.topic != Topic::none) return kAbout.tell(settings.topic, options.help());
+  if (settings.lists_fields) {
+    print(list_fields());
+    return 0;
+  }
+  const Result<> done = report(settings);
+  return done ? 0 : report_error(kAbout.command, done.error().message);
+}
 
 }  // namespace allot::cli::sshare

@@ -1,0 +1,1 @@
+allot_test(shares_test allot_sched_shares)
