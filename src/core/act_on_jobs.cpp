@@ -4,6 +4,7 @@
 
 #include "core/components.h"
 #include "core/lifecycle.h"
+#include "core/limits.h"
 #include "core/operations.h"
 #include "core/selection.h"
 #include "core/tracking.h"
@@ -91,6 +92,7 @@ Result<> requeue(const Act& act, bool hold) {
       act.state.unfinished_tasks + job.task_count() > act.state.settings().max_job_count) {
     return fail(Fault::queue_full, "MaxJobCount is reached");
   }
+  if (!job.is_underway()) ALLOT_TRY(check_room_to_return(act.state, job));
   Job& target = act.isolate();
   edit(act.state, target, [&](pb::JobRecord& record) {
     if (hold && record.hold() != pb::HOLD_ADMIN) record.set_hold(pb::HOLD_REQUEUED);

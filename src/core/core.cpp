@@ -8,6 +8,7 @@
 #include "core/lifecycle.h"
 #include "core/limits.h"
 #include "core/nodes.h"
+#include "core/parties.h"
 #include "core/registry.h"
 #include "core/reservations.h"
 #include "core/steps.h"
@@ -164,6 +165,7 @@ void Core::prepare_to_stop(Time now) {
 void Core::advance(Time now) {
   state_->now = now;
   if (next_share_update(*state_) <= now) update_shares(*state_);
+  if (next_party_review(*state_) <= now) review_party_jobs(*state_);
   state_->scheduler->begin_slice();
   for (std::size_t steps = 0; steps < kSliceSteps && step(*state_);) ++steps;
 }
@@ -172,7 +174,7 @@ Time Core::next_wake() const {
   const State& state = *state_;
   return std::min({state.scheduler->next_wake(), next_purge(state), state.waits_round.due,
                    soonest_of(state.job_alarms), soonest_of(state.work_alarms), soonest_of(state.node_alarms),
-                   soonest_of(state.reservation_alarms), next_limits_review(state),
+                   soonest_of(state.reservation_alarms), next_limits_review(state), next_party_review(state),
                    next_share_update(state)});
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "core/licenses.h"
+#include "core/limits.h"
 #include "core/nodes.h"
 #include "core/registry.h"
 #include "core/reservations.h"
@@ -69,6 +70,7 @@ void lay_out(State& state) {
     state.configured_nodes.push_back(&node);
     specs.push_back(with_overrides(spec, node.record));
   }
+  lay_out_limits(state);
   state.scheduler = std::make_unique<sched::Scheduler>(
       state.settings(), sched::Inventory(std::move(specs), all_licenses(state), state.site.config.topology),
       state.partitions, sched::Policy{state.registry, state.ledger, state.quotas}, state.now);

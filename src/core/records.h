@@ -32,8 +32,8 @@ using Shapes = std::vector<std::shared_ptr<sched::Shape>>;
 struct Submission {
   pb::Submission record;
   std::size_t users = 0;
-  Shapes shapes;  // Found when first needed.
-  Membership membership;
+  Shapes shapes;  // Found when first needed, and again once PartyState::generation has grown.
+  std::uint64_t shapes_generation = 0;
 
   const pb::JobRequest& request() const { return record.request(); }
   Uid owner() const { return Uid{record.uid()}; }
@@ -73,6 +73,7 @@ struct Job {
   bool is_dirty = false;
   std::unique_ptr<Work> work;
   Charge charge;
+  Stake stake;
 
   // Where track() last entered it.
   struct Entries {

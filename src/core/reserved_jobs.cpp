@@ -73,7 +73,6 @@ Result<> vet_reservations(const State& state, const pb::Submission& submitter, p
       if (!model::takes_request(record, request))
         return fail(Fault::reservation_denied, "{} is not for the job's account or QOS", name);
     }
-    if (request.partitions().empty()) request.set_partitions(record.partition());
     if (std::ranges::count(names, name) == 0) names.push_back(name);
     if (names.size() > kMostNamedReservations)
       return fail(Fault::too_large, "a job may name {} reservations", kMostNamedReservations);

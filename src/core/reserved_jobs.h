@@ -11,7 +11,7 @@ pb::Submission submitter_for(const Caller& caller);
 // Administrators are admitted to every reservation, and nobody to one that floats.
 bool admits_job(const State& state, const pb::Reservation& record, const pb::Submission& submission);
 
-// Checks the reservations that a request names, and gives it their partition if it names none.
+// Checks the reservations that a request names.
 Result<> vet_reservations(const State& state, const pb::Submission& submitter, pb::JobRequest& request);
 
 // AllowedPartitions. The reservation must exist, or the name be empty.

@@ -3,30 +3,41 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "core/accrual.h"
 #include "core/parties.h"
 #include "core/reserved_jobs.h"
 
 namespace allot::core {
 namespace {
 
-sched::Credentials credentials_of(const State& state, const Job& job, const pb::JobRequest& request) {
+sched::Credentials credentials_of(const State& state, const Job& job, const pb::Submission& submission) {
+  const pb::JobRequest& request = submission.request();
   const pb::JobRecord& record = job.record;
-  const Time eligible = record.has_eligible_ms() ? from_ms(record.eligible_ms()) : state.now;
   return {.job = job.key(),
           .rank = record.rank(),
           .task = job.tasks.empty() ? 0 : job.tasks.first(),
           .set_priority = request.priority(),
           .nice = request.nice(),
-          .aging_since = state.settings().priority.accrue_always ? from_ms(record.submit_ms()) : eligible,
-          .party = party_of(state, job.submission->record),
+          .aging_since = aging_since(state, job),
+          .party = party_of(state, submission),
           .site_factor = request.site_factor()};
 }
 
 }  // namespace
 
+sched::Reading read_as(const State& state, const pb::Submission& submission, sched::Reading reading) {
+  reading.party = party_of(state, submission);
+  reading.grants = {.time = submission.has_granted_time(), .qos = submission.has_granted_qos()};
+  return reading;
+}
+
 Shapes shapes_for(State& state, const pb::Submission& submission, sched::Reading reading) {
   const pb::JobRequest& request = submission.request();
   sched::Scheduler& scheduler = *state.scheduler;
+  reading = read_as(state, submission, reading);
+  sched::Reading wish = reading;
+  wish.takes_preference = true;
+  wish.only_for = {};
   Shapes shapes;
   for (const std::string& reservation : reservations_for(state, submission)) {
     for (const std::string_view partition : split_list(request.partitions())) {
@@ -34,8 +45,7 @@ Shapes shapes_for(State& state, const pb::Submission& submission, sched::Reading
       if (!may_use_in(state, reservation, Uid{submission.uid()}, partition)) continue;
       shapes.push_back(scheduler.shape_for(request, partition, reservation, reading));
       if (request.resources().prefer().empty() || shapes.back()->obstacle) continue;
-      shapes.push_back(
-          scheduler.shape_for(request, partition, reservation, {reading.insists_on_switches, true}));
+      shapes.push_back(scheduler.shape_for(request, partition, reservation, wish));
     }
   }
   if (shapes.size() > 1) std::ranges::stable_sort(shapes, std::greater{}, likelihood);
@@ -48,7 +58,9 @@ int likelihood(const std::shared_ptr<sched::Shape>& shape) {
 }
 
 const Shapes& shapes_of(State& state, Submission& submission) {
-  if (submission.shapes.empty()) submission.shapes = shapes_for(state, submission.record);
+  const std::uint64_t generation = state.parties.generation;
+  if (std::exchange(submission.shapes_generation, generation) != generation || submission.shapes.empty())
+    submission.shapes = shapes_for(state, submission.record);
   return submission.shapes;
 }
 
@@ -63,11 +75,11 @@ Time insists_until(const State& state, const Job& job) {
 
 sched::Candidate candidate_for(State& state, const Job& job) {
   if (insists_until(state, job) > state.now) return candidate_for(state, job, job.submission->record);
-  return {credentials_of(state, job, job.request()), shapes_of(state, *job.submission)};
+  return {credentials_of(state, job, job.submission->record), shapes_of(state, *job.submission)};
 }
 
 sched::Candidate candidate_for(State& state, const Job& job, const pb::Submission& revision) {
-  return {credentials_of(state, job, revision.request()),
+  return {credentials_of(state, job, revision),
           shapes_for(state, revision, {insists_until(state, job) > state.now})};
 }
 
@@ -75,7 +87,7 @@ std::uint32_t priority_of(State& state, const Job& job) {
   if (job.record.hold() != pb::NOT_HELD) return 0;
   if (job.request().priority() > 0) return job.request().priority();
   if (job.record.has_priority()) return job.record.priority();
-  const sched::Credentials credentials = credentials_of(state, job, job.request());
+  const sched::Credentials credentials = credentials_of(state, job, job.submission->record);
   std::uint32_t highest = 1;
   for (const auto& shape : shapes_of(state, *job.submission))
     highest = std::max(highest, state.scheduler->priority_of(credentials, *shape));

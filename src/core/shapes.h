@@ -5,6 +5,9 @@
 // How a job is put to the scheduler.
 namespace allot::core {
 
+// With the submission's party and grants filled in.
+sched::Reading read_as(const State& state, const pb::Submission& submission, sched::Reading reading = {});
+
 // One for each partition that still exists, each reservation that it may use, and --prefer. The likeliest
 // to run comes first.
 Shapes shapes_for(State& state, const pb::Submission& submission, sched::Reading reading = {});

@@ -4,7 +4,10 @@
 #include "base/text.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
+#include "core/limits.h"
 #include "core/operations.h"
+#include "core/parties.h"
+#include "core/party_choice.h"
 #include "core/reserved_jobs.h"
 #include "core/shapes.h"
 #include "core/steps.h"
@@ -75,19 +78,15 @@ Result<> check_room(const State& state, std::uint32_t tasks) {
   return {};
 }
 
-pb::Submission describe(pb::Submission record, pb::JobRequest request, const Vetted& vetted) {
-  *record.mutable_request() = std::move(request);
-  *record.mutable_sizing() = vetted.shapes[0]->sizing();
-  return record;
-}
-
 // When and where it would start, behind the jobs that would be ahead of it.
 Result<pb::Submitted> foresee(State& state, const pb::Submission& submission) {
   const pb::JobRequest& request = submission.request();
   const sched::Candidate candidate{{.rank = state.counters.submissions() + 1,
                                     .set_priority = request.priority(),
                                     .nice = request.nice(),
-                                    .aging_since = state.now},
+                                    .aging_since = state.now,
+                                    .party = party_of(state, submission),
+                                    .site_factor = request.site_factor()},
                                    shapes_for(state, submission)};
   const auto soonest = state.scheduler->expected_start(candidate);
   if (!soonest) {
@@ -129,11 +128,13 @@ struct Accepted {
   std::vector<std::string> warnings;
 };
 
-Result<Accepted> accept(State& state, const Actor& actor, pb::JobRequest request, bool is_test) {
-  ALLOT_TRY(check_request(actor, request));
-  pb::Submission submitter = submitter_for(actor.caller);
-  ALLOT_TRY(vet_reservations(state, submitter, request));
-  ALLOT_ASSIGN(Vetted vetted, vet(state, actor, actor.caller.uid, request.hold() && !is_test, request));
+Result<Accepted> accept(State& state, const Actor& actor, pb::JobRequest asked, std::uint32_t tasks,
+                        bool is_test) {
+  ALLOT_TRY(check_request(actor, asked));
+  pb::Submission submission = submitter_for(actor.caller);
+  const pb::JobRequest& request = *submission.mutable_request() = std::move(asked);
+  ALLOT_ASSIGN(Vetted vetted, vet(state, actor, {request.hold() && !is_test, tasks}, submission));
+  ALLOT_TRY(settle_wckey(state, submission));
   ALLOT_ASSIGN(pb::Dependencies dependencies, parse_dependencies(state, request.dependency(), nullptr));
   pb::JobRecord record;
   record.set_submit_ms(to_ms(state.now));
@@ -141,24 +142,26 @@ Result<Accepted> accept(State& state, const Actor& actor, pb::JobRequest request
   if (request.hold() || (request.has_priority() && request.priority() == 0)) record.set_hold(pb::HOLD_USER);
   if (overall_status(dependencies) != pb::DependencyTerm::FULFILLED)
     *record.mutable_dependencies() = std::move(dependencies);
-  return Accepted{describe(std::move(submitter), std::move(request), vetted), std::move(record),
-                  std::move(vetted.warnings)};
+  return Accepted{std::move(submission), std::move(record), std::move(vetted.warnings)};
 }
 
 // The components are requeued together or not at all, and only a script can be run again.
-Result<std::vector<Accepted>> accept_all(State& state, const Actor& actor, const pb::Submit& submit) {
+Result<std::vector<Accepted>> accept_all(State& state, const Actor& actor, const pb::Submit& submit,
+                                         std::uint32_t tasks) {
   const pb::JobRequest& first = submit.request();
   const bool requeue = first.holder() == pb::JobRequest::SCRIPT &&
                        (first.has_requeue() ? first.requeue() : state.settings().job_requeue);
   std::vector<Accepted> all;
+  sched::TrialCount earlier(state.quotas.census());
   for (int place = 0; place <= submit.components_size(); ++place) {
     pb::JobRequest request = place == 0 ? first : submit.components(place - 1);
     request.set_requeue(requeue);
     if (place > 0) {
+      count_as_waiting(state, all.back().submission, earlier);
       request.set_holder(pb::JobRequest::NOBODY);
       if (request.dependency() == first.dependency()) request.clear_dependency();  // It waits with the first.
     }
-    ALLOT_ASSIGN(all.emplace_back(), accept(state, actor, std::move(request), submit.test_only()));
+    ALLOT_ASSIGN(all.emplace_back(), accept(state, actor, std::move(request), tasks, submit.test_only()));
   }
   return all;
 }
@@ -193,7 +196,8 @@ Result<pb::Submitted> submit(State& state, const Actor& actor, const pb::Submit&
   if (submit.request().has_array()) {
     ALLOT_ASSIGN(array, parse_array(submit.request().array(), state.settings().max_array_size));
   }
-  ALLOT_ASSIGN(std::vector<Accepted> components, accept_all(state, actor, submit));
+  ALLOT_ASSIGN(std::vector<Accepted> components,
+               accept_all(state, actor, submit, std::max(array.tasks.size(), 1U)));
   if (submit.test_only()) return foresee_all(state, components);
   const auto count = static_cast<std::uint32_t>(components.size());
   ALLOT_TRY(check_room(state, std::max(array.tasks.size(), count)));

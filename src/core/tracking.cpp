@@ -1,5 +1,6 @@
 #include "core/tracking.h"
 
+#include "core/accrual.h"
 #include "core/alarms.h"
 #include "core/arrays.h"
 #include "core/charging.h"
@@ -66,6 +67,7 @@ void track_waiting(State& state, Job& job) {
   } else if (!job.record.has_eligible_ms()) {
     job.record.set_eligible_ms(std::max(to_ms(state.now), job.request().begin_ms()));
   }
+  enter_accrual(state, job);
   watch_dependencies(state, job);
   if (const auto reason = blocker(state, job)) {
     job.entries.blocked_by = reason->code();
@@ -116,6 +118,7 @@ void track(State& state, Job& job) {
   state.unfinished_tasks += job.task_count();
   count_in_group(state, job, true);
   enter_reservations(state, job);
+  enter_party(state, job);
   enter_limits(state, job);
   if (phase == Phase::waiting) track_waiting(state, job);
   if (phase == Phase::holding) track_holding(state, job);
@@ -134,6 +137,7 @@ void untrack(State& state, Job& job) {
     count_in_group(state, job, false);
     leave_reservations(state, job);
     leave_limits(state, job);
+    leave_party(state, job);
     if (phase == Phase::waiting) untrack_waiting(state, job);
     if (phase == Phase::holding) untrack_holding(state, job);
     state.job_alarms.erase({job.entries.alarm, job.key()});
@@ -181,7 +185,7 @@ std::optional<pb::Reason> own_blocker(State& state, const Job& job) {
     return make_reason(pb::Reason::PARTITION_CONFIG,
                        fmt::format("partition {} no longer exists", job.request().partitions()));
   }
-  return party_blocker(state, job);
+  return std::nullopt;
 }
 
 pb::Reason current_reason(State& state, const Job& job) {

@@ -7,6 +7,8 @@
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "core/operations.h"
+#include "core/parties.h"
+#include "core/party_choice.h"
 #include "core/reserved_jobs.h"
 #include "core/selection.h"
 #include "core/shapes.h"
@@ -127,6 +129,17 @@ bool needs_overruling(State& state, const Job& job, const Request& patch, const 
 // A job that is on its way back to the queue takes what a waiting one would, but for its request alone.
 bool will_wait(const Job& job) { return job.phase() == Phase::waiting || job.record.requeue_when_done(); }
 
+// What an operator gives a job stands, whatever its limits and its association's list of QOS say.
+void note_grants(const Actor& actor, const Job& job, const Request& patch, pb::Submission& revision) {
+  const bool may_grant = actor.may(Operation::overrule_job);
+  if (may_grant && patch.has_time_limit_minutes() &&
+      (actor.caller.uid != job.owner() ||
+       revision.request().time_limit_minutes() > job.record.time_limit_minutes()))
+    revision.set_has_granted_time(true);
+  if (patch.has_qos() || patch.has_account()) revision.clear_has_granted_qos();
+  if (may_grant && !patch.qos().empty()) revision.set_has_granted_qos(true);
+}
+
 class Updater {
  public:
   Updater(State& state, const Actor& actor, const pb::JobUpdate& update)
@@ -143,12 +156,16 @@ class Updater {
     if (update_.has_array_throttle() && job.array == nullptr)
       return fail(Fault::invalid_array, "the job is not an array");
 
-    ALLOT_ASSIGN(Revision revision, revise(state_, actor_, job, patch));
+    // Only the tasks that are meant count against the submit limits that they come under.
+    const bool may_move = patch.has_account() || patch.has_qos() || patch.has_partitions();
+    Job* apart = may_move && job.stake.enrolment && job.task_count() > 1 ? &isolate() : nullptr;
+    ALLOT_ASSIGN(Revision revision, revise(state_, actor_, apart != nullptr ? *apart : job, patch));
     ALLOT_ASSIGN(const pb::Dependencies dependencies, parse_dependencies(state_, patch.dependency(), &job));
 
     if (update_.has_array_throttle()) set_throttle(*job.array);
     if (patch.ByteSizeLong() > 0)
-      apply(isolate(), patch, std::move(revision.submission), revision.minutes, dependencies);
+      apply(apart != nullptr ? *apart : isolate(), patch, std::move(revision.submission), revision.minutes,
+            dependencies);
     return {};
   }
 
@@ -178,6 +195,8 @@ class Updater {
              const pb::Dependencies& dependencies) {
     const std::string old_name = job.request().name();
     edit(state_, job, [&](pb::JobRecord& record) {
+      if (party_of(state_, revision) != party_of(state_, job.submission->record))
+        record.clear_accruing_since_ms();
       attach(state_, job, submission_for(std::move(revision)));
       if (minutes > record.time_limit_minutes()) record.clear_alarms_raised();
       record.set_time_limit_minutes(minutes);
@@ -217,12 +236,13 @@ Result<Revision> revise(State& state, const Actor& actor, const Job& job, const 
     return fail("The working directory must be an absolute path");
   revision.minutes =
       patch.has_time_limit_minutes() ? request.time_limit_minutes() : job.record.time_limit_minutes();
+  note_grants(actor, job, patch, revision.submission);
+  if (patch.has_wckey()) ALLOT_TRY(settle_wckey(state, revision.submission));
   if (!will_wait(job) && patch.has_reservation()) ALLOT_TRY(vet_move(state, actor, job, revision.submission));
   if (!will_wait(job) || (rules & kVetted) == 0) return revision;
-  ALLOT_TRY(vet_reservations(state, revision.submission, request));
-  ALLOT_ASSIGN(const Vetted vetted,
-               vet(state, actor, job.owner(), job.record.hold() != pb::NOT_HELD, request));
-  *revision.submission.mutable_sizing() = vetted.shapes[0]->sizing();
+  const Application application{job.record.hold() != pb::NOT_HELD, job.task_count(),
+                                job.stake.enrolment.get()};
+  ALLOT_ASSIGN(const Vetted vetted, vet(state, actor, application, revision.submission));
   revision.minutes = vetted.shapes[0]->time_limit_minutes;
   return revision;
 }

@@ -5,25 +5,21 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "core/limits.h"
 #include "core/mail.h"
+#include "core/party_choice.h"
 #include "core/reserved_jobs.h"
 #include "core/shapes.h"
+#include "sched/shares/billing.h"
 
 namespace allot::core {
 namespace {
 
 constexpr std::int64_t kLatestTimeMs = 253'402'300'799'000;  // The end of the year 9999.
 
-bool is_listed(const auto& list, const std::string& name) {
-  return std::ranges::any_of(list, [&](const std::string& entry) { return equals_any_case(entry, name); });
-}
-
-bool passes(const auto& allowed, const auto& denied, const std::string& name) {
-  return allowed.empty() ? !is_listed(denied, name) : is_listed(allowed, name);
-}
-
-Result<> check_entry(const State& state, const Actor& actor, Uid owner, const pb::JobRequest& request,
+Result<> check_entry(const State& state, const Actor& actor, const pb::Submission& submission,
                      const pb::Partition& partition) {
+  const Uid owner{submission.uid()};
   const std::string& name = partition.name();
   if (partition.state() == pb::Partition::DRAIN || partition.state() == pb::Partition::INACTIVE) {
     return fail_because(Fault::partition_unavailable, name);
@@ -38,15 +34,45 @@ Result<> check_entry(const State& state, const Actor& actor, Uid owner, const pb
   if (is_closed_to(partition, actor)) {
     return fail(Fault::partition_group_denied, "{} is for {}", name, join(partition.allow_groups()));
   }
-  if (!passes(partition.allow_accounts(), partition.deny_accounts(), request.account())) {
-    return fail(Fault::invalid_account, "partition {} does not take the account \"{}\"", name,
-                request.account());
+  ALLOT_TRY(check_party_in(state, submission, partition));
+  return check_reserved_entry(state, owner, submission.request(), partition);
+}
+
+// The job's shape in a partition that it may enter.
+Result<std::shared_ptr<sched::Shape>> enter_partition(State& state, const Actor& actor,
+                                                      const Application& application,
+                                                      const pb::Submission& submission,
+                                                      const pb::Partition& partition) {
+  ALLOT_TRY(check_entry(state, actor, submission, partition));
+  const sched::Reading reading = read_as(state, submission);
+  auto shape = state.scheduler->shape_for(submission.request(), partition.name(), {}, reading);
+  if (!state.settings().accounts.enforce.limits) return shape;
+  const auto limit =
+      state.quotas.refusal_of(shape->ask_of(reading.party), application.tasks, application.enrolment);
+  if (limit) return refuse_for(*limit);
+  return shape;
+}
+
+pb::Sizing billed_sizing(const State& state, const sched::Shape& shape) {
+  pb::Sizing sizing = shape.sizing();
+  const pb::Partition& partition = shape.partition().spec;
+  if (partition.billing_weights().empty()) return sizing;
+  model::TresTotals totals;
+  for (const pb::Tres& tres : sizing.tres()) totals[tres.name()] = tres.count();
+  const double billing = sched::billing_of(totals, partition, state.settings().shares.billing);
+  for (pb::Tres& tres : *sizing.mutable_tres()) {
+    if (tres.name() == "billing") tres.set_count(static_cast<std::uint64_t>(billing));
   }
-  if (!passes(partition.allow_qos(), partition.deny_qos(),
-              request.qos().empty() ? "normal" : request.qos())) {
-    return fail(Fault::invalid_qos, "partition {} does not take the QOS \"{}\"", name, request.qos());
+  return sizing;
+}
+
+void take_partition_of_reservation(const State& state, pb::JobRequest& request) {
+  if (request.reservation().empty()) return;
+  for (const std::string_view name : split_list(request.reservation())) {
+    const Reservation* reservation = state.find_reservation(name);
+    if (reservation != nullptr && request.partitions().empty())
+      request.set_partitions(reservation->record.partition());
   }
-  return check_reserved_entry(state, owner, request, partition);
 }
 
 Result<std::vector<const pb::Partition*>> requested_partitions(const State& state,
@@ -113,15 +139,21 @@ bool is_closed_to(const pb::Partition& partition, const Actor& actor) {
          partition.allow_groups().end();
 }
 
-Result<Vetted> vet(State& state, const Actor& actor, Uid owner, bool is_held, pb::JobRequest& request) {
+Result<Vetted> vet(State& state, const Actor& actor, const Application& application,
+                   pb::Submission& submission) {
+  pb::JobRequest& request = *submission.mutable_request();
   if (request.has_time_limit_minutes() && request.time_limit_minutes() == 0)
     request.set_time_limit_minutes(kUnlimited);
+  take_partition_of_reservation(state, request);
   ALLOT_ASSIGN(const auto partitions, requested_partitions(state, request));
+  ALLOT_TRY(settle_party(state, submission, partitions));
+  ALLOT_TRY(vet_reservations(state, submission, request));
   const model::PartitionEnforcement enforcement = state.settings().enforce_partition_limits;
   Vetted vetted;
   std::vector<std::string> names;
   for (const pb::Partition* partition : partitions) {
-    if (const auto entry = check_entry(state, actor, owner, request, *partition); !entry) {
+    auto entry = enter_partition(state, actor, application, submission, *partition);
+    if (!entry) {
       const bool was_last_hope = names.empty() && partition == partitions.back();
       if (was_last_hope || enforcement == model::PartitionEnforcement::all) return Failed(entry.error());
       vetted.warnings.push_back(
@@ -129,14 +161,15 @@ Result<Vetted> vet(State& state, const Actor& actor, Uid owner, bool is_held, pb
       continue;
     }
     names.push_back(partition->name());
-    vetted.shapes.push_back(state.scheduler->shape_for(request, partition->name()));
+    vetted.shapes.push_back(std::move(*entry));
   }
   request.set_partitions(join(names));
   const auto fits = check_obstacles(vetted.shapes, enforcement).and_then([&] {
     return check_reserved_room(state, request, vetted.shapes);
   });
   if (!fits) {
-    if (!is_held || fits.error().fault != Fault::node_config_unavailable) return Failed(fits.error());
+    if (!application.is_held || fits.error().fault != Fault::node_config_unavailable)
+      return Failed(fits.error());
     vetted.warnings.push_back("the job cannot run until it is changed: " + fits.error().message);
   }
   if (vetted.shapes.size() > 1) std::ranges::stable_sort(vetted.shapes, std::greater{}, likelihood);
@@ -148,6 +181,7 @@ Result<Vetted> vet(State& state, const Actor& actor, Uid owner, bool is_held, pb
   if (request.time_min_minutes() > vetted.shapes[0]->time_limit_minutes) {
     return fail("Invalid time-min specification (exceeds job's time or other limits)");
   }
+  *submission.mutable_sizing() = billed_sizing(state, *vetted.shapes[0]);
   return vetted;
 }
 

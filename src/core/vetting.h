@@ -15,8 +15,15 @@ struct Vetted {
   std::vector<std::string> warnings;
 };
 
-// Fills in the default partition, and drops with a warning those that the job may not enter. As in Slurm, a
-// held job may ask for more than any node has, since it may be changed before it is released.
-Result<Vetted> vet(State& state, const Actor& actor, Uid owner, bool is_held, pb::JobRequest& request);
+struct Application {
+  bool is_held = false;  // As in Slurm, it may then ask for more than any node has, and be changed later.
+  std::uint32_t tasks = 1;
+  const sched::Enrolment* enrolment = nullptr;  // Of a job that is being changed.
+};
+
+// Fills in the default partition, account and QOS, the party and the sizing. Drops, with a warning, the
+// partitions that the job may not enter.
+Result<Vetted> vet(State& state, const Actor& actor, const Application& application,
+                   pb::Submission& submission);
 
 }  // namespace allot::core

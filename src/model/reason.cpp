@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/job_facts.h"
+#include "model/limit_words.h"
 
 namespace allot::model {
 namespace {
@@ -66,10 +67,12 @@ std::string fill_in(std::string_view words, const pb::Reason& reason) {
 }  // namespace
 
 std::string reason_name(const pb::Reason& reason) {
+  if (reason.has_limit()) return limit_reason_name(reason.limit());
   return fill_in(kReasonWords.at(reason.code()).name, reason);
 }
 
 std::string reason_detail(const pb::Reason& reason) {
+  if (reason.has_limit()) return limit_detail(reason.limit());
   return fill_in(kReasonWords.at(reason.code()).detail, reason);
 }
 

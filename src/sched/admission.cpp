@@ -192,11 +192,11 @@ Obstacle impossible_because(const Error& error) {
   return {Obstacle::Kind::impossible, make_reason(pb::Reason::BAD_CONSTRAINTS, error.message), error};
 }
 
-std::optional<Obstacle> admit_time(std::uint32_t time_limit_minutes, const Partition& partition) {
+std::optional<Obstacle> admit_time(std::uint32_t minutes, std::uint32_t most, const Partition& partition) {
   const pb::Partition& spec = partition.spec;
-  if (time_limit_minutes > spec.max_time_minutes()) {
-    return over_limit(Fault::invalid_time_limit, make_reason(pb::Reason::PARTITION_TIME_LIMIT, spec.name(),
-                                                             time_limit_minutes, spec.max_time_minutes()));
+  if (minutes > most) {
+    return over_limit(Fault::invalid_time_limit,
+                      make_reason(pb::Reason::PARTITION_TIME_LIMIT, spec.name(), minutes, most));
   }
   if (spec.state() == pb::Partition::UP || spec.state() == pb::Partition::DRAIN) return std::nullopt;
   const auto code =

@@ -28,7 +28,7 @@ std::optional<Obstacle> admit_size(Demand& demand, const Partition& partition, c
 // Whether it would fit these nodes if they were idle. The cost follows the job's size, not the cluster's.
 bool fits_idle_nodes(const Demand& demand, const Inventory& inventory, const NodeSet& nodes);
 
-// The time limit, and the partition's state.
-std::optional<Obstacle> admit_time(std::uint32_t time_limit_minutes, const Partition& partition);
+// The time limit, against the most that the partition allows this job, and the partition's state.
+std::optional<Obstacle> admit_time(std::uint32_t minutes, std::uint32_t most, const Partition& partition);
 
 }  // namespace allot::sched

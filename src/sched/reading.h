@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/ids.h"
+#include "sched/limits/ask.h"
 
 namespace allot::sched {
 
@@ -9,6 +9,8 @@ struct Reading {
   bool insists_on_switches = false;
   bool takes_preference = false;
   JobKey only_for{};  // Gives a shape that no other job has.
+  Party party{};      // Its limits give the default time, and its QOS may lift the partition's.
+  Grants grants{};
 };
 
 }  // namespace allot::sched

@@ -137,7 +137,8 @@ class Scheduler {
 
   // shapes.cpp
   std::shared_ptr<Lane> lane_for(const Partition& partition, std::string_view reservation);
-  std::optional<Obstacle> obstacle_to(const Shape& shape) const;
+  std::shared_ptr<const Need> need_for(const pb::JobRequest& request, const Partition& partition,
+                                       const Reading& reading, const Rules& rules);
   void forget_unused_shapes();
 
   // scheduler.cpp
@@ -209,9 +210,7 @@ class Scheduler {
 
   std::map<std::pair<const Partition*, std::string>, std::shared_ptr<Lane>> lanes_;
   std::unordered_map<std::string, std::shared_ptr<const Need>> needs_;
-  std::map<std::tuple<const Lane*, const Need*, std::uint32_t, std::uint32_t, bool, bool, JobKey>,
-           std::shared_ptr<Shape>>
-      shapes_;
+  std::map<ShapeKey, std::shared_ptr<Shape>> shapes_;
   std::size_t shapes_after_sweep_ = 0;
   Queue queue_;
   std::unordered_map<JobKey, const Candidate*> manifold_;  // Those of several tasks, shapes or components.

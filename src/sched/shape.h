@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "sched/backlog.h"
+#include "sched/limits/ask.h"
 #include "sched/need.h"
 #include "sched/wait_clock.h"
 
@@ -46,9 +47,12 @@ struct Shape {
   std::shared_ptr<Lane> lane;
   std::shared_ptr<const Need> need;
   std::uint32_t time_limit_minutes = 0;
-  std::uint32_t least_minutes = 0;   // Less than the limit under --time-min.
-  bool is_wish = false;              // As for --prefer: good for a start at once, and never planned.
-  bool is_attracted = false;         // Into a reservation that it did not ask for. It is then a wish too.
+  std::uint32_t least_minutes = 0;  // Less than the limit under --time-min.
+  bool is_wish = false;             // As for --prefer: good for a start at once, and never planned.
+  bool is_attracted = false;        // Into a reservation that it did not ask for. It is then a wish too.
+  QosId qos{};
+  Grants grants{};
+  bool has_default_time = false;
   std::optional<Obstacle> obstacle;  // With one, no job of this shape is queued.
   pb::PriorityFactors factors;
 
@@ -63,7 +67,33 @@ struct Shape {
   const Partition& partition() const { return *lane->partition; }
   const Demand& demand() const { return need->demand(); }
   const pb::Sizing& sizing() const { return need->sizing(); }
+  Ask ask_of(const Party& party, const pb::Allocation* allocation = nullptr) const {
+    return {party,
+            partition().spec,
+            sizing(),
+            least_minutes,
+            allocation,
+            grants,
+            demand().license_choices.size() > 1};
+  }
   bool waits_its_turn() const { return !verdict || verdict->code() == pb::Reason::PRIORITY; }
+};
+
+// All in which two shapes can differ.
+struct ShapeKey {
+  const Lane* lane = nullptr;
+  const Need* need = nullptr;
+  std::uint32_t time_limit_minutes = 0;
+  std::uint32_t least_minutes = 0;
+  std::uint32_t most_minutes = 0;  // That the partition allows it.
+  bool has_default_time = false;
+  bool takes_preference = false;
+  bool is_attracted = false;
+  JobKey only_for{};
+  QosId qos{};
+  Grants grants{};
+
+  auto operator<=>(const ShapeKey&) const = default;
 };
 
 // Another component of a heterogeneous job.

@@ -22,6 +22,7 @@ int show_steps(const Query& query);
 int show_nodes(const Query& query);
 int show_aliases(const Query& query);
 int show_partitions(const Query& query);
+int show_assoc_mgr(const Query& query);
 int show_config(const Query& query);
 int show_licenses(const Query& query);
 int show_reservations(const Query& query);

@@ -18,7 +18,7 @@ struct Entity {
 // The first that fits is taken.
 constexpr Entity kEntities[] = {
     {"aliases", 1, show_aliases},
-    {"assoc_mgr", 2},
+    {"assoc_mgr", 2, show_assoc_mgr},
     {"bbstat", 2},
     {"burstbuffer", 1},
     {"configuration", 1, show_config},
@@ -67,7 +67,8 @@ int run(Client& client, const Style& style, Arguments words) {
     return listing::complain(fmt::format("invalid entity:{} for keyword:show", words[0]));
   if (entity->show == nullptr)
     return report_error("scontrol", fmt::format("'show {}' is not supported", entity->name));
-  if (entity->show != show_topology && words.size() > (equals == std::string::npos ? 2 : 1))
+  const bool takes_many = entity->show == show_topology || entity->show == show_assoc_mgr;
+  if (!takes_many && words.size() > (equals == std::string::npos ? 2 : 1))
     return listing::complain("too many arguments for keyword:show");
 
   Query query{client, style, std::nullopt, words.subspan(1)};

@@ -1,0 +1,172 @@
+#include "sched/limits/census.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "sched/shares/ledger.h"
+
+namespace allot::sched {
+namespace {
+
+constexpr std::size_t kTalliesOfAQos = 3;
+constexpr Time kLeaving{};
+
+void add_upwards(Tally* from, const Footprint& footprint, int sign) {
+  for (Tally* tally = from; tally != nullptr; tally = tally->parent) tally->total.add(footprint, sign);
+}
+
+// Limits on accrual are those of the job's own QOS alone.
+void add_enrolment(const Enrolment& enrolment, int sign) {
+  enrolment.for_each_tally([&](Tally& tally) { tally.total.add(enrolment.footprint, sign); });
+  for (std::size_t index = enrolment.has_own_qos ? kTalliesOfAQos : 0; index < enrolment.of_qos.size();
+       ++index)
+    enrolment.of_qos[index]->total.accruing -= sign * enrolment.footprint.accruing;
+}
+
+}  // namespace
+
+bool Enrolment::counts_in(const Tally& tally) const {
+  bool is_found = false;
+  for_each_tally([&](const Tally& each) { is_found = is_found || &each == &tally; });
+  return is_found;
+}
+
+void Census::clear() {
+  associations_.clear();
+  qos_.clear();
+  node_numbers_.clear();
+  tres_indexes_.clear();
+  tres_names_.clear();
+  index_of(std::string(Ledger::kWall));
+}
+
+Tally& Census::of_association(AssociationId id) {
+  const auto [entry, is_new] = associations_.try_emplace(id);
+  Tally& tally = entry->second;
+  if (!is_new) return tally;
+  tally.number = ++tallies_made_;
+  if (const pb::Association* record = registry_.find(id)) {
+    tally.account = record->account();
+    tally.user = record->user();
+    if (record->has_parent_id()) tally.parent = &of_association(AssociationId{record->parent_id()});
+  }
+  return tally;
+}
+
+Census::QosTallies& Census::of_qos(const std::string& name) {
+  QosTallies& tallies = qos_[name];
+  if (tallies.all.number == 0) tallies.all.number = ++tallies_made_;
+  return tallies;
+}
+
+Tally& Census::part_of(std::map<std::string, Tally>& parts, const std::string& name) {
+  Tally& tally = parts[name];
+  if (tally.number == 0) tally.number = ++tallies_made_;
+  return tally;
+}
+
+TresIndex Census::index_of(const std::string& tres) {
+  if (const auto known = tres_indexes_.find(tres); known != tres_indexes_.end()) return known->second;
+  const std::string lower = to_lower(tres);
+  const auto [entry, is_new] = tres_indexes_.try_emplace(lower, tres_names_.size());
+  if (is_new) tres_names_.push_back(lower);
+  const TresIndex index = entry->second;
+  return tres_indexes_[tres] = index;
+}
+
+bool Census::has_node(const Tally& tally, const std::string& node) const {
+  const auto number = node_numbers_.find(node);
+  return number != node_numbers_.end() && tally.total.nodes.contains(number->second);
+}
+
+std::unique_ptr<Enrolment> Census::enrolment_for(const Party& party,
+                                                 std::span<const std::string_view> partition_qos) {
+  auto enrolment = std::make_unique<Enrolment>();
+  Tally& own = of_association(party.association);
+  enrolment->association = &own;
+  const auto join_qos = [&](const std::string& name) {
+    QosTallies& tallies = of_qos(name);
+    if (std::ranges::count(enrolment->of_qos, &tallies.all) > 0) return;
+    enrolment->of_qos.insert(enrolment->of_qos.end(), {&tallies.all, &part_of(tallies.by_user, own.user),
+                                                       &part_of(tallies.by_account, own.account)});
+  };
+  if (const pb::Qos* qos = registry_.find(party.qos)) join_qos(qos->name());
+  enrolment->has_own_qos = !enrolment->of_qos.empty();
+  for (const std::string_view name : partition_qos) {
+    if (!name.empty()) join_qos(to_lower(name));
+  }
+  return enrolment;
+}
+
+void Census::describe(Enrolment& enrolment, const Run& run) {
+  const bool is_leaving = run.end <= now_;
+  const bool dwindles = !run.is_suspended && run.end != kNever;
+  const Duration left = run.end == kNever ? std::chrono::minutes{kMinutesInAYear} : run.end - now_;
+  enrolment.place = {is_leaving ? kLeaving : dwindles ? run.end : kNever, run.job};
+
+  Footprint& footprint = enrolment.footprint;
+  footprint.running = 1;
+  const auto hold = [&](TresIndex index, std::uint64_t amount) {
+    if (footprint.tres.size() <= index) footprint.tres.resize(index + 1);
+    footprint.tres[index].held += static_cast<std::int64_t>(amount);
+    if (is_leaving) return;
+    footprint.tres[index].pledge.add(dwindles ? Pledge::until(run.end, amount, run.usage_factor)
+                                              : Pledge::lasting(left, amount, run.usage_factor),
+                                     1);
+  };
+  footprint.tres.reserve(tres_names_.size());
+  hold(kWallIndex, 1);
+  for (const auto& [name, amount] : run.tres) hold(index_of(name), amount);
+  if (run.allocation == nullptr) return;
+  for (const pb::NodeShare& share : run.allocation->shares())
+    footprint.nodes[node_numbers_.try_emplace(share.node(), node_numbers_.size()).first->second] = 1;
+}
+
+void Census::count(Enrolment& enrolment) {
+  add_enrolment(enrolment, 1);
+  if (enrolment.place.second != JobKey{}) running_.emplace(enrolment.place, &enrolment);
+}
+
+void Census::discount(const Enrolment& enrolment) {
+  add_enrolment(enrolment, -1);
+  if (enrolment.place.second != JobKey{}) running_.erase(enrolment.place);
+}
+
+void Census::set_accruing(Enrolment& enrolment, std::int64_t tasks) {
+  add_enrolment(enrolment, -1);
+  enrolment.footprint.accruing = tasks;
+  add_enrolment(enrolment, 1);
+}
+
+void Census::settle() {
+  while (true) {
+    const auto next = running_.upper_bound({kLeaving, JobKey{UINT64_MAX}});
+    if (next == running_.end() || next->first.first > now_) return;
+    Enrolment& enrolment = *next->second;
+    discount(enrolment);
+    for (Footprint::Use& use : enrolment.footprint.tres) use.pledge = {};
+    enrolment.place.first = kLeaving;
+    count(enrolment);
+  }
+}
+
+// All leave before any arrives, since the tree may have no valid shape in between.
+void Census::follow_moves(std::span<const model::Revision> revisions) {
+  std::map<Tally*, AssociationId> moved;
+  for (const auto& [before, after] : revisions) {
+    if (!before || !after || !after->has_association()) continue;
+    const pb::Association* record = registry_.find(AssociationId{after->association().id()});
+    if (record == nullptr || before->association().parent_id() == record->parent_id()) continue;
+    const auto found = associations_.find(AssociationId{record->id()});
+    if (found == associations_.end()) continue;
+    Tally& tally = found->second;
+    add_upwards(std::exchange(tally.parent, nullptr), tally.total, -1);
+    moved[&tally] = AssociationId{record->parent_id()};
+  }
+  for (const auto& [tally, parent] : moved) {
+    tally->parent = &of_association(parent);
+    add_upwards(tally->parent, tally->total, 1);
+  }
+}
+
+}  // namespace allot::sched
