@@ -53,8 +53,9 @@ sched::Candidate candidate_with_companions(State& state, const Job& job) {
   candidate.shapes = {workable_shape(shapes_for(state, job.submission->record, {.only_for = job.key()}))};
   for (Job* component : components_of(state, job)) {
     if (component != &job && component->phase() == Phase::waiting)
-      candidate.companions.push_back(
-          {component->key(), workable_shape(shapes_of(state, *component->submission))});
+      candidate.companions.push_back({component->key(),
+                                      workable_shape(shapes_of(state, *component->submission)),
+                                      candidate_for(state, *component).credentials.party});
   }
   return candidate;
 }

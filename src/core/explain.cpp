@@ -175,7 +175,8 @@ void explain_wait(const Inquiry& inquiry, const Waiter& waiter, pb::Explanation&
   if (code == pb::Reason::HET_JOB) return;
   add_prospects(inquiry, job, candidate, explanation);
   if (job.record.has_het_id()) return add_planned_start(inquiry, job, explanation);
-  if (is_ready(job)) add_start(inquiry, candidate, explanation);
+  if (is_ready(job) && !inquiry.state.scheduler->is_held_by_limits(candidate))
+    add_start(inquiry, candidate, explanation);
   for (pb::Suggestion& suggestion : suggest(inquiry, waiter))
     *explanation.add_suggestions() = std::move(suggestion);
 }

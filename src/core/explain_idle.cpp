@@ -115,13 +115,14 @@ class IdleSurvey {
     for (auto& [code, jobs] : not_eligible) *report_.add_not_eligible() = std::move(jobs);
   }
 
-  // Returns false if the job could not start even on idle nodes.
+  // Returns false if the job could not start even on idle nodes, or limits hold it.
   bool add_contender(const Job& job) {
     const sched::Candidate& candidate = *job.entries.queued;
     std::vector<const sched::Shape*> shapes;
     std::optional<sched::Ticket> best;
     for (const auto& shape : candidate.shapes) {
       if (shape->is_wish || !is_open_now(*shape, state_.now)) continue;
+      if (state_.scheduler->hindrance_to(candidate, *shape)) continue;
       shapes.push_back(shape.get());
       const sched::Ticket ticket = state_.scheduler->ticket_of(candidate, *shape);
       best = std::min(ticket, best.value_or(ticket));

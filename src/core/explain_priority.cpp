@@ -19,6 +19,7 @@ struct Rival {
   const sched::Credentials& job;
   const sched::Shape& shape;
   pb::PriorityFactors factors;
+  std::uint32_t preempt_rank = 0;
 
   std::uint32_t tier() const { return shape.partition().spec.priority_tier(); }
 };
@@ -45,6 +46,10 @@ Ahead widest_gap(const pb::PriorityFactors& theirs, const pb::PriorityFactors& o
   weigh(Ahead::AGE, theirs.age(), ours.age());
   weigh(Ahead::SIZE, theirs.size(), ours.size());
   weigh(Ahead::PARTITION, theirs.partition(), ours.partition());
+  weigh(Ahead::FAIR_SHARE, theirs.fair_share(), ours.fair_share());
+  weigh(Ahead::ASSOCIATION, theirs.association(), ours.association());
+  weigh(Ahead::QOS, theirs.qos(), ours.qos());
+  weigh(Ahead::SITE, theirs.site(), ours.site());
   weigh(Ahead::NICE, theirs.nice(), ours.nice());
   for (const auto& part : theirs.tres()) {
     const auto own = std::ranges::find(ours.tres(), part.name(), &pb::PriorityFactors::TresPart::name);
@@ -57,7 +62,9 @@ Ahead widest_gap(const pb::PriorityFactors& theirs, const pb::PriorityFactors& o
 // Follows the order of a ticket's parts.
 Ahead lead_of(const Rival& them, const Rival& us, bool is_multifactor) {
   Ahead lead;
-  if (!them.shape.lane->reservation_name.empty() && us.shape.lane->reservation_name.empty()) {
+  if (them.preempt_rank > us.preempt_rank) {
+    lead.set_factor(Ahead::PREEMPTION);
+  } else if (!them.shape.lane->reservation_name.empty() && us.shape.lane->reservation_name.empty()) {
     lead.set_factor(Ahead::RESERVATION);
   } else if (them.tier() != us.tier()) {
     lead = lead_by(Ahead::TIER, them.tier(), us.tier());
@@ -82,7 +89,7 @@ void explain_priority(const Inquiry& inquiry, const sched::Candidate& candidate,
   const State& state = inquiry.state;
   const sched::Scheduler& scheduler = *state.scheduler;
   const auto rival = [&](const sched::Credentials& job, const sched::Shape& its_shape) {
-    return Rival{job, its_shape, scheduler.factors_of(job, its_shape)};
+    return Rival{job, its_shape, scheduler.factors_of(job, its_shape), scheduler.preempt_rank(job.party)};
   };
   const Rival us = rival(candidate.credentials, shape);
   const auto ahead = scheduler.jobs_ahead(shape, scheduler.ticket_of(candidate, shape), kMostJobsAheadNamed,

@@ -52,6 +52,9 @@ void describe_policy(const model::Settings& settings, pb::ClusterView& view) {
   weights.set_age(settings.priority.age_weight);
   weights.set_size(settings.priority.size_weight);
   weights.set_partition(settings.priority.partition_weight);
+  weights.set_fair_share(settings.priority.fair_share_weight);
+  weights.set_association(settings.priority.association_weight);
+  weights.set_qos(settings.priority.qos_weight);
   for (const auto& [name, weight] : settings.priority.tres_weights) {
     pb::PriorityFactors::TresPart& part = *weights.add_tres();
     part.set_name(name);

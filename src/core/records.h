@@ -75,6 +75,13 @@ struct Job {
   Charge charge;
   Stake stake;
 
+  // Under INCR_ONLY, what it had when it last left the queue. That is lost with a change of party.
+  struct Earned {
+    sched::Party party;
+    double points = 0;
+  };
+  std::unique_ptr<Earned> earned;
+
   // Where track() last entered it.
   struct Entries {
     Phase phase = Phase::none;

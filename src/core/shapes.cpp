@@ -13,14 +13,16 @@ namespace {
 sched::Credentials credentials_of(const State& state, const Job& job, const pb::Submission& submission) {
   const pb::JobRequest& request = submission.request();
   const pb::JobRecord& record = job.record;
+  const sched::Party party = party_of(state, submission);
   return {.job = job.key(),
           .rank = record.rank(),
           .task = job.tasks.empty() ? 0 : job.tasks.first(),
           .set_priority = request.priority(),
           .nice = request.nice(),
           .aging_since = aging_since(state, job),
-          .party = party_of(state, submission),
-          .site_factor = request.site_factor()};
+          .party = party,
+          .site_factor = request.site_factor(),
+          .earned = job.earned && job.earned->party == party ? job.earned->points : 0};
 }
 
 }  // namespace
@@ -86,11 +88,15 @@ sched::Candidate candidate_for(State& state, const Job& job, const pb::Submissio
 std::uint32_t priority_of(State& state, const Job& job) {
   if (job.record.hold() != pb::NOT_HELD) return 0;
   if (job.request().priority() > 0) return job.request().priority();
-  if (job.record.has_priority()) return job.record.priority();
+  const bool is_recalculated = state.settings().priority.calculate_running && job.is_underway();
+  if (job.record.has_priority() && !is_recalculated) return job.record.priority();
   const sched::Credentials credentials = credentials_of(state, job, job.submission->record);
-  std::uint32_t highest = 1;
-  for (const auto& shape : shapes_of(state, *job.submission))
-    highest = std::max(highest, state.scheduler->priority_of(credentials, *shape));
+  std::uint32_t highest =
+      is_recalculated && state.settings().priority.increase_only ? job.record.priority() : 1;
+  for (const auto& shape : shapes_of(state, *job.submission)) {
+    if (!is_recalculated || shape->partition().spec.name() == job.record.partition())
+      highest = std::max(highest, state.scheduler->priority_of(credentials, *shape));
+  }
   return highest;
 }
 

@@ -88,7 +88,7 @@ Result<pb::Submitted> foresee(State& state, const pb::Submission& submission) {
                                     .party = party_of(state, submission),
                                     .site_factor = request.site_factor()},
                                    shapes_for(state, submission)};
-  const auto soonest = state.scheduler->expected_start(candidate);
+  const auto soonest = state.scheduler->foreseen_start(candidate);
   if (!soonest) {
     if (const auto& obstacle = candidate.shapes[0]->obstacle) return Failed(obstacle->refusal);
     return fail(Fault::node_config_unavailable, "the nodes that it needs are down, drained or reserved");

@@ -86,7 +86,12 @@ void untrack_waiting(State& state, Job& job) {
   if (job.array != nullptr) job.array->throttled.erase(job.key());
   add_waits(job.record, recent_waits(state, job));
   job.record.set_waits_until_ms(to_ms(state.now));
-  if (job.entries.queued) state.scheduler->dequeue(*job.entries.queued);
+  const std::optional<sched::Candidate>& queued = job.entries.queued;
+  if (!queued) return;
+  if (state.settings().priority.increase_only)
+    job.earned = std::make_unique<Job::Earned>(
+        Job::Earned{queued->credentials.party, state.scheduler->earned_by(*queued)});
+  state.scheduler->dequeue(*queued);
 }
 
 void count_in_group(State& state, const Job& job, bool entering) {

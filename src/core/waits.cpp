@@ -67,7 +67,7 @@ void save_waits(State& state, std::size_t most) {
     return;
   }
   state.waits_round = {};
-  if (!state.scheduler->queue().entries().empty()) plan_waits_round(state);
+  if (!state.scheduler->queue().empty()) plan_waits_round(state);
 }
 
 }  // namespace allot::core

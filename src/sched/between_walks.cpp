@@ -12,7 +12,8 @@ constexpr std::size_t kFrontEntries = 4;  // Of each lane.
 
 }  // namespace
 
-// Starts a job from the front of a lane, if that passes no job that has no booking to protect it.
+// Starts a job from the front of a lane, if that passes no job that has no booking to protect it. If it parks
+// one instead, it leaves should_hurry_ set.
 std::optional<Decision> Scheduler::hurry() {
   std::vector<Entry*> hopeful;
   for (const auto& [key, lane] : lanes_) {
@@ -23,9 +24,10 @@ std::optional<Decision> Scheduler::hurry() {
   std::ranges::sort(hopeful, {}, &Entry::ticket);
   for (Entry* entry : hopeful) {
     if (!is_clear_ahead_of(*entry)) continue;
+    if (park_if_hindered(*entry)) return std::nullopt;
     if (auto start = try_to_start(*entry)) {
       note_change(entry->ticket, true);
-      return start;
+      return admit(*entry, std::move(*start));
     }
     entry->was_hurried = true;
   }
@@ -51,7 +53,7 @@ bool Scheduler::is_clear_ahead_of(const Entry& entry) const {
       if (ticket >= entry.ticket) break;
       const bool is_safe =
           other->booking ||
-          (other->is_settled ? !can_be_planned(*other->shape) : other->was_hurried && other->shape->is_wish);
+          (other->is_settled ? !can_be_planned(*other) : other->was_hurried && other->shape->is_wish);
       if (!is_safe || ++seen > kFrontEntries) return false;
     }
   }

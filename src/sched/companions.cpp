@@ -79,7 +79,7 @@ std::optional<std::size_t> Scheduler::seat_members(const Entry& entry, std::span
   return seated == members.size() ? std::nullopt : std::optional(seated);
 }
 
-std::optional<Decision> Scheduler::start_together(const Entry& entry) {
+std::optional<Start> Scheduler::start_together(const Entry& entry) {
   std::vector<Member> members = members_with(entry);
   std::vector<Start> starts(members.size());
   if (!try_in_some_orders(members, [&] { return seat_members(entry, members, starts); })) return std::nullopt;

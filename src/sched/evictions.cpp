@@ -27,7 +27,7 @@ std::optional<Decision> Scheduler::try_to_preempt(Entry& entry, bool& is_preempt
     return std::nullopt;
   }
   auto eviction = plan_eviction(search_for(shape, entry.ticket), preemption_);
-  if (!eviction) return std::nullopt;
+  if (!eviction || !limits_allow(entry, eviction->placement)) return std::nullopt;
   if (!eviction->victims.empty()) return Preempt{entry.ticket.job, std::move(eviction->victims)};
   Search search = search_for(shape, entry.ticket);
   search.view().preempts = [](const Occupant& occupant) { return occupant.holding->is_leaving; };
@@ -54,7 +54,7 @@ bool Scheduler::has_another_way(const Entry& entry) const {
     if (booking != nullptr && booking->is_preempting()) return true;
     return ticket > entry.ticket &&
            shape->partition().spec.priority_tier() >= entry.shape->partition().spec.priority_tier() &&
-           search_for(*shape, ticket).find_now();
+           place_now(*found->second, *shape);
   });
 }
 

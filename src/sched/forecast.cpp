@@ -7,7 +7,7 @@
 namespace allot::sched {
 
 std::uint32_t Scheduler::priority_of(const Credentials& job, const Shape& shape) const {
-  return shape.backlog.ticket_of(ranking_.place(job, shape.backlog.points(), 0, 0)).priority();
+  return ticket_at(ranking_.place(job, shape.backlog.points(), 0, 0), job, shape).priority();
 }
 
 pb::PriorityFactors Scheduler::factors_of(const Credentials& job, const Shape& shape) const {
@@ -15,7 +15,13 @@ pb::PriorityFactors Scheduler::factors_of(const Credentials& job, const Shape& s
   if (ranking_.is_multifactor() && job.set_priority == 0) {
     factors = shape.factors;
     factors.set_age(ranking_.age_points(job.aging_since));
+    const PartyPriorities::Points points = ranking_.parties().points(job.party);
+    factors.set_fair_share(points.fair_share);
+    factors.set_association(points.association);
+    factors.set_qos(points.qos);
+    factors.set_site(job.site_factor);
   }
+  if (const pb::Qos* qos = policy_.registry.find(job.party.qos)) factors.set_qos_name(qos->name());
   factors.set_partition_name(shape.partition().spec.name());
   factors.set_nice(job.nice);
   factors.set_total(priority_of(job, shape));
@@ -28,10 +34,18 @@ bool Scheduler::leads(const Candidate& candidate) const {
   });
 }
 
+// Where it would start at once, unless a limit would hold it.
+std::optional<Placement> Scheduler::place_now(const Candidate& candidate, const Shape& shape) const {
+  const Credentials& job = candidate.credentials;
+  if (shape.obstacle || check(job.job, shape, job.party)) return std::nullopt;
+  std::optional<Placement> placement = search_for(shape, ticket_of(candidate, shape)).find_now();
+  if (placement && check(shape, job.party, *placement)) return std::nullopt;
+  return placement;
+}
+
 bool Scheduler::would_start(const Candidate& candidate) const {
-  return std::ranges::any_of(candidate.shapes, [&](const auto& shape) {
-    return !shape->obstacle && search_for(*shape, ticket_of(candidate, *shape)).find_now();
-  });
+  return std::ranges::any_of(candidate.shapes,
+                             [&](const auto& shape) { return place_now(candidate, *shape).has_value(); });
 }
 
 std::optional<Forecast> Scheduler::planned_start(const Candidate& candidate) const {
@@ -58,13 +72,22 @@ std::optional<Slot> Scheduler::find_later_in_order(const Shape& shape, const Tic
 }
 
 std::optional<Forecast> Scheduler::expected_start(const Candidate& candidate) {
-  std::optional<Forecast> soonest = planned_start(candidate);
-  if (soonest) return soonest;
+  std::optional<Forecast> planned = planned_start(candidate);
+  return planned ? planned : search_for_start(candidate, true);
+}
+
+std::optional<Forecast> Scheduler::foreseen_start(const Candidate& candidate) {
+  return search_for_start(candidate, false);
+}
+
+std::optional<Forecast> Scheduler::search_for_start(const Candidate& candidate, bool heeds_limits) {
+  std::optional<Forecast> soonest;
   timeline_.refresh_outlook(SIZE_MAX);
   std::optional<Ticket> best;
   for (const auto& shape : candidate.shapes) {
     if (shape->obstacle || (shape->lane->reservation == nullptr && !shape->lane->reservation_name.empty()))
       continue;
+    if (heeds_limits && hindrance_to(candidate, *shape)) continue;
     const Ticket ticket = ticket_of(candidate, *shape);
     std::optional<Slot> slot;
     if (auto placement = search_for(*shape, ticket).find_now()) slot = Slot{now_, std::move(*placement)};

@@ -10,7 +10,7 @@ void Scheduler::plan(Entry& entry) {
   const Shape& shape = *entry.shape;
   const bool is_leader = shape.lane->leader && shape.lane->leader->ticket == entry.ticket;
   entry.is_planned =
-      settings_.backfill && can_be_planned(shape) && (walk_->planned < settings_.plan_depth || is_leader);
+      settings_.backfill && can_be_planned(entry) && (walk_->planned < settings_.plan_depth || is_leader);
   walk_->is_full = walk_->is_full || entry.is_planned || entry.booking;
   if (has_companions(entry)) return plan_together(entry);
   if (entry.is_planned) {

@@ -96,7 +96,8 @@ double Priorities::age_points(std::chrono::milliseconds waited) const {
 }
 
 double points_of(const pb::PriorityFactors& factors) {
-  double points = factors.age() + factors.size() + factors.partition();
+  double points = factors.age() + factors.size() + factors.partition() + factors.fair_share() +
+                  factors.association() + factors.qos() + factors.site();
   for (const auto& part : factors.tres()) points += part.points();
   return points - factors.nice();
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <list>
 #include <map>
-#include <vector>
+#include <unordered_set>
 
 #include "sched/shape.h"
 
@@ -11,38 +13,46 @@ namespace allot::sched {
 // start and one more for each shape.
 class Queue {
  public:
+  explicit Queue(const Ranking& ranking) : ranking_(ranking) {}
+
+  bool empty() const { return lines_.empty(); }  // Even of jobs that limits hold, which have no entry.
   const std::map<Ticket, Entry>& entries() const { return entries_; }
   Entry* at_or_after(const Ticket& ticket);
 
-  // Returns the job's entry, if it needs one.
-  Entry* add(Shape& shape, const Place& place);
+  // Puts the job in the backlog. `earned` is as in its credentials.
+  Line& add(Shape& shape, const Place& place, double earned);
 
-  struct Removal {
-    bool had_entry = false;
-    bool was_planned = false;
-  };
-  Removal remove(Shape& shape, const Place& place);
+  void remove(Line& line, const Ticket& placed);  // From the backlog.
+  void remove(const Entry& entry);
+  void put_back(const Entry& entry);
 
-  // A booked entry is followed by the next job of its shape. One that is not booked is the last.
-  void adjust_behind(const Entry& entry);
+  // Gives the first job in the shape's backlog an entry, unless it is behind the last and that is not booked.
+  // Call it after any other change, and whenever an entry is booked.
+  Entry* draw(Shape& shape);
 
-  // Drops the plan, calls `change`, which may advance the ranking, and begins again from each shape's best.
-  void start_over(const auto& change) {
-    const std::vector<Shape*> shapes = put_all_back();
-    change();
-    for (Shape* shape : shapes) {
-      shape->backlog.reorder();
-      draw(*shape);
-    }
-  }
+  // An entry that is not booked is the last of its shape.
+  void put_back_all_behind(const Entry& entry);
+
+  // Drops the plan, calls `change`, and begins again from each shape's best.
+  void start_over(const std::function<void()>& change);
+
+  // A round brings every line's grade up to date, `most` lines at a time, while the queue is in use. Those
+  // that have entries are left for start_over(). regrade() returns whether the round is over.
+  void begin_round();
+  bool regrade(std::size_t most);
+  bool has_round_changed_any() const { return has_round_changed_any_; }
 
  private:
-  Entry& enter(Shape& shape, const Place& place);
   void drop(const Entry& entry);
-  void draw(Shape& shape);
-  std::vector<Shape*> put_all_back();
+  void remove_if_empty(Line& line);
+  void regrade(Line& line);
 
+  const Ranking& ranking_;
   std::map<Ticket, Entry> entries_;
+  std::list<Line*> lines_;  // The newest first, so that a round does not meet those made since it began.
+  std::list<Line*>::iterator next_in_round_ = lines_.end();
+  std::unordered_set<Line*> passed_over_;
+  bool has_round_changed_any_ = false;
 };
 
 }  // namespace allot::sched

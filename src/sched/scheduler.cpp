@@ -28,7 +28,7 @@ Scheduler::Scheduler(model::Settings settings, Inventory inventory, std::span<co
       policy_(policy),
       now_(now),
       timeline_(std::move(inventory), partitions),
-      ranking_(settings_.priority, timeline_.inventory(), timeline_.partitions()),
+      ranking_(settings_, timeline_, policy.registry, policy.ledger),
       preemption_(settings_.preemption, timeline_.partitions()) {
   ranking_.advance(now);
   for (const Partition& one : timeline_.partitions()) {
@@ -44,27 +44,43 @@ bool Scheduler::share_nodes(const Lane& one, const Lane& other) const {
 
 Place Scheduler::place_of(const Candidate& candidate, std::size_t index) const {
   const Shape& shape = *candidate.shapes[index];
-  const std::int64_t in_reservation = shape.lane->reservation_name.empty() ? 0 : 1 << 30;
-  const std::int64_t tier = std::min(shape.partition().spec.priority_tier(), (1U << 30) - 1);
-  return ranking_.place(candidate.credentials, shape.backlog.points(), in_reservation + tier,
+  const std::uint32_t standing =
+      Ranking::standing(!shape.lane->reservation_name.empty(), shape.partition().spec.priority_tier());
+  return ranking_.place(candidate.credentials, shape.backlog.points(), standing,
                         choice_number(shape, &shape.partition() - timeline_.partitions().data(), index));
 }
 
 Ticket Scheduler::ticket_of(const Candidate& candidate, const Shape& shape) const {
   const auto found = std::ranges::find(candidate.shapes, &shape, &std::shared_ptr<Shape>::get);
   ALLOT_ASSERT(found != candidate.shapes.end());
-  return shape.backlog.ticket_of(place_of(candidate, found - candidate.shapes.begin()));
+  return ticket_at(place_of(candidate, found - candidate.shapes.begin()), candidate.credentials, shape);
+}
+
+Ticket Scheduler::ticket_at(const Place& place, const Credentials& job, const Shape& shape) const {
+  if (const Line* line = shape.backlog.find(place.line)) return shape.backlog.ticket_of(place.ticket, *line);
+  return ranking_.ticket(place.ticket, place.line, ranking_.grade(place.line, job.earned),
+                         shape.backlog.points());
+}
+
+const Line* Scheduler::line_of(const Credentials& job, const Shape& shape) const {
+  return shape.backlog.find(ranking_.place(job, shape.backlog.points(), 0, 0).line);
 }
 
 void Scheduler::enqueue(Candidate& candidate) {
-  candidate.clock_at_entry = main_shape(candidate).clock.read(now_);
   if (candidate.shapes.size() > 1 || candidate.tasks > 1 || !candidate.companions.empty())
     manifold_[candidate.credentials.job] = &candidate;
   for (std::size_t index = 0; index < candidate.shapes.size(); ++index) {
     Shape& shape = *candidate.shapes[index];
-    const Entry* entry = shape.obstacle ? nullptr : queue_.add(shape, place_of(candidate, index));
-    if (entry != nullptr) note_change(entry->ticket, false);
+    if (shape.obstacle) continue;
+    Line& line = queue_.add(shape, place_of(candidate, index), candidate.credentials.earned);
+    // A walk would not reach it while others of its shape are ahead, and its wait would be put down to them.
+    if (line.entries + line.backlog.size() == 1) {
+      if (auto hindrance = check(candidate.credentials.job, shape, line.key.party))
+        park(line, std::move(*hindrance), false);
+    }
+    draw(shape);
   }
+  candidate.clock_at_entry = read_clock(candidate);
 }
 
 void Scheduler::dequeue(const Candidate& candidate) {
@@ -72,14 +88,42 @@ void Scheduler::dequeue(const Candidate& candidate) {
     Shape& shape = *candidate.shapes[index];
     if (shape.obstacle) continue;
     const Place place = place_of(candidate, index);
-    const Ticket ticket = shape.backlog.ticket_of(place);
-    const bool was_leader = shape.lane->leader && shape.lane->leader->ticket == ticket;
+    Line& line = *shape.backlog.find(place.line);
+    const Ticket ticket = shape.backlog.ticket_of(place.ticket, line);
+    const bool was_leader = shape.lane->leader && shape.lane->leader->ticket.job == ticket.job &&
+                            shape.lane->leader->ticket.choice == ticket.choice;
     if (was_leader) shape.lane->leader.reset();
-    const Queue::Removal removal = queue_.remove(shape, place);
-    if (removal.had_entry || was_leader) note_change(ticket, removal.was_planned || was_leader);
+    const auto entry = shape.entries.find(ticket);
+    const bool had_entry = entry != shape.entries.end();
+    if (had_entry || was_leader) note_change(ticket, was_leader || entry->second->is_planned);
+    const std::optional<Gate> gate = line.berth->is_shut() ? line.berth->key.gate : std::nullopt;
+    had_entry ? queue_.remove(*entry->second) : queue_.remove(line, place.ticket);
+    if (gate) parking_.review(*gate);
+    if (had_entry) close_up(shape);
   }
   manifold_.erase(candidate.credentials.job);
   time_in_the_lead_.erase(candidate.credentials.job);
+}
+
+void Scheduler::draw(Shape& shape) {
+  if (const Entry* entry = queue_.draw(shape)) note_change(entry->ticket, false);
+}
+
+// When a shape has lost entries.
+void Scheduler::close_up(Shape& shape) {
+  draw(shape);
+  if (shape.entries.empty()) {
+    shape.verdict.reset();
+    shape.failed_in_walk = 0;
+  } else {
+    shape.entries.begin()->second->is_settled = false;
+  }
+}
+
+WaitTotals Scheduler::read_clock(const Candidate& candidate) const {
+  const Shape& shape = main_shape(candidate);
+  const Line* line = line_of(candidate.credentials, shape);
+  return line == nullptr ? shape.clock.read(now_) : sched::read_clock(*line, now_);
 }
 
 // The shape's clock knows only that its jobs await their turn. A leader's part of that is for resources.
@@ -92,7 +136,7 @@ WaitTotals Scheduler::waits(const Candidate& candidate) const {
     if (leader && leader->ticket.job == job && leader->lacks_room) led += now_ - leader->since;
   }
   WaitTotals totals;
-  for (const auto& [code, duration] : main_shape(candidate).clock.read(now_)) {
+  for (const auto& [code, duration] : read_clock(candidate)) {
     const Duration own = duration - candidate.clock_at_entry.of(code);
     const Duration for_resources = code == pb::Reason::PRIORITY ? std::min(led, own) : Duration{};
     totals.add(code, own - for_resources);
@@ -132,7 +176,10 @@ void Scheduler::set_reservations(std::vector<Reservation> reservations) {
   }
 }
 
-void Scheduler::note_registry_change() { note_change(kAheadOfAll, true); }
+void Scheduler::note_registry_change() {
+  is_survey_due_ = ranking_.parties().reads_registry();
+  note_change(kAheadOfAll, true);
+}
 
 void Scheduler::start_over(const std::function<void()>& change) {
   for (const auto& [key, lane] : lanes_) set_leader(*lane, std::nullopt);
@@ -146,6 +193,7 @@ void Scheduler::start_over(const std::function<void()>& change) {
 // are unsettled can.
 void Scheduler::note_change(const Ticket& from, bool affects_others) {
   should_hurry_ = walk_delay_ > Duration{};
+  if (affects_others && from == kAheadOfAll) room_has_changed_ = !awaiting_room_.empty();
   if (walk_ && walk_->cursor <= from) {
     walk_->is_full = walk_->is_full || affects_others;
   } else if (!full_walk_is_due_) {
@@ -155,7 +203,8 @@ void Scheduler::note_change(const Ticket& from, bool affects_others) {
 }
 
 Time Scheduler::next_wake() const {
-  return walk_ || should_hurry_ || resume_from_ ? now_ : std::min(walk_due_, alarm_);
+  if (walk_ || should_hurry_ || resume_from_) return now_;
+  return std::min({walk_due_, alarm_, next_gate_opening(), next_regrading()});
 }
 
 }  // namespace allot::sched

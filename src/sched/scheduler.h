@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "sched/limits/quotas.h"
+#include "sched/parking.h"
 #include "sched/preemption.h"
 #include "sched/queue.h"
 #include "sched/reading.h"
@@ -52,7 +53,8 @@ struct Policy {
 //
 // A walk takes the queue's entries in order. Each starts if it fits around the bookings ahead of it, or else
 // is booked for the earliest time that it does. Only a change causes a walk. Walks that are costly are put
-// off to cover many changes, and meanwhile the jobs at the front of each lane are tried at once.
+// off to cover many changes, and meanwhile the jobs at the front of each lane are tried at once. A job that a
+// limit holds is parked, out of the way of all walks, until the limit's gate opens.
 class Scheduler {
  public:
   // `now` is the caller's clock, and must outlive this.
@@ -87,7 +89,7 @@ class Scheduler {
   void never_put_off_walks() { longest_walk_delay_ = {}; }
 
   // Gives next_decision() a fresh allowance of steps.
-  void begin_slice() { slice_ends_at_ = steps_ + kStepsInAMillisecond; }
+  void begin_slice();
 
   // The caller must carry a decision out, or dequeue its job, before asking again.
   std::optional<Decision> next_decision();
@@ -97,6 +99,12 @@ class Scheduler {
   Ticket ticket_of(const Candidate& candidate, const Shape& shape) const;
   std::uint32_t priority_of(const Credentials& job, const Shape& shape) const;
   pb::PriorityFactors factors_of(const Credentials& job, const Shape& shape) const;
+
+  std::uint32_t preempt_rank(const Party& party) const { return ranking_.parties().preempt_rank(party.qos); }
+  double earned_by(const Candidate& candidate) const;  // For Credentials::earned, when it is next queued.
+
+  std::optional<pb::Reason> hindrance_to(const Candidate& candidate, const Shape& shape) const;  // A limit.
+  bool is_held_by_limits(const Candidate& candidate) const;  // In every way in which it could run.
 
   pb::Reason why_waiting(const Candidate& candidate) const;
   WaitTotals waits(const Candidate& candidate) const;  // Since it was queued.
@@ -112,6 +120,7 @@ class Scheduler {
 
   std::optional<Forecast> planned_start(const Candidate& candidate) const;
   std::optional<Forecast> expected_start(const Candidate& candidate);  // Searched for, if none is planned.
+  std::optional<Forecast> foreseen_start(const Candidate& candidate);  // The same, as if no limit held it.
 
   struct Ahead {
     std::size_t count = 0;
@@ -126,7 +135,8 @@ class Scheduler {
     Ticket cursor = kAheadOfAll;  // The entries before it are done.
     bool is_full = false;         // Otherwise it passes over the entries that are settled.
     bool began_full = false;
-    bool judges_all = false;  // Even the entries that sched/builtin does not let pass.
+    bool checks_limits = false;  // Even of the entries that it passes over.
+    bool judges_all = false;     // Even the entries that sched/builtin does not let pass.
     bool put_off_preemption =
         false;  // For a job that could start another way, unless another job does first.
     Time began{};
@@ -143,6 +153,11 @@ class Scheduler {
 
   // scheduler.cpp
   Place place_of(const Candidate& candidate, std::size_t index) const;
+  const Line* line_of(const Credentials& job, const Shape& shape) const;
+  Ticket ticket_at(const Place& place, const Credentials& job, const Shape& shape) const;
+  WaitTotals read_clock(const Candidate& candidate) const;
+  void draw(Shape& shape);
+  void close_up(Shape& shape);
   bool share_nodes(const Lane& one, const Lane& other) const;
   void note_change(const Ticket& from, bool affects_others);
   void note_freed(const Occupant& occupant);
@@ -155,7 +170,24 @@ class Scheduler {
   std::optional<Decision> consider(Entry& entry);
   static bool bars(const Lane& lane, const Shape& shape, const Ticket& ticket);
   bool is_all_barred(const Ticket& ticket) const;
-  std::optional<Decision> try_to_start(const Entry& entry);
+  std::optional<Start> try_to_start(const Entry& entry);
+
+  // hindrances.cpp
+  std::optional<Hindrance> check(JobKey job, const Shape& shape, const Party& party,
+                                 const Start* start = nullptr) const;
+  std::optional<Hindrance> check(const Shape& shape, const Party& party, const Placement& placement) const;
+  bool limits_allow(const Entry& entry, const Placement& placement) const;
+  bool park_if_hindered(const Entry& entry);
+  bool park_if_booked_beyond_limits(const Entry& entry);
+  std::optional<Decision> admit(const Entry& entry, Start start);
+  void park(Line& line, Hindrance hindrance, bool is_placed);
+  Time next_gate_opening() const;
+  void open_gates();
+  void try_berth(Berth& berth);
+
+  // regrading.cpp
+  Time next_regrading() const;
+  void regrade();
 
   // evictions.cpp
   std::optional<Decision> try_to_preempt(Entry& entry, bool& is_preempting);
@@ -177,7 +209,7 @@ class Scheduler {
   struct Member;
   std::vector<Member> members_with(const Entry& entry) const;
   bool has_companions(const Entry& entry) const;
-  std::optional<Decision> start_together(const Entry& entry);
+  std::optional<Start> start_together(const Entry& entry);
   std::optional<std::size_t> seat_members(const Entry& entry, std::span<const Member> members,
                                           std::vector<Start>& starts);
   void plan_together(Entry& entry);
@@ -189,6 +221,8 @@ class Scheduler {
   bool is_clear_ahead_of(const Entry& entry) const;
 
   // forecast.cpp
+  std::optional<Placement> place_now(const Candidate& candidate, const Shape& shape) const;
+  std::optional<Forecast> search_for_start(const Candidate& candidate, bool heeds_limits);
   std::optional<Slot> find_later_in_order(const Shape& shape, const Ticket& ticket) const;
 
   // trial.cpp
@@ -198,7 +232,7 @@ class Scheduler {
   void judge(const Entry& entry);
   pb::Reason diagnose(const Shape& shape) const;
   void set_leader(Lane& lane, std::optional<Lane::Leader> leader);
-  static bool can_be_planned(const Shape& shape);
+  bool can_be_planned(const Entry& entry) const;
 
   model::Settings settings_;
   Policy policy_;
@@ -212,9 +246,21 @@ class Scheduler {
   std::unordered_map<std::string, std::shared_ptr<const Need>> needs_;
   std::map<ShapeKey, std::shared_ptr<Shape>> shapes_;
   std::size_t shapes_after_sweep_ = 0;
-  Queue queue_;
+  Queue queue_{ranking_};
   std::unordered_map<JobKey, const Candidate*> manifold_;  // Those of several tasks, shapes or components.
   std::unordered_map<JobKey, Duration> time_in_the_lead_;  // Of former leaders that still wait.
+
+  Parking parking_;
+  std::vector<Gate> opened_gates_;  // Not yet seen to.
+  std::set<Gate> awaiting_room_;    // Where jobs wait that other nodes might let pass.
+  bool room_has_changed_ = false;
+  Time room_tried_at_{};
+  bool limits_have_tightened_ = false;
+
+  std::uint64_t graded_generation_ = policy_.ledger.generation();
+  bool is_survey_due_ = false;
+  bool is_regrading_ = false;
+  bool may_regrade_ = false;  // In this slice.
 
   std::optional<Walk> walk_;
   std::uint64_t walk_number_ = 0;

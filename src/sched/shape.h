@@ -11,18 +11,19 @@
 
 namespace allot::sched {
 
-struct Shape;
-
 // A job that the scheduler looks at: one that holds a planned start, or the next of its shape.
 struct Entry {
   Shape* shape = nullptr;
-  Place place;
+  Line* line = nullptr;
+  Ticket placed;  // As its line stores it.
   Ticket ticket;
   std::unique_ptr<Booking> booking;
   std::vector<std::unique_ptr<Booking>> later_tasks;  // Of an array, or companions, if the job is booked.
   bool is_settled = false;                            // A walk has considered it.
   bool is_planned = false;   // It counts against the plan's depth, whether or not a start was found.
   bool was_hurried = false;  // It was tried ahead of a walk, in vain.
+
+  const Party& party() const { return line->key.party; }
 };
 
 // The jobs that wait in one partition, outside any reservation or in one.
@@ -100,6 +101,7 @@ struct ShapeKey {
 struct Companion {
   JobKey job{};
   std::shared_ptr<Shape> shape;
+  Party party;
 };
 
 // A job that may start.

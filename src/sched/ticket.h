@@ -10,7 +10,7 @@ namespace allot::sched {
 
 // A job's place in the queue, for one of the ways in which it could run. The least ticket goes first.
 struct Ticket {
-  std::int64_t precedence = 0;  // Lower in a reservation, then in a higher tier, then at a higher priority.
+  std::int64_t precedence = 0;  // Lower for a preemptor, a reservation, a higher tier and a higher priority.
   std::int64_t seniority = 0;   // Parts equal priorities by what rounding has hidden: age, or nice.
   std::uint64_t rank = 0;
   std::uint32_t task = 0;
@@ -23,5 +23,6 @@ struct Ticket {
 };
 
 inline constexpr Ticket kAheadOfAll{.precedence = std::numeric_limits<std::int64_t>::min()};
+inline constexpr Ticket kBehindAll{.precedence = std::numeric_limits<std::int64_t>::max()};
 
 }  // namespace allot::sched

@@ -67,18 +67,16 @@ bool Scheduler::would_start_instead(const Candidate& revised, const Candidate& q
     old = std::min(ticket, old.value_or(ticket));
   }
   return std::ranges::any_of(revised.shapes, [&](const auto& shape) {
-    if (shape->obstacle) return false;
-    const Ticket ticket = ticket_of(revised, *shape);
-    const Search search = search_for(*shape, ticket);
-    const std::optional<Placement> placement = search.find_now();
+    const std::optional<Placement> placement = place_now(revised, *shape);
     if (!placement) return false;
+    const Ticket ticket = ticket_of(revised, *shape);
     if (!old || keeps_its_place(*old, ticket)) return true;
     auto rivals = shapes_between(queue_, *old, ticket);
     if (!rivals) return false;
     for (const auto& own : queued.shapes) {
       if (!own->obstacle && (has_heir || !own->backlog.empty())) rivals->insert(own.get());
     }
-    const Time until = search.view().window(now_).until;
+    const Time until = search_for(*shape, ticket).view().window(now_).until;
     return std::ranges::none_of(
         *rivals, [&](const Shape* rival) { return might_take(*rival, *old, *placement, until); });
   });

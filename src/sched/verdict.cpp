@@ -106,11 +106,15 @@ pb::Reason Scheduler::diagnose(const Shape& shape) const {
   return reason ? std::move(*reason) : make_reason(pb::Reason::PRIORITY);
 }
 
-// The others wait for something that no job's end brings about.
-bool Scheduler::can_be_planned(const Shape& shape) {
+// The others wait for something that no job's end brings about, or have no right to keep jobs behind them
+// out.
+bool Scheduler::can_be_planned(const Entry& entry) const {
+  const Shape& shape = *entry.shape;
   const pb::Reason::Code code = shape.verdict ? shape.verdict->code() : pb::Reason::PRIORITY;
-  return !shape.is_wish && (code == pb::Reason::PRIORITY || code == pb::Reason::LICENSES ||
-                            code == pb::Reason::NODES_RESERVED || code == pb::Reason::NODES_IN_MAINTENANCE);
+  const bool awaits_room = code == pb::Reason::PRIORITY || code == pb::Reason::LICENSES ||
+                           code == pb::Reason::NODES_RESERVED || code == pb::Reason::NODES_IN_MAINTENANCE;
+  return awaits_room && !shape.is_wish &&
+         policy_.quotas.may_plan(entry.party(), shape.partition().spec, entry.ticket.priority());
 }
 
 void Scheduler::judge(const Entry& entry) {
@@ -141,6 +145,10 @@ pb::Reason Scheduler::why_waiting(const Candidate& candidate) const {
   std::optional<pb::Reason> found;
   for (const auto& shape : candidate.shapes) {
     if (shape->obstacle || shape->is_wish) continue;
+    if (auto hindrance = hindrance_to(candidate, *shape)) {
+      if (!found) found = std::move(hindrance);
+      continue;
+    }
     const auto& leader = shape->lane->leader;
     if (leader && leader->ticket.job == candidate.credentials.job && leader->lacks_room)
       return make_reason(pb::Reason::RESOURCES);

@@ -31,6 +31,18 @@ class WaitTotals {
     (found == totals_.end() ? totals_.emplace_back(Total{code}) : *found).duration += duration;
   }
 
+  WaitTotals& operator+=(const WaitTotals& other) {
+    for (const auto& [code, duration] : other) add(code, duration);
+    return *this;
+  }
+
+  friend WaitTotals operator+(WaitTotals one, const WaitTotals& other) { return one += other; }
+
+  friend WaitTotals operator-(WaitTotals one, const WaitTotals& other) {
+    for (const auto& [code, duration] : other) one.add(code, -duration);
+    return one;
+  }
+
  private:
   absl::InlinedVector<Total, 1> totals_;
 };

@@ -29,19 +29,28 @@ std::uint32_t longest_fitting(Search search, const Shape& shape, const Placement
 
 }  // namespace
 
+void Scheduler::begin_slice() {
+  slice_ends_at_ = steps_ + kStepsInAMillisecond;
+  may_regrade_ = true;
+}
+
 std::optional<Decision> Scheduler::next_decision() {
+  if (next_regrading() <= now_ && std::exchange(may_regrade_, false)) regrade();
+  open_gates();
   if (steps_ >= slice_ends_at_) return std::nullopt;
   if (!walk_ && std::min(walk_due_, alarm_) <= now_) begin_walk();
-  if (auto decision = should_hurry_ ? hurry() : std::nullopt) return decision;
+  while (should_hurry_ && steps_ < slice_ends_at_) {
+    if (auto decision = hurry()) return decision;
+  }
   if (auto decision = walk_ ? walk_on() : std::nullopt) return decision;
   return !walk_ && resume_from_ ? resume_one() : std::nullopt;
 }
 
 void Scheduler::begin_walk() {
-  if (ranking_.next_advance() <= now_) start_over([&] { ranking_.advance(now_); });
   const bool is_full = std::exchange(full_walk_is_due_, false) || alarm_ <= now_;
   walk_ = Walk{.is_full = is_full, .began_full = is_full, .began = now_, .steps_before = steps_};
   walk_->judges_all = is_full && (std::exchange(verdicts_are_stale_, false) || alarm_ <= now_);
+  walk_->checks_limits = std::exchange(limits_have_tightened_, false);
   ++walk_number_;
   walk_due_ = kNever;
   should_hurry_ = much_was_freed_ = false;
@@ -60,8 +69,7 @@ void Scheduler::finish_walk() {
   exemptions_end_.erase(exemptions_end_.begin(), exemptions_end_.upper_bound(walk.began));
   alarm_ = std::min(walk.alarm, walk.began_full ? kNever : alarm_);
   if (queue_.entries().empty()) return;
-  alarm_ = std::min(
-      {alarm_, ranking_.next_advance(), exemptions_end_.empty() ? kNever : *exemptions_end_.begin()});
+  if (!exemptions_end_.empty()) alarm_ = std::min(alarm_, *exemptions_end_.begin());
   for (const Reservation& reservation : timeline_.reservations())
     alarm_ = std::min(alarm_, reservation.next_change(walk.began).value_or(kNever));
 }
@@ -70,7 +78,12 @@ std::optional<Decision> Scheduler::walk_on() {
   constexpr std::uint64_t kStepsToRedraw = 30;
   while (steps_ < slice_ends_at_) {
     Entry* entry = queue_.at_or_after(walk_->cursor);
-    if (entry == nullptr || (!walk_->judges_all && is_all_barred(entry->ticket))) {
+    if (entry != nullptr && !walk_->judges_all && is_all_barred(entry->ticket)) entry = nullptr;
+    if (Berth* due = parking_.due_before(entry == nullptr ? kBehindAll : entry->ticket)) {
+      try_berth(*due);
+      continue;
+    }
+    if (entry == nullptr) {
       finish_walk();
       break;
     }
@@ -106,19 +119,22 @@ bool Scheduler::is_all_barred(const Ticket& ticket) const {
 
 std::optional<Decision> Scheduler::consider(Entry& entry) {
   Shape& shape = *entry.shape;
-  if (walk_->is_full || !entry.is_settled) {
+  const bool needs_a_look = walk_->is_full || !entry.is_settled;
+  if ((needs_a_look || walk_->checks_limits) && park_if_hindered(entry)) return std::nullopt;
+  if (needs_a_look) {
     const bool is_first = shape.entries.begin()->second == &entry;
     bool is_preempting = false;
     if (is_first || shape.failed_in_walk != walk_number_) {
-      if (auto start = try_to_start(entry)) return start;
+      if (auto start = try_to_start(entry)) return admit(entry, std::move(*start));
       if (auto preempt = try_to_preempt(entry, is_preempting)) return preempt;
     }
     if (is_first) judge(entry);
     entry.is_planned = is_preempting;
     if (!is_preempting) plan(entry);
+    if (park_if_booked_beyond_limits(entry)) return std::nullopt;
     entry.is_settled = true;
     entry.was_hurried = false;
-    queue_.adjust_behind(entry);
+    entry.booking ? draw(shape) : queue_.put_back_all_behind(entry);
   }
   if (!entry.booking || !entry.booking->is_preempting()) shape.failed_in_walk = walk_number_;
   if (!entry.is_planned) return std::nullopt;
@@ -142,7 +158,7 @@ Search Scheduler::search_for(const Shape& shape, const Ticket& ticket) const {
   return search;
 }
 
-std::optional<Decision> Scheduler::try_to_start(const Entry& entry) {
+std::optional<Start> Scheduler::try_to_start(const Entry& entry) {
   if (has_companions(entry)) return start_together(entry);
   const Shape& shape = *entry.shape;
   Search search = search_for(shape, entry.ticket);

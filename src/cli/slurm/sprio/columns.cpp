@@ -31,9 +31,6 @@ Cell normalized(const Line& line) {
   return decimal(share((line.factors->*kFactor)(), (line.weights->*kFactor)()), 7);
 }
 
-// Of association, fair share or QOS, whose weights are always 0.
-Cell no_share(const Line& line) { return line.job == nullptr ? "0" : "0.0000000"; }
-
 // Sorts by the sum of the parts.
 Cell tres_list(const Line& line, const auto& spell) {
   std::vector<std::string> words;
@@ -70,7 +67,9 @@ using Job = const view::JobView&;
 
 std::string account(Job job, const Factors& /*factors*/) { return view::or_null(job.request().account()); }
 std::string cluster(Job job, const Factors& /*factors*/) { return job.context().cluster; }
-std::string qos(Job job, const Factors& /*factors*/) { return view::or_null(job.request().qos()); }
+std::string qos(Job job, const Factors& factors) {
+  return view::or_null(factors.has_qos_name() ? factors.qos_name() : job.request().qos());
+}
 std::string user(Job job, const Factors& /*factors*/) { return job.submission().user(); }
 std::int32_t nice(Job /*job*/, const Factors& factors) { return factors.nice(); }
 std::uint32_t total(Job /*job*/, const Factors& factors) { return factors.total(); }
@@ -96,13 +95,13 @@ constexpr listing::Column<Line> kColumns[] = {
     {{'T', "TRES", "TRES"}, weighted_tres},
     {{'t', "NormTRES", "TRES"}, normalized_tres},
     {{'N', "Nice", "NICE"}, of_job<nice>},
-    {{'S', "Site", "SITE"}, [](const Line& l) { return l.job == nullptr ? "1" : "0"; }},
-    {{'B', "Assoc", "ASSOC"}, "0"},
-    {{'b', "NormAssoc", "ASSOC"}, no_share},
-    {{'F', "FairShare", "FAIRSHARE"}, "0"},
-    {{'f', "NormFairShare", "FAIRSHARE"}, no_share},
-    {{'Q', "QOS", "QOS"}, "0"},
-    {{'q', "NormQOS", "QOS"}, no_share},
+    {{'S', "Site", "SITE"}, [](const Line& l) { return Cell(l.job == nullptr ? 1 : l.factors->site()); }},
+    {{'B', "Assoc", "ASSOC"}, weighted<&Factors::association>},
+    {{'b', "NormAssoc", "ASSOC"}, normalized<&Factors::association>},
+    {{'F', "FairShare", "FAIRSHARE"}, weighted<&Factors::fair_share>},
+    {{'f', "NormFairShare", "FAIRSHARE"}, normalized<&Factors::fair_share>},
+    {{'Q', "QOS", "QOS"}, weighted<&Factors::qos>},
+    {{'q', "NormQOS", "QOS"}, normalized<&Factors::qos>},
 };
 
 }  // namespace

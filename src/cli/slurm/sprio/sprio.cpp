@@ -67,10 +67,13 @@ std::string default_format(const Settings& settings, const pb::PriorityFactors& 
       {all, " %.8o"},
       {true, " %.10Y %.10S", " %10y"},
       {all || weights.age() != 0, " %.10A", " %10a"},
-      {all, " %.10B %.10F", " %10b %10f"},
+      {all || weights.association() != 0, " %.10B", " %10b"},
+      {all || weights.fair_share() != 0, " %.10F", " %10f"},
       {all || weights.size() != 0, " %.10J", " %10j"},
       {all || weights.partition() != 0, " %.10P", " %10p"},
-      {all, " %.10n %.10Q %.11N", " %10n %10q"},
+      {all, " %.10n", " %10n"},
+      {all || weights.qos() != 0, " %.10Q", " %10q"},
+      {all, " %.11N", ""},
       {all || !weights.tres().empty(), " %.20T", " %20t"},
   };
   std::string format;
