@@ -8,14 +8,14 @@ namespace {
 
 constexpr std::chrono::days kTimeOfUnlimitedJob{365};
 
-QosId qos_named(const State& state, const std::string& name) {
+QosId id_of_qos(const State& state, const std::string& name) {
   const pb::Qos* qos = name.empty() ? nullptr : state.registry.qos().named({name});
   return QosId{qos == nullptr ? 0 : qos->id()};
 }
 
 sched::Party payers_of(const State& state, const pb::Submission& submission, const pb::JobRecord& record) {
   sched::Party party = party_of(state, submission);
-  if (record.has_qos()) party.qos = qos_named(state, record.qos());
+  if (record.has_qos()) party.qos = id_of_qos(state, record.qos());
   return party;
 }
 
@@ -24,7 +24,7 @@ std::optional<sched::Bill> bill_of(State& state, const Job& job) {
   const pb::JobRecord& record = job.record;
   const sched::Party party = payers_of(state, job.submission->record, record);
   const sched::Partition* partition = state.scheduler->find_partition(record.partition());
-  const QosId partition_qos = partition == nullptr ? QosId{} : qos_named(state, partition->spec.qos());
+  const QosId partition_qos = partition == nullptr ? QosId{} : id_of_qos(state, partition->spec.qos());
   if (party.association == AssociationId{} && party.qos == QosId{} && partition_qos == QosId{})
     return std::nullopt;
   const Time until =
