@@ -1,5 +1,6 @@
 #include "core/holding.h"
 
+#include "core/components.h"
 #include "core/parties.h"
 #include "core/steps.h"
 
@@ -41,11 +42,24 @@ sched::Holding holding_of(const State& state, const Job& job) {
           .outlasts_reservation = job.request().reservation().empty()};
 }
 
+void add_standing(const State& state, const Job& job, sched::Holding& holding) {
+  const model::PreemptPolicy& policy = state.settings().preemption;
+  if (!policy.by_partition && !policy.by_qos) return;
+  holding.qos = party_of(state, job.submission->record).qos;
+  holding.priority = job.request().priority() > 0 ? job.request().priority() : job.record.priority();
+  if (!job.record.has_het_id()) return;
+  for (const Job* component : components_of(state, job)) {
+    if (component != &job) holding.companions.push_back(component->key());
+  }
+}
+
 }  // namespace
 
 void track_holding(State& state, Job& job) {
   if (!job.record.released_shares().empty()) work_out_retained(job);
-  state.scheduler->hold(job.key(), holding_of(state, job));
+  sched::Holding holding = holding_of(state, job);
+  add_standing(state, job, holding);
+  state.scheduler->hold(job.key(), std::move(holding));
   for (const pb::NodeShare& share : still_held(job).shares())
     state.node_named(share.node()).jobs.insert(job.key());
 }
@@ -57,6 +71,12 @@ void untrack_holding(State& state, Job& job) {
     node.jobs.erase(job.key());
     node.last_busy = state.now;
   }
+}
+
+std::chrono::seconds exemption_of(const State& state, const Job& job) {
+  sched::Holding holding{.partition = job.record.partition()};
+  add_standing(state, job, holding);
+  return state.scheduler->preemption().terms_for(holding).exemption;
 }
 
 }  // namespace allot::core

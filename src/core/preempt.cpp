@@ -12,8 +12,8 @@
 namespace allot::core {
 namespace {
 
-const sched::Occupant& occupant_of(const State& state, const Job& job) {
-  return *state.scheduler->timeline().find(job.key());
+sched::Terms terms_of(const State& state, const Job& job) {
+  return state.scheduler->timeline().find(job.key())->terms;
 }
 
 pb::Preemption preemption_by(const State& state, const Job& job) {
@@ -27,12 +27,11 @@ pb::Preemption preemption_by(const State& state, const Job& job) {
 }
 
 void make_way(State& state, Job& victim, pb::Preemption preemption) {
-  const sched::Occupant& occupant = occupant_of(state, victim);
-  const bool is_paused = occupant.yields_by == pb::PREEMPT_SUSPEND;
-  const std::chrono::seconds grace{occupant.partition->spec.grace_seconds()};
-  const bool has_grace = !is_paused && grace.count() > 0 && victim.record.state() == pb::RUNNING;
+  const sched::Terms terms = terms_of(state, victim);
+  const bool is_paused = terms.mode == pb::PREEMPT_SUSPEND;
+  const bool has_grace = !is_paused && terms.grace.count() > 0 && victim.record.state() == pb::RUNNING;
   if (is_paused) preemption.set_is_paused(true);
-  if (has_grace) preemption.set_grace_until_ms(to_ms(state.now + grace));
+  if (has_grace) preemption.set_grace_until_ms(to_ms(state.now + terms.grace));
   state.notice(log::Level::info, "job {} is preempted by job {}", model::job_label(victim.record),
                preemption.by_job());
   edit(state, victim, [&](pb::JobRecord& record) { *record.mutable_preemption() = std::move(preemption); });
@@ -58,7 +57,7 @@ void preempt(State& state, const sched::Preempt& decision) {
 }
 
 bool is_requeued_when_preempted(const State& state, const Job& job) {
-  return occupant_of(state, job).yields_by == pb::PREEMPT_REQUEUE && job.request().requeue();
+  return terms_of(state, job).mode == pb::PREEMPT_REQUEUE && job.request().requeue();
 }
 
 void stop_preempted(State& state, Job& job) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "core/holding.h"
 #include "core/operations.h"
 #include "core/privacy.h"
 #include "core/selection.h"
@@ -60,8 +61,8 @@ class PageBuilder {
     }
     if (job.phase() == Phase::waiting) add_forecast(job, view);
     if (const model::PreemptPolicy& policy = state_.settings().preemption;
-        policy.by_partition && view.has_start_ms()) {
-      view.set_preemptible_ms(to_ms(from_ms(view.start_ms()) + policy.exempt_time));
+        (policy.by_partition || policy.by_qos) && view.has_start_ms()) {
+      view.set_preemptible_ms(to_ms(from_ms(view.start_ms()) + exemption_of(state_, job)));
     }
     bytes_ += view.ByteSizeLong();
     if (query_.with_steps() && job.work) add_steps(*job.work);

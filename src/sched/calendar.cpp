@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sched/preemption_rules.h"
+
 namespace allot::sched {
 namespace {
 
@@ -39,12 +41,11 @@ View::Sight View::sight_of(const Occupant& occupant) const {
     return is_rival && other < ticket ? Sight::all : Sight::none;
   }
   if (preempts && preempts(occupant)) {
-    const bool stays = occupant.yields_by == pb::PREEMPT_SUSPEND && !occupant.holding->is_leaving;
+    const bool stays = occupant.terms.mode == pb::PREEMPT_SUSPEND && !occupant.holding->is_leaving;
     return stays ? Sight::all_but_cpus : Sight::none;
   }
   if (!occupant.holding->is_paused) return Sight::all;
-  return partition == nullptr || partition->spec.priority_tier() > occupant.tier() ? Sight::all_but_cpus
-                                                                                   : Sight::all;
+  return rules == nullptr || rules->outranks(contender(), occupant) ? Sight::all_but_cpus : Sight::all;
 }
 
 void Calendar::add(const Claim& claim) {

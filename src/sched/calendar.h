@@ -23,11 +23,33 @@ struct Holding {
   Time until = kNever;
   Time paused_at{};         // If it is paused, `until` leaves out the time from then on.
   bool cpus_lent = false;   // It is suspended, or was when it was stopped.
-  bool is_paused = false;   // Suspended by preemption: its CPUs are lent to higher tiers alone.
+  bool is_paused = false;   // Suspended by preemption: its CPUs are lent only to jobs that outrank it.
   bool is_leaving = false;  // It has been told to end.
   bool outlasts_reservation = false;
+
+  // These are set only where jobs are preempted.
+  QosId qos{};
+  std::uint32_t priority = 0;
+  std::vector<JobKey> companions;  // The other components of a heterogeneous job.
 };
 
+// How a holding gives way.
+struct Terms {
+  pb::PreemptMode mode = pb::PREEMPT_OFF;
+  bool by_priority = false;  // Only to a job of higher priority.
+  std::int64_t level = 0;    // Victims are taken from the lowest, and the highest resume first.
+  std::chrono::seconds exemption{};
+  std::chrono::seconds grace{};
+};
+
+// What decides whom a job may preempt.
+struct Contender {
+  const Partition* partition = nullptr;
+  QosId qos{};
+  std::uint32_t priority = 0;
+};
+
+class PreemptionRules;
 struct Occupant;
 
 // An occupant's part of one node or one licence. Licences are counted in Amounts::cpus.
@@ -44,13 +66,11 @@ struct Occupant {
   const Partition* partition = nullptr;  // Null if it no longer exists.
   const Reservation* reservation = nullptr;
   std::optional<Holding> holding;
-  pb::PreemptMode yields_by = pb::PREEMPT_OFF;  // Of a holding.
+  Terms terms;       // Of a holding.
   Duration pause{};  // Of a paused holding: how long it is expected to stay so, in all.
   Ticket ticket;     // These two are of a booking.
   bool is_preempting = false;
   std::vector<Claim> claims;
-
-  std::int64_t tier() const { return partition == nullptr ? 0 : partition->spec.priority_tier(); }
 };
 
 // The timeline as one waiting job sees it: every holding, and the bookings of other jobs ahead of it.
@@ -58,11 +78,15 @@ struct View {
   Time now{};
   std::uint32_t minutes = kUnlimited;
   Ticket ticket = kAheadOfAll;
-  const Partition* partition = nullptr;  // Without one, it is of a tier above all.
+  const Partition* partition = nullptr;
   const Reservation* reservation = nullptr;
+  QosId qos{};
+  const PreemptionRules* rules = nullptr;  // Without them, it outranks every holding.
   bool heeds_reservations = true;
   bool outlasts_reservation = false;              // It was attracted, and so runs on outside when that ends.
   std::function<bool(const Occupant&)> preempts;  // If set, the holdings to take as preempted.
+
+  Contender contender() const { return {partition, qos, ticket.priority()}; }
 
   // The time that the job would need. The end of its reservation cuts that short.
   Interval window(Time start) const;

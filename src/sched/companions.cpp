@@ -72,8 +72,7 @@ std::optional<std::size_t> Scheduler::seat_members(const Entry& entry, std::span
                     .partition = shape.partition().spec.name(),
                     .reservation = shape.lane->reservation_name,
                     .since = now_,
-                    .until = search.view().window(now_).until},
-                   pb::PREEMPT_OFF);
+                    .until = search.view().window(now_).until});
   }
   for (const Member& member : members.first(seated)) timeline_.release(member.job);
   return seated == members.size() ? std::nullopt : std::optional(seated);

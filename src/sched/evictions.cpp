@@ -6,21 +6,23 @@
 
 namespace allot::sched {
 
-Search Scheduler::planning_search_for(const Shape& shape, const Ticket& ticket) const {
+View Scheduler::view_for(const Shape& shape, const Ticket& ticket) const {
   const Lane& lane = *shape.lane;
-  View view{now_, shape.least_minutes, ticket, lane.partition, lane.reservation};
-  if (const auto tiers = preemption_.tiers_below(*lane.partition); !tiers.empty()) {
-    view.preempts = [this, tier = tiers.back()](const Occupant& occupant) {
-      return !occupant.holding->is_leaving && preemption_.gives_way(occupant, tier, now_);
-    };
-  }
+  return {now_, shape.least_minutes, ticket, lane.partition, lane.reservation, shape.qos, &preemption_};
+}
+
+Search Scheduler::planning_search_for(const Shape& shape, const Ticket& ticket) const {
+  View view = view_for(shape, ticket);
+  if (const Contender job = view.contender(); !preemption_.levels_below(job).empty())
+    view.preempts = [this, job](const Occupant& other) { return preemption_.may_preempt(job, other, now_); };
   return {timeline_, *shape.need, std::move(view), steps_};
 }
 
 // If the room is already being cleared, books it and sets `is_preempting`.
 std::optional<Decision> Scheduler::try_to_preempt(Entry& entry, bool& is_preempting) {
   const Shape& shape = *entry.shape;
-  if (shape.is_wish || preemption_.tiers_below(shape.partition()).empty() || has_companions(entry))
+  if (shape.is_wish || preemption_.levels_below({&shape.partition(), shape.qos}).empty() ||
+      has_companions(entry))
     return std::nullopt;
   if (has_another_way(entry)) {
     walk_->put_off_preemption = true;

@@ -32,24 +32,39 @@ bool has_cpus_for(const Claim& claim, const Timeline& timeline) {
 
 // Holding more frees nothing. A start tells the walk itself, and any other holding follows a release.
 void Scheduler::hold(JobKey job, Holding holding) {
-  const pb::PreemptMode mode = preemption_.mode_of(find_partition(holding.partition));
-  const Time exemption_ends = holding.since + preemption_.policy().exempt_time;
-  if (mode != pb::PREEMPT_OFF && exemption_ends > now_) exemptions_end_.insert(exemption_ends);
-  const Occupant& occupant = timeline_.hold(job, std::move(holding), mode);
-  if (occupant.holding->is_paused) paused_.emplace(-occupant.tier(), job);
+  const Terms terms = preemption_.terms_for(holding);
+  const Occupant& occupant = timeline_.hold(job, std::move(holding), terms);
+  note_terms(occupant, terms);
   for (const JobKey paused : paused_beside(occupant)) reckon_end(paused);
 }
 
-// Those on its nodes, itself included, with the highest tier first.
+void Scheduler::note_terms(const Occupant& occupant, const Terms& terms) {
+  const Time exemption_ends = occupant.holding->since + terms.exemption;
+  if (terms.mode != pb::PREEMPT_OFF && exemption_ends > now_) exemptions_end_.insert(exemption_ends);
+  if (occupant.holding->is_paused) paused_.emplace(-terms.level, occupant.job);
+}
+
+void Scheduler::review_preemption() {
+  if (!preemption_.reread(policy_.registry)) return;
+  paused_.clear();
+  timeline_.revise_terms([&](const Occupant& occupant) {
+    const Terms terms = preemption_.terms_for(*occupant.holding);
+    note_terms(occupant, terms);
+    return terms;
+  });
+  for (const auto& [level, job] : paused_) reckon_end(job);
+}
+
+// Those on its nodes, itself included, with the highest level first.
 std::vector<JobKey> Scheduler::paused_beside(const Occupant& occupant) const {
   if (paused_.empty()) return {};
   std::set<std::pair<std::int64_t, JobKey>> found;
   visit_neighbours(timeline_, occupant, [&](const Occupant& other) {
-    if (other.holding->is_paused) found.emplace(-other.tier(), other.job);
+    if (other.holding->is_paused) found.emplace(-other.terms.level, other.job);
   });
   std::vector<JobKey> jobs;
   jobs.reserve(found.size());
-  for (const auto& [tier, job] : found) jobs.push_back(job);
+  for (const auto& [level, job] : found) jobs.push_back(job);
   return jobs;
 }
 
@@ -58,7 +73,8 @@ void Scheduler::reckon_end(JobKey paused) {
   const Occupant& occupant = *timeline_.find(paused);
   Time resume = now_;
   visit_neighbours(timeline_, occupant, [&](const Occupant& other) {
-    if (other.tier() > occupant.tier() && other.holding->since >= occupant.holding->paused_at)
+    const Contender rival{other.partition, other.holding->qos, other.holding->priority};
+    if (preemption_.outranks(rival, occupant) && other.holding->since >= occupant.holding->paused_at)
       resume = std::max(resume, other.time.until);
   });
   timeline_.expect_resume(paused, resume);
@@ -67,7 +83,7 @@ void Scheduler::reckon_end(JobKey paused) {
 
 void Scheduler::release(JobKey job) {
   const Occupant& occupant = *timeline_.find(job);
-  if (occupant.holding->is_paused) paused_.erase({-occupant.tier(), job});
+  if (occupant.holding->is_paused) paused_.erase({-occupant.terms.level, job});
   note_freed(occupant);
   const std::vector<JobKey> neighbours = paused_beside(occupant);
   timeline_.release(job);

@@ -6,7 +6,7 @@
 namespace allot::sched {
 namespace {
 
-constexpr std::int64_t kBelowEveryTier = -1;
+constexpr std::int64_t kBelowEveryLevel = -1;
 constexpr std::chrono::minutes kLongestLeaving{5};
 
 // Bounds on the search for the fewest victims. Within them it is exact for a job on one node.
@@ -25,10 +25,10 @@ struct Cost {
 
 class EvictionPlanner {
  public:
-  EvictionPlanner(Search& search, const PreemptionRules& rules, std::int64_t tier)
-      : search_(search), rules_(rules), tier_(tier), now_(search.view().now) {
+  EvictionPlanner(Search& search, const PreemptionRules& rules, std::int64_t level)
+      : search_(search), rules_(rules), level_(level), now_(search.view().now) {
     search_.view().preempts = [this](const Occupant& occupant) {
-      return takes_all_ || occupant.holding->is_leaving ? rules_.gives_way(occupant, tier_, now_)
+      return takes_all_ || occupant.holding->is_leaving ? gives_way(occupant)
                                                         : chosen_.contains(&occupant);
     };
   }
@@ -61,6 +61,12 @@ class EvictionPlanner {
   }
 
  private:
+  // One that is ending anyway counts, unless it is stuck.
+  bool gives_way(const Occupant& occupant) const {
+    if (occupant.holding->is_leaving) return occupant.holding->until > now_ - kLongestLeaving;
+    return occupant.terms.level <= level_ && rules_.may_preempt(search_.view().contender(), occupant, now_);
+  }
+
   std::vector<Offer> gather() const {
     std::vector<Offer> offers;
     for (const Scope::Prospect& prospect : search_.scope().prospects) {
@@ -121,7 +127,7 @@ class EvictionPlanner {
     for (const Calendar::Edge& edge : search_.timeline().node(node).edges()) {
       const Occupant& occupant = *edge.claim->occupant;
       if (edge.begins && occupant.holding && !occupant.holding->is_leaving && !chosen_.contains(&occupant) &&
-          rules_.gives_way(occupant, tier_, now_))
+          gives_way(occupant))
         found.push_back(&occupant);
     }
     return found;
@@ -205,7 +211,7 @@ class EvictionPlanner {
 
   Search& search_;
   const PreemptionRules& rules_;
-  std::int64_t tier_;
+  std::int64_t level_;  // The highest from which victims are taken.
   Time now_;
   bool takes_all_ = true;
   std::set<const Occupant*> chosen_;
@@ -213,38 +219,13 @@ class EvictionPlanner {
 
 }  // namespace
 
-PreemptionRules::PreemptionRules(const model::PreemptPolicy& policy, std::span<const Partition> partitions)
-    : policy_(policy) {
-  std::set<std::int64_t> tiers;
-  for (const Partition& partition : partitions) {
-    if (mode_of(&partition) != pb::PREEMPT_OFF) tiers.insert(partition.spec.priority_tier());
-  }
-  yielding_tiers_.assign(tiers.begin(), tiers.end());
-}
-
-pb::PreemptMode PreemptionRules::mode_of(const Partition* partition) const {
-  if (!policy_.by_partition || partition == nullptr) return pb::PREEMPT_OFF;
-  return partition->spec.has_preempt_mode() ? partition->spec.preempt_mode() : policy_.mode;
-}
-
-std::span<const std::int64_t> PreemptionRules::tiers_below(const Partition& partition) const {
-  return {yielding_tiers_.begin(), std::ranges::lower_bound(yielding_tiers_, partition.spec.priority_tier())};
-}
-
-bool PreemptionRules::gives_way(const Occupant& occupant, std::int64_t tier, Time now) const {
-  const Holding& holding = *occupant.holding;
-  if (holding.is_leaving) return holding.until > now - kLongestLeaving;
-  if (occupant.yields_by == pb::PREEMPT_OFF || occupant.tier() > tier) return false;
-  return occupant.yields_by == pb::PREEMPT_SUSPEND || holding.since + policy_.exempt_time <= now;
-}
-
 std::optional<Eviction> plan_eviction(Search search, const PreemptionRules& rules) {
   const View& view = search.view();
   const auto licenses = search.licenses_at(view.now);
   if (!licenses || view.opening(view.now) != view.now) return std::nullopt;
-  if (auto eviction = EvictionPlanner(search, rules, kBelowEveryTier).plan(*licenses)) return eviction;
-  for (const std::int64_t tier : rules.tiers_below(*view.partition)) {
-    if (auto eviction = EvictionPlanner(search, rules, tier).plan(*licenses)) return eviction;
+  if (auto eviction = EvictionPlanner(search, rules, kBelowEveryLevel).plan(*licenses)) return eviction;
+  for (const std::int64_t level : rules.levels_below(view.contender())) {
+    if (auto eviction = EvictionPlanner(search, rules, level).plan(*licenses)) return eviction;
   }
   return std::nullopt;
 }

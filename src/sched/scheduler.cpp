@@ -29,7 +29,7 @@ Scheduler::Scheduler(model::Settings settings, Inventory inventory, std::span<co
       now_(now),
       timeline_(std::move(inventory), partitions),
       ranking_(settings_, timeline_, policy.registry, policy.ledger),
-      preemption_(settings_.preemption, timeline_.partitions()) {
+      preemption_(settings_.preemption, timeline_, policy.registry) {
   ranking_.advance(now);
   for (const Partition& one : timeline_.partitions()) {
     std::vector<bool>& row = partitions_overlap_.emplace_back();
@@ -177,6 +177,7 @@ void Scheduler::set_reservations(std::vector<Reservation> reservations) {
 }
 
 void Scheduler::note_registry_change() {
+  review_preemption();
   is_survey_due_ = ranking_.parties().reads_registry();
   note_change(kAheadOfAll, true);
 }

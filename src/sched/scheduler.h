@@ -68,6 +68,7 @@ class Scheduler {
   const Usage& usage() const { return timeline_.usage(); }
   const Partition* find_partition(std::string_view name) const { return timeline_.find_partition(name); }
   const Queue& queue() const { return queue_; }
+  const PreemptionRules& preemption() const { return preemption_; }
 
   // The partition must exist. Without a time limit, the request takes the partition's.
   std::shared_ptr<Shape> shape_for(const pb::JobRequest& request, std::string_view partition,
@@ -192,9 +193,12 @@ class Scheduler {
   // evictions.cpp
   std::optional<Decision> try_to_preempt(Entry& entry, bool& is_preempting);
   bool has_another_way(const Entry& entry) const;
+  View view_for(const Shape& shape, const Ticket& ticket) const;
   Search planning_search_for(const Shape& shape, const Ticket& ticket) const;
 
   // holdings.cpp
+  void note_terms(const Occupant& occupant, const Terms& terms);
+  void review_preemption();
   std::vector<JobKey> paused_beside(const Occupant& occupant) const;
   void reckon_end(JobKey paused);
   std::optional<Decision> resume_one();
@@ -277,7 +281,7 @@ class Scheduler {
   std::vector<NodeIndex> freed_nodes_;
   bool much_was_freed_ = false;
 
-  std::set<std::pair<std::int64_t, JobKey>> paused_;  // Highest tier first.
+  std::set<std::pair<std::int64_t, JobKey>> paused_;  // Highest level first.
   std::optional<std::pair<std::int64_t, JobKey>> resume_from_;
 
   mutable std::uint64_t steps_ = 0;

@@ -95,7 +95,7 @@ const Occupant* Timeline::find(JobKey job) const {
   return found == holdings_.end() ? nullptr : &found->second;
 }
 
-const Occupant& Timeline::hold(JobKey job, Holding holding, pb::PreemptMode yields_by) {
+const Occupant& Timeline::hold(JobKey job, Holding holding, Terms terms) {
   const auto [entry, is_new] = holdings_.try_emplace(job);
   ALLOT_ASSERT(is_new);
   if (!holding.cpus_lent) inventory_.take(usage_, *holding.allocation, holding.partition, Portion::cpus);
@@ -103,13 +103,17 @@ const Occupant& Timeline::hold(JobKey job, Holding holding, pb::PreemptMode yiel
   Occupant& occupant = entry->second;
   occupant.job = job;
   occupant.partition = find_partition(holding.partition);
-  occupant.yields_by = yields_by;
+  occupant.terms = terms;
   occupant.claims = claims_of(holding, inventory_);
   occupant.holding = std::move(holding);
   locate(occupant);
   enter(occupant);
   update_indexes(occupant);
   return occupant;
+}
+
+void Timeline::revise_terms(const std::function<Terms(const Occupant&)>& revise) {
+  for (auto& [job, occupant] : holdings_) occupant.terms = revise(occupant);
 }
 
 void Timeline::release(JobKey job) {

@@ -50,7 +50,8 @@ class Timeline {
 
   const Occupant* find(JobKey job) const;
   std::size_t holding_count() const { return holdings_.size(); }
-  const Occupant& hold(JobKey job, Holding holding, pb::PreemptMode yields_by);
+  const Occupant& hold(JobKey job, Holding holding, Terms terms = {});
+  void revise_terms(const std::function<Terms(const Occupant&)>& revise);  // Of each holding, in no order.
   void release(JobKey job);
   void expect_resume(JobKey paused, Time time);
 

@@ -147,8 +147,7 @@ std::optional<Decision> Scheduler::consider(Entry& entry) {
 
 Search Scheduler::search_for(const Shape& shape, const Ticket& ticket) const {
   const Lane& own = *shape.lane;
-  Search search(timeline_, *shape.need, {now_, shape.least_minutes, ticket, own.partition, own.reservation},
-                steps_);
+  Search search(timeline_, *shape.need, view_for(shape, ticket), steps_);
   search.view().outlasts_reservation = shape.is_attracted;
   if (own.reservation == nullptr && !own.reservation_name.empty()) search.bar(own.partition->nodes);
   if (settings_.backfill) return search;
