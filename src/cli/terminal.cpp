@@ -3,10 +3,12 @@
 #include <grp.h>
 #include <pwd.h>
 
+#include <cerrno>
 #include <cstdio>
 
 #include "base/text.h"
 #include "base/version.h"
+#include "model/cluster_choice.h"
 
 namespace allot::cli {
 namespace {
@@ -83,11 +85,9 @@ std::optional<Gid> find_group(std::string_view name) {
 }
 
 Result<> check_cluster_choice(std::string_view choice, std::string_view cluster) {
-  for (const std::string_view name : split_list(choice)) {
-    if (name != "all" && !equals_any_case(name, cluster)) {
-      return fail(Fault::invalid_cluster, "'{}' cannot be reached; this is '{}'", name, cluster);
-    }
-  }
+  ALLOT_ASSIGN(const auto unknown, model::unknown_clusters(split_list(choice), cluster));
+  for (const std::string_view name : unknown)
+    report_error(program_invocation_short_name, fmt::format("No cluster '{:.60}' known by database.", name));
   return {};
 }
 

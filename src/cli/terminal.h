@@ -34,7 +34,8 @@ int print_slurm_version();
 std::optional<Uid> find_user(std::string_view name);
 std::optional<Gid> find_group(std::string_view name);
 
-// Checks the value of -M or --clusters against the cluster that answered.
+// Checks the value of -M or --clusters against the cluster that answered. If that is among those named, the
+// others are only reported.
 Result<> check_cluster_choice(std::string_view choice, std::string_view cluster);
 
 }  // namespace allot::cli

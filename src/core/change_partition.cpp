@@ -33,6 +33,18 @@ Result<> check_new_name(const std::string& name) {
   return {};
 }
 
+Result<> apply_settings(const State& state, const pb::PartitionChange& change, pb::Partition& partition) {
+  const pb::Partition before = partition;
+  for (const pb::Setting& setting : change.settings())
+    ALLOT_TRY(config::edit_partition(partition, setting, state.site.config.nodes));
+  if (state.settings().preemption.gang && partition.jobs_per_cpu() > before.jobs_per_cpu())
+    return fail(Fault::not_supported, "OverSubscribe with PreemptMode=GANG: jobs do not take turns on a CPU");
+  const std::string& qos = partition.qos();
+  if (!qos.empty() && qos != before.qos() && state.registry.qos().named({qos}) == nullptr)
+    return fail(Fault::invalid_qos, "there is no QOS \"{:.60}\"", qos);
+  return {};
+}
+
 }  // namespace
 
 Result<> change_partition(State& state, const Actor& actor, const pb::PartitionChange& change) {
@@ -53,12 +65,7 @@ Result<> change_partition(State& state, const Actor& actor, const pb::PartitionC
     ALLOT_TRY(check_unused(state, change.name()));
     partitions.erase(partition);
   } else {
-    const std::uint32_t jobs_per_cpu = partition->jobs_per_cpu();
-    for (const pb::Setting& setting : change.settings())
-      ALLOT_TRY(config::edit_partition(*partition, setting, state.site.config.nodes));
-    if (state.settings().preemption.gang && partition->jobs_per_cpu() > jobs_per_cpu)
-      return fail(Fault::not_supported,
-                  "OverSubscribe with PreemptMode=GANG: jobs do not take turns on a CPU");
+    ALLOT_TRY(apply_settings(state, change, *partition));
     for (pb::Partition& other : partitions) {
       if (partition->is_default() && &other != &*partition) other.clear_is_default();
     }

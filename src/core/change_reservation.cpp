@@ -76,6 +76,18 @@ Result<> settle_repeats(const State& state, const Reservation* before, pb::Reser
   return {};
 }
 
+// Unless associations are enforced, a job may name an account that the registry lacks, and so may this.
+Result<> check_added_accounts(const State& state, const pb::Reservation& old, const pb::Reservation& record) {
+  if (!state.settings().accounts.enforce.associations) return {};
+  for (const std::string& entry : record.accounts()) {
+    const std::string name = to_lower(std::string_view(entry).substr(entry.starts_with('-') ? 1 : 0));
+    if (std::ranges::count(old.accounts(), entry) == 0 &&
+        state.registry.find_association(state.cluster(), name) == nullptr)
+      return fail(Fault::invalid_account, "there is no account \"{:.60}\"", name);
+  }
+  return {};
+}
+
 Result<> settle_access(const State& state, const Reservation* before, pb::Reservation& record) {
   if (!record.users().empty() && !record.groups().empty())
     return fail("Users and Groups are mutually exclusive: a reservation has one or the other, but not both");
@@ -85,6 +97,7 @@ Result<> settle_access(const State& state, const Reservation* before, pb::Reserv
         "Reservation request lacks users, groups or accounts, and has no QOS or AllowedPartitions either");
   }
   const pb::Reservation& old = before != nullptr ? before->record : pb::Reservation::default_instance();
+  ALLOT_TRY(check_added_accounts(state, old, record));
   const auto check_partition = [&](std::string_view name) -> Result<> {
     if (state.scheduler->find_partition(name) != nullptr) return {};
     return fail(Fault::invalid_partition, "there is no partition \"{:.60}\"", name);
@@ -141,12 +154,10 @@ Result<std::string> settle_and_put(State& state, const pb::ReservationChange& ch
   return name;
 }
 
-// No accounts are kept, so an Accounts list alone makes nobody a member.
 Result<> check_right_to_end(const State& state, const Actor& actor, const pb::Reservation& record) {
   const bool is_offered =
       state.settings().users_delete_reservations || model::has_any_flag(record, pb::Reservation::USER_DELETE);
-  const bool is_member = model::takes_user(record, submitter_for(actor.caller)) &&
-                         (!record.users().empty() || !record.groups().empty() || record.accounts().empty());
+  const bool is_member = is_member_of(state, record, actor.caller);
   return actor.require_to_update(Operation::end_reservation,
                                  is_offered && is_member ? Ownership::own : Ownership::other);
 }

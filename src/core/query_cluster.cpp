@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hostlist.h"
+#include "core/capacity.h"
 #include "core/operations.h"
 #include "core/privacy.h"
 #include "core/query_reservations.h"
@@ -39,6 +40,7 @@ pb::NodeView view_of(const State& state, sched::NodeIndex index) {
     if (state.scheduler->find_partition(partition.name())->nodes[index])
       view.add_partitions(partition.name());
   }
+  add_billing(state, index, view);
   if (node.jobs.empty() && !state.scheduler->timeline().node(index).edges().empty()) view.set_planned(true);
   if (node.last_busy != Time{}) view.set_last_busy_ms(to_ms(node.last_busy));
   return view;
@@ -47,6 +49,8 @@ pb::NodeView view_of(const State& state, sched::NodeIndex index) {
 void describe_policy(const model::Settings& settings, pb::ClusterView& view) {
   view.set_preempt_mode(settings.preemption.mode);
   view.set_gang(settings.preemption.gang);
+  view.set_preempts_within(settings.preemption.within);
+  view.set_preempts_by_priority(settings.preemption.by_priority);
   if (!settings.priority.multifactor) return;
   pb::PriorityFactors& weights = *view.mutable_priority_weights();
   weights.set_age(settings.priority.age_weight);
@@ -95,12 +99,7 @@ pb::ClusterView query_cluster(const State& state, const Actor& actor, const pb::
     const sched::Partition& partition = *state.scheduler->find_partition(spec.name());
     pb::ClusterView::PartitionView& entry = *view.add_partitions();
     *entry.mutable_partition() = spec;
-    entry.set_total_nodes(static_cast<std::uint32_t>(partition.nodes.count()));
-    entry.set_total_cpus(partition.cpus);
-    for (auto node = partition.nodes.find_first(); node != sched::NodeSet::npos;
-         node = partition.nodes.find_next(node)) {
-      entry.set_total_memory_mib(entry.total_memory_mib() + inventory.nodes()[node].memory_mib());
-    }
+    add_capacity(state, partition, entry);
     entry.set_closed_to_caller(is_closed_to(spec, actor));
   }
   for (std::size_t index = 0; index < inventory.licenses().size(); ++index) {

@@ -85,6 +85,7 @@ class PageBuilder {
       view.set_time_limit_minutes(
           job.submission->shapes[0]->time_limit_minutes);  // The partition may have changed.
     }
+    if (job.stake.accrual_gate) view.set_accruing_since_ms(to_ms(kNever));
     if (view.reason().code() == pb::Reason::BEGIN_TIME) view.set_expected_start_ms(job.request().begin_ms());
     if (query_.with_priority_factors()) {
       for (pb::PriorityFactors& factors : priority_factors_of(state_, job))

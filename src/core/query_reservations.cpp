@@ -10,9 +10,15 @@
 namespace allot::core {
 namespace {
 
+// Unless associations are enforced, a job may name any account.
+bool may_use(const State& state, const Caller& caller, const pb::Reservation& record) {
+  return state.settings().accounts.enforce.associations ? is_member_of(state, record, caller)
+                                                        : model::takes_user(record, submitter_for(caller));
+}
+
 bool may_know_of(const State& state, const Actor& actor, const pb::Reservation& record) {
   return may_see_all_reservations(state, actor) ||
-         (actor.standing == Standing::user && model::takes_user(record, submitter_for(actor.caller)));
+         (actor.standing == Standing::user && may_use(state, actor.caller, record));
 }
 
 pb::Reservation view_of(const State& state, const Reservation& reservation) {

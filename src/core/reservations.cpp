@@ -180,6 +180,31 @@ void review_reservation(State& state, const std::string& name) {
   put_reservation(state, std::move(*replacement.record));
 }
 
+void review_reserved_accounts(State& state, std::span<const model::Revision> revisions) {
+  const auto has_accounts = [](const auto& each) { return !each.second.record.accounts().empty(); };
+  const auto moves_an_account = [](const model::Revision& revision) {
+    const pb::RegistryEntry none;
+    const pb::Association& before = (revision.before ? *revision.before : none).association();
+    const pb::Association& after = (revision.after ? *revision.after : none).association();
+    return before.user().empty() && after.user().empty() && before.parent_id() != after.parent_id();
+  };
+  if (std::ranges::none_of(state.reservations, has_accounts) ||
+      std::ranges::none_of(revisions, moves_an_account))
+    return;
+  std::vector<Job*> waiting;
+  const auto is_concerned = [&](const Submission& submission) {
+    return !state.magnets.empty() || !submission.request().reservation().empty();
+  };
+  for (const auto& [key, job] : state.jobs) {
+    if (job->phase() == Phase::waiting && is_concerned(*job->submission)) waiting.push_back(job.get());
+  }
+  for (Job* job : waiting) untrack(state, *job);
+  for (auto& [key, submission] : state.submissions) {
+    if (is_concerned(*submission)) submission->shapes.clear();
+  }
+  for (Job* job : waiting) track(state, *job);
+}
+
 void review_reservations_on(State& state, const Node& node) {
   if (!node.index || !(node.is_down() || node.is_drained())) return;
   for (const auto& [name, reservation] : state.reservations) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "core/state.h"
 
 // The life of a reservation. Every change to one passes through here, so that the scheduler, the alarms and
@@ -20,6 +22,9 @@ void ring_alarm(State& state, Reservation& reservation);
 
 // Notes whether it is idle, and replaces the nodes that it has lost.
 void review_reservation(State& state, const std::string& name);
+
+// Looks again at whom the reservations for accounts admit, if an account has moved in the tree.
+void review_reserved_accounts(State& state, std::span<const model::Revision> revisions);
 
 // Has the reservations that hold a node reviewed, if the node is out of service.
 void review_reservations_on(State& state, const Node& node);

@@ -14,6 +14,19 @@ bool has_every_reservation(const State& state, Uid owner) {
   return std::ranges::count(state.site.administrators, owner) > 0;
 }
 
+bool takes_account(const State& state, const pb::Reservation& record, const std::string& account) {
+  if (record.accounts().empty()) return true;
+  std::vector<std::string> lineage{to_lower(account)};
+  const pb::Association* place = state.registry.find_association(state.cluster(), lineage[0]);
+  while (place != nullptr && (place = state.registry.parent_of(*place)) != nullptr)
+    lineage.push_back(place->account());
+  return model::takes_account(record, lineage);
+}
+
+bool takes_request(const State& state, const pb::Reservation& record, const pb::JobRequest& request) {
+  return takes_account(state, record, request.account()) && model::takes_qos(record, request);
+}
+
 bool is_open_to(const State& state, std::string_view name, const pb::Submission& submission) {
   const Reservation* reservation = state.find_reservation(name);
   return reservation != nullptr && admits_job(state, reservation->record, submission);
@@ -51,10 +64,19 @@ pb::Submission submitter_for(const Caller& caller) {
 bool admits_job(const State& state, const pb::Reservation& record, const pb::Submission& submission) {
   if (model::has_any_flag(record, pb::Reservation::TIME_FLOAT)) return false;
   if (has_every_reservation(state, Uid{submission.uid()})) return true;
-  return model::takes_user(record, submission) && model::takes_request(record, submission.request()) &&
+  return model::takes_user(record, submission) && takes_request(state, record, submission.request()) &&
          std::ranges::any_of(split_list(submission.request().partitions()), [&](std::string_view partition) {
            return model::takes_partition(record, partition);
          });
+}
+
+bool is_member_of(const State& state, const pb::Reservation& record, const Caller& caller) {
+  if (!model::takes_user(record, submitter_for(caller))) return false;
+  if (record.accounts().empty() || !record.groups().empty()) return true;
+  if (!record.users().empty() && !record.users(0).starts_with('-')) return true;
+  return std::ranges::any_of(state.registry.associations_of(caller.user), [&](const pb::Association* each) {
+    return each->cluster() == state.cluster() && takes_account(state, record, each->account());
+  });
 }
 
 Result<> vet_reservations(const State& state, const pb::Submission& submitter, pb::JobRequest& request) {
@@ -70,7 +92,7 @@ Result<> vet_reservations(const State& state, const pb::Submission& submitter, p
     if (!has_every_reservation(state, Uid{submitter.uid()})) {
       if (!model::takes_user(record, submitter))
         return fail(Fault::reservation_denied, "{} is not for user {}", name, submitter.user());
-      if (!model::takes_request(record, request))
+      if (!takes_request(state, record, request))
         return fail(Fault::reservation_denied, "{} is not for the job's account or QOS", name);
     }
     if (std::ranges::count(names, name) == 0) names.push_back(name);

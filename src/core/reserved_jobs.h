@@ -11,6 +11,9 @@ pb::Submission submitter_for(const Caller& caller);
 // Administrators are admitted to every reservation, and nobody to one that floats.
 bool admits_job(const State& state, const pb::Reservation& record, const pb::Submission& submission);
 
+// Whether its Users or Groups name the caller or, if they name nobody, its Accounts take one of the caller's.
+bool is_member_of(const State& state, const pb::Reservation& record, const Caller& caller);
+
 // Checks the reservations that a request names.
 Result<> vet_reservations(const State& state, const pb::Submission& submitter, pb::JobRequest& request);
 

@@ -83,11 +83,18 @@ bool takes_user(const pb::Reservation& reservation, const pb::Submission& submit
   return list_takes(reservation.users(), is_user) && list_takes(reservation.groups(), is_group);
 }
 
-bool takes_request(const pb::Reservation& reservation, const pb::JobRequest& request) {
-  const std::string_view qos = request.qos().empty() ? std::string_view("normal") : request.qos();
-  return list_takes(reservation.accounts(),
-                    [&](std::string_view name) { return equals_any_case(name, request.account()); }) &&
-         list_takes(reservation.qos(), [&](std::string_view name) { return equals_any_case(name, qos); });
+bool takes_account(const pb::Reservation& reservation, std::span<const std::string> lineage) {
+  return list_takes(reservation.accounts(), [&](std::string_view name) {
+    return std::ranges::any_of(lineage, [&](const std::string& each) { return equals_any_case(name, each); });
+  });
+}
+
+bool takes_qos(const pb::Reservation& reservation, const pb::JobRequest& request) {
+  if (reservation.qos().empty()) return true;
+  const std::string_view named = request.qos().empty() ? std::string_view("normal") : request.qos();
+  return std::ranges::all_of(split_list(named), [&](std::string_view qos) {
+    return list_takes(reservation.qos(), [&](std::string_view name) { return equals_any_case(name, qos); });
+  });
 }
 
 bool takes_partition(const pb::Reservation& reservation, std::string_view partition) {

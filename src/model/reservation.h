@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -28,8 +29,11 @@ std::string describe_flags(const pb::Reservation& reservation);
 // Whether its Users and Groups take the submitter...
 bool takes_user(const pb::Reservation& reservation, const pb::Submission& submitter);
 
-// ...its Accounts and QOS the request...
-bool takes_request(const pb::Reservation& reservation, const pb::JobRequest& request);
+// ...its Accounts an account, which is given with those above it...
+bool takes_account(const pb::Reservation& reservation, std::span<const std::string> lineage);
+
+// ...its QOS each one that a request names...
+bool takes_qos(const pb::Reservation& reservation, const pb::JobRequest& request);
 
 // ...and its AllowedPartitions the partition.
 bool takes_partition(const pb::Reservation& reservation, std::string_view partition);

@@ -67,12 +67,11 @@ std::optional<std::size_t> Scheduler::seat_members(const Entry& entry, std::span
     Start& start = starts[member.number] = {
         member.job, &shape, shape.least_minutes, entry.ticket.priority(),
         allocate(shape.demand(), inventory(), usage(), placement->parts, placement->licenses)};
-    timeline_.hold(member.job,
-                   {.allocation = &start.allocation,
-                    .partition = shape.partition().spec.name(),
-                    .reservation = shape.lane->reservation_name,
-                    .since = now_,
-                    .until = search.view().window(now_).until});
+    timeline_.hold(member.job, {.allocation = &start.allocation,
+                                .partition = shape.partition().spec.name(),
+                                .reservation = shape.lane->reservation_name,
+                                .since = now_,
+                                .until = search.view().window(now_).until});
   }
   for (const Member& member : members.first(seated)) timeline_.release(member.job);
   return seated == members.size() ? std::nullopt : std::optional(seated);

@@ -28,8 +28,7 @@ class EvictionPlanner {
   EvictionPlanner(Search& search, const PreemptionRules& rules, std::int64_t level)
       : search_(search), rules_(rules), level_(level), now_(search.view().now) {
     search_.view().preempts = [this](const Occupant& occupant) {
-      return takes_all_ || occupant.holding->is_leaving ? gives_way(occupant)
-                                                        : chosen_.contains(&occupant);
+      return takes_all_ || occupant.holding->is_leaving ? gives_way(occupant) : chosen_.contains(&occupant);
     };
   }
 

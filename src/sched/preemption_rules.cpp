@@ -36,7 +36,8 @@ PreemptionRules::PreemptionRules(const model::PreemptPolicy& policy, const Timel
 bool PreemptionRules::reread(const model::Registry& registry) {
   if (!policy_.by_qos && !policy_.by_partition) return false;
   std::map<QosId, QosRule> by_qos;
-  for (const auto& [name, qos] : registry.qos().by_name()) by_qos[QosId{qos->id()}] = rule_for(*qos, registry);
+  for (const auto& [name, qos] : registry.qos().by_name())
+    by_qos[QosId{qos->id()}] = rule_for(*qos, registry);
   for (auto& [id, rule] : by_qos) {
     for (const QosId victim : rule.victims) {
       if (const QosRule& theirs = by_qos.at(victim); theirs.mode != pb::PREEMPT_OFF)
@@ -57,7 +58,8 @@ bool PreemptionRules::reread(const model::Registry& registry) {
   return true;
 }
 
-PreemptionRules::QosRule PreemptionRules::rule_for(const pb::Qos& qos, const model::Registry& registry) const {
+PreemptionRules::QosRule PreemptionRules::rule_for(const pb::Qos& qos,
+                                                   const model::Registry& registry) const {
   QosRule rule{.mode = qos.preempt_mode() == pb::PREEMPT_OFF ? policy_.mode : qos.preempt_mode(),
                .by_priority = policy_.by_priority || qos.preempts_by_priority(),
                .overrides_partition = (qos.flags() & pb::Qos::OVER_PARTITION_QOS) != 0,

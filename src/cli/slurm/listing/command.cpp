@@ -48,12 +48,10 @@ void explain(const CommonSettings& settings, const Format& format, std::string_v
   complain(fmt::format("format = {}\nsort   = {}", format.codes.value_or(format.names.value_or("")), sort));
 }
 
-Result<> begin_report(const CommonSettings& settings, std::string_view cluster) {
-  if (settings.clusters) ALLOT_TRY(check_cluster_choice(*settings.clusters, cluster));
-  if (settings.no_header) return {};
+void begin_report(const CommonSettings& settings, std::string_view cluster) {
+  if (settings.no_header) return;
   if (settings.interval || settings.long_form || settings.verbose) print(date_line());
   if (settings.clusters) print(fmt::format("CLUSTER: {}\n", cluster));
-  return {};
 }
 
 int repeat(const CommonSettings& settings, const std::function<int()>& report) {

@@ -102,8 +102,8 @@ std::optional<int> read_command_line(const About& about, std::span<const Option<
 // With --verbose, says on standard error what the options came to.
 void explain(const CommonSettings& settings, const Format& format, std::string_view sort);
 
-// Checks -M against the cluster that answered, and prints the lines that go above the heading.
-Result<> begin_report(const CommonSettings& settings, std::string_view cluster);
+// Prints the lines that go above the heading.
+void begin_report(const CommonSettings& settings, std::string_view cluster);
 
 // Runs `report` once or, with --iterate, until it returns a status other than 0.
 int repeat(const CommonSettings& settings, const std::function<int()>& report);

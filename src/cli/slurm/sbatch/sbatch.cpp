@@ -150,6 +150,7 @@ int submit_job(const JobOptions& options, pb::Request request) {
   }
   if (!reply) return report_failure("Batch job submission failed: " + reply.error().message);
   report_warnings(options, reply->submitted().warnings());
+  std::ignore = check_cluster_choice(options.clusters, reply->cluster());  // Reports those passed over.
   announce(options, *reply);
   return options.wait && !options.test_only ? await_job(client, reply->submitted().job_id()) : 0;
 }

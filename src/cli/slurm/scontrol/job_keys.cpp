@@ -90,6 +90,15 @@ Result<> set_switch_seconds(JobEdit& edit, std::string_view value) {
   return {};
 }
 
+Result<> set_site_factor(JobEdit& edit, std::string_view value) {
+  constexpr std::int32_t kLargest = 2'147'483'645;
+  const auto factor = parse_number<std::int32_t>(value.substr(value.starts_with('+') ? 1 : 0));
+  if (!factor || *factor > kLargest || *factor < -kLargest)
+    return fail("expected a number from -{0} to {0}", kLargest);
+  edit.options.request.set_site_factor(*factor);
+  return {};
+}
+
 Result<> set_work_dir(JobEdit& edit, std::string_view value) {
   if (!value.starts_with('/')) return fail("expected an absolute path");
   return apply_option(edit, "chdir", value);
@@ -139,6 +148,7 @@ constexpr JobField kJobKeys[] = {
     {"ReqThreads", "threads-per-core"},
     {"Requeue", {}, patch<job_options::parsed<&pb::JobRequest::set_requeue, job_options::yes_or_no>>},
     {"ReservationName", "reservation"},
+    {"SiteFactor", {}, set_site_factor},
     {"StartTime|EligibleTime", "begin"},
     {"StdErr", "error"},
     {"StdIn", "input"},

@@ -1,4 +1,4 @@
-// hold, release, requeue, suspend, resume and write batch_script.
+// hold, release, requeue, suspend, resume, wait_job and write batch_script.
 
 #include <fcntl.h>
 
@@ -83,6 +83,18 @@ Result<> act_on_jobs(Session& session, pb::JobAction::Verb verb, Arguments words
   pb::Request request;
   ALLOT_ASSIGN(*request.mutable_job_action(), parse_job_action(verb, words));
   ALLOT_TRY(send_for_jobs(session, std::move(request)));
+  return {};
+}
+
+Result<> wait_for_job(Session& session, Arguments words) {
+  const auto id = parse_number<std::uint32_t>(words[0]);
+  if (!id) return fail("Invalid job_id {}", printable(words[0]));
+  pb::Request request;
+  request.mutable_watch()->set_job_id(*id);
+  request.mutable_watch()->set_until(pb::Watch::READY);
+  ALLOT_ASSIGN(const pb::Reply reply, send_request(session, std::move(request), "scontrol: error"));
+  if (!reply.watched().is_ready()) return fail("scontrol: error: Job {} no longer running", *id);
+  if (!session.modes.quiet) print_to_stderr(fmt::format("scontrol: Nodes are ready for job {}\n", *id));
   return {};
 }
 

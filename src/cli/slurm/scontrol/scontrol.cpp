@@ -34,7 +34,7 @@ constexpr Option<Modes> kOptions[] = {
     {{"oneliner", 'o', "", "", "show each record on one line"}, set_flag<&Modes::one_line>},
     {{"quiet", 'Q', "", "", "print only errors"}, set_flag<&Modes::quiet>},
     {{"verbose", 'v', "", "", "undo --quiet"}, set_mode<&Modes::quiet, false>},
-    {{"clusters", 'M', "NAME", "SLURM_CLUSTERS", "must be this cluster"}, set_text<&Modes::cluster>},
+    {{"clusters|cluster", 'M', "NAME", "SLURM_CLUSTERS", "must be this cluster"}, set_text<&Modes::cluster>},
     {{"federation", 0, "", "SCONTROL_FEDERATION", "not needed: a cluster is in no federation"}, not_needed},
     {{"local", 0, "", "SCONTROL_LOCAL", "likewise"}, not_needed},
     {{"sibling", 0, "", "SCONTROL_SIBLING", "likewise"}, not_needed},
@@ -115,6 +115,7 @@ constexpr Verb kVerbs[] = {
     {"suspend", job_verb<pb::JobAction::SUSPEND>, 1, kAnyNumber, "JOBS", "stop running jobs where they are"},
     {"resume", job_verb<pb::JobAction::RESUME>, 1, kAnyNumber, "JOBS", "let them carry on"},
     {"write", write_script, 1, 3, "batch_script JOB [FILE|-]", "save a job's script"},
+    {"wait_job", wait_for_job, 1, 1, "JOB", "return when a job's nodes are ready for it"},
     {"listpids", list_pids, 0, 2, "[JOB[.STEP]|* [NODE]]", "list the tasks on this node, or on that one"},
     {"ping", ping, 0, 0, "", "say whether the controller answers"},
     {"reconfigure", reconfigure, 0, 0, "", "read slurm.conf again"},
@@ -132,7 +133,6 @@ constexpr Verb kVerbs[] = {
     {"cancel_reboot"}, {"completing"}, {"errnumstr"}, {"fsdampeningfactor"}, {"getaddrs"}, {"getent"},
     {"listjobs"}, {"liststeps"}, {"notify"}, {"pidinfo"}, {"power"}, {"reboot"},
     {"schedloglevel"}, {"setdebug"}, {"setdebugflags"}, {"shutdown"}, {"takeover"}, {"token"}, {"top"},
-    {"wait_job"},
     // clang-format on
 };
 

@@ -31,6 +31,7 @@ struct Session {
 
 Result<> act_on_jobs(Session& session, pb::JobAction::Verb verb, Arguments words);
 Result<> write_script(Session& session, Arguments words);
+Result<> wait_for_job(Session& session, Arguments words);
 Result<> list_pids(Session& session, Arguments words);
 
 Result<> create_entity(Session& session, Arguments words);

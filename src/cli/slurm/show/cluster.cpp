@@ -51,11 +51,12 @@ Value job_defaults(Part part) {
 }
 
 Value partition_tres(Part part) {
-  const view::TresTotals totals{{"cpu", part.totals.total_cpus()},
-                                {"mem", part.totals.total_memory_mib()},
-                                {"node", part.totals.total_nodes()},
-                                {"billing", part.totals.total_cpus()}};
-  return view::or_null(view::tres_text(totals, {}));
+  view::TresTotals totals{{"cpu", part.totals.total_cpus()},
+                          {"mem", part.totals.total_memory_mib()},
+                          {"node", part.totals.total_nodes()}};
+  for (const pb::Tres& tres : part.totals.other_tres()) totals[tres.name()] = tres.count();
+  const auto& tracked = part.cluster.tracked_tres();
+  return view::or_null(view::tres_text(totals, {tracked.begin(), tracked.end()}));
 }
 
 constexpr Key<ShownPartition> kPartitionKeys[] = {
@@ -69,7 +70,7 @@ constexpr Key<ShownPartition> kPartitionKeys[] = {
     {same_line, "DenyQos", [](Part p) { return denied(p.spec.allow_qos(), p.spec.deny_qos()); }},
     {new_line, "AllocNodes", "ALL"},
     {same_line, "Default", [](Part p) { return yes_no(p.spec.is_default()); }},
-    {same_line, "QoS", "N/A"},
+    {same_line, "QoS", [](Part p) { return view::or_else(p.spec.qos(), "N/A"); }},
     {new_line, "DefaultTime",
      [](Part p) {
        return p.spec.has_default_time_minutes() ? view::long_limit(p.spec.default_time_minutes()) : "NONE";
@@ -113,6 +114,7 @@ constexpr Key<ShownPartition> kPartitionKeys[] = {
        return p.memory.has_max_per_cpu_mib() ? Value() : count_or_unlimited(p.memory.max_per_node_mib());
      }},
     {new_line, "TRES", partition_tres},
+    {new_line, "TRESBillingWeights", [](Part p) { return unless_empty(p.spec.billing_weights_text()); }},
 };
 
 }  // namespace

@@ -21,8 +21,6 @@ using view::time_if;
 using view::timestamp;
 using Job = const view::JobView&;
 
-Value eligible_time(Job job) { return timestamp(job.eligible_time(), "Unknown"); }
-
 // One word, so that the record still splits at spaces.
 Value reason_word(Job job) {
   std::string name = job.reason();
@@ -129,15 +127,17 @@ constexpr Key<view::JobView> kJobKeys[] = {
     {same_line, "MCS_label", "N/A"},
     {new_line, "Priority", [](Job j) { return j.record().priority(); }},
     {same_line, "Nice", [](Job j) { return j.request().nice(); }},
+    {same_line, "SiteFactor",
+     [](Job j) { return only_if(j.request().site_factor() != 0, j.request().site_factor()); }},
     {same_line, "Account", [](Job j) { return or_null(j.request().account()); }},
-    {same_line, "QOS", [](Job j) { return or_null(j.request().qos()); }},
-    {same_line, "WCKey", [](Job j) { return unless_empty(j.request().wckey()); }},
+    {same_line, "QOS", [](Job j) { return or_null(j.qos()); }},
+    {same_line, "WCKey", [](Job j) { return unless_empty(j.wckey()); }},
     {new_line, "JobState", [](Job j) { return j.state_name(); }},
     {same_line, "Reason", reason_word},
     {same_line, "Dependency",
      [](Job j) { return or_null(model::describe_dependencies(j.record().dependencies())); }},
-    {new_line, "Explanation", [](Job j) { return unless_empty(model::reason_detail(j.record().reason())); }},
-    {new_line, "MayOverlap", overlap},
+    {sentence, "Explanation", [](Job j) { return unless_empty(model::reason_detail(j.record().reason())); }},
+    {sentence, "MayOverlap", overlap},
     {new_line, "Requeue", [](Job j) { return j.request().requeue(); }},
     {same_line, "Restarts", [](Job j) { return j.record().attempt(); }},
     {same_line, "BatchFlag", [](Job j) { return j.is_batch() ? "1" : "0"; }},
@@ -151,8 +151,8 @@ constexpr Key<view::JobView> kJobKeys[] = {
        return j.request().time_min_minutes() > 0 ? view::long_limit(j.request().time_min_minutes()) : "N/A";
      }},
     {new_line, "SubmitTime", [](Job j) { return timestamp(from_ms(j.record().submit_ms())); }},
-    {same_line, "EligibleTime", eligible_time},
-    {new_line, "AccrueTime", eligible_time},
+    {same_line, "EligibleTime", [](Job j) { return timestamp(j.eligible_time(), "Unknown"); }},
+    {new_line, "AccrueTime", [](Job j) { return timestamp(j.accrue_time(), "Unknown"); }},
     {new_line, "StartTime", [](Job j) { return timestamp(j.start_time(), "Unknown"); }},
     {same_line, "EndTime", [](Job j) { return timestamp(j.end_time(), "Unknown"); }},
     {same_line, "Deadline", [](Job j) { return timestamp(j.deadline()); }},

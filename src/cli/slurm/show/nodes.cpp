@@ -27,9 +27,10 @@ Value node_time(std::int64_t ms) { return view::timestamp(view::time_if(ms > 0, 
 Value node_features(Node node) { return view::or_null(join(node.spec.features())); }
 
 std::string node_tres(Node node, bool allocated) {
+  const std::uint64_t billing = node.view.has_billing() ? node.view.billing() : node.spec.cpus();
   view::TresTotals totals{{"cpu", allocated ? node.view.allocated_cpus() : node.spec.cpus()},
                           {"mem", allocated ? node.view.allocated_memory_mib() : node.spec.memory_mib()},
-                          {"billing", allocated ? 0 : node.spec.cpus()}};
+                          {"billing", allocated ? 0 : billing}};
   for (int kind = 0; kind < node.spec.gres_size(); ++kind) {
     const pb::GresSpec& gres = node.spec.gres(kind);
     const std::uint64_t used = kind < node.view.gres_used_size() ? node.view.gres_used(kind).count() : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,7 +18,12 @@ using Value = std::optional<listing::Cell>;
 inline Value unless_empty(std::string text) { return text.empty() ? Value() : Value(std::move(text)); }
 inline Value only_if(bool shown, listing::Cell cell) { return shown ? Value(std::move(cell)) : Value(); }
 
-enum class Place { same_line, new_line, detail_line };  // The last is a new line that needs --details.
+enum class Place {
+  same_line,
+  new_line,
+  detail_line,  // A new line that needs --details.
+  sentence,     // A new line of prose. With --oneliner it is one word, for the tools that split at spaces.
+};
 
 template <typename Row>
 struct Key {
@@ -36,7 +42,11 @@ class Record {
     for (const Key<Row>& key : keys) {
       if (key.place != Place::same_line) break_line();
       if (key.place == Place::detail_line && !style_.details) continue;
-      if (Value value = key.value(row)) add(key.name, std::move(*value).text());
+      Value value = key.value(row);
+      if (!value) continue;
+      std::string text = std::move(*value).text();
+      if (key.place == Place::sentence && style_.one_line) std::ranges::replace(text, ' ', '_');
+      add(key.name, std::move(text));
     }
     return *this;
   }

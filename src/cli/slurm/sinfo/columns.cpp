@@ -165,7 +165,7 @@ constexpr listing::Column<Group> kColumns[] = {
     {{0, "AllocMem", "ALLOCMEM", kOfNode}, [](Line l) { return first(l).allocated_memory_mib(); }},
     {{'S', "AllocNodes", "ALLOCNODES"}, "all"},
     {{'a', "Available", "AVAIL", kOfPartition}, availability},
-    {{'V', "Cluster", "CLUSTER"}, "N/A"},
+    {{'V', "Cluster", "CLUSTER"}, [](Line l) { return l.cluster_name; }},
     {{0, "Comment", "COMMENT", kOfNode}, [](Line l) { return or_null(first(l).record().comment()); }},
     {{'Y', "Cores", "CORES", kOfNodeIfExact}, at_least<&pb::NodeSpec::cores_per_socket>},
     {{'c', "CPUs", "CPUS", kOfNodeIfExact}, at_least<&pb::NodeSpec::cpus>},

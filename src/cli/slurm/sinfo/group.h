@@ -14,6 +14,7 @@ struct Group {
   std::size_t partition_place = 0;           // ...and where that was declared.
   std::vector<const pb::NodeView*> nodes;    // In natural order. None, for a partition with nothing to show.
   const pb::ClusterView* cluster = &pb::ClusterView::default_instance();
+  std::string_view cluster_name = "N/A";  // Slurm knows it only with --clusters.
 };
 
 // Traits of a column. One with none sums or lists the nodes.

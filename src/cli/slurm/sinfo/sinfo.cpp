@@ -143,14 +143,17 @@ Grouping chosen_grouping(const Settings& settings) {
 int report(const Settings& settings, const listing::Table<Group>& table, const Plan& plan, Client& client) {
   const auto cluster = settings.reservations ? view::load_cluster(client) : view::load_partitions(client);
   if (!cluster) return listing::complain("slurm_load_partitions: " + cluster.error().message);
-  if (const auto begun = listing::begin_report(settings, cluster->cluster()); !begun) {
-    return report_error(kAbout.command, begun.error().message);
-  }
+  if (const auto chosen = check_cluster_choice(settings.clusters.value_or(""), cluster->cluster()); !chosen)
+    return report_error(kAbout.command, chosen.error().message);
+  listing::begin_report(settings, cluster->cluster());
   if (settings.reservations) return list_reservations(client, !settings.no_header);
   const auto nodes = view::load_nodes(client, settings.nodes);
   if (!nodes) return listing::complain("slurm_load_node: " + nodes.error().message);
   std::vector<Group> lines = regroup(choose(cluster->cluster_view(), *nodes, settings, plan), table,
                                      plan.layout, chosen_grouping(settings));
+  if (settings.clusters) {
+    for (Group& line : lines) line.cluster_name = cluster->cluster();
+  }
   table.sort(lines, plan.order);
   table.write(plan.layout, lines, !settings.no_header, print);
   return 0;

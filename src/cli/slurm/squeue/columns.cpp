@@ -96,14 +96,14 @@ Cell path_of(Job job) {
 
 constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'a', "Account", "ACCOUNT"}, [](Job j) { return or_null(j.request().account()); }},
-    {{0, "AccrueTime", "ACCRUE_TIME"}, [](Job j) { return timestamp(j.eligible_time()); }},
+    {{0, "AccrueTime", "ACCRUE_TIME"}, [](Job j) { return timestamp(j.accrue_time()); }},
     {{0, "admin_comment", "ADMIN_COMMENT"}, [](Job j) { return or_null(j.request().admin_comment()); }},
     {{0, "AllocNodes", "ALLOC_NODES", kInvocation},
      [](Job j) { return or_null(j.invocation().submit_host()); }},
     {{0, "AllocSID", "ALLOC_SID", kInvocation}, [](Job j) { return j.invocation().submit_session(); }},
     {{'F', "ArrayJobID", "ARRAY_JOB_ID"}, [](Job j) { return j.array_id(); }},
     {{'K', "ArrayTaskID", "ARRAY_TASK_ID"}, task_index},
-    {{0, "AssocID", "ASSOC_ID"}, "0"},
+    {{0, "AssocID", "ASSOC_ID"}, [](Job j) { return j.submission().association_id(); }},
     {{0, "BatchFlag", "BATCH_FLAG"}, [](Job j) { return j.is_batch() ? "1" : "0"; }},
     {{'B', "BatchHost", "EXEC_HOST"},
      [](Job j) { return j.placed() ? Cell::hosts(j.batch_host()) : Cell::ranked(-1, "n/a"); }},
@@ -178,7 +178,7 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'p', "Priority", "PRIORITY"}, [](Job j) { return view::priority_fraction(j.record().priority()); }},
     {{'Q', "PriorityLong", "PRIORITY"}, [](Job j) { return j.record().priority(); }},
     {{0, "Profile", "PROFILE"}, "NotSet"},
-    {{'q', "QOS", "QOS"}, [](Job j) { return or_null(j.request().qos()); }},
+    {{'q', "QOS", "QOS"}, [](Job j) { return or_null(j.qos()); }},
     {{'r', "Reason", "REASON"}, [](Job j) { return j.reason(); }},
     {{'R', "ReasonList", "NODELIST(REASON)", kWholeHeading}, nodes_or_reason},
     {{0, "Reboot", "REBOOT"}, "0"},
@@ -224,7 +224,7 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'u', "UserName", "USER"}, user_name},
     {{0, "Wait4Switch", "WAIT4SWITCH"},
      [](Job j) { return view::short_duration(std::chrono::seconds{j.request().switch_wait_seconds()}); }},
-    {{'w', "WCKey", "WCKEY"}, [](Job j) { return or_null(j.request().wckey()); }},
+    {{'w', "WCKey", "WCKEY"}, [](Job j) { return or_null(j.wckey()); }},
     {{'Z', "WorkDir", "WORK_DIR", kInvocation}, [](Job j) { return j.invocation().work_dir(); }},
 };
 

@@ -90,15 +90,17 @@ int report(const Settings& settings, const Plan& plan, Client& client) {
   list.context().convert_units = !settings.no_convert;
   list.context().expand_patterns = settings.expand_patterns;
   Result<> loaded = list.load(client, plan.query);
+  if (loaded && settings.clusters) {
+    if (const auto chosen = check_cluster_choice(*settings.clusters, list.context().cluster); !chosen)
+      return report_error(kAbout.command, chosen.error().message);
+  }
   // Tools rely on this: a lone unknown id is an error, and one in a list is not.
   if (loaded && plan.query.filter().jobs_size() == 1 && !list.any_selected())
     loaded = fail(Fault::invalid_job_id);
   if (!loaded)
     return listing::report_failed_call(settings.steps ? "slurm_get_job_steps" : "slurm_load_jobs",
                                        loaded.error());
-  if (const auto begun = listing::begin_report(settings, list.context().cluster); !begun) {
-    return report_error(kAbout.command, begun.error().message);
-  }
+  listing::begin_report(settings, list.context().cluster);
   if (!settings.row_per_task) list.gather_waiting_tasks();
   std::vector<view::JobView> rows;
   if (!plan.matches_nothing)

@@ -94,6 +94,11 @@ std::optional<Time> JobView::eligible_time() const {
   return time_if(request().begin_ms() > to_ms(context_->now), request().begin_ms());
 }
 
+std::optional<Time> JobView::accrue_time() const {
+  if (!record_->has_accruing_since_ms()) return eligible_time();
+  return time_if(from_ms(record_->accruing_since_ms()) != kNever, record_->accruing_since_ms());
+}
+
 std::optional<Time> JobView::start_time() const {
   if (record_->has_start_ms()) return from_ms(record_->start_ms());
   if (record_->has_end_ms()) return from_ms(record_->end_ms());

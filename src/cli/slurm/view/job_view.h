@@ -63,6 +63,8 @@ class JobView {
   bool awaits_prolog() const { return state() == pb::RUNNING && view::awaits_prolog(*record_); }
   std::string_view partition() const;
   std::string reason() const;
+  const std::string& qos() const { return record_->has_qos() ? record_->qos() : request().qos(); }
+  std::string wckey() const { return (submission_->has_default_wckey() ? "*" : "") + request().wckey(); }
 
   std::uint32_t array_id() const { return record_->has_array_id() ? record_->array_id() : record_->id(); }
   std::optional<std::uint32_t> task() const;
@@ -73,7 +75,8 @@ class JobView {
 
   std::chrono::seconds run_time() const { return model::run_time(*record_, context_->now); }
   std::optional<Time> eligible_time() const;
-  std::optional<Time> start_time() const;  // Actual or expected, as is the end.
+  std::optional<Time> accrue_time() const;  // Since when it has aged.
+  std::optional<Time> start_time() const;   // Actual or expected, as is the end.
   std::optional<Time> end_time() const;
   std::optional<Time> deadline() const {
     return time_if(request().deadline_ms() > 0, request().deadline_ms());

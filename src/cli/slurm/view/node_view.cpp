@@ -182,8 +182,12 @@ std::string over_subscribe(const pb::Partition& partition) {
 }
 
 std::string preempt_mode(const pb::ClusterView& cluster, const pb::Partition& partition) {
-  return partition.has_preempt_mode() ? model::preempt_mode_name(partition.preempt_mode(), false)
-                                      : model::preempt_mode_name(cluster.preempt_mode(), cluster.gang());
+  const bool is_own = partition.has_preempt_mode();
+  const bool by_priority = cluster.preempts_by_priority() || partition.preempts_by_priority();
+  return fmt::format("{}{}{}",
+                     is_own ? model::preempt_mode_name(partition.preempt_mode(), false)
+                            : model::preempt_mode_name(cluster.preempt_mode(), cluster.gang()),
+                     by_priority ? ",PRIORITY" : "", cluster.preempts_within() ? ",WITHIN" : "");
 }
 
 bool is_listed(const pb::ClusterView& cluster, const pb::ClusterView::PartitionView& partition) {

@@ -1,0 +1,59 @@
+#include "core/capacity.h"
+
+#include <algorithm>
+
+#include "sched/shares/billing.h"
+
+namespace allot::core {
+namespace {
+
+void add_generic_resources(const pb::NodeSpec& node, model::TresTotals& totals) {
+  for (const pb::GresSpec& gres : node.gres()) {
+    totals["gres/" + gres.name()] += gres.count();
+    if (!gres.type().empty()) totals[fmt::format("gres/{}:{}", gres.name(), gres.type())] += gres.count();
+  }
+}
+
+std::uint64_t whole_billing(const State& state, const model::TresTotals& totals, const pb::Partition& where) {
+  return static_cast<std::uint64_t>(sched::billing_of(totals, where, state.settings().shares.billing));
+}
+
+}  // namespace
+
+void add_billing(const State& state, sched::NodeIndex node, pb::NodeView& view) {
+  const auto has_weights = [](const pb::Partition& each) { return !each.billing_weights().empty(); };
+  if (std::ranges::none_of(state.partitions, has_weights)) return;
+  const pb::NodeSpec& spec = state.scheduler->inventory().nodes()[node];
+  model::TresTotals totals{{"cpu", spec.cpus()}, {"mem", spec.memory_mib()}, {"node", 1}};
+  add_generic_resources(spec, totals);
+  for (const std::string& name : view.partitions()) {
+    const pb::Partition& partition = state.scheduler->find_partition(name)->spec;
+    view.set_billing(std::max(view.billing(), whole_billing(state, totals, partition)));
+  }
+}
+
+void add_capacity(const State& state, const sched::Partition& partition,
+                  pb::ClusterView::PartitionView& view) {
+  model::TresTotals totals;
+  std::uint64_t memory_mib = 0;
+  for (auto node = partition.nodes.find_first(); node != sched::NodeSet::npos;
+       node = partition.nodes.find_next(node)) {
+    const pb::NodeSpec& spec = state.scheduler->inventory().nodes()[node];
+    memory_mib += spec.memory_mib();
+    add_generic_resources(spec, totals);
+  }
+  view.set_total_nodes(static_cast<std::uint32_t>(partition.nodes.count()));
+  view.set_total_cpus(partition.cpus);
+  view.set_total_memory_mib(memory_mib);
+
+  model::TresTotals billed = totals;
+  billed.insert({{"cpu", view.total_cpus()}, {"mem", memory_mib}, {"node", view.total_nodes()}});
+  totals["billing"] = whole_billing(state, billed, partition.spec);
+  for (const auto& [name, count] : totals) {
+    pb::Tres& tres = *view.add_other_tres();
+    tres.set_name(name);
+    tres.set_count(count);
+  }
+}
+
+}  // namespace allot::core
