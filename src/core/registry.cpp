@@ -3,6 +3,7 @@
 #include "core/charging.h"
 #include "core/licenses.h"
 #include "core/parties.h"
+#include "core/reservations.h"
 
 namespace allot::core {
 
@@ -19,6 +20,7 @@ void take_in(State& state, std::span<const model::Revision> revisions) {
   review_shares(state, revisions);
   review_parties(state, revisions);
   review_licenses(state, revisions);
+  review_reserved_accounts(state, revisions);
   state.scheduler->note_registry_change();
 }
 

@@ -19,7 +19,7 @@ bool admits(const auto& wanted, const auto& value) {
   return wanted.empty() || std::ranges::find(wanted, value) != wanted.end();
 }
 
-bool admits_any_case(const auto& wanted, std::string_view value) {
+bool admits_any_case(const auto& wanted, const std::string& value) {
   return wanted.empty() ||
          std::ranges::any_of(wanted, [&](const auto& each) { return equals_any_case(each, value); });
 }
@@ -28,14 +28,6 @@ bool admits_any_case(const auto& wanted, std::string_view value) {
 bool admits_one_of(const auto& wanted, std::string_view list) {
   return wanted.empty() || std::ranges::any_of(split_list(list), [&](std::string_view item) {
            return admits(wanted, item.substr(0, item.find(':')));
-         });
-}
-
-// A job that names several has them all until it starts under one.
-bool admits_qos(const auto& wanted, const Job& job) {
-  const std::string& list = job.record.has_qos() ? job.record.qos() : job.request().qos();
-  return wanted.empty() || std::ranges::any_of(split_list(list), [&](std::string_view qos) {
-           return admits_any_case(wanted, qos);
          });
 }
 
@@ -126,8 +118,8 @@ bool JobMatcher::matches(const Job& job) const {
          admits(filter.uids(), submission.uid()) && admits(filter.gids(), submission.gid()) &&
          (names_ == Names::exact ? admits(filter.names(), request.name())
                                  : admits_any_case(filter.names(), request.name())) &&
-         admits_any_case(filter.accounts(), request.account()) && admits_qos(filter.qos(), job) &&
-         admits(filter.wckeys(), request.wckey()) &&
+         admits_any_case(filter.accounts(), request.account()) &&
+         admits_any_case(filter.qos(), request.qos()) && admits(filter.wckeys(), request.wckey()) &&
          admits_one_of(filter.reservations(), model::reservation_of(job.record, request)) &&
          admits_one_of(filter.partitions(), model::partition_of(job.record, submission)) &&
          admits_one_of(filter.licenses(), request.resources().licenses()) &&

@@ -13,6 +13,7 @@
 #include "core/steps.h"
 #include "core/tracking.h"
 #include "core/vetting.h"
+#include "model/cluster_choice.h"
 
 namespace allot::core {
 namespace {
@@ -24,13 +25,7 @@ Result<> check_submitter(const State& state, const Actor& actor, const pb::Submi
   ALLOT_TRY(actor.require(Operation::submit, Ownership::own));
   if (actor.caller.user.empty())
     return fail(Fault::invalid_user, "uid {} is unknown to the controller", raw(actor.caller.uid));
-  const std::string& cluster = state.settings().cluster_name;
-  const auto is_ours = [&](const std::string& name) {
-    return name == "all" || equals_any_case(name, cluster);
-  };
-  if (!submit.clusters().empty() && std::ranges::none_of(submit.clusters(), is_ours)) {
-    return fail(Fault::invalid_cluster, "only '{}' can be reached", cluster);
-  }
+  ALLOT_TRY(model::unknown_clusters(submit.clusters(), state.settings().cluster_name));
   return {};
 }
 

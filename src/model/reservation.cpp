@@ -90,11 +90,8 @@ bool takes_account(const pb::Reservation& reservation, std::span<const std::stri
 }
 
 bool takes_qos(const pb::Reservation& reservation, const pb::JobRequest& request) {
-  if (reservation.qos().empty()) return true;
-  const std::string_view named = request.qos().empty() ? std::string_view("normal") : request.qos();
-  return std::ranges::all_of(split_list(named), [&](std::string_view qos) {
-    return list_takes(reservation.qos(), [&](std::string_view name) { return equals_any_case(name, qos); });
-  });
+  const std::string_view qos = request.qos().empty() ? std::string_view("normal") : request.qos();
+  return list_takes(reservation.qos(), [&](std::string_view name) { return equals_any_case(name, qos); });
 }
 
 bool takes_partition(const pb::Reservation& reservation, std::string_view partition) {

@@ -130,7 +130,7 @@ constexpr Key<view::JobView> kJobKeys[] = {
     {same_line, "SiteFactor",
      [](Job j) { return only_if(j.request().site_factor() != 0, j.request().site_factor()); }},
     {same_line, "Account", [](Job j) { return or_null(j.request().account()); }},
-    {same_line, "QOS", [](Job j) { return or_null(j.qos()); }},
+    {same_line, "QOS", [](Job j) { return or_null(j.request().qos()); }},
     {same_line, "WCKey", [](Job j) { return unless_empty(j.wckey()); }},
     {new_line, "JobState", [](Job j) { return j.state_name(); }},
     {same_line, "Reason", reason_word},

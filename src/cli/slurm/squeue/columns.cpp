@@ -178,7 +178,7 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'p', "Priority", "PRIORITY"}, [](Job j) { return view::priority_fraction(j.record().priority()); }},
     {{'Q', "PriorityLong", "PRIORITY"}, [](Job j) { return j.record().priority(); }},
     {{0, "Profile", "PROFILE"}, "NotSet"},
-    {{'q', "QOS", "QOS"}, [](Job j) { return or_null(j.qos()); }},
+    {{'q', "QOS", "QOS"}, [](Job j) { return or_null(j.request().qos()); }},
     {{'r', "Reason", "REASON"}, [](Job j) { return j.reason(); }},
     {{'R', "ReasonList", "NODELIST(REASON)", kWholeHeading}, nodes_or_reason},
     {{0, "Reboot", "REBOOT"}, "0"},

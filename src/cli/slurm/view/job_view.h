@@ -63,7 +63,6 @@ class JobView {
   bool awaits_prolog() const { return state() == pb::RUNNING && view::awaits_prolog(*record_); }
   std::string_view partition() const;
   std::string reason() const;
-  const std::string& qos() const { return record_->has_qos() ? record_->qos() : request().qos(); }
   std::string wckey() const { return (submission_->has_default_wckey() ? "*" : "") + request().wckey(); }
 
   std::uint32_t array_id() const { return record_->has_array_id() ? record_->array_id() : record_->id(); }
