@@ -17,6 +17,7 @@ struct Stores {
   std::unique_ptr<store::CommitLog> log;
   std::unique_ptr<store::HistoryWriter> history_writer;
   std::unique_ptr<store::HistoryReader> history_reader;
+  std::unique_ptr<store::HistoryReader> report_reader;
 };
 
 // Connects the core to the world. agents.cpp handles what agents report, and requests.cpp what they relay.
@@ -65,7 +66,7 @@ class Controller {
   void abandon(AgentLink& link, std::uint64_t stream, bool has_exited);
   void serve(Stream stream, const pb::Request& request, const Directory::Lookup& account);
   Result<core::Caller> identify(const model::Peer& via, const Directory::Lookup& lookup) const;
-  void serve_history(const Stream& stream, const core::Caller& caller, const pb::HistoryQuery& query);
+  void serve_history(const Stream& stream, const core::Caller& caller, pb::Request request);
   void serve_reconfigure(const Stream& stream, const core::Caller& caller);
   Result<> sign(pb::StepTicket& ticket, const Account& account) const;
   void reply_when_durable(const Stream& stream, pb::Reply reply);

@@ -8,21 +8,41 @@ namespace {
 constexpr Duration kHistoryDelay{500};
 constexpr std::size_t kMostHistoryQueries = 256;
 
+Result<pb::Reply> look_up(store::HistoryReader& reader, const pb::Request& request) {
+  pb::Reply reply;
+  if (request.has_usage_query()) {
+    ALLOT_ASSIGN(*reply.mutable_usage_report(), reader.report(request.usage_query(), wall_clock()));
+  } else if (request.has_transaction_query()) {
+    ALLOT_ASSIGN(*reply.mutable_transaction_page(), reader.transactions(request.transaction_query()));
+  } else {
+    ALLOT_ASSIGN(*reply.mutable_job_page(), reader.query(request.history_query(), wall_clock()));
+  }
+  return reply;
+}
+
 }  // namespace
 
 HistoryService::HistoryService(net::EventLoop& loop, std::unique_ptr<store::HistoryWriter> writer,
-                               std::unique_ptr<store::HistoryReader> reader)
-    : writer_(std::move(writer)), reader_(std::move(reader)), delay_(loop), writing_(loop), reading_(loop) {}
+                               std::unique_ptr<store::HistoryReader> reader,
+                               std::unique_ptr<store::HistoryReader> report_reader)
+    : writer_(std::move(writer)),
+      reader_(std::move(reader)),
+      report_reader_(std::move(report_reader)),
+      delay_(loop),
+      writing_(loop),
+      reading_(loop),
+      reporting_(loop) {}
 
 void HistoryService::committed(CommitNumber number) {
   latest_ = number;
   catch_up_soon();
 }
 
-void HistoryService::query(pb::HistoryQuery query, Answer answer) {
-  if (waiting_.size() + reading_.backlog() >= kMostHistoryQueries)
+void HistoryService::query(pb::Request request, Answer answer) {
+  const Worker& worker = request.has_usage_query() ? reporting_ : reading_;
+  if (waiting_.size() + worker.backlog() >= kMostHistoryQueries)
     return answer(fail(Fault::busy, "too many history queries"));
-  waiting_.push_back({latest_, std::move(query), std::move(answer)});
+  waiting_.push_back({latest_, std::move(request), std::move(answer)});
   serve_caught_up();
 }
 
@@ -62,8 +82,11 @@ void HistoryService::advanced(const Result<CommitNumber>& cursor) {
 void HistoryService::serve_caught_up() {
   for (; !waiting_.empty() && waiting_.front().needs <= cursor_; waiting_.pop_front()) {
     Waiting& next = waiting_.front();
-    reading_.run([this, query = std::move(next.query)] { return reader_->query(query, wall_clock()); },
-                 std::move(next.answer));
+    const bool is_report = next.request.has_usage_query();
+    Worker& worker = is_report ? reporting_ : reading_;
+    store::HistoryReader& reader = is_report ? *report_reader_ : *reader_;
+    worker.run([&reader, request = std::move(next.request)] { return look_up(reader, request); },
+               std::move(next.answer));
   }
   if (!waiting_.empty()) catch_up();
 }

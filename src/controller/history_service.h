@@ -11,21 +11,27 @@ namespace allot::controller {
 // lazily, so that a short job is written once rather than at each change of state.
 class HistoryService {
  public:
-  using Answer = std::function<void(Result<pb::JobPage>)>;
+  using Answer = std::function<void(Result<pb::Reply>)>;
 
+  static bool serves(const pb::Request& request) {
+    return request.has_history_query() || request.has_transaction_query() || request.has_usage_query();
+  }
+
+  // Reports have a reader and a thread of their own, so that a long one keeps nobody from a job's record.
   HistoryService(net::EventLoop& loop, std::unique_ptr<store::HistoryWriter> writer,
-                 std::unique_ptr<store::HistoryReader> reader);
+                 std::unique_ptr<store::HistoryReader> reader,
+                 std::unique_ptr<store::HistoryReader> report_reader);
 
   void committed(CommitNumber number);
   CommitNumber cursor() const { return cursor_; }
 
   // The answer covers every commit announced so far.
-  void query(pb::HistoryQuery query, Answer answer);
+  void query(pb::Request request, Answer answer);
 
  private:
   struct Waiting {
     CommitNumber needs;
-    pb::HistoryQuery query;
+    pb::Request request;
     Answer answer;
   };
 
@@ -35,7 +41,7 @@ class HistoryService {
   void serve_caught_up();
 
   std::unique_ptr<store::HistoryWriter> writer_;
-  std::unique_ptr<store::HistoryReader> reader_;
+  std::unique_ptr<store::HistoryReader> reader_, report_reader_;
   CommitNumber latest_{};
   CommitNumber cursor_{};
   bool is_writing_ = false;
@@ -45,6 +51,7 @@ class HistoryService {
   net::Timer delay_;
   Worker writing_;
   Worker reading_;
+  Worker reporting_;
 };
 
 }  // namespace allot::controller

@@ -39,6 +39,7 @@ Result<Stores> open_stores(const std::string& directory) {
   ALLOT_ASSIGN(stores.log, store::CommitLog::open(directory));
   ALLOT_ASSIGN(stores.history_writer, store::HistoryWriter::open(directory));
   ALLOT_ASSIGN(stores.history_reader, store::HistoryReader::open(directory));
+  ALLOT_ASSIGN(stores.report_reader, store::HistoryReader::open(directory));
   return stores;
 }
 

@@ -84,7 +84,7 @@ void Controller::serve(Stream stream, const pb::Request& request, const Director
     if (model::is_change(request))
       return reply(stream, core->recall(*caller, request).value_or(model::failure_reply(*failure)));
   }
-  if (request.has_history_query()) return serve_history(stream, *caller, request.history_query());
+  if (HistoryService::serves(request)) return serve_history(stream, *caller, request);
   if (request.has_reconfigure()) return serve_reconfigure(stream, *caller);
 
   const core::WaiterId waiter = link->streams.at(stream.number);
@@ -95,20 +95,22 @@ void Controller::serve(Stream stream, const pb::Request& request, const Director
   }
 }
 
-void Controller::serve_history(const Stream& stream, const core::Caller& caller,
-                               const pb::HistoryQuery& query) {
-  const core::Standing standing = pipeline_.core()->actor_for(caller).standing;
-  const auto answer = [=, this](Result<pb::JobPage> page) {
-    if (!page) return reply(stream, page.error());
-    core::annotate(settings(), {caller, standing}, *page);
-    pb::Reply found;
-    *found.mutable_job_page() = std::move(*page);
-    reply(stream, std::move(found));
+void Controller::serve_history(const Stream& stream, const core::Caller& caller, pb::Request request) {
+  const core::Actor actor = pipeline_.core()->actor_for(caller);
+  const auto answer = [=, this, standing = actor.standing](Result<pb::Reply> found) {
+    if (!found) return reply(stream, found.error());
+    if (found->has_job_page()) core::annotate(settings(), {caller, standing}, *found->mutable_job_page());
+    reply(stream, std::move(*found));
   };
-  pb::HistoryQuery narrowed = query;
-  if (!core::narrow_history(settings(), {caller, standing}, *narrowed.mutable_filter()))
-    return answer(pb::JobPage{});
-  pipeline_.when_durable([=, this](bool /*is_durable*/) { history_.query(narrowed, answer); });
+  if (!request.has_history_query()) {
+    if (const auto allowed = actor.require(core::Operation::view_private); !allowed)
+      return reply(stream, allowed.error());
+  } else if (!core::narrow_history(settings(), actor, *request.mutable_history_query()->mutable_filter())) {
+    pb::Reply nothing;
+    nothing.mutable_job_page();
+    return answer(nothing);
+  }
+  pipeline_.when_durable([=, this](bool /*is_durable*/) { history_.query(request, answer); });
 }
 
 void Controller::serve_reconfigure(const Stream& stream, const core::Caller& caller) {

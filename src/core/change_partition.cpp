@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "config/partition_edit.h"
+#include "core/chronicle.h"
 #include "core/layout.h"
 #include "core/operations.h"
 
@@ -73,6 +74,7 @@ Result<> change_partition(State& state, const Actor& actor, const pb::PartitionC
   state.partitions = std::move(partitions);
   save_partitions(state);
   lay_out(state);
+  chronicle_inventory(state);
   return {};
 }
 

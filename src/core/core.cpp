@@ -4,6 +4,7 @@
 
 #include "core/alarms.h"
 #include "core/charging.h"
+#include "core/chronicle.h"
 #include "core/layout.h"
 #include "core/lifecycle.h"
 #include "core/limits.h"
@@ -96,6 +97,7 @@ void Core::take_charge(Time now) {
   save_partitions(state);
   seed_registry(state);
   greet_nodes(state);
+  chronicle_everything(state);
   for (const auto& [key, job] : state.jobs) resume_work(state, *job);
   follow_up(state);
 }

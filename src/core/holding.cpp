@@ -70,6 +70,7 @@ void untrack_holding(State& state, Job& job) {
     Node& node = state.node_named(share.node());
     node.jobs.erase(job.key());
     node.last_busy = state.now;
+    if (node.record.is_draining() && node.jobs.empty()) state.save(node);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "core/chronicle.h"
 #include "core/licenses.h"
 #include "core/limits.h"
 #include "core/nodes.h"
@@ -136,6 +137,7 @@ void reconfigure(State& state, Site site) {
   lay_out(state);
   seed_registry(state);
   greet_nodes(state);
+  chronicle_inventory(state);
 }
 
 }  // namespace allot::core

@@ -166,7 +166,8 @@ pb::Commit take_commit(State& state) {
     if (const Step* step = job == nullptr ? nullptr : find_step(*job, number))
       journal.put(pb::Change::STEP, step->record.key(), step->record.SerializeAsString());
   }
-  for (const Node* node : std::exchange(journal.nodes, {})) {
+  for (Node* node : std::exchange(journal.nodes, {})) {
+    node->record.set_is_draining(node->is_drained() && !node->jobs.empty());
     journal.put(pb::Change::NODE, node->record.key(), node->record.SerializeAsString());
   }
   save_usage(state);

@@ -32,8 +32,12 @@ class HistoryReader {
   // One bounded page, in one short transaction; it may be empty although more follows. Jobs come in no
   // useful order, and one that changes between pages may come again. The window runs from the epoch to `now`
   // unless the query says otherwise. A job whose steps do not fit comes again, with those that follow.
-  // The caller removes what the asker may not see.
+  // The caller removes the fields that the asker may not see.
   virtual Result<pb::JobPage> query(const pb::HistoryQuery& query, Time now) = 0;
+
+  // One bounded page of each. The attempts that have not ended count in a report up to `now`.
+  virtual Result<pb::TransactionPage> transactions(const pb::TransactionQuery& query) = 0;
+  virtual Result<pb::UsageReport> report(const pb::UsageQuery& query, Time now) = 0;
 };
 
 }  // namespace allot::store

@@ -6,6 +6,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "model/job_facts.h"
+#include "store/name_set.h"
 
 namespace allot::store {
 namespace {
@@ -15,6 +16,9 @@ constexpr std::size_t kFilterValues = 10'000;
 // In these conditions the window runs from ?1 to ?2.
 constexpr std::size_t kWindowParameters = 2;
 constexpr std::string_view kNotYetEnded = "(span = 0 OR end_ms >= ?1)";
+
+// The default is the one that sacct shows for a job that named none.
+constexpr std::string_view kAccount = "ifnull(account, iif(uid = 0, 'root', NULL)) COLLATE NOCASE";
 
 std::string was_in_state(pb::JobState state) {
   switch (state) {
@@ -35,21 +39,23 @@ std::string was_in_window(const pb::JobFilter& filter) {
 
 }  // namespace
 
-Result<> HistoryFilter::build(const pb::JobFilter& filter, Window window) {
+Result<> HistoryFilter::build(const pb::HistoryQuery& query, Window window) {
+  const pb::JobFilter& filter = query.filter();
   parameters_ = {window.from_ms, window.until_ms};
   condition_ = kNotYetEnded;
   require(was_in_window(filter));
   require_one_of("uid", filter.uids());
   require_one_of("gid", filter.gids());
   require_one_of("name COLLATE NOCASE", filter.names());
-  // The defaults are those that sacct shows for a job that named none.
-  require_one_of("ifnull(account, iif(uid = 0, 'root', NULL)) COLLATE NOCASE", filter.accounts());
-  require_one_of("ifnull(qos, 'normal') COLLATE NOCASE", filter.qos());
-  require_one_of("wckey COLLATE NOCASE", filter.wckeys());
+  require_one_of(kAccount, filter.accounts());
+  require_one_of("ifnull(association_id, 0)", query.association_ids());
+  require_any_item("coalesce(started_qos, qos, 'normal')", {filter.qos().begin(), filter.qos().end()}, ',');
+  require_one_of("ifnull(wckey, '') COLLATE NOCASE", filter.wckeys());
   require_one_of("reservation", filter.reservations());
   require_any_item("partition", {filter.partitions().begin(), filter.partitions().end()}, ',');
   require_any_item("licenses", {filter.licenses().begin(), filter.licenses().end()}, ':');
   if (!filter.nodes().empty()) ALLOT_TRY(require_any_node(filter.nodes()));
+  if (query.has_visibility()) require_visible(query.visibility());
   if (parameters_.size() > kFilterValues + kWindowParameters) {
     return fail("a history query may list at most {} users, names and the like", kFilterValues);
   }
@@ -87,6 +93,15 @@ void HistoryFilter::require_any_item(std::string_view column, std::vector<std::s
       return std::ranges::binary_search(wanted, to_lower(item.substr(0, item.find(item_end))));
     });
   });
+}
+
+void HistoryFilter::require_visible(const pb::Visibility& visibility) {
+  const std::string uid = parameter(sql::null_unless(visibility.has_uid(), visibility.uid()));
+  const std::string accounts =
+      parameter(&predicates_.emplace_back([names = NameSet(visibility.accounts())](std::string_view account) {
+        return names.contains(account);
+      }));
+  require(fmt::format("(uid IS {} OR satisfies({}, {}))", uid, accounts, kAccount));
 }
 
 Result<> HistoryFilter::require_any_node(std::string_view list) {

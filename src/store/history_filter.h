@@ -18,11 +18,11 @@ struct Window {
   std::int64_t until_ms;
 };
 
-// A query's window and filter, all but its job selectors, as a condition on `attempts` joined to
+// A query's window, visibility and filter, all but its job selectors, as a condition on `attempts` joined to
 // `submissions`. What the user typed is only ever a parameter. The query must outlive this.
 class HistoryFilter {
  public:
-  Result<> build(const pb::JobFilter& filter, Window window);
+  Result<> build(const pb::HistoryQuery& query, Window window);
 
   const std::string& condition() const { return condition_; }
   std::span<const sql::Value> parameters() const { return parameters_; }  // ?1 onwards.
@@ -35,6 +35,7 @@ class HistoryFilter {
   void require_one_of(std::string_view expression, const List& values);
   void require_any_item(std::string_view column, std::vector<std::string> wanted, char item_end);
   Result<> require_any_node(std::string_view list);
+  void require_visible(const pb::Visibility& visibility);
 
   std::string condition_;
   std::vector<sql::Value> parameters_;

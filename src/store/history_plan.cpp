@@ -18,7 +18,8 @@ constexpr std::uint32_t kTasksSoughtSingly = 16;
 
 }  // namespace
 
-Result<HistoryPlan> HistoryPlan::make(const pb::JobFilter& filter, Window window) {
+Result<HistoryPlan> HistoryPlan::make(const pb::HistoryQuery& query, Window window) {
+  const pb::JobFilter& filter = query.filter();
   if (filter.jobs_size() > kMostSelectors)
     return fail("a history query may name at most {} jobs", kMostSelectors);
   HistoryPlan plan;
@@ -44,10 +45,10 @@ Result<HistoryPlan> HistoryPlan::make(const pb::JobFilter& filter, Window window
   for (const auto& [het_id, component] : plan.components_) plan.sweep_component(het_id, component);
   if (!filter.jobs().empty()) return plan;
 
-  if (filter.uids().empty()) plan.sweep_window(std::nullopt, window);
-  for (const std::uint32_t uid : std::set(filter.uids().begin(), filter.uids().end())) {
-    plan.sweep_window(uid, window);
-  }
+  std::set uids(filter.uids().begin(), filter.uids().end());
+  if (query.has_visibility() && query.visibility().accounts().empty()) uids = {query.visibility().uid()};
+  if (uids.empty()) plan.sweep_window(std::nullopt, window);
+  for (const std::uint32_t uid : uids) plan.sweep_window(uid, window);
   return plan;
 }
 

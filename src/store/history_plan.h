@@ -32,7 +32,7 @@ struct Sweep {
 // Where to look for a query's jobs. The same query always gives the same sweeps, so a cursor can count them.
 class HistoryPlan {
  public:
-  static Result<HistoryPlan> make(const pb::JobFilter& filter, Window window);
+  static Result<HistoryPlan> make(const pb::HistoryQuery& query, Window window);
 
   const std::vector<Sweep>& sweeps() const { return sweeps_; }
 

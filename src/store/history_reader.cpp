@@ -6,7 +6,9 @@
 #include "store/history.h"
 #include "store/history_filter.h"
 #include "store/history_plan.h"
+#include "store/report.h"
 #include "store/schema.h"
+#include "store/transactions.h"
 
 namespace allot::store {
 namespace {
@@ -155,11 +157,25 @@ class SqliteHistoryReader final : public HistoryReader {
     const Window window{query.from_ms(), query.has_until_ms() ? query.until_ms() : to_ms(now)};
     ALLOT_ASSIGN(const Position start, decode_position(query.cursor()));
     HistoryFilter filter;
-    ALLOT_TRY(filter.build(query.filter(), window));
-    ALLOT_ASSIGN(const HistoryPlan plan, HistoryPlan::make(query.filter(), window));
+    ALLOT_TRY(filter.build(query, window));
+    ALLOT_ASSIGN(const HistoryPlan plan, HistoryPlan::make(query, window));
     PageBuilder page(history_, filter, plan, query);
     ALLOT_TRY(history_.transact([&] { return page.fill(start); }));
     return page.take();
+  }
+
+  Result<pb::TransactionPage> transactions(const pb::TransactionQuery& query) override {
+    return find_transactions(history_, query);
+  }
+
+  Result<pb::UsageReport> report(const pb::UsageQuery& query, Time now) override {
+    pb::UsageReport made;
+    const auto make = [&]() -> Result<> {
+      ALLOT_ASSIGN(made, make_report(history_, query, now));
+      return {};
+    };
+    ALLOT_TRY(history_.transact(make));
+    return made;
   }
 
  private:

@@ -79,7 +79,8 @@ class RunDecoder {
       rows_.submissions.add({submission_.key(), rows_.run.cluster, submission_.user(), submission_.gid(),
                              request.name(), null_if_empty(request.account()), null_if_empty(request.qos()),
                              null_if_empty(request.wckey()), null_if_empty(request.reservation()),
-                             null_if_empty(request.resources().licenses()), sql::Blob{value}});
+                             null_if_empty(request.resources().licenses()), sql::Blob{value},
+                             submission_.association_id()});
     }
     return {};
   }
@@ -127,6 +128,8 @@ class RunDecoder {
         null_unless(reported, batch.max_rss_kib()),
         sql::Blob{value},
         null_unless(job_.has_het_id(), job_.het_id()),
+        null_if_empty(job_.qos()),
+        job_.has_end_ms() ? sql::Value() : asked_cpus(job_, submission_),
     });
   }
 

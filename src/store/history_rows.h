@@ -16,8 +16,8 @@ struct AttemptKey {
 
 // A run of commits, decoded and ready to be written.
 struct HistoryRows {
-  static constexpr std::size_t kSubmissionColumns = 11;
-  static constexpr std::size_t kAttemptColumns = 23;
+  static constexpr std::size_t kSubmissionColumns = 12;
+  static constexpr std::size_t kAttemptColumns = 25;
   static constexpr std::size_t kStepColumns = 14;
 
   HistoryRun run;                      // The rows borrow its records.

@@ -3,6 +3,7 @@
 
 #include <future>
 
+#include "store/happenings.h"
 #include "store/history.h"
 #include "store/history_rows.h"
 #include "store/schema.h"
@@ -108,6 +109,7 @@ Result<> SqliteHistoryWriter::write(const HistoryRows& rows) {
   ALLOT_TRY(attempts_.insert(rows.attempts));
   ALLOT_TRY(steps_.insert(rows.steps));
   ALLOT_TRY(rows.usage.write(history_));
+  ALLOT_TRY(write_happenings(history_, rows.run.happenings));
   return set_cursor_.run({rows.run.through});
 }
 

@@ -10,6 +10,11 @@ namespace {
 
 constexpr std::size_t kRunBytes = 8 * limits::kMiB;
 
+bool is_happening(pb::Change::Kind kind) {
+  return kind == pb::Change::NODE || kind == pb::Change::RESERVATION || kind == pb::Change::REGISTRY ||
+         kind == pb::Change::TRANSACTION || kind == pb::Change::INVENTORY;
+}
+
 class RunBuilder {
  public:
   RunBuilder(sql::Database& state, HistoryRun& run) : state_(state), run_(run) {}
@@ -28,7 +33,11 @@ class RunBuilder {
       run_.through = commit.number();
       run_.cluster = commit.cluster();
       for (pb::Change& change : *commit.mutable_changes()) {
-        if (change.has_value()) take(change.kind(), change.key(), std::move(*change.mutable_value()));
+        if (is_happening(change.kind())) {
+          run_.happenings.push_back({std::move(change), commit.time_ms(), commit.cluster()});
+        } else if (change.has_value()) {
+          take(change.kind(), change.key(), std::move(*change.mutable_value()));
+        }
       }
     }
     return rows.status();
@@ -42,7 +51,8 @@ class RunBuilder {
         run_.through + 1, folded);
     run_.through = folded;
     ALLOT_ASSIGN(sql::Statement select, state_.prepare("SELECT key, value FROM records WHERE kind = ?"));
-    for (const pb::Change::Kind kind : {pb::Change::SUBMISSION, pb::Change::JOB, pb::Change::STEP}) {
+    for (const pb::Change::Kind kind :
+         {pb::Change::SUBMISSION, pb::Change::JOB, pb::Change::STEP, pb::Change::REGISTRY}) {
       sql::Rows rows = select.query({static_cast<int>(kind)});
       while (rows.next()) take(kind, from_stored_key(rows.integer(0)), std::string(rows.bytes(1)));
       ALLOT_TRY(rows.status());
@@ -62,6 +72,10 @@ class RunBuilder {
       records.current.clear();
     } else if (kind == pb::Change::STEP) {
       run_.steps[key] = std::move(value);
+    } else if (kind == pb::Change::REGISTRY) {
+      pb::Change& change = run_.happenings.emplace_back().change;
+      change.set_kind(kind);
+      change.set_value(std::move(value));
     }
   }
 

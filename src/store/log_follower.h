@@ -7,6 +7,7 @@
 #include <absl/container/btree_map.h>
 
 #include "base/result.h"
+#include "store.pb.h"
 #include "store/sqlite.h"
 
 namespace allot::store {
@@ -18,6 +19,13 @@ struct JobRecords {
   std::string current;  // Empty if the last change was a past attempt.
 };
 
+// A change to anything else that history follows. Each one counts, and not only the last.
+struct Happening {
+  pb::Change change;
+  std::int64_t time_ms = 0;
+  std::string cluster;
+};
+
 // What a run of commits comes to for history, by key and still encoded.
 struct HistoryRun {
   std::uint64_t through = 0;
@@ -26,10 +34,11 @@ struct HistoryRun {
   absl::btree_map<std::uint64_t, std::string> submissions;
   absl::btree_map<std::uint64_t, JobRecords> jobs;
   absl::btree_map<std::uint64_t, std::string> steps;
+  std::vector<Happening> happenings;
 };
 
 // Reads a bounded run of the commits after `cursor`. If the log no longer has them, because history was
-// removed or put back from an older copy, the run is the checkpoint's jobs instead.
+// removed or put back from an older copy, the run is the checkpoint's jobs and registry instead.
 Result<HistoryRun> read_run(sql::Database& state, std::uint64_t cursor);
 
 }  // namespace allot::store

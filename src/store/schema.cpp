@@ -3,6 +3,7 @@
 #include <span>
 
 #include "store/directory.h"
+#include "store/usage.h"
 
 namespace allot::store {
 namespace {
@@ -26,6 +27,10 @@ INSERT INTO checkpoint VALUES (0);
 
 constexpr const char* kState2 = R"(
 -- No table changes. Commits may now hold steps, which an earlier release would misread.
+)";
+
+constexpr const char* kState3 = R"(
+-- No table changes. Commits may now hold the registry and usage, which an earlier release would misread.
 )";
 
 constexpr const char* kHistory1 = R"(
@@ -108,14 +113,117 @@ CREATE TABLE steps (
 ) WITHOUT ROWID;
 )";
 
-// Script N takes a database from version N to N + 1. Add at the end, and never edit one that was released.
-constexpr std::array kStateMigrations{kState1, kState2};
-constexpr std::array kHistoryMigrations{kHistory1, kHistory2};
+constexpr const char* kHistory3 = R"(
+ALTER TABLE submissions ADD COLUMN association_id INTEGER;
+ALTER TABLE attempts ADD COLUMN started_qos TEXT;  -- If it named several.
+ALTER TABLE attempts ADD COLUMN asked_cpus INTEGER;  -- Until it ends.
+CREATE INDEX running ON attempts (start_ms) WHERE span = 0 AND start_ms IS NOT NULL;
+CREATE TABLE usage_groups (
+  group_key INTEGER PRIMARY KEY,
+  uid INTEGER,
+  gid INTEGER,
+  cpus INTEGER,  -- The size of each job.
+  user TEXT,
+  account TEXT,
+  partition TEXT,
+  qos TEXT,
+  wckey TEXT,
+  UNIQUE (uid, gid, cpus, user, account, partition, qos, wckey)
+);
+CREATE TABLE totals (
+  hours INTEGER,  -- 1 or 24.
+  begin_ms INTEGER,
+  group_key INTEGER,
+  started INTEGER,  -- How many attempts started in this time...
+  carried INTEGER,  -- ...and how many were at work as it began.
+  cpu_ms INTEGER,  -- Here and below: the amount held, times the milliseconds for which it was.
+  mem_ms INTEGER,
+  node_ms INTEGER,
+  billing_ms INTEGER,
+  PRIMARY KEY (hours, begin_ms, group_key)
+) WITHOUT ROWID;
+CREATE TABLE extra_totals (
+  hours INTEGER,
+  tres TEXT,
+  begin_ms INTEGER,
+  group_key INTEGER,
+  amount_ms INTEGER,
+  PRIMARY KEY (hours, tres, begin_ms, group_key)
+) WITHOUT ROWID;
+CREATE TABLE hourly_load (
+  hour_ms INTEGER,
+  reservation TEXT,  -- Empty outside any.
+  tres TEXT,
+  amount_ms INTEGER,
+  PRIMARY KEY (hour_ms, reservation, tres)
+) WITHOUT ROWID;
+CREATE TABLE hourly_demand (
+  hour_ms INTEGER PRIMARY KEY,
+  cpu_ms INTEGER  -- That eligible jobs waited for.
+);
+DROP TABLE hourly_usage;
+CREATE VIEW hourly_usage AS
+  SELECT begin_ms AS hour_ms, uid, account, partition, tres, sum(amount_ms) AS amount_ms
+  FROM (SELECT hours, 'cpu' AS tres, begin_ms, group_key, cpu_ms AS amount_ms FROM totals
+        UNION ALL SELECT hours, 'mem', begin_ms, group_key, mem_ms FROM totals
+        UNION ALL SELECT hours, 'node', begin_ms, group_key, node_ms FROM totals
+        UNION ALL SELECT hours, 'billing', begin_ms, group_key, billing_ms FROM totals
+        UNION ALL SELECT * FROM extra_totals)
+  JOIN usage_groups USING (group_key)
+  WHERE hours = 1 AND amount_ms <> 0 GROUP BY begin_ms, uid, account, partition, tres;
+CREATE TABLE transactions (
+  transaction_key INTEGER PRIMARY KEY,
+  time_ms INTEGER,
+  actor TEXT,
+  action TEXT,
+  subject TEXT,
+  info TEXT,
+  record BLOB  -- The whole Transaction.
+);
+CREATE TABLE accounts (
+  association_id INTEGER PRIMARY KEY,
+  cluster TEXT,
+  name TEXT,
+  parent_id INTEGER  -- 0 at the root.
+);
+CREATE TABLE inventories (
+  since_ms INTEGER PRIMARY KEY,
+  cluster TEXT,
+  record BLOB  -- An Inventory.
+);
+CREATE TABLE node_events (
+  node TEXT,
+  start_ms INTEGER,
+  end_ms INTEGER,  -- NULL while it lasts.
+  state TEXT,
+  reason TEXT,
+  reason_user TEXT,
+  reason_uid INTEGER
+);
+CREATE INDEX events_by_end ON node_events (end_ms, node);
+CREATE TABLE reservations (
+  reservation_key INTEGER,
+  start_ms INTEGER,
+  end_ms INTEGER,
+  name TEXT,
+  record BLOB,  -- The whole Reservation.
+  PRIMARY KEY (reservation_key, start_ms)
+);
+)";
+
+struct Migration {
+  const char* script;
+  Result<> (*fill)(sql::Database&) = nullptr;  // What SQL cannot work out, in the same transaction.
+};
+
+// Number N takes a database from version N to N + 1. Add at the end, and never edit one that was released.
+constexpr Migration kStateMigrations[] = {{kState1}, {kState2}, {kState3}};
+constexpr Migration kHistoryMigrations[] = {{kHistory1}, {kHistory2}, {kHistory3, total_stored_attempts}};
 
 struct Schema {
   std::string_view file;
   int page_bytes;
-  std::span<const char* const> migrations;
+  std::span<const Migration> migrations;
 };
 
 constexpr Schema kStateSchema{"state.db", 8192, kStateMigrations};
@@ -131,9 +239,12 @@ Result<> prepare_for_writing(sql::Database& database, const Schema& schema, std:
       PRAGMA cache_size = -16384;)",
                                          schema.page_bytes)));
   for (; version < std::ssize(schema.migrations); ++version) {
-    const char* const script = schema.migrations[static_cast<std::size_t>(version)];
-    ALLOT_TRY(database.transact(
-        [&] { return database.execute(fmt::format("{}PRAGMA user_version = {};", script, version + 1)); }));
+    const Migration& migration = schema.migrations[static_cast<std::size_t>(version)];
+    const auto migrate = [&]() -> Result<> {
+      ALLOT_TRY(database.execute(fmt::format("{}PRAGMA user_version = {};", migration.script, version + 1)));
+      return migration.fill == nullptr ? Result<>() : migration.fill(database);
+    };
+    ALLOT_TRY(database.transact(migrate));
   }
   return {};
 }

@@ -33,6 +33,7 @@ struct Binder {
 
   int operator()(std::monostate /*null*/) const { return sqlite3_bind_null(statement, place); }
   int operator()(std::int64_t number) const { return sqlite3_bind_int64(statement, place, number); }
+  int operator()(double number) const { return sqlite3_bind_double(statement, place, number); }
   int operator()(std::string_view text) const {
     return sqlite3_bind_text64(statement, place, start_of(text), text.size(), SQLITE_STATIC, SQLITE_UTF8);
   }
@@ -75,6 +76,8 @@ bool Rows::next() {
 }
 
 std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_, column); }
+
+double Rows::real(int column) const { return sqlite3_column_double(statement_, column); }
 
 std::string_view Rows::bytes(int column) const {
   const auto* start = static_cast<const char*>(sqlite3_column_blob(statement_, column));

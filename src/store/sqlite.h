@@ -30,12 +30,13 @@ struct Value {
   Value() = default;
   template <std::integral Number>
   Value(Number number) : held(static_cast<std::int64_t>(number)) {}
+  Value(double number) : held(number) {}
   Value(std::string_view text) : held(text) {}
   Value(const std::string& text) : held(std::string_view(text)) {}
   Value(Blob blob) : held(blob) {}
   Value(const Predicate* predicate) : held(predicate) {}
 
-  std::variant<std::monostate, std::int64_t, std::string_view, Blob, const Predicate*> held;
+  std::variant<std::monostate, std::int64_t, double, std::string_view, Blob, const Predicate*> held;
 };
 
 inline Value null_unless(bool present, Value value) { return present ? value : Value(); }
@@ -52,6 +53,7 @@ class [[nodiscard]] Rows {
   const Result<>& status() const { return status_; }
 
   std::int64_t integer(int column) const;
+  double real(int column) const;
   std::string_view bytes(int column) const;  // Valid until next().
 
   template <typename Message>

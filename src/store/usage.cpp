@@ -1,57 +1,193 @@
 #include "store/usage.h"
 
 #include <algorithm>
-#include <limits>
 
-#include "model/job_facts.h"
+#include "base/log.h"
+#include "base/task_set.h"
+#include "model/recorded.h"
 
 namespace allot::store {
 namespace {
 
-// A counted GRES can be large enough to overflow when multiplied by time.
-std::int64_t add_product(std::int64_t total, std::uint64_t count, std::int64_t ms) {
-  using Limits = std::numeric_limits<std::int64_t>;
-  std::int64_t product = 0;
-  if (__builtin_mul_overflow(count, ms, &product) || __builtin_add_overflow(total, product, &total)) {
-    return ms < 0 ? -Limits::max() : Limits::max();
+constexpr std::size_t kTotalsGatheredAtOnce = 200'000;
+
+class GroupKeys {
+ public:
+  Result<> prepare(sql::Database& history) {
+    ALLOT_ASSIGN(find_, history.prepare(R"(
+        SELECT group_key FROM usage_groups
+        WHERE (uid, gid, cpus, user, account, partition, qos, wckey) = (?, ?, ?, ?, ?, ?, ?, ?))"));
+    ALLOT_ASSIGN(make_, history.prepare("INSERT INTO usage_groups VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"));
+    return {};
   }
-  return total;
-}
+
+  Result<std::int64_t> key_of(const UsageGroup& group) {
+    const std::array<sql::Value, 8> columns{group.uid,     group.gid,       group.cpus, group.user,
+                                            group.account, group.partition, group.qos,  group.wckey};
+    ALLOT_ASSIGN(const std::int64_t key, find(columns));
+    if (key != 0) return key;
+    ALLOT_TRY(make_.run(columns));
+    return find(columns);
+  }
+
+ private:
+  Result<std::int64_t> find(std::span<const sql::Value> columns) {
+    sql::Rows rows = find_.query(columns);
+    if (rows.next()) return rows.integer(0);
+    ALLOT_TRY(rows.status());
+    return 0;
+  }
+
+  sql::Statement find_, make_;
+};
 
 }  // namespace
 
-void UsageChanges::count(const pb::JobRecord& job, const pb::Submission& submission, std::int64_t sign) {
-  using std::chrono::hours;
-  if (!job.has_start_ms() || !job.has_end_ms()) return;
-  const Time start = from_ms(job.start_ms());
-  // When it was suspended, or the clock jumped, is not kept.
-  const Time end = from_ms(job.end_ms() - job.suspended_total_ms() - job.clock_shift_ms());
-  if (end <= start) return;
+UsageGroup group_of(const pb::JobRecord& job, const pb::Submission& submission) {
+  return {.uid = submission.uid(),
+          .gid = submission.gid(),
+          .cpus = model::total_cpus(job.allocation()),
+          .user = submission.user().empty() ? std::to_string(submission.uid()) : submission.user(),
+          .account = model::recorded_account(submission),
+          .partition = job.partition(),
+          .qos = to_lower(model::recorded_qos(job, submission)),
+          .wckey = model::recorded_wckey(submission)};
+}
 
-  const model::TresTotals held = model::allocated_tres(job.allocation());
-  for (Time hour = std::chrono::floor<hours>(start); hour < end; hour += hours{1}) {
-    const Duration overlap = std::min<Time>(end, hour + hours{1}) - std::max(start, hour);
-    auto& amounts =
-        amounts_[{to_ms(hour), submission.uid(), submission.request().account(), job.partition()}];
-    for (const auto& [tres, count] : held) {
-      std::int64_t& amount = amounts[tres];
-      amount = add_product(amount, count, sign * overlap.count());
-    }
+Period time_at_work(const pb::JobRecord& job, Time now) {
+  return {from_ms(job.start_ms()), model::end_of_usage(job, now)};
+}
+
+std::uint64_t asked_cpus(const pb::JobRecord& job, const pb::Submission& submission) {
+  const std::uint64_t tasks =
+      job.has_array_tasks() ? TaskSet::parse(job.array_tasks()).value_or(TaskSet()).size() : 1;
+  return tasks * submission.sizing().cpus();
+}
+
+void UsageChanges::Amounts::add(const Amounts& other, double times) {
+  for (std::size_t i = 0; i < common.size(); ++i) common[i] += other.common[i] * times;
+  for (const auto& [tres, amount] : other.extra) extra[tres] += amount * times;
+}
+
+void UsageChanges::count(const pb::JobRecord& job, const pb::Submission& submission, int sign) {
+  if (!job.has_end_ms()) return;
+  if (job.has_eligible_ms()) {
+    const Period wait{from_ms(std::max(job.eligible_ms(), job.submit_ms())),
+                      from_ms(job.has_start_ms() ? job.start_ms() : job.end_ms())};
+    demand_.add(wait, sign * static_cast<double>(asked_cpus(job, submission)));
+  }
+  if (!job.has_start_ms()) return;
+
+  Amounts held;
+  for (const auto& [tres, count] : model::allocated_tres(job.allocation())) {
+    const auto place = static_cast<std::size_t>(std::ranges::find(kCommonTres, tres) - kCommonTres.begin());
+    (place < kCommonTres.size() ? held.common[place] : held.extra[tres]) = static_cast<double>(count);
+  }
+  const std::size_t group = groups_.try_emplace(group_of(job, submission), groups_.size()).first->second;
+  const Period work = time_at_work(job, kNever);
+  const Time first = hour_of(work.from);
+  for (Time hour = first; hour == first || hour < work.until; hour += kOneHour) {
+    const double ms = sign * (work & Period{hour, hour + kOneHour}).ms();
+    Total& total = totals_[{to_ms(hour), group}];
+    (hour == first ? total.started : total.carried) += sign;
+    total.amounts.add(held, ms);
+    load_[{hour, job.reservation()}].add(held, ms);
   }
 }
 
 Result<> UsageChanges::write(sql::Database& history) const {
-  if (amounts_.empty()) return {};
+  if (!totals_.empty()) {
+    ALLOT_ASSIGN(const Totals hourly, by_group_key(history));
+    ALLOT_TRY(write_totals(history, kOneHour, hourly));
+    ALLOT_TRY(write_totals(history, kOneDay, by_day(hourly)));
+    ALLOT_TRY(write_load(history));
+  }
+  const Hourly demand = demand_.by_hour();
+  if (demand.empty()) return {};
   ALLOT_ASSIGN(sql::Statement add, history.prepare(R"(
-      INSERT INTO hourly_usage VALUES (?, ?, ?, ?, ?, ?)
+      INSERT INTO hourly_demand VALUES (?, ?) ON CONFLICT DO UPDATE SET cpu_ms = cpu_ms + excluded.cpu_ms)"));
+  for (const auto& [hour, cpu_ms] : demand) ALLOT_TRY(add.run({to_ms(hour), cpu_ms}));
+  return {};
+}
+
+Result<UsageChanges::Totals> UsageChanges::by_group_key(sql::Database& history) const {
+  GroupKeys stored;
+  ALLOT_TRY(stored.prepare(history));
+  std::vector<std::int64_t> keys(groups_.size());
+  for (const auto& [group, number] : groups_) {
+    ALLOT_ASSIGN(keys[number], stored.key_of(group));
+  }
+  Totals totals;
+  for (const auto& [place, total] : totals_) totals[{from_ms(place.first), keys[place.second]}] = total;
+  return totals;
+}
+
+UsageChanges::Totals UsageChanges::by_day(const Totals& hourly) {
+  Totals daily;
+  for (const auto& [place, hour] : hourly) {
+    Total& day = daily[{day_of(place.first), place.second}];
+    day.amounts.add(hour.amounts, 1);
+    day.started += hour.started;
+    if (place.first == day_of(place.first)) day.carried = hour.carried;
+  }
+  return daily;
+}
+
+Result<> UsageChanges::write_totals(sql::Database& history, std::chrono::hours length, const Totals& totals) {
+  ALLOT_ASSIGN(sql::Statement add, history.prepare(R"(
+      INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+          started = started + excluded.started, carried = carried + excluded.carried,
+          cpu_ms = cpu_ms + excluded.cpu_ms, mem_ms = mem_ms + excluded.mem_ms,
+          node_ms = node_ms + excluded.node_ms, billing_ms = billing_ms + excluded.billing_ms)"));
+  ALLOT_ASSIGN(sql::Statement add_extra, history.prepare(R"(
+      INSERT INTO extra_totals VALUES (?, ?, ?, ?, ?)
       ON CONFLICT DO UPDATE SET amount_ms = amount_ms + excluded.amount_ms)"));
-  for (const auto& [group, amounts] : amounts_) {
-    const auto& [hour, uid, account, partition] = group;
-    for (const auto& [tres, amount] : amounts) {
-      if (amount != 0) ALLOT_TRY(add.run({hour, uid, account, partition, tres, amount}));
-    }
+  for (const auto& [place, total] : totals) {
+    const auto& [begin, group] = place;
+    const auto& [cpu, mem, node, billing] = total.amounts.common;
+    ALLOT_TRY(add.run(
+        {length.count(), to_ms(begin), group, total.started, total.carried, cpu, mem, node, billing}));
+    for (const auto& [tres, amount] : total.amounts.extra)
+      ALLOT_TRY(add_extra.run({length.count(), tres, to_ms(begin), group, amount}));
   }
   return {};
+}
+
+Result<> UsageChanges::write_load(sql::Database& history) const {
+  ALLOT_ASSIGN(sql::Statement add, history.prepare(R"(
+      INSERT INTO hourly_load VALUES (?, ?, ?, ?)
+      ON CONFLICT DO UPDATE SET amount_ms = amount_ms + excluded.amount_ms)"));
+  for (const auto& [place, amounts] : load_) {
+    const auto& [hour, reservation] = place;
+    for (std::size_t i = 0; i < kCommonTres.size(); ++i)
+      ALLOT_TRY(add.run({to_ms(hour), reservation, kCommonTres[i], amounts.common[i]}));
+    for (const auto& [tres, amount] : amounts.extra)
+      ALLOT_TRY(add.run({to_ms(hour), reservation, tres, amount}));
+  }
+  return {};
+}
+
+Result<> total_stored_attempts(sql::Database& history) {
+  ALLOT_ASSIGN(sql::Statement select, history.prepare(R"(
+      SELECT record, submission FROM attempts CROSS JOIN submissions USING (submission_key))"));
+  ALLOT_ASSIGN(sql::Statement set_asked,
+               history.prepare("UPDATE attempts SET asked_cpus = ? WHERE job_key = ? AND attempt = ?"));
+  UsageChanges usage;
+  pb::JobRecord job;
+  pb::Submission submission;
+  sql::Rows rows = select.query();
+  for (bool is_first = true; rows.next(); is_first = false) {
+    if (is_first) log::info("adding up the history of an earlier release, which is done once");
+    if (!rows.parse(0, job) || !rows.parse(1, submission)) {
+      log::warning("a damaged attempt is left out of the totals");
+      continue;
+    }
+    usage.add(job, submission);
+    if (!job.has_end_ms()) ALLOT_TRY(set_asked.run({asked_cpus(job, submission), job.key(), job.attempt()}));
+    if (usage.size() >= kTotalsGatheredAtOnce) ALLOT_TRY(std::exchange(usage, {}).write(history));
+  }
+  ALLOT_TRY(rows.status());
+  return usage.write(history);
 }
 
 }  // namespace allot::store

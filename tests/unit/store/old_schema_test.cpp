@@ -1,4 +1,6 @@
-// tests/data/schema-1 came from a real cluster. Every later release must open it as it is.
+// The files in tests/data came from real clusters. Every later release must open them as they are.
+
+#include <cmath>
 
 #include "unit/store/store_fixture.h"
 
@@ -47,7 +49,41 @@ TEST_F(OldSchemaTest, VersionOneIsMigratedOnceAndThenTakesStepsAndComponents) {
   query.mutable_filter()->mutable_jobs(0)->set_component(0);
   EXPECT_THAT(ask(query), testing::ElementsAre("1+0 COMPLETED", "1+0.0 FAILED"));
   for (const char* file : {"state.db", "history.db"})
-    EXPECT_EQ(must(database(file).integer("PRAGMA user_version")), 2) << file;
+    EXPECT_EQ(must(database(file).integer("PRAGMA user_version")), 3) << file;
+}
+
+TEST_F(OldSchemaTest, EveryEarlierJobIsInTheTotals) {
+  constexpr std::string_view kUsage = R"(
+      SELECT group_concat(line, ' ') FROM (
+        SELECT printf('%d,%d,%s,%s,%s,%d', hour_ms, uid, partition, tres, iif(account = 'root', '', account),
+                      amount_ms) AS line
+        FROM hourly_usage ORDER BY 1))";
+  const auto usage = [&](sql::Database history) {
+    sql::Statement select = must(history.prepare(kUsage));
+    sql::Rows rows = select.query();
+    return std::string(rows.next() ? rows.bytes(0) : "");
+  };
+  for (const std::string version : {"1", "2"}) {
+    close();
+    std::filesystem::remove_all(directory_);
+    std::filesystem::copy(TEST_SOURCE_DIR "/../../data/schema-" + version, directory_);
+    const std::string before = usage(database("history.db"));
+    ASSERT_THAT(before, testing::HasSubstr("cpu")) << version;
+    reopen();
+    reopen();
+    EXPECT_EQ(usage(database("history.db")), before);
+
+    const auto count = [&](std::string_view what) {
+      return must(database("history.db").integer(fmt::format("SELECT {} FROM attempts", what)));
+    };
+    const std::int64_t now = count("max(max(end_ms, ifnull(start_ms, 0)))");
+    const pb::UsageReport report = must(reader_->report({}, from_ms(now)));
+    ASSERT_EQ(report.rows_size(), 1);
+    EXPECT_EQ(report.rows(0).jobs(), count("count(start_ms)"));
+    EXPECT_EQ(std::llround(report.rows(0).used(0) * 1000),
+              count(fmt::format("sum(cpus * (iif(span = 0, {}, end_ms) - start_ms))", now)));
+    EXPECT_EQ(count("count(asked_cpus)"), count("sum(span = 0)"));
+  }
 }
 
 }  // namespace

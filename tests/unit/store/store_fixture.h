@@ -83,6 +83,8 @@ class StoreTest : public testing::Test {
   Result<> try_commit(const std::vector<pb::Change>& changes, std::size_t padding = 0) {
     pb::Commit next;
     next.set_number(last_ + 1);
+    next.set_time_ms(now_ms_);
+    next.set_cluster("lab");
     next.mutable_changes()->Add(changes.begin(), changes.end());
     next.set_padding(std::string(padding, 'x'));
     ALLOT_TRY(log_->append(next));
@@ -140,6 +142,7 @@ class StoreTest : public testing::Test {
   std::unique_ptr<HistoryWriter> writer_;
   std::unique_ptr<HistoryReader> reader_;
   std::uint64_t last_ = 0;
+  std::int64_t now_ms_ = kNoon;
   int pages_ = 0;
 };
 
