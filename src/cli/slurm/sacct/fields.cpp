@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "cli/slurm/sacct/measures.h"
 #include "model/job_facts.h"
+#include "model/recorded.h"
 #include "model/reservation.h"
 
 namespace allot::cli::sacct {
@@ -55,7 +56,14 @@ std::string stream_text(L line) {
 std::string cpu_count(L line) { return to_string(line.cpus()); }
 std::string frequency(L line) { return line.is_step() && !line.step->is_numbered() ? "0" : "Unknown"; }
 std::string energy(L line) { return line.is_step() || !line.placed() ? "0" : ""; }
-std::string qos_name(L line) { return line.request().qos().empty() ? "normal" : line.request().qos(); }
+std::string qos_name(L line) { return model::recorded_qos(line.job, line.submission); }
+
+// Before there was a registry, only the first QOS had a number.
+std::string qos_id(L line) {
+  if (line.submission.has_qos_id()) return to_string(line.submission.qos_id());
+  return qos_name(line) == "normal" ? "1" : "0";
+}
+
 std::string planned_time(L line) { return format_long_duration(line.planned()); }
 std::string planned_cpu(L line) {
   return format_long_duration(line.planned() * line.submission.sizing().cpus());
@@ -96,7 +104,7 @@ constexpr Field kFields[] = {
     {"AllocCPUS", 10, both, cpu_count, spill},
     {"AllocNodes", 10, both, [](L l) { return node_count(l, l.placed() ? l.nodes() : 0); }},
     {"AllocTRES", 10, both, [](L l) { return l.allocated_tres(); }},
-    {"AssocID", 7, both, "0"},
+    {"AssocID", 7, both, [](L l) { return to_string(l.submission.association_id()); }, spill},
     {"AveCPU", 10, measured_step, used<cpu, mean>},
     {"AveCPUFreq", 10, step, "0"},
     {"AveDiskRead", 14, measured_step, used<Measure::read, mean>},
@@ -162,7 +170,7 @@ constexpr Field kFields[] = {
     {"PlannedCPURAW", 13, job, planned_cpu_raw, spill},
     {"Priority", 10, job, [](L l) { return to_string(l.job.priority()); }, spill},
     {"QOS", 10, job, qos_name},
-    {"QOSRAW", 6, job, [](L l) { return qos_name(l) == "normal" ? "1" : "0"; }},
+    {"QOSRAW", 6, job, qos_id},
     {"QOSREQ", 10, job, [](L l) { return l.request().qos(); }},
     {"Reason", 22, job, reason_text},
     {"ReqCPUFreq", 10, both, frequency},
@@ -218,7 +226,7 @@ constexpr Field kFields[] = {
     {"UID", 6, job, [](L l) { return to_string(l.uid()); }, spill},
     {"User", 9, job, [](L l) { return l.submission.user(); }},
     {"UserCPU", 10, summed, [](L l) { return cpu_time_text(l.cpu_time().user_us); }},
-    {"WCKey", 10, job, [](L l) { return l.request().wckey(); }},
+    {"WCKey", 10, job, [](L l) { return model::recorded_wckey(l.submission); }},
     {"WCKeyID", 10, job, "0"},
     {"WorkDir", 20, job, [](L l) { return l.request().invocation().work_dir(); }},
 };

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "base/timestamp.h"
@@ -32,26 +32,18 @@ void explain_window(const Settings& settings, const pb::HistoryQuery& query) {
   print_to_stderr(line);
 }
 
-bool includes_cluster(const std::vector<std::string>& chosen, std::string_view cluster) {
-  return chosen.empty() || std::ranges::any_of(chosen, [&](const std::string& name) {
-           return name == "-1" || check_cluster_choice(name, cluster).has_value();
-         });
-}
-
 Result<> fetch(const Settings& settings, const pb::HistoryQuery& query, Report& report) {
   if (settings.states_given && query.filter().states().empty()) return {};
   pb::Request request;
   *request.mutable_history_query() = query;
-  std::string cluster;
   Result<> added;
+  bool is_first = true;
   const auto take = [&](const pb::Reply& reply) {
-    cluster = reply.cluster();
-    if (added && includes_cluster(settings.clusters, cluster)) added = report.add_page(reply);
+    if (std::exchange(is_first, false))
+      added = check_cluster_choice(join(settings.clusters), reply.cluster());
+    if (added) added = report.add_page(reply);
   };
   ALLOT_TRY(Client().for_each_page(std::move(request), take));
-  if (!includes_cluster(settings.clusters, cluster)) {
-    report_warning(kSacct.command, fmt::format("only the history of cluster '{}' is kept here", cluster));
-  }
   return added;
 }
 

@@ -49,6 +49,7 @@ bool is_named(const Line& job, const pb::JobSelector& selector) {
 Result<pb::HistoryQuery> make_query(const Settings& settings, Uid caller) {
   pb::HistoryQuery query;
   query.set_every_attempt(settings.duplicates);
+  query.mutable_association_ids()->Assign(settings.associations.begin(), settings.associations.end());
   pb::JobFilter& filter = *query.mutable_filter() = settings.filter;
   filter.mutable_jobs()->Assign(settings.jobs.begin(), settings.jobs.end());
   const bool anyones = settings.all_users || !settings.jobs.empty() || caller == kRoot;

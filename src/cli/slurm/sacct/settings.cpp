@@ -74,6 +74,22 @@ Result<> add_groups(Settings& settings, std::string_view value) {
   return {};
 }
 
+Result<> add_associations(Settings& settings, std::string_view value) {
+  for (const std::string_view word : split_list(value)) {
+    const auto id = parse_number<std::uint32_t>(word);
+    if (!id) return fail("Invalid association id: {}", word);
+    settings.associations.push_back(*id);
+  }
+  return {};
+}
+
+// A key is found with or without the `*` that marks a default.
+Result<> add_wckeys(Settings& settings, std::string_view value) {
+  for (const std::string_view word : split_list(value))
+    settings.filter.add_wckeys(std::string(word.substr(word.starts_with('*') ? 1 : 0)));
+  return {};
+}
+
 Result<> set_nodes(Settings& settings, std::string_view value) {
   ALLOT_TRY(expand_hostlist(value));
   settings.filter.set_nodes(std::string(value));
@@ -127,6 +143,12 @@ Result<> any_cluster(Settings& settings, std::string_view /*value*/) {
   return {};
 }
 
+Result<> add_clusters(Settings& settings, std::string_view value) {
+  for (const std::string_view name : split_list(value))
+    settings.clusters.emplace_back(name == "-1" ? "all" : name);
+  return {};
+}
+
 using Filter = pb::JobFilter;
 
 constexpr Option<Settings> kOptions[] = {
@@ -135,11 +157,11 @@ constexpr Option<Settings> kOptions[] = {
     {{"allocations", 'X', "", "", "leave out steps"}, set_flag<&Settings::allocations_only>},
     {{"allusers", 'a', "", "", "everyone's jobs; the default for root"}, set_all_users},
     {{"array", 0, "", "", "a line for each waiting array task"}, set_flag<&Settings::expand_arrays>},
-    {{"associations", 'x', "LIST"}},
+    {{"associations", 'x', "LIST", "", "jobs of the associations with these ids"}, add_associations},
     {{"batch-script", 'B', "", "", "print NONE: history keeps no scripts"},
      set_flag<&Settings::batch_script>},
     {{"brief", 'b', "", "", "show JobID, State and ExitCode"}, set_flag<&Settings::brief>},
-    {{"clusters|cluster", 'M', "LIST", "", "jobs of these clusters, or all"}, add_words<&Settings::clusters>},
+    {{"clusters|cluster", 'M', "LIST", "", "jobs of these clusters, or all"}, add_clusters},
     {{"completion", 'c'}},
     {{"constraints", 'C', "LIST", "", "jobs that asked for all these features"},
      add_words<&Settings::constraints>},
@@ -183,7 +205,7 @@ constexpr Option<Settings> kOptions[] = {
     {{"user|uid", 'u', "LIST", "", "jobs of these users"}, add_users},
     {{"verbose", 'v', "", "", "say which time window is in use"}, set_flag<&Settings::verbose>},
     {{"version", 'V', "", "", "show the version"}, ask_about<Topic::version>},
-    {{"wckeys", 'W', "LIST", "", "jobs with these workload keys"}, add_to_filter<&Filter::add_wckeys>},
+    {{"wckeys", 'W', "LIST", "", "jobs with these workload keys"}, add_wckeys},
     {{"whole-hetjob", 0, "[yes|no]", "", "with -j, all components of a job, or only those named"},
      set_whole_het_jobs},
     {{"yaml", 0, "[PARSER]"}},

@@ -29,6 +29,7 @@ struct Settings {
   // Which jobs.
   pb::JobFilter filter;  // All but the job selectors.
   std::vector<pb::JobSelector> jobs;
+  std::vector<std::uint32_t> associations;
   std::optional<bool> whole_het_jobs;
   bool states_given = false;  // It may name only what never exists here, and so leave the list empty.
   bool all_users = false;
