@@ -1,1 +1,1 @@
-allot_library(allot_cli_sreport allot_cli_view allot_model_accounts)
+allot_library(allot_cli_sreport allot_cli_listing)

@@ -1,0 +1,1 @@
+allot_test(sreport_test allot_cli_sreport allot_store)
