@@ -4,20 +4,36 @@
 
 #include <gtest/gtest.h>
 
-#include "unit/core/random_site.h"
+#include "unit/core/random_parties.h"
 #include "unit/core/schedule_oracle.h"
 
 namespace allot::sched {
 namespace {
 
+struct Features {
+  bool preempts = false;
+  bool has_parties = false;  // With priorities and limits, which change now and then.
+};
+
+model::Config random_config(RandomSite& site, Features features) {
+  model::Config config = site.config(features.preempts);
+  if (!features.has_parties) return config;
+  config.settings.accounts.enforce = {.associations = true, .limits = true};
+  config.settings.priority.association_weight = config.settings.priority.qos_weight = 600;
+  if (site.one_in(2)) config.settings.priority.age_weight = 0;
+  config.settings.priority.increase_only = site.one_in(4);
+  return config;
+}
+
 class RandomRun {
  public:
-  RandomRun(unsigned seed, bool preempts)
+  RandomRun(unsigned seed, Features features)
       : site_(seed),
-        config_(site_.config(preempts)),
+        config_(random_config(site_, features)),
         scheduler_(config_.settings, Inventory(config_.nodes, config_.licenses), config_.partitions,
-                   {registry_, ledger_, quotas_}, now_) {
+                   parties_.policy(), now_) {
     for (NodeIndex node = 0; node < config_.nodes.size(); ++node) scheduler_.set_usable(node, true);
+    for (int changes = 0; has_parties() && changes < 6; ++changes) revise_parties();
   }
 
   void step() {
@@ -25,18 +41,21 @@ class RandomRun {
     first_started_.reset();
     const bool only_adds_room = act();
     settle();
-    if (only_adds_room && !preempts()) expect_no_delay(before);
+    // A job that a limit releases may rightly come before the planned ones.
+    if (only_adds_room && !preempts() && !has_parties()) expect_no_delay(before);
     expect_nothing_could_start();
     EXPECT_EQ(oracle(!preempts()).overuse(now_), "");
+    expect_true_reasons();
     if (preempts()) return;
     expect_earliest_bookings();
-    expect_searches_agree();
+    if (!has_parties()) expect_searches_agree();
   }
 
   struct Tally {
     int backfills = 0;
     int bookings = 0;
     int preemptions = 0;
+    int releases = 0;  // Starts of jobs that a limit had held.
   } tally;
 
  private:
@@ -47,6 +66,8 @@ class RandomRun {
   using Plan = std::map<Ticket, std::optional<Forecast>>;
 
   bool preempts() const { return config_.settings.preemption.by_partition; }
+  bool has_parties() const { return config_.settings.accounts.enforce.limits; }
+  bool is_held(JobKey job) const { return scheduler_.is_held_by_limits(waiting_.at(job)); }
   const Shape& shape_of(JobKey job) const { return *waiting_.at(job).shapes[0]; }
   JobKey any_of(const auto& jobs) {
     return std::next(jobs.begin(), site_.between(0, jobs.size() - 1))->first;
@@ -85,13 +106,26 @@ class RandomRun {
   }
 
   std::optional<Candidate> random_candidate() {
-    const pb::JobRequest request = site_.request(scheduler_.inventory());
+    // Limits are about jobs of one shape and of many parties.
+    const bool repeats = has_parties() && last_request_ && !site_.one_in(3);
+    const pb::JobRequest request = repeats ? *last_request_ : site_.request(scheduler_.inventory());
+    const Party party = has_parties() ? parties_.pick() : Party{};
     auto shape = scheduler_.shape_for(request, request.partitions(),
-                                      reservations_.empty() ? "" : request.reservation());
+                                      reservations_.empty() ? "" : request.reservation(), {.party = party});
     if (shape->obstacle) return std::nullopt;
     ++jobs_;
-    return Candidate{{.job = JobKey{jobs_}, .rank = jobs_, .nice = request.nice(), .aging_since = now_},
-                     {shape}};
+    const pb::Resources& needs = request.resources();
+    if (needs.exclusive() || needs.has_gpus() || needs.max_nodes() > needs.min_nodes())
+      may_get_more_.insert(JobKey{jobs_});
+    last_request_ = request;
+    return Candidate{
+        {.job = JobKey{jobs_}, .rank = jobs_, .nice = request.nice(), .aging_since = now_, .party = party},
+        {shape}};
+  }
+
+  void revise_parties() {
+    parties_.revise();
+    scheduler_.note_registry_change();
   }
 
   // Returns false if what it did may rightly delay a planned start.
@@ -110,6 +144,8 @@ class RandomRun {
     } else if (dice == 16 && reservations_.empty()) {
       scheduler_.set_reservations(reservations_ = site_.reservations(scheduler_.inventory(), now_));
       return false;
+    } else if (dice == 17 && has_parties()) {
+      revise_parties();
     } else {
       pass_time();
     }
@@ -128,6 +164,7 @@ class RandomRun {
 
   void finish(JobKey job) {
     scheduler_.release(job);
+    parties_.finish(job);
     running_.erase(job);
   }
 
@@ -149,6 +186,14 @@ class RandomRun {
       if (forecast && other < ticket) known.add_booking(other, *forecast);
     }
     EXPECT_TRUE(known.fits(shape, ticket, now_));
+    for (const auto& [other, forecast] : plan()) {
+      if (other >= ticket || is_held(other.job) || preempts()) continue;
+      EXPECT_FALSE(known.fits(shape_of(other.job), other, now_, &scheduler_.usage()))
+          << "job " << raw(other.job) << " was passed";
+    }
+    const Party party = waiting_.at(chosen.job).credentials.party;
+    EXPECT_FALSE(parties_.holds(party, model::total_cpus(chosen.allocation)));
+    tally.releases += static_cast<int>(once_held_.count(chosen.job));
     const bool passes_a_booking = known.uses.size() > running_.size();
     tally.backfills += passes_a_booking ? 1 : 0;
 
@@ -163,6 +208,7 @@ class RandomRun {
     }
     scheduler_.dequeue(waiting_.extract(chosen.job).mapped());
     scheduler_.hold(chosen.job, running.holding);
+    parties_.start(chosen.job, party, running.allocation, until);
   }
 
   std::uint32_t tier_of(JobKey job) const {
@@ -172,6 +218,7 @@ class RandomRun {
   void preempt(const Preempt& order) {
     ++tally.preemptions;
     const Shape& shape = shape_of(order.by);
+    EXPECT_FALSE(is_held(order.by));
     std::uint32_t top_tier = 0;
     for (const JobKey victim : order.victims) top_tier = std::max(top_tier, tier_of(victim));
     EXPECT_LT(top_tier, shape.partition().spec.priority_tier());
@@ -224,15 +271,37 @@ class RandomRun {
 
   void expect_nothing_could_start() const {
     const ScheduleOracle known = oracle();
-    for (const auto& [ticket, forecast] : plan())
-      EXPECT_FALSE(known.fits(shape_of(ticket.job), ticket, now_, &scheduler_.usage()))
+    for (const auto& [ticket, forecast] : plan()) {
+      EXPECT_TRUE(is_held(ticket.job) || !known.fits(shape_of(ticket.job), ticket, now_, &scheduler_.usage()))
           << "job " << raw(ticket.job);
+    }
+  }
+
+  void expect_true_reasons() {
+    for (const auto& [job, candidate] : waiting_) {
+      SCOPED_TRACE(fmt::format("job {}", raw(job)));
+      const pb::Reason reason = scheduler_.why_waiting(candidate);
+      const bool must_be_held = parties_.holds(candidate.credentials.party, shape_of(job).sizing().cpus());
+      EXPECT_TRUE(reason.has_limit() == must_be_held || (reason.has_limit() && may_get_more_.contains(job)));
+      EXPECT_NE(reason.code(), pb::Reason::NONE);
+      if (reason.has_limit()) {
+        once_held_.insert(job);
+        EXPECT_FALSE(scheduler_.planned_start(candidate));
+      }
+      Duration waited{};
+      for (const auto& [code, duration] : scheduler_.waits(candidate)) {
+        EXPECT_GE(duration, Duration{});
+        waited += duration;
+      }
+      EXPECT_EQ(waited, now_ - candidate.credentials.aging_since);
+    }
   }
 
   void expect_earliest_bookings() {
     const ScheduleOracle known = oracle();
     std::uint32_t looked_at = 0;
     for (const auto& [ticket, forecast] : plan()) {
+      if (is_held(ticket.job)) continue;
       const Shape& shape = shape_of(ticket.job);
       // The window may have moved on a little since the plan was made.
       const Time latest = forecast ? forecast->start : now_ + config_.settings.plan_window * 9 / 10;
@@ -263,41 +332,54 @@ class RandomRun {
   RandomSite site_;
   Time now_ = from_ms(1'900'000'012'345);
   model::Config config_;
-  model::Registry registry_;
-  Ledger ledger_{registry_, config_.settings, now_};
-  Quotas quotas_{registry_, ledger_, config_.settings, now_};
+  RandomParties parties_{site_, config_.settings, now_};
   Scheduler scheduler_;
   std::uint64_t jobs_ = 0;
   std::map<JobKey, Candidate> waiting_;
   std::map<JobKey, Running> running_;
   std::vector<Reservation> reservations_;
+  std::optional<pb::JobRequest> last_request_;
+  std::set<JobKey> may_get_more_;  // Than the least that they ask for, depending on the nodes.
+  std::set<JobKey> once_held_;
   std::optional<Ticket> first_started_;  // In this step.
 };
 
 // ALLOT_TEST_SEEDS asks for a longer search.
-RandomRun::Tally run_seeds(bool preempts) {
+RandomRun::Tally run_seeds(Features features) {
   const char* wanted = std::getenv("ALLOT_TEST_SEEDS");
   const unsigned seeds = wanted == nullptr ? 25 : std::stoul(wanted);
   RandomRun::Tally sum;
   for (unsigned seed = 1; seed <= seeds; ++seed) {
-    RandomRun run(seed, preempts);
+    RandomRun run(seed, features);
     for (int step = 0; step < 80 && !testing::Test::HasFailure(); ++step) {
       SCOPED_TRACE(fmt::format("seed {}, step {}", seed, step));
       run.step();
     }
     sum = {sum.backfills + run.tally.backfills, sum.bookings + run.tally.bookings,
-           sum.preemptions + run.tally.preemptions};
+           sum.preemptions + run.tally.preemptions, sum.releases + run.tally.releases};
   }
   return sum;
 }
 
 TEST(RandomSchedules, AgreeWithBruteForceAndDelayNoPlannedStart) {
-  const auto tally = run_seeds(false);
+  const auto tally = run_seeds({});
   EXPECT_GT(tally.backfills, 25);
   EXPECT_GT(tally.bookings, 500);
 }
 
-TEST(RandomSchedules, PreemptTheFewestJobsOfTheLowestTiers) { EXPECT_GT(run_seeds(true).preemptions, 25); }
+TEST(RandomSchedules, PreemptTheFewestJobsOfTheLowestTiers) {
+  EXPECT_GT(run_seeds({.preempts = true}).preemptions, 25);
+}
+
+TEST(RandomSchedules, KeepToLimitsAndPassOnlyTheJobsThatTheyHold) {
+  const auto tally = run_seeds({.has_parties = true});
+  EXPECT_GT(tally.releases, 50);
+  EXPECT_GT(tally.bookings, 200);
+}
+
+TEST(RandomSchedules, PreemptWithinLimits) {
+  EXPECT_GT(run_seeds({.preempts = true, .has_parties = true}).preemptions, 5);
+}
 
 }  // namespace
 }  // namespace allot::sched
