@@ -1,13 +1,57 @@
 #include "core/registry.h"
 
+#include "core/accounts/editing.h"
+#include "core/accounts/tree.h"
 #include "core/charging.h"
 #include "core/licenses.h"
 #include "core/parties.h"
 #include "core/reservations.h"
 
 namespace allot::core {
+namespace {
 
-void seed_registry(State& /*state*/) {}
+// A waiting job does not stand in the way. It is left without its account, and says so.
+Result<> check_no_jobs_run(const State& state, std::span<const model::Revision> revisions) {
+  std::unordered_map<std::uint32_t, const pb::Association*> removed;
+  for (const auto& [before, after] : revisions) {
+    if (!after && before->has_association()) removed[before->association().id()] = &before->association();
+  }
+  if (removed.empty()) return {};
+  for (const auto& [name, node] : state.nodes) {
+    for (const JobKey key : node.jobs) {
+      const Job& job = *state.find_job(key);
+      const auto found = removed.find(job.submission->record.association_id());
+      if (found == removed.end() || !job.is_underway()) continue;
+      return fail("Job(s) active, cancel job(s) before remove: JobID = {} {}", raw(job.id()),
+                  association_text(*found->second));
+    }
+  }
+  return {};
+}
+
+void keep_draft(State& state, Draft& draft, std::span<const model::Revision> revisions) {
+  if (revisions.empty()) return;
+  draft.keep();
+  state.journal.counters = true;
+  take_in(state, revisions);
+}
+
+void record_transactions(State& state, const Caller& caller, std::vector<pb::Transaction>& transactions) {
+  for (pb::Transaction& transaction : transactions) {
+    transaction.set_key(state.new_key());
+    transaction.set_time_ms(to_ms(state.now));
+    transaction.set_actor(caller.user.empty() ? std::to_string(raw(caller.uid)) : caller.user);
+    state.journal.put(pb::Change::TRANSACTION, transaction.key(), transaction.SerializeAsString());
+  }
+}
+
+}  // namespace
+
+void seed_registry(State& state) {
+  Draft draft(state.registry, *state.counters.mutable_registry_ids());
+  seed(draft, state.settings());
+  keep_draft(state, draft, draft.revisions());
+}
 
 void take_in(State& state, std::span<const model::Revision> revisions) {
   for (const auto& [before, after] : revisions) {
@@ -24,14 +68,22 @@ void take_in(State& state, std::span<const model::Revision> revisions) {
   state.scheduler->note_registry_change();
 }
 
-Result<pb::RegistryChanged> change_registry(State& /*state*/, const Actor& /*actor*/,
-                                            const pb::RegistryChange& /*change*/) {
-  return fail(Fault::not_supported);
+Result<pb::RegistryChanged> change_registry(State& state, const Actor& actor,
+                                            const pb::RegistryChange& change) {
+  Draft draft(state.registry, *state.counters.mutable_registry_ids());
+  Editing editing{draft, actor, state.settings()};
+  ALLOT_ASSIGN(const auto revisions, make_edits(editing, change));
+  ALLOT_TRY(check_no_jobs_run(state, revisions));
+  if (!change.is_trial()) {
+    keep_draft(state, draft, revisions);
+    for (const auto& [spender, raw_usage] : editing.resets) reset_usage(state, spender, raw_usage);
+    record_transactions(state, actor.caller, editing.transactions);
+  }
+  return std::move(editing.report);
 }
 
-Result<pb::RegistryPage> query_registry(State& /*state*/, const Actor& /*actor*/,
-                                        const pb::RegistryQuery& /*query*/) {
-  return fail(Fault::not_supported);
+Result<pb::RegistryPage> query_registry(State& state, const Actor& actor, const pb::RegistryQuery& query) {
+  return list_records({state.registry, actor, state.settings(), query});
 }
 
 }  // namespace allot::core

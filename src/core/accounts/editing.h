@@ -25,9 +25,11 @@ struct Editing {
   const Actor& actor;
   const model::Settings& settings;
   pb::RegistryChanged report;
-  std::vector<pb::Transaction> transactions;
+  std::vector<pb::Transaction> transactions;  // Without their keys, times and actors.
   std::vector<UsageReset> resets;
+  bool has_matched = false;  // An edit has found its object, even if that was already as wanted.
   std::size_t untold_lines = 0;
+  std::set<std::string> touched_clusters;
 
   const model::Registry& registry() const { return draft.registry(); }
 
@@ -35,21 +37,25 @@ struct Editing {
   void say(std::string line);
   void say_settings(const google::protobuf::RepeatedPtrField<pb::Setting>& settings);
 
-  // Notes what the edit in progress has touched, so that its transaction can be searched for.
-  void touch(const std::string& cluster, const std::string& account = {}, const std::string& user = {});
-
-  struct Touched {
-    std::set<std::string> clusters;
-    std::set<std::string> accounts;
-    std::set<std::string> users;
-  } touched;
+  // Notes that an edit of a pool bears on this cluster, so that its transaction can be searched for.
+  void touch(const std::string& cluster) { touched_clusters.insert(cluster); }
 };
 
-struct Inquiry {
+struct RegistryInquiry {
   const model::Registry& registry;
   const Actor& actor;
   const model::Settings& settings;
   const pb::RegistryQuery& query;
 };
+
+// Makes the edits in the draft, and fills in the report and the transactions. Returns what became of the
+// records.
+Result<std::vector<model::Revision>> make_edits(Editing& editing, const pb::RegistryChange& change);
+
+Result<pb::RegistryPage> list_records(const RegistryInquiry& inquiry);
+
+// Adds this cluster, root and the QOS `normal`, if they are missing. A cluster that was this one under
+// another name is renamed.
+void seed(Draft& draft, const model::Settings& settings);
 
 }  // namespace allot::core

@@ -1,1 +1,2 @@
-allot_library(allot_cli_sacctmgr allot_cli_view allot_model_accounts)
+add_subdirectory(language)
+allot_library(allot_cli_sacctmgr allot_cli allot_sacctmgr_language)

@@ -1,0 +1,1 @@
+allot_library(allot_sacctmgr_language allot_model_accounts)

@@ -1,0 +1,1 @@
+allot_test(registry_test allot_core_accounts allot_sacctmgr_language)
