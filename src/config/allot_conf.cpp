@@ -16,7 +16,8 @@ using Texts = google::protobuf::RepeatedPtrField<std::string>;
 constexpr std::size_t kMostAccelerators = 64;
 constexpr std::size_t kMostItems = 64;
 
-Result<Verdict> require_cgroups(pb::NodePolicy& policy, std::string_view value) {
+Result<Verdict> require_cgroups(model::Settings& settings, std::string_view value) {
+  pb::NodePolicy& policy = settings.node_policy;
   ALLOT_ASSIGN(const bool is_required, read_yes_no(value));
   if (!policy.cgroups().is_used()) {
     constexpr std::string_view kWhy = "it matters only with task/cgroup or proctrack/cgroup";
@@ -26,8 +27,29 @@ Result<Verdict> require_cgroups(pb::NodePolicy& policy, std::string_view value) 
   return {};
 }
 
-constexpr Key<pb::NodePolicy> kKeys[] = {
+Verdict if_filtering(const model::Settings& settings) {
+  return settings.submit_filter.path.empty() ? needless("it matters only with JobSubmitPlugins=lua")
+                                             : Verdict{};
+}
+
+// Well below the time for which a command awaits its answer.
+Result<Verdict> filter_time(model::Settings& settings, std::string_view value) {
+  ALLOT_ASSIGN(const std::uint32_t seconds, read_number(value, 1, 20));
+  settings.submit_filter.time_limit = std::chrono::seconds{seconds};
+  return if_filtering(settings);
+}
+
+Result<Verdict> filter_memory(model::Settings& settings, std::string_view value) {
+  ALLOT_ASSIGN(const std::uint64_t mebibytes, read_mebibytes(value));
+  if (mebibytes == 0 || mebibytes > 65'536) return fail("expected from 1M to 64G");
+  settings.submit_filter.memory_bytes = mebibytes * limits::kMiB;
+  return if_filtering(settings);
+}
+
+constexpr Key<model::Settings> kKeys[] = {
     {"RequireCgroups", require_cgroups},
+    {"JobSubmitTimeout", filter_time},
+    {"JobSubmitMemory", filter_memory},
     {"FenceProgram", lacking("a requeue does not wait for proof that a silent node is dead")},
 };
 
@@ -125,21 +147,21 @@ void read_accelerator(const Line& line, pb::NodePolicy& policy, Findings& findin
 }  // namespace
 }  // namespace own
 
-void read_allot_conf(std::span<const Line> lines, pb::NodePolicy& policy, Findings& findings) {
+void read_allot_conf(std::span<const Line> lines, model::Settings& settings, Findings& findings) {
   const auto is_of_accelerator = [](const Pair& pair) {
     return find_key<pb::Accelerator>(own::kAcceleratorKeys, pair.key) != nullptr;
   };
   std::vector<Pair> pairs;
   for (const Line& line : lines) {
     if (equals_any_case(line[0].key, "Accelerator")) {
-      own::read_accelerator(line, policy, findings);
+      own::read_accelerator(line, settings.node_policy, findings);
     } else if (const auto stray = std::ranges::find_if(line, is_of_accelerator); stray != line.end()) {
       findings.mistake(stray->place, stray->key + " belongs on a line that starts with Accelerator");
     } else {
       pairs.insert(pairs.end(), line.begin(), line.end());
     }
   }
-  KeyReader<pb::NodePolicy>(own::kKeys, policy, findings).read(pairs);
+  KeyReader<model::Settings>(own::kKeys, settings, findings).read(pairs);
 }
 
 }  // namespace allot::config

@@ -1,6 +1,7 @@
 #include "config/cluster.h"
 
 #include "base/version.h"
+#include "config/account_keys.h"
 #include "config/scheduling_keys.h"
 
 namespace allot::config {
@@ -62,7 +63,7 @@ ClusterDraft read_cluster(std::span<const Pair> pairs, std::string folder, model
   if (cluster.controller_address == cluster.controller_host) cluster.controller_address.clear();
   add_declared_gres_types(config.nodes, cluster.gres_types);
   check_scheduling(cluster, pairs, findings);
-  cluster.private_data.history = cluster.private_data.jobs;  // Unless slurmdbd.conf says otherwise.
+  check_accounting(cluster, pairs, findings);
   cluster.node_policy.set_cluster(cluster.cluster_name);
   cluster.node_policy.set_trusts_devices(cluster.trust_node_sizes);
   show_settings(cluster, written, config);

@@ -1,6 +1,7 @@
-// Every cluster-wide key of slurm.conf but those of scheduling_keys.cpp and running_keys.cpp, from Slurm
-// 26.05 back to the releases whose files are still in use.
+// Every cluster-wide key of slurm.conf but those of the other *_keys.cpp files, from Slurm 26.05
+// back to the releases whose files are still in use.
 
+#include "config/account_keys.h"
 #include "config/cluster_values.h"
 #include "config/running_keys.h"
 #include "config/scheduling_keys.h"
@@ -17,7 +18,7 @@ using model::CpuUnit;
 constexpr std::uint32_t kAny = UINT32_MAX - 1;
 
 constexpr Verdict kAgentsAreTold = needless("an agent is given the controller's address by --controller");
-constexpr Verdict kNoFilters = lacking("submissions are not filtered or rewritten");
+constexpr Verdict kNoFilters = lacking("only job_submit.lua filters submissions");
 constexpr Verdict kNoCompletionLog = lacking("ended jobs go to the history only; sacct reads it");
 constexpr Verdict kNoFederation = lacking("there is no federation");
 
@@ -91,17 +92,6 @@ constexpr Row kReconfigFlags[] = {
     {"KeepPowerSaveSettings", kOnlyWithPower},
 };
 
-constexpr Row kEnforceFlags[] = {
-    {"0|no", needless("it asks for nothing")},
-    {"all|associations|limits|qos|safe|wckeys|1|2", kNoAccounts},
-    {"nojobs|nosteps", lacking("history is always kept")},
-};
-
-constexpr Row kStoreFlags[] = {
-    {"job_comment", kAlwaysSo},
-    {"job_env|job_extra|job_script|no_stdio", lacking("what history holds is fixed")},
-};
-
 constexpr Row kClusterKeys[] = {
     // Names, places and people.
     Row{"ClusterName", cluster_name}.shows(show<&S::cluster_name>),
@@ -167,7 +157,6 @@ constexpr Row kClusterKeys[] = {
     {"MaxBatchRequeue", lacking("the number of requeues after a failed launch cannot be set")},
     Row{"PropagatePrioProcess", lacking("a job does not inherit its submitter's nice value")}.unless("0"),
     {"BatchStartTimeout", needless("a launch is repeated until the node answers")},
-    Row{"JobSubmitPlugins", kNoFilters}.shows(kUnset),
     {"CliFilterPlugins", kNoFilters},
     {"CliFilterParameters", kNoFilters},
     {"PlugStackConfig", lacking("SPANK plugins are not loaded")},
@@ -199,10 +188,6 @@ constexpr Row kClusterKeys[] = {
     {"ResumeRate", kOnlyWithPower},
 
     // Accounting.
-    Row{"AccountingStorageType", storage_type}.shows(show_storage_type),
-    Row{"AccountingStorageTRES", tracked_tres}.shows(show_tracked_tres),
-    Row{"AccountingStorageEnforce", kEnforceFlags}.shows([](const S&) { return std::string("none"); }),
-    Row{"AccountingStoreFlags", kStoreFlags}.shows(kUnset),
     {"AccountingStoreJobComment", needless("a job's comment is always kept")},
     Row{"AccountingStorageHost|DefaultStorageHost", kOwnHistory}.shows("localhost"),
     {"AccountingStorageBackupHost", kOwnHistory},
@@ -215,7 +200,6 @@ constexpr Row kClusterKeys[] = {
     {"MaxDBDMsgs", kOwnHistory},
     {"AccountingStorageExternalHost", kNoFederation},
     {"FederationParameters", kNoFederation},
-    Row{"TrackWCKey", kNoAccounts}.unless(kOff).shows("No"),
     {"AcctGatherEnergyType", kNoSampling},
     {"AcctGatherFilesystemType", kNoSampling},
     {"AcctGatherInterconnectType|AcctGatherInfinibandType", kNoSampling},
@@ -268,6 +252,7 @@ constexpr Row kClusterKeys[] = {
 Keys<ClusterDraft> cluster_keys() {
   static const std::vector<setting::Row> kAll = [] {
     std::vector<setting::Row> keys(std::begin(setting::kClusterKeys), std::end(setting::kClusterKeys));
+    std::ranges::copy(account_keys(), std::back_inserter(keys));
     std::ranges::copy(scheduling_keys(), std::back_inserter(keys));
     std::ranges::copy(running_keys(), std::back_inserter(keys));
     return keys;

@@ -55,6 +55,14 @@ std::string plugin_name(std::string_view value) {
   return to_lower(value.starts_with('/') ? value : value.substr(value.find('/') + 1));
 }
 
+Place last_place_of(std::string_view key, std::span<const Pair> pairs) {
+  Place last;
+  for (const Pair& pair : pairs) {
+    if (equals_any_case(pair.key, key)) last = pair.place;
+  }
+  return last;
+}
+
 bool sets_nothing(std::string_view value) {
   return value.empty() || !find_spelling("0|UNLIMITED|INFINITE|-1", value).empty();
 }

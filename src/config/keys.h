@@ -84,6 +84,9 @@ std::string_view nearest_spelling(std::span<const std::string_view> names, std::
 // `cons_tres` for `select/CONS_TRES`: sites write plugins with and without their prefix.
 std::string plugin_name(std::string_view value);
 
+// Where the key is last set. The file as a whole, if nowhere.
+Place last_place_of(std::string_view key, std::span<const Pair> pairs);
+
 void report_unknown_key(const Pair& pair, std::string_view nearest, Findings& findings);
 void report_unknown_item(const Pair& pair, std::string_view item, std::string_view nearest,
                          Findings& findings);

@@ -5,6 +5,7 @@
 #include "config/check.h"
 #include "config/cluster.h"
 #include "config/companions.h"
+#include "config/database_conf.h"
 #include "config/files.h"
 #include "config/gres.h"
 #include "config/node_files.h"
@@ -112,7 +113,7 @@ model::Config build_config(std::vector<Line> slurm_conf, const CompanionLines& c
   config.topology = read_topology(companions.topology, cluster.topology_plugin, index, findings);
   read_cgroup_conf(companions.cgroup, cluster, config, findings);
   read_job_container_conf(companions.job_container, cluster, index, config.settings.node_policy, findings);
-  read_allot_conf(companions.allot, config.settings.node_policy, findings);
+  read_allot_conf(companions.allot, config.settings, findings);
   config.partitions = read_partitions(lines.partitions, index, config.settings, findings);
 
   for (const Line& line : lines.power_actions) check_power_action(line, findings);
@@ -162,8 +163,8 @@ Result<Report> check(const std::string& path) {
   if (slurm_conf.empty() && !findings.has_mistakes()) findings.mistake({}, "the file holds no settings");
   ALLOT_ASSIGN(const CompanionLines companions, read_companions(reader, findings));
   model::Config config = build_config(std::move(slurm_conf), companions, reader.absolute_folder(), findings);
-  report_unread_files(reader, findings);
-  read_database_conf(reader, config.settings, findings);
+  report_unread_files(reader, config.settings, findings);
+  read_database_file(reader, config, findings);
   return Report{std::move(config), std::move(findings).in_order()};
 }
 
@@ -182,6 +183,9 @@ Result<Loaded> load_text(std::string_view slurm_conf, std::string_view gres_conf
   for (const std::string_view* text = texts; const CompanionFile& file : kCompanionFiles)
     companions.*file.lines = parse_lines(*text++, findings.add_file(std::string(file.name)), findings);
   model::Config config = build_config(std::move(lines), companions, "", findings);
+  if (!more.slurmdbd_conf.empty())
+    read_database_conf(parse_lines(more.slurmdbd_conf, findings.add_file("slurmdbd.conf"), findings), config,
+                       findings);
   return accept_report({std::move(config), std::move(findings).in_order()});
 }
 

@@ -22,6 +22,7 @@ struct NodeFileTexts {
   std::string_view cgroup_conf;
   std::string_view job_container_conf;
   std::string_view allot_conf;
+  std::string_view slurmdbd_conf;
 };
 
 // The same for text, with no Include.

@@ -15,6 +15,6 @@ void read_job_container_conf(std::span<const Line> lines, const ClusterDraft& cl
                              pb::NodePolicy& policy, Findings& findings);
 
 // It may overrule what the other two have settled.
-void read_allot_conf(std::span<const Line> lines, pb::NodePolicy& policy, Findings& findings);
+void read_allot_conf(std::span<const Line> lines, model::Settings& settings, Findings& findings);
 
 }  // namespace allot::config

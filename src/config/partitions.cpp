@@ -1,6 +1,7 @@
 #include "config/partitions.h"
 
 #include "base/time.h"
+#include "config/account_keys.h"
 #include "config/partition_edit.h"
 #include "config/scheduling_keys.h"
 #include "config/values.h"
@@ -161,7 +162,21 @@ Result<Verdict> part_exclusive(PartitionDraft& draft, std::string_view value) {
 Result<Verdict> part_preempt_mode(PartitionDraft& draft, std::string_view value) {
   ALLOT_ASSIGN(const PreemptChoice choice, read_preempt_mode(value));
   draft.partition.set_preempt_mode(choice.mode);
-  return choice.verdict;
+  choice.by_priority ? draft.partition.set_preempts_by_priority(true)
+                     : draft.partition.clear_preempts_by_priority();
+  return choice.within ? lacking("WITHIN is for the cluster or a QOS") : Verdict{};
+}
+
+Result<Verdict> part_qos(PartitionDraft& draft, std::string_view value) {
+  draft.partition.clear_qos();
+  if (value.empty() || equals_any_case(value, "N/A")) return {};
+  ALLOT_TRY(check_name(value, "._-+@:/"));
+  draft.partition.set_qos(to_lower(value));
+  return {};
+}
+
+Result<Verdict> part_billing(PartitionDraft& draft, std::string_view value) {
+  return read_billing_weights(draft.partition, value);
 }
 
 using PartitionKey = Key<PartitionDraft>;
@@ -210,8 +225,8 @@ constexpr PartitionKey kPartitionKeys[] = {
     PartitionKey{"ExclusiveTopo", kNoExclusiveUser}.unless("no"),
     {"GraceTime", part_number<&Partition::set_grace_seconds, kUnlimited - 1>},
     {"PreemptMode", part_preempt_mode},
-    {"QOS", kNoAccounts},
-    {"TRESBillingWeights", lacking("a job is billed by its CPUs")},
+    {"QOS", part_qos},
+    {"TRESBillingWeights", part_billing},
     PartitionKey{"PowerDownOnIdle", kNoPowerSaving}.unless("no"),
     PartitionKey{"SuspendTime", kNoPowerSaving}.unless(kEndless),
     {"SuspendTimeout", kNoPowerSaving},

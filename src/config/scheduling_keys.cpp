@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/time.h"
+#include "config/account_keys.h"
 #include "config/cluster_values.h"
 #include "model/preempt_mode.h"
 
@@ -13,14 +14,13 @@ namespace {
 using namespace setting;  // NOLINT(google-build-using-namespace): the tables are written in its words.
 using model::PreemptPolicy;
 using model::PriorityPolicy;
-using model::PrivateData;
+using model::ShareAlgorithm;
+using model::UsageReset;
 using Cluster = ClusterDraft;
 using Entry = Key<Cluster>;
 
 constexpr Verdict kNoPass = needless("scheduling follows events, with no periodic pass to tune");
 constexpr Verdict kOnlyMultifactor = needless("it matters only with priority/multifactor");
-constexpr Verdict kOnlyWithAccounts =
-    needless("it matters only with a fair-share, QOS or association weight");
 constexpr Verdict kFewestVictims = needless("the fewest jobs that make room are always sought");
 
 // Slurm runs with the default in place of a value that is out of range, so working files have such values.
@@ -65,18 +65,6 @@ Result<Verdict> weight(Cluster& cluster, std::string_view value) {
   return if_multifactor(cluster);
 }
 
-Result<Verdict> account_weight(Cluster& cluster, std::string_view value) {
-  ALLOT_ASSIGN(const std::uint32_t amount, read_number(value, 0, UINT32_MAX));
-  return amount == 0 ? kChangesNothing : if_multifactor(cluster, kNoAccounts);
-}
-
-bool is_tres_name(std::string_view name) {
-  const std::size_t slash = name.find('/');
-  if (slash == std::string_view::npos)
-    return !find_spelling("cpu|mem|node|billing|energy|vmem|pages", name).empty();
-  return slash + 1 < name.size() && !find_spelling("gres|license|bb|fs|ic", name.substr(0, slash)).empty();
-}
-
 Result<Verdict> tres_weights(Cluster& cluster, std::string_view value) {
   std::vector<model::TresWeight>& weights = cluster.priority.tres_weights;
   for (const std::string_view item : split_list(value)) {
@@ -92,18 +80,6 @@ Result<Verdict> tres_weights(Cluster& cluster, std::string_view value) {
     weights.push_back({name, *amount});
   }
   return if_multifactor(cluster);
-}
-
-bool is_requestable(const Cluster& cluster, std::string_view tres) {
-  const auto is_gres = [&](const std::string& name) {
-    return equals_any_case(tres.substr(0, tres.find(':')), "gres/" + name);
-  };
-  const auto is_license = [&](const model::License& license) {
-    return equals_any_case(tres, "license/" + license.name);
-  };
-  return !find_spelling("cpu|mem|node|billing", tres).empty() ||
-         std::ranges::any_of(cluster.gres_types, is_gres) ||
-         std::ranges::any_of(cluster.licenses, is_license);
 }
 
 template <auto kField, std::uint32_t kLeastMinutes>
@@ -123,7 +99,55 @@ Result<Verdict> priority_flag(Cluster& cluster, std::string_view value) {
 
 Result<Verdict> normalize_nothing(Cluster& cluster, std::string_view value) {
   ALLOT_TRY((priority_flag<&PriorityPolicy::normalize_partition, false>(cluster, value)));
+  ALLOT_TRY((priority_flag<&PriorityPolicy::normalize_association, false>(cluster, value)));
+  ALLOT_TRY((priority_flag<&PriorityPolicy::normalize_qos, false>(cluster, value)));
   return priority_flag<&PriorityPolicy::normalize_tres, false>(cluster, value);
+}
+
+// Of two flags that choose, the later in its enumeration wins.
+template <auto kField, auto kChoice>
+Result<Verdict> share_flag(Cluster& cluster, std::string_view value) {
+  ALLOT_ASSIGN(const bool is_set, read_yes_no(value));
+  if (is_set) cluster.shares.*kField = std::max(cluster.shares.*kField, kChoice);
+  return {};
+}
+
+Result<Verdict> half_life(Cluster& cluster, std::string_view value) {
+  ALLOT_ASSIGN(const std::uint32_t minutes, read_minutes(value));
+  cluster.shares.half_life = std::chrono::minutes{minutes == kUnlimited ? 0 : minutes};
+  return {};
+}
+
+constexpr std::array<std::string_view, 7> kResets{"NONE",    "NOW",       "DAILY", "WEEKLY",
+                                                  "MONTHLY", "QUARTERLY", "YEARLY"};
+
+Result<Verdict> usage_reset(Cluster& cluster, std::string_view value) {
+  const auto* const reset = std::ranges::find(kResets, to_upper(value));
+  if (reset == kResets.end()) return fail("expected one of {}", join(kResets, ", "));
+  cluster.shares.reset = static_cast<UsageReset>(reset - kResets.begin());
+  return {};
+}
+
+Result<Verdict> dampening(Cluster& cluster, std::string_view value) {
+  ALLOT_ASSIGN(const std::uint32_t factor, read_number(value, 0, kLargestShort));
+  cluster.shares.dampening = std::max(factor, 1U);
+  if (cluster.shares.algorithm != ShareAlgorithm::fair_tree) return {};
+  return needless("it matters only with PriorityFlags=NO_FAIR_TREE");
+}
+
+std::string show_half_life(const Cluster& cluster) { return format_long_duration(cluster.shares.half_life); }
+
+std::string show_usage_reset(const Cluster& cluster) {
+  return std::string(kResets.at(static_cast<std::size_t>(cluster.shares.reset)));
+}
+
+std::string show_dampening(const Cluster& cluster) { return printed(cluster.shares.dampening); }
+
+Result<Verdict> least_priority_to_plan(Cluster& cluster, std::string_view value) {
+  const auto priority = parse_number<std::uint64_t>(value);
+  if (!priority) return fail("expected a priority");
+  cluster.min_priority_to_plan = static_cast<std::uint32_t>(std::min<std::uint64_t>(*priority, UINT32_MAX));
+  return cluster.backfill ? Verdict{} : needless("it matters only with sched/backfill");
 }
 
 // Slurm lists the settings of multifactor priority only where it is in use.
@@ -140,32 +164,41 @@ std::string show_priority(const Cluster& cluster) {
   }
 }
 
-std::string show_account_weight(const Cluster& cluster) { return cluster.priority.multifactor ? "0" : ""; }
-
 std::string show_priority_type(const Cluster& cluster) {
   return cluster.priority.multifactor ? "priority/multifactor" : "priority/basic";
 }
 
+bool preempts(const Cluster& cluster) { return cluster.preemption.by_partition || cluster.preemption.by_qos; }
+
 Verdict if_preempting(const Cluster& cluster) {
-  return cluster.preemption.by_partition ? Verdict{}
-                                         : needless("it matters only with preempt/partition_prio");
+  return preempts(cluster) ? Verdict{} : needless("it matters only with a PreemptType");
 }
 
 Result<Verdict> preempt_type(Cluster& cluster, std::string_view value) {
   const std::string name = plugin_name(value);
   if (name.empty() || name == "none") return kChangesNothing;
-  if (name == "qos" || name == "job_prio") return lacking("only preempt/partition_prio preempts jobs");
-  ALLOT_ASSIGN(cluster.preemption.by_partition, read_choice<bool>(name, {{"partition_prio", true}}));
+  if (name == "job_prio") return lacking("only preempt/partition_prio and preempt/qos preempt jobs");
+  ALLOT_ASSIGN(cluster.preemption.by_qos,
+               read_choice<bool>(name, {{"partition_prio", false}, {"qos", true}}));
+  cluster.preemption.by_partition = !cluster.preemption.by_qos;
   return {};
 }
 
 Result<Verdict> preempt_mode(Cluster& cluster, std::string_view value) {
   ALLOT_ASSIGN(const PreemptChoice choice, read_preempt_mode(value));
-  cluster.preemption.gang = choice.gang;
-  if (!cluster.preemption.by_partition && choice.mode != pb::PREEMPT_OFF)
-    return lacking("no job is preempted without PreemptType=preempt/partition_prio");
-  cluster.preemption.mode = choice.mode;
-  return choice.verdict;
+  PreemptPolicy& policy = cluster.preemption;
+  policy.gang = choice.gang;
+  if (!preempts(cluster) && (choice.mode != pb::PREEMPT_OFF || choice.by_priority))
+    return lacking("no job is preempted without a PreemptType");
+  policy.mode = choice.mode;
+  policy.by_priority = choice.by_priority;
+  policy.within = choice.within && policy.by_qos;
+  return choice.within == policy.within ? Verdict{} : lacking("WITHIN needs PreemptType=preempt/qos");
+}
+
+Result<Verdict> exempt_priority(Cluster& cluster, std::string_view value) {
+  ALLOT_ASSIGN(cluster.preemption.min_exempt_priority, read_number(value, 0, UINT32_MAX));
+  return if_preempting(cluster);
 }
 
 Result<Verdict> exempt_time(Cluster& cluster, std::string_view value) {
@@ -182,26 +215,25 @@ Result<Verdict> preempt_flag(Cluster& cluster, std::string_view value) {
 }
 
 std::string show_preempt_type(const Cluster& cluster) {
+  if (cluster.preemption.by_qos) return "preempt/qos";
   return cluster.preemption.by_partition ? "preempt/partition_prio" : "preempt/none";
 }
 
 std::string show_preempt_mode(const Cluster& cluster) {
-  return model::preempt_mode_name(cluster.preemption.mode, cluster.preemption.gang);
+  const PreemptPolicy& policy = cluster.preemption;
+  return model::preempt_mode_name(policy.mode, policy.gang) + (policy.by_priority ? ",PRIORITY" : "") +
+         (policy.within ? ",WITHIN" : "");
 }
 
 std::string show_exempt_time(const Cluster& cluster) {
   return format_long_duration(cluster.preemption.exempt_time);
 }
 
-Result<Verdict> hide_everything(Cluster& cluster, std::string_view /*value*/) {
-  cluster.private_data = {.jobs = true, .nodes = true, .partitions = true, .reservations = true};
-  return {};
-}
-
 constexpr Entry kSchedulerParameters[] = {
     {"bf_max_job_test|max_job_bf", plan_bound<&Cluster::plan_depth, 1'000'000>},
     {"bf_max_job_array_resv", plan_bound<&Cluster::array_plan_depth, 1000>},
     {"bf_window", plan_bound<&Cluster::plan_window, 43'200>},
+    {"bf_min_prio_reserve", least_priority_to_plan},
     {"max_switch_wait", number<&Cluster::max_switch_wait, 0, UINT32_MAX>},
     {"max_script_size", number<&Cluster::max_script_bytes, 1, limits::kScriptBytes>},
     {"kill_invalid_depend", flag<&Cluster::kill_invalid_dependents>},
@@ -217,8 +249,8 @@ constexpr Entry kSchedulerParameters[] = {
     {"bf_licenses", kAlwaysSo},
     {"preempt_reorder_count|preempt_strict_order", kFewestVictims},
     {"bf_max_job_assoc|bf_max_job_part|bf_max_job_user|bf_max_job_user_part|bf_min_age_reserve|"
-     "bf_min_prio_reserve|bf_job_part_count_reserve|bf_one_resv_per_job|bf_allow_magnetic_slot",
-     lacking("only bf_max_job_test and bf_window decide which jobs hold a planned start")},
+     "bf_job_part_count_reserve|bf_one_resv_per_job|bf_allow_magnetic_slot",
+     lacking("it has no say in which jobs hold a planned start")},
     {"time_min_as_soft_limit", lacking("a job is planned for the whole of its time limit")},
     {"bf_busy_nodes|pack_serial_at_end|spec_cores_first|Ignore_NUMA", kOtherPlacement},
     {"bf_topopt_enable|bf_topopt_iterations", lacking("only --switches delays a job for a better place")},
@@ -226,7 +258,8 @@ constexpr Entry kSchedulerParameters[] = {
     {"enable_hetjob_steps", kAlwaysSo},
     {"disable_hetjob_steps", lacking("a step may always span the components of its job")},
     {"whole_hetjob|whole_pack", lacking("one component of a job may always be named alone")},
-    {"assoc_limit_stop|assoc_limit_continue", kNoAccounts},
+    {"assoc_limit_continue", kAlwaysSo},
+    {"assoc_limit_stop", lacking("a job that waits for a limit holds up no other")},
     {"step_retry_count|step_retry_time", needless("a waiting step starts as soon as it fits")},
     {"bb_array_stage_cnt", needless("there are no burst buffers")},
     {"nohold_on_prolog_fail",
@@ -244,29 +277,25 @@ constexpr Entry kPriorityFlags[] = {
     {"NO_NORMAL_PART", priority_flag<&PriorityPolicy::normalize_partition, false>},
     {"NO_NORMAL_TRES", priority_flag<&PriorityPolicy::normalize_tres, false>},
     {"NO_NORMAL_ALL", normalize_nothing},
-    {"DEPTH_OBLIVIOUS|NO_FAIR_TREE|FAIR_TREE|TICKET_BASED|NO_NORMAL_ASSOC|NO_NORMAL_QOS", kOnlyWithAccounts},
-    {"MAX_TRES|MAX_TRES_GRES", needless("it matters only with TRESBillingWeights")},
-    {"CALCULATE_RUNNING", lacking("a job gains no priority once it has started")},
-    {"INCR_ONLY", lacking("a priority follows its factors, down as well as up")},
+    {"NO_NORMAL_ASSOC", priority_flag<&PriorityPolicy::normalize_association, false>},
+    {"NO_NORMAL_QOS", priority_flag<&PriorityPolicy::normalize_qos, false>},
+    {"CALCULATE_RUNNING", priority_flag<&PriorityPolicy::calculate_running>},
+    {"INCR_ONLY", priority_flag<&PriorityPolicy::increase_only>},
+    {"NO_FAIR_TREE", share_flag<&model::SharePolicy::algorithm, ShareAlgorithm::classic>},
+    {"DEPTH_OBLIVIOUS", share_flag<&model::SharePolicy::algorithm, ShareAlgorithm::depth_oblivious>},
+    {"MAX_TRES", share_flag<&model::SharePolicy::billing, model::BillingRule::max>},
+    {"MAX_TRES_GRES", share_flag<&model::SharePolicy::billing, model::BillingRule::max_plus_gres>},
+    {"FAIR_TREE", needless("Fair Tree is the default")},
+    {"TICKET_BASED", lacking("Slurm has dropped it too")},
 };
 
 constexpr Entry kPreemptParameters[] = {
     {"youngest_first", preempt_flag<&PreemptPolicy::youngest_first>},
     {"send_user_signal", preempt_flag<&PreemptPolicy::send_user_signal>},
     {"reorder_count|strict_order", kFewestVictims},
-    {"min_exempt_priority", lacking("a job's priority does not protect it from preemption")},
+    {"min_exempt_priority", exempt_priority},
     {"reclaim_licenses", lacking("no job is preempted for its licences")},
     {"suspend_grace_time", lacking("the time between SIGTSTP and SIGSTOP cannot be set")},
-};
-
-constexpr Entry kPrivateData[] = {
-    {"jobs|job", turn<&Cluster::private_data, &PrivateData::jobs>},
-    {"nodes|node", turn<&Cluster::private_data, &PrivateData::nodes>},
-    {"partitions|partition", turn<&Cluster::private_data, &PrivateData::partitions>},
-    {"reservations|reservation", turn<&Cluster::private_data, &PrivateData::reservations>},
-    {"all", hide_everything},
-    {"accounts|account|events|event|usage|users|user", kNothingToHide},
-    {"cloud", kRetired},
 };
 
 // A type comes before the keys whose class it decides.
@@ -290,13 +319,16 @@ constexpr Entry kSchedulingKeys[] = {
     Entry{"PriorityFavorSmall", priority_flag<&PriorityPolicy::favor_small>}.shows(
         show_priority<&PriorityPolicy::favor_small>),
     Entry{"PriorityFlags", kPriorityFlags}.shows(kUnset),
-    Entry{"PriorityWeightAssoc", account_weight}.shows(show_account_weight),
-    Entry{"PriorityWeightFairShare", account_weight}.shows(show_account_weight),
-    Entry{"PriorityWeightQOS", account_weight}.shows(show_account_weight),
-    {"PriorityDecayHalfLife", kOnlyWithAccounts},
-    {"PriorityUsageResetPeriod", kOnlyWithAccounts},
-    {"FairShareDampeningFactor", kOnlyWithAccounts},
-    {"PrioritySiteFactorPlugin", lacking("there is no site factor")},
+    Entry{"PriorityWeightAssoc", weight<&PriorityPolicy::association_weight>}.shows(
+        show_priority<&PriorityPolicy::association_weight>),
+    Entry{"PriorityWeightFairShare", weight<&PriorityPolicy::fair_share_weight>}.shows(
+        show_priority<&PriorityPolicy::fair_share_weight>),
+    Entry{"PriorityWeightQOS", weight<&PriorityPolicy::qos_weight>}.shows(
+        show_priority<&PriorityPolicy::qos_weight>),
+    Entry{"PriorityDecayHalfLife", half_life}.shows(show_half_life),
+    Entry{"PriorityUsageResetPeriod", usage_reset}.shows(show_usage_reset),
+    Entry{"FairShareDampeningFactor", dampening}.shows(show_dampening),
+    {"PrioritySiteFactorPlugin", lacking("only scontrol and job_submit.lua set a site factor")},
     {"PrioritySiteFactorParameters", kNoPlugins},
     {"PriorityParameters", kNoPlugins},
 
@@ -308,8 +340,6 @@ constexpr Entry kSchedulingKeys[] = {
     Entry{"ResvOverRun", reservation_overrun}.shows(show_reservation_overrun),
     {"ResvProlog", kNoHooks},
     {"ResvEpilog", kNoHooks},
-
-    Entry{"PrivateData", kPrivateData}.shows("none"),
 };
 
 }  // namespace
@@ -318,21 +348,15 @@ constexpr Entry kSchedulingKeys[] = {
 Keys<ClusterDraft> scheduling_keys() { return scheduling::kSchedulingKeys; }
 
 void check_scheduling(const ClusterDraft& cluster, std::span<const Pair> pairs, Findings& findings) {
-  const auto place_of = [&](std::string_view key) {
-    Place last;
-    for (const Pair& pair : pairs) {
-      if (equals_any_case(pair.key, key)) last = pair.place;
-    }
-    return last;
-  };
   for (const model::TresWeight& tres : cluster.priority.tres_weights) {
-    if (tres.weight == 0 || scheduling::is_requestable(cluster, tres.name)) continue;
-    findings.doubt(place_of("PriorityWeightTRES"),
+    if (tres.weight == 0 || is_requestable(cluster, tres.name)) continue;
+    findings.doubt(last_place_of("PriorityWeightTRES", pairs),
                    fmt::format("the weight of {:.60} is ignored: no job can ask for it", tres.name));
   }
-  if (cluster.preemption.by_partition && cluster.preemption.mode == pb::PREEMPT_OFF) {
-    findings.doubt(place_of("PreemptType"),
-                   "PreemptMode is OFF, so jobs are preempted only in partitions that set their own");
+  if (scheduling::preempts(cluster) && cluster.preemption.mode == pb::PREEMPT_OFF) {
+    findings.doubt(last_place_of("PreemptType", pairs),
+                   fmt::format("PreemptMode is OFF, so jobs are preempted only in {} that set their own",
+                               cluster.preemption.by_qos ? "QOS" : "partitions"));
   }
 }
 
@@ -343,9 +367,9 @@ Result<PreemptChoice> read_preempt_mode(std::string_view value) {
     if (equals_any_case(word, "GANG")) {
       choice.gang = true;
     } else if (equals_any_case(word, "PRIORITY")) {
-      choice.verdict = lacking("PRIORITY is ignored: a job of a higher tier preempts whatever its priority");
+      choice.by_priority = true;
     } else if (equals_any_case(word, "WITHIN")) {
-      choice.verdict = lacking("WITHIN is ignored: there are no QOS");
+      choice.within = true;
     } else {
       ALLOT_ASSIGN(choice.mode, read_choice<pb::PreemptMode>(word, {{"OFF|CLUSTER", pb::PREEMPT_OFF},
                                                                     {"CANCEL", pb::PREEMPT_CANCEL},

@@ -5,7 +5,7 @@
 
 #include "config/cluster.h"
 
-// The cluster-wide keys that say which job goes next, which gives way, and who may see them.
+// The cluster-wide keys that say which job goes next, and which gives way.
 namespace allot::config {
 
 Keys<ClusterDraft> scheduling_keys();
@@ -16,7 +16,8 @@ void check_scheduling(const ClusterDraft& cluster, std::span<const Pair> pairs, 
 struct PreemptChoice {
   pb::PreemptMode mode = pb::PREEMPT_OFF;
   bool gang = false;
-  Verdict verdict;
+  bool within = false;
+  bool by_priority = false;
 };
 
 // A PreemptMode, of the cluster or of a partition.

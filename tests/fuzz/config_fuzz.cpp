@@ -1,5 +1,5 @@
-// The input is a slurm.conf, then optionally gres.conf, topology.conf, cgroup.conf, job_container.conf and
-// allot.conf, each after a form feed.
+// The input is a slurm.conf, then optionally gres.conf, topology.conf, cgroup.conf, job_container.conf,
+// allot.conf and slurmdbd.conf, each after a form feed.
 
 #include "base/hostlist.h"
 #include "base/text.h"
@@ -12,8 +12,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view text = fuzz::as_text(data, size);
   if (fuzz::may_expand_greatly(text)) return 0;
   std::vector<std::string_view> files = split(text, '\f');
-  files.resize(6);
-  const auto loaded = config::load_text(files[0], files[1], files[2], {files[3], files[4], files[5]});
+  files.resize(7);
+  const auto loaded =
+      config::load_text(files[0], files[1], files[2], {files[3], files[4], files[5], files[6]});
   if (!loaded) {
     const std::string& message = loaded.error().message;
     ALLOT_ASSERT(message.substr(0, message.find(':')).ends_with(".conf"));

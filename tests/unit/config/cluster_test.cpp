@@ -97,7 +97,7 @@ TEST_F(Site, ShownSettingsAreThoseInForce) {
 }
 
 TEST_F(Site, PasswordsAreNeverRepeated) {
-  write("slurmdbd.conf", "StoragePass=hunter2 hunter2\n");
+  write("slurmdbd.conf", "StoragePass=hunter2 hunter2\nStoragePass=a hunter=2\n");
   const auto& config = read(
       "AccountingStoragePass=hunter2\nAccountingStoragePass=hunter22\nJobCompPass=hunter2\n"
       "JobCompLoc=http://u:hunter2@h\nStoragePass=hunter2\n");
@@ -110,9 +110,9 @@ TEST_F(Site, PasswordsAreNeverRepeated) {
 TEST_F(Site, CompanionsAreSorted) {
   write("cgroup.conf", "ConstrainCores=yes\nConstrainSwapSpace=no\nConstrainDevice=yes\n");
   write("topology.conf", "SwitchName=s Nodes=a[1-99]\nSwitchName=t Nodes=b1\n");
-  write("job_submit.lua", "");
+  write("cli_filter.lua", "");
   read(kSmallCluster);
-  EXPECT_THAT(found(Kind::unsupported), ElementsAre(StartsWith("job_submit.lua")));
+  EXPECT_THAT(found(Kind::unsupported), ElementsAre(StartsWith("cli_filter.lua")));
   EXPECT_THAT(found(Kind::doubt), ElementsAre("cgroup.conf:1: ConstrainCores=yes is without effect: it needs "
                                               "TaskPlugin=task/cgroup in slurm.conf"));
   EXPECT_THAT(found(Kind::not_needed),

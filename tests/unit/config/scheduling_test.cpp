@@ -21,19 +21,40 @@ TEST_F(Site, PriorityIsMultifactorUnlessBasicIsNamed) {
   EXPECT_TRUE(policy.multifactor && policy.favor_small && policy.accrue_always && policy.normalize_partition);
   EXPECT_FALSE(policy.normalize_tres || policy.small_relative_to_time);
   EXPECT_EQ(shown(config, "PriorityMaxAge"), "1-00:00:00");
-  EXPECT_EQ(shown(config, "PriorityFlags"), "ACCRUE_ALWAYS,NO_NORMAL_TRES");
-  EXPECT_EQ(shown(config, "PriorityWeightFairShare"), "0");
-  EXPECT_THAT(found(Kind::unsupported), ElementsAre(HasSubstr("INCR_ONLY"), HasSubstr("FairShare=5")));
+  EXPECT_EQ(shown(config, "PriorityFlags"), "ACCRUE_ALWAYS,NO_NORMAL_TRES,INCR_ONLY");
+  EXPECT_EQ(shown(config, "PriorityWeightFairShare"), "5");
+  EXPECT_THAT(found(Kind::unsupported), IsEmpty());
+  EXPECT_TRUE(policy.increase_only);
+  EXPECT_EQ(policy.fair_share_weight, 5);
 
   read("PriorityWeightAge=10\nPriorityWeightQOS=7\nPriorityType=priority/basic\n" + kSmallCluster);
   EXPECT_THAT(found(Kind::not_needed), ElementsAre(HasSubstr("Age=10"), HasSubstr("QOS=7")));
+}
+
+TEST_F(Site, TheStrongerOfTwoShareFlagsWins) {
+  const auto& config = read(
+      "PriorityFlags=DEPTH_OBLIVIOUS,NO_FAIR_TREE,MAX_TRES,NO_NORMAL_ALL\nPriorityDecayHalfLife=14-0\n"
+      "PriorityUsageResetPeriod=quarterly\nFairShareDampeningFactor=5\n"
+      "SchedulerParameters=bf_min_prio_reserve=99999999999\n");
+  const model::SharePolicy& shares = config.settings.shares;
+  EXPECT_EQ(std::tuple(shares.algorithm, shares.billing, shares.reset, shares.dampening),
+            std::tuple(model::ShareAlgorithm::depth_oblivious, model::BillingRule::max,
+                       model::UsageReset::quarterly, 5U));
+  EXPECT_FALSE(config.settings.priority.normalize_association || config.settings.priority.normalize_qos);
+  EXPECT_EQ(config.settings.min_priority_to_plan, UINT32_MAX);
+  EXPECT_EQ(shown(config, "PriorityDecayHalfLife"), "14-00:00:00");
+  EXPECT_EQ(shown(config, "PriorityUsageResetPeriod"), "QUARTERLY");
+
+  read("FairShareDampeningFactor=5\n");
+  EXPECT_THAT(found(Kind::not_needed), ElementsAre(HasSubstr("only with PriorityFlags=NO_FAIR_TREE")));
 }
 
 TEST_F(Site, BadSchedulingValuesAreNamed) {
   for (const std::string line :
        {"PriorityWeightTRES=cpus=1", "PriorityWeightTRES=cpu", "PriorityWeightTRES=cpu=nan",
         "PriorityWeightTRES=cpu=1,CPU=2", "PriorityCalcPeriod=0", "PriorityMaxAge=-1", "PriorityWeightAge=-1",
-        "PreemptMode=CANCEL,REQUEUE", "PreemptType=tier", "PreemptExemptTime=soon", "ResvOverRun=65534"}) {
+        "PreemptMode=CANCEL,REQUEUE", "PreemptType=tier", "PreemptExemptTime=soon", "ResvOverRun=65534",
+        "PriorityUsageResetPeriod=HOURLY", "PriorityDecayHalfLife=week"}) {
     read(fmt::format("{}\n{}", line, kSmallCluster));
     EXPECT_THAT(found(Kind::mistake), ElementsAre(StartsWith(fmt::format("slurm.conf:1: {}: ", line))));
   }
@@ -70,8 +91,16 @@ TEST_F(Site, PreemptionNeedsItsType) {
   EXPECT_THAT(found(Kind::unsupported), IsEmpty());
 
   EXPECT_FALSE(read(keys + "PreemptType=preempt/qos\n").settings.preemption.by_partition);
-  EXPECT_THAT(found(Kind::unsupported), ElementsAre(HasSubstr("PreemptMode="), HasSubstr("preempt/qos")));
+  EXPECT_THAT(found(Kind::unsupported), IsEmpty());
   EXPECT_THAT(found(Kind::doubt), ElementsAre(StartsWith("slurm.conf:6: PreemptMode is ignored")));
+
+  const std::string modes = "PreemptMode=within,CANCEL,Priority\n" + kSmallCluster;
+  const auto& by_qos = read(modes + "PreemptType=qos\n");
+  EXPECT_TRUE(by_qos.settings.preemption.by_qos && by_qos.settings.preemption.within);
+  EXPECT_EQ(shown(by_qos, "PreemptType"), "preempt/qos");
+  EXPECT_EQ(shown(by_qos, "PreemptMode"), "CANCEL,PRIORITY,WITHIN");
+  EXPECT_EQ(shown(read(modes + "PreemptType=partition_prio\n"), "PreemptMode"), "CANCEL,PRIORITY");
+  EXPECT_THAT(found(Kind::unsupported), ElementsAre(HasSubstr("WITHIN needs")));
 }
 
 TEST_F(Site, TheDatabasesFileDecidesWhetherHistoryIsPrivate) {
