@@ -6,6 +6,7 @@
 #include "core/lifecycle.h"
 #include "core/limits.h"
 #include "core/operations.h"
+#include "core/privacy.h"
 #include "core/selection.h"
 #include "core/tracking.h"
 
@@ -19,7 +20,7 @@ struct Act {
   const Job& job;
   const Isolate& isolate;
 
-  bool is_administrator() const { return actor.may(Operation::overrule_job); }
+  bool may_overrule() const { return actor.may(Operation::overrule_job); }
   bool will_wait() const { return job.phase() == Phase::waiting || job.record.requeue_when_done(); }
 };
 
@@ -66,7 +67,7 @@ void drop_set_priority(State& state, Job& job) {
 
 Result<> set_hold(const Act& act, pb::Hold hold) {
   if (!act.will_wait() && !act.job.is_underway()) return fail(Fault::job_finished);
-  if (act.job.record.hold() == pb::HOLD_ADMIN && !act.is_administrator()) {
+  if (act.job.record.hold() == pb::HOLD_ADMIN && !act.may_overrule()) {
     return hold == pb::NOT_HELD ? Result<>(fail(Fault::access_denied, "an administrator holds the job"))
                                 : Result<>();
   }
@@ -74,7 +75,7 @@ Result<> set_hold(const Act& act, pb::Hold hold) {
   Job& job = act.isolate();
   edit(act.state, job, [&](pb::JobRecord& record) {
     record.set_hold(hold);
-    if (hold == pb::NOT_HELD && act.is_administrator()) drop_set_priority(act.state, job);
+    if (hold == pb::NOT_HELD && act.may_overrule()) drop_set_priority(act.state, job);
   });
   return {};
 }
@@ -124,8 +125,10 @@ Result<> check_room_to_resume(State& state, const Job& job) {
 }
 
 Result<> set_suspended(const Act& act, bool suspend) {
-  ALLOT_TRY(act.actor.require(Operation::overrule_job));
   const Job& job = act.job;
+  // By its account alone: a coordinator's own job elsewhere is any user's.
+  ALLOT_TRY(
+      act.actor.require(Operation::suspend_job, act.actor.ownership_of_account(job.request().account())));
   if (job.phase() == Phase::waiting) return fail(Fault::job_pending);
   if (!job.is_underway()) return fail(Fault::job_already_done);
   if (suspend && job.record.preemption().is_paused())  // It no longer resumes by itself.
@@ -142,13 +145,13 @@ Result<> perform(const Act& act) {
   const pb::JobAction::Verb verb = act.action.verb();
   const bool is_update =
       verb == pb::JobAction::HOLD || verb == pb::JobAction::USER_HOLD || verb == pb::JobAction::RELEASE;
-  const Ownership ownership = act.actor.ownership_of(act.job.owner());
+  const Ownership ownership = ownership_of(act.actor, act.job);
   ALLOT_TRY(is_update ? act.actor.require_to_update(Operation::control_job, ownership)
                       : act.actor.require(Operation::control_job, ownership));
   switch (verb) {
     case pb::JobAction::CANCEL: return cancel(act, false);
     case pb::JobAction::SIGNAL: return signal_job(act);
-    case pb::JobAction::HOLD: return set_hold(act, act.is_administrator() ? pb::HOLD_ADMIN : pb::HOLD_USER);
+    case pb::JobAction::HOLD: return set_hold(act, act.may_overrule() ? pb::HOLD_ADMIN : pb::HOLD_USER);
     case pb::JobAction::USER_HOLD: return set_hold(act, pb::HOLD_USER);
     case pb::JobAction::RELEASE: return set_hold(act, pb::NOT_HELD);
     case pb::JobAction::REQUEUE: return requeue(act, false);

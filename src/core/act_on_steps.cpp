@@ -4,6 +4,7 @@
 
 #include "core/lifecycle.h"
 #include "core/operations.h"
+#include "core/privacy.h"
 #include "core/steps.h"
 #include "model/step.h"
 
@@ -15,7 +16,7 @@ Result<> act_on_step(State& state, const Actor& actor, const pb::JobAction& acti
   if (action.verb() != pb::JobAction::SIGNAL && action.verb() != pb::JobAction::CANCEL)
     return fail(Fault::disabled, "a step can only be cancelled or signalled");
   if (action.signal() >= NSIG) return fail("Invalid signal");
-  ALLOT_TRY(actor.require(Operation::control_job, actor.ownership_of(job.owner())));
+  ALLOT_TRY(actor.require(Operation::control_job, ownership_of(actor, job)));
   if (job.phase() == Phase::waiting) return fail(Fault::job_pending);
   if (!job.is_underway()) return fail(Fault::job_already_done);
 

@@ -234,7 +234,7 @@ class IdleSurvey {
 
 Result<pb::Idleness> explain_idleness(const Inquiry& inquiry) {
   if (!inquiry.actor.may(Operation::view_private))
-    return fail(Fault::access_denied, "only an administrator may ask why nodes are idle");
+    return fail(Fault::access_denied, "only an operator may ask why nodes are idle");
   return IdleSurvey(inquiry).run();
 }
 

@@ -6,6 +6,10 @@
 // PrivateData: what an actor may not see is left out of answers, as if it did not exist.
 namespace allot::core {
 
+inline Ownership ownership_of(const Actor& actor, const Job& job) {
+  return actor.ownership_of(job.owner(), job.request().account());
+}
+
 bool may_see(const State& state, const Actor& actor, const Job& job);
 
 // The record without what only the controller needs, for any answer that shows it.

@@ -70,7 +70,7 @@ void describe_policy(const model::Settings& settings, pb::ClusterView& view) {
 
 Result<pb::NodePage> query_nodes(State& state, const Actor& actor, const pb::NodeQuery& query) {
   if (!may_see_nodes(state, actor, query.nodes()))
-    return fail(Fault::access_denied, "PrivateData keeps nodes to administrators");
+    return fail(Fault::access_denied, "PrivateData keeps nodes to operators");
   const bool with_partitions = may_see_partitions(state, actor);
   const sched::Inventory& inventory = state.scheduler->inventory();
   sched::NodeSet wanted = query.has_nodes() ? inventory.no_nodes() : ~inventory.no_nodes();
@@ -116,7 +116,7 @@ pb::ClusterView query_cluster(const State& state, const Actor& actor, const pb::
   view.mutable_tracked_tres()->Add(config.settings.tracked_tres.begin(), config.settings.tracked_tres.end());
   view.set_controller_host(config.settings.controller_host);
   describe_policy(config.settings, view);
-  view.set_caller_is_administrator(actor.standing == Standing::administrator);
+  view.set_caller_is_administrator(actor.is_privileged());
   return view;
 }
 

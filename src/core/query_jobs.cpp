@@ -24,8 +24,7 @@ class PageBuilder {
  public:
   PageBuilder(State& state, const Actor& actor, const pb::JobQuery& query, const JobMatcher& matcher)
       : state_(state), actor_(actor), query_(query), matcher_(matcher) {
-    if (query.with_hidden() || actor.standing == Standing::administrator || !query.filter().jobs().empty())
-      return;
+    if (query.with_hidden() || actor.may(Operation::view_private) || !query.filter().jobs().empty()) return;
     for (const pb::Partition& partition : state.partitions) {
       if (partition.hidden() || is_closed_to(partition, actor)) hidden_.push_back(partition.name());
     }

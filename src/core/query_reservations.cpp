@@ -18,7 +18,7 @@ bool may_use(const State& state, const Caller& caller, const pb::Reservation& re
 
 bool may_know_of(const State& state, const Actor& actor, const pb::Reservation& record) {
   return may_see_all_reservations(state, actor) ||
-         (actor.standing == Standing::user && may_use(state, actor.caller, record));
+         (actor.may(Operation::view_private, Ownership::own) && may_use(state, actor.caller, record));
 }
 
 pb::Reservation view_of(const State& state, const Reservation& reservation) {

@@ -108,9 +108,10 @@ Actor Core::actor_for(const Caller& caller) const {
       node != state.nodes.end() && std::ranges::any_of(node->second.jobs, [&](JobKey key) {
         return state.find_job(key)->owner() == caller.uid;
       });
-  return {caller,
-          standing_of(caller, std::ranges::count(state.site.administrators, caller.uid) > 0, has_job_there),
-          &state.registry, &state.cluster()};
+  const Standing rank = std::ranges::count(state.site.administrators, caller.uid) > 0
+                            ? Standing::administrator
+                            : rank_of(state.registry, state.cluster(), caller.user);
+  return {caller, standing_of(caller, rank, has_job_there), &state.registry, &state.cluster()};
 }
 
 std::optional<pb::Reply> Core::recall(const Caller& caller, const pb::Request& request) const {

@@ -177,7 +177,7 @@ Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const p
     std::vector<Selected> group;
     for (const auto& [key, job] : state.jobs) {
       const bool is_in_reach = (!filter.uids().empty() && may_see(state, actor, *job)) ||
-                               actor.may(Operation::control_job, actor.ownership_of(job->owner()));
+                               actor.may(Operation::control_job, ownership_of(actor, *job));
       if (job->phase() != Phase::ended && is_in_reach && matcher.matches(*job))
         group.push_back({key, job->tasks});
     }

@@ -9,6 +9,7 @@
 #include "core/operations.h"
 #include "core/parties.h"
 #include "core/party_choice.h"
+#include "core/privacy.h"
 #include "core/reserved_jobs.h"
 #include "core/selection.h"
 #include "core/shapes.h"
@@ -146,7 +147,7 @@ class Updater {
       : state_(state), actor_(actor), update_(update) {}
 
   Result<> operator()(const Job& job, const Isolate& isolate) {
-    ALLOT_TRY(actor_.require_to_update(Operation::control_job, actor_.ownership_of(job.owner())));
+    ALLOT_TRY(actor_.require_to_update(Operation::control_job, ownership_of(actor_, job)));
     const bool is_waiting = job.phase() == Phase::waiting;
     ALLOT_ASSIGN(const Request patch, patch_for(state_, job, update_));
     ALLOT_ASSIGN(const unsigned rules, rules_for(patch));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +9,10 @@
 #include "base/result.h"
 #include "model/accounts/registry.h"
 #include "model/role.h"
+
+namespace allot::pb {
+class FilterRuling;
+}
 
 namespace allot::core {
 
@@ -20,6 +24,8 @@ struct Caller {
   std::string user;  // Empty if the uid has no account.
   std::string group;
   std::vector<std::string> groups;
+  const pb::FilterRuling* ruling =
+      nullptr;  // What job_submit.lua made of the request, while that is answered.
 };
 
 // How far a caller is believed.
@@ -32,18 +38,26 @@ enum class Standing {
   administrator,
 };
 
-Standing standing_of(const Caller& caller, bool is_administrator, bool has_job_on_node);
+// What the registry makes a user: from `user` up.
+Standing rank_of(const model::Registry& registry, const std::string& cluster, const std::string& user);
+
+// Only an admin agent carries a rank above `user`.
+Standing standing_of(const Caller& caller, Standing rank, bool has_job_on_node);
 
 enum class Operation {
   view,
   view_private,  // What PrivateData covers.
   submit,
   read_script,
-  control_job,   // Cancel, signal, hold, release, requeue or update.
-  run_step,      // Or hold an allocation.
-  follow_step,   // Attach to it, or measure it.
-  overrule_job,  // Suspend, give more time or priority, or lift an administrator's hold.
-  drain_node,    // Or resume it.
+  control_job,          // Cancel, signal, hold, release, requeue or update.
+  run_step,             // Or hold an allocation.
+  follow_step,          // Attach to it, or measure it.
+  suspend_job,          // Or resume it.
+  redirect_job,         // Change the paths that it opens, with its owner's rights.
+  overrule_job,         // Give more time or priority, or lift an administrator's hold.
+  annotate_job,         // Write its AdminComment.
+  enter_any_partition,  // Whatever RootOnly and AllowGroups say.
+  drain_node,           // Or resume it.
   manage_node,
   manage_partitions,
   manage_reservations,
@@ -56,7 +70,7 @@ enum class Operation {
   manage_clusters,
   manage_licenses,
   reset_usage,
-  grant_level,  // Make an operator or an administrator.
+  grant_level,  // Make, unmake or rename an administrator.
 };
 
 // Whose job, node or account it is. A right that reaches one of these reaches those before it.
@@ -76,6 +90,11 @@ struct Actor {
   }
   Ownership ownership_of(Uid owner) const { return owner == caller.uid ? Ownership::own : Ownership::other; }
   Ownership ownership_of_account(const std::string& account) const;  // Never `own`.
+  Ownership ownership_of(Uid owner, const std::string& account) const {
+    return owner == caller.uid ? Ownership::own : ownership_of_account(account);
+  }
+  std::set<std::string> coordinated_accounts() const;  // With all that are below them.
+  bool is_privileged() const { return standing >= Standing::operator_; }
 
   // Fails with Fault::access_denied, and says what is lacking.
   Result<> require(Operation operation, Ownership ownership = Ownership::other) const;

@@ -1,0 +1,60 @@
+#include "core/accounts/visibility.h"
+
+#include <algorithm>
+
+#include "client.pb.h"
+
+namespace allot::core {
+namespace {
+
+template <typename Query>
+void set_visibility(const model::Settings& settings, const Actor& actor, bool is_private, Query& query) {
+  query.clear_visibility();
+  if (!is_private || actor.may(Operation::view_private)) return;
+  pb::Visibility& visibility = *query.mutable_visibility();
+  if (actor.may(Operation::view_private, Ownership::own)) visibility.set_uid(raw(actor.caller.uid));
+  if (!settings.accounts.coordinators_may_edit || !actor.may(Operation::view_private, Ownership::coordinated))
+    return;
+  for (const std::string& account : actor.coordinated_accounts()) visibility.add_accounts(account);
+}
+
+Result<> require_unless_public(const Actor& actor, bool is_private, std::string_view what) {
+  if (!is_private || actor.may(Operation::view_private)) return {};
+  return fail(Fault::access_denied, "PrivateData keeps {} to operators", what);
+}
+
+}  // namespace
+
+Result<> restrict_query(const model::Settings& settings, const Actor& actor, pb::HistoryQuery& query) {
+  set_visibility(settings, actor, settings.private_data.history, query);
+  return {};
+}
+
+Result<> restrict_query(const model::Settings& settings, const Actor& actor, pb::UsageQuery& query) {
+  const model::PrivateData& hidden = settings.private_data;
+  query.clear_visibility();
+  switch (query.subject()) {
+    case pb::UsageQuery::JOBS: set_visibility(settings, actor, hidden.reports || hidden.users, query); break;
+    case pb::UsageQuery::CLUSTER: break;  // It names nobody.
+    case pb::UsageQuery::RESERVATIONS:
+      return require_unless_public(actor, hidden.past_reservations, "past reservations");
+    case pb::UsageQuery::NODE_EVENTS:
+      return require_unless_public(actor, hidden.events || hidden.nodes, "nodes' events");
+  }
+  return {};
+}
+
+// A transaction names accounts and users, so where those are private one sees only what one did oneself.
+Result<> restrict_query(const model::Settings& settings, const Actor& actor, pb::TransactionQuery& query) {
+  const model::PrivateData& hidden = settings.private_data;
+  if (!(hidden.accounts || hidden.users) || actor.may(Operation::view_private)) return {};
+  const std::string& self = actor.caller.user;
+  const bool asks_for_own = query.actors().empty() || std::ranges::count(query.actors(), self) > 0;
+  if (!asks_for_own || !actor.may(Operation::view_private, Ownership::own))
+    return require_unless_public(actor, true, "others' transactions");
+  query.clear_actors();
+  query.add_actors(self);
+  return {};
+}
+
+}  // namespace allot::core

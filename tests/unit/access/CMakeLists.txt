@@ -1,0 +1,1 @@
+allot_test(access_test allot_core)
