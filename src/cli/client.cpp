@@ -93,6 +93,8 @@ Result<std::optional<pb::Reply>> Client::continue_try() {
   if (!bytes) return std::nullopt;
   pb::Reply reply;
   if (!reply.ParseFromArray(bytes->data(), static_cast<int>(bytes->size()))) return fail("unreadable reply");
+  const bool is_refusal = reply.has_failure() || !reply.outcomes().failures().empty();
+  for (const std::string& note : reply.notes()) report_note(note, is_refusal);
   return reply;
 }
 

@@ -76,17 +76,22 @@ const Command* find_command(std::string_view name) {
   return found == std::end(kCommands) ? nullptr : found;
 }
 
+int run_command(const Command& command, Arguments arguments) {
+  set_command_name(command.name);
+  return command.run(arguments);
+}
+
 int dispatch(Arguments words) {
   const std::string_view called = words[0];
   if (const Command* command = find_command(called.substr(called.rfind('/') + 1))) {
-    return command->run(words.subspan(1));
+    return run_command(*command, words.subspan(1));
   }
   if (words.size() == 1 || words[1] == "--help" || words[1] == "-h") return show_commands({});
   if (words[1] == "--version" || words[1] == "-V") {
     print(fmt::format("allot {}\n", kVersion));
     return 0;
   }
-  if (const Command* command = find_command(words[1])) return command->run(words.subspan(2));
+  if (const Command* command = find_command(words[1])) return run_command(*command, words.subspan(2));
   return report_error("allot", fmt::format("unknown command '{}'; try 'allot help'", words[1]));
 }
 

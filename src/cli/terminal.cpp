@@ -13,6 +13,8 @@
 namespace allot::cli {
 namespace {
 
+std::string_view command_name = "allot";
+
 void report(std::string_view command, std::string_view level, std::string_view message) {
   print_to_stderr(fmt::format("{}: {}: {}\n", command, level, message));
 }
@@ -22,6 +24,24 @@ std::size_t control_bytes(std::string_view text) {
   const auto first = static_cast<unsigned char>(text[0]);
   if (first < 0x20 || first == 0x7F) return 1;
   return first == 0xC2 && text.size() > 1 && (static_cast<unsigned char>(text[1]) & 0xE0U) == 0x80 ? 2 : 0;
+}
+
+// How many bytes at the front of `text` make a tab or a change of colour, which sites lay messages out with.
+std::size_t styling_bytes(std::string_view text) {
+  if (text.starts_with('\t')) return 1;
+  const std::size_t end = text.starts_with("\x1b[") ? text.find_first_not_of("0123456789;", 2) : text.npos;
+  return end != text.npos && text[end] == 'm' ? end + 1 : 0;
+}
+
+std::string printable_with_styling(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const std::size_t styling = styling_bytes(text);
+    const std::string piece(text.substr(0, styling > 0 ? styling : text.find_first_of("\t\x1b", 1)));
+    shown += styling > 0 ? piece : printable(piece);
+    text.remove_prefix(piece.size());
+  }
+  return shown;
 }
 
 }  // namespace
@@ -57,6 +77,15 @@ int report_error(std::string_view command, std::string_view message) {
 
 void report_warning(std::string_view command, std::string_view message) {
   report(command, "warning", message);
+}
+
+void set_command_name(std::string_view name) { command_name = name; }
+
+void report_note(std::string_view note, bool is_error) {
+  if (note.ends_with('\n')) note.remove_suffix(1);
+  for (const std::string_view line : split(note, '\n'))
+    print_to_stderr(
+        fmt::format("{}: {}{}\n", command_name, is_error ? "error: " : "", printable_with_styling(line)));
 }
 
 std::optional<std::string> read_input_line() {

@@ -24,6 +24,10 @@ std::string printable(std::string text);
 int report_error(std::string_view command, std::string_view message);
 void report_warning(std::string_view command, std::string_view message);
 
+// The running command's name leads each line of what job_submit.lua has to tell its user.
+void set_command_name(std::string_view name);
+void report_note(std::string_view note, bool is_error);
+
 // The next line of standard input, without its end; nothing once the input has ended.
 std::optional<std::string> read_input_line();
 

@@ -12,6 +12,11 @@ struct Overloaded : Handlers... {
 template <typename... Handlers>
 Overloaded(Handlers...) -> Overloaded<Handlers...>;
 
+std::vector<std::string> script_variables(const Options& options) {
+  if (options.hook_socket.empty()) return {};
+  return {"ALLOT_SOCKET=" + options.hook_socket};
+}
+
 bool needs_restart(const model::Settings& before, const model::Settings& after) {
   return before.controller_port != after.controller_port || before.state_dir != after.state_dir;
 }
@@ -45,11 +50,13 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site, S
                        epoch_ = pipeline_.core()->epoch();
                        resync_all();
                      }}),
+      filter_(loop, script_variables(options_), std::bind_front(&Controller::answer_filter, this)),
       config_reader_(loop),
       sweep_timer_(loop) {}
 
 Result<> Controller::start() {
   ALLOT_TRY(pipeline_.start());
+  filter_.configure(settings());
   sweep_for_silence();
   return {};
 }
@@ -110,6 +117,7 @@ void Controller::reconfigure(core::Caller caller, OnReconfigured done) {
     const Duration old_interval = heartbeat_interval();
     site_ = std::move(loaded->site);
     directory_.forget_all();
+    filter_.configure(settings());
     pipeline_.core()->reconfigure(caller, site_, pipeline_.now());
     pipeline_.nudge();
     resync_all();  // Agents learn the new policy from the answer to their registration.

@@ -10,6 +10,7 @@
 #include "controller/mailer.h"
 #include "controller/pipeline.h"
 #include "controller/site.h"
+#include "controller/submit_filter.h"
 
 namespace allot::controller {
 
@@ -64,7 +65,9 @@ class Controller {
 
   void on_relay(const Link& link, const pb::Relay& relay);
   void abandon(AgentLink& link, std::uint64_t stream, bool has_exited);
-  void serve(Stream stream, const pb::Request& request, const Directory::Lookup& account);
+  static bool is_awaited(const Stream& stream);
+  void serve(Stream stream, const pb::Request& request, const Directory::Lookup& account,
+             const pb::FilterRuling* ruling = nullptr);
   Result<core::Caller> identify(const model::Peer& via, const Directory::Lookup& lookup) const;
   void serve_history(const Stream& stream, const core::Caller& caller, pb::Request request);
   void serve_reconfigure(const Stream& stream, const core::Caller& caller);
@@ -72,6 +75,10 @@ class Controller {
   void reply_when_durable(const Stream& stream, pb::Reply reply);
   void reply(const Stream& stream, pb::Reply reply);
   void reply(const Stream& stream, const Error& error);
+
+  bool needs_filter(const core::Caller& caller, const pb::Request& request);
+  void serve_filtered(const Stream& stream, const core::Caller& caller, const pb::Request& original);
+  pb::Reply answer_filter(const pb::Request& query);
 
   net::EventLoop& loop_;
   Options options_;
@@ -82,6 +89,7 @@ class Controller {
   HookRunner hooks_;
   HistoryService history_;
   Pipeline pipeline_;
+  SubmitFilter filter_;
   Worker config_reader_;
   net::Timer sweep_timer_;
   Epoch epoch_{};

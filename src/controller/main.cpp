@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "base/version.h"
 #include "controller/controller.h"
+#include "filter/host.h"
 
 namespace allot::controller {
 namespace {
@@ -89,6 +90,7 @@ Result<> serve(const Options& options) {
 }
 
 Result<> run(Arguments arguments) {
+  if (!arguments.empty() && arguments[0] == filter::kHostArgument) return filter::host_script(arguments);
   const OptionTable<Options> table(kControllerOptions);
   Options options;
   ALLOT_ASSIGN(const std::vector<std::string> operands, table.parse(arguments, options));

@@ -72,10 +72,16 @@ Result<core::Caller> Controller::identify(const model::Peer& via, const Director
   return core::Caller{Uid{user.uid()}, Gid{user.gid()}, via, user.name(), account.group, account.groups};
 }
 
-void Controller::serve(Stream stream, const pb::Request& request, const Directory::Lookup& account) {
+bool Controller::is_awaited(const Stream& stream) {
   const Link link = stream.link.lock();
-  if (!link || !link->streams.contains(stream.number)) return;
-  const auto caller = identify(link->peer(), account);
+  return link && link->streams.contains(stream.number);
+}
+
+void Controller::serve(Stream stream, const pb::Request& request, const Directory::Lookup& account,
+                       const pb::FilterRuling* ruling) {
+  if (!is_awaited(stream)) return;
+  const Link link = stream.link.lock();
+  auto caller = identify(link->peer(), account);
   if (!caller) return reply(stream, caller.error());
   stream.account = *account;
   core::Core* core = pipeline_.core();
@@ -86,6 +92,8 @@ void Controller::serve(Stream stream, const pb::Request& request, const Director
   }
   if (HistoryService::serves(request)) return serve_history(stream, *caller, request);
   if (request.has_reconfigure()) return serve_reconfigure(stream, *caller);
+  if (ruling == nullptr && needs_filter(*caller, request)) return serve_filtered(stream, *caller, request);
+  caller->ruling = ruling;
 
   const core::WaiterId waiter = link->streams.at(stream.number);
   if (auto answer = core->answer(*caller, request, waiter, pipeline_.now())) {

@@ -10,6 +10,10 @@
 #include "model/config.h"
 #include "store.pb.h"
 
+namespace allot::pb {
+class FilterCall;
+}
+
 namespace allot::core {
 
 struct State;
@@ -51,6 +55,9 @@ class Core {
 
   // The answer already given to this request, if it changed anything.
   std::optional<pb::Reply> recall(const Caller& caller, const pb::Request& request) const;
+
+  // What job_submit.lua needs to rule on a submission or an update. Its ruling comes back in the Caller.
+  Result<> brief_filter(const Caller& caller, const pb::Request& request, pb::FilterCall& call);
 
   Actor actor_for(const Caller& caller) const;
   void reconfigure(const Caller& caller, Site site, Time now);

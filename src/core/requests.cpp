@@ -4,6 +4,7 @@
 
 #include "core/charging.h"
 #include "core/create_step.h"
+#include "core/filtering.h"
 #include "core/grants.h"
 #include "core/layout.h"
 #include "core/lifecycle.h"
@@ -33,6 +34,7 @@ Result<pb::Reply> dispatch(State& state, const Actor& actor, const pb::Request& 
   using Reply = pb::Reply;
   const auto nothing_to_tell = [] { return Reply{}; };
   ALLOT_TRY(actor.require(Operation::view));
+  ALLOT_TRY(check_ruling(actor.caller));
   switch (request.body_case()) {
     case pb::Request::kSubmit:
       return reply_with(submit(state, actor, request.submit()), &Reply::mutable_submitted);
@@ -143,12 +145,17 @@ std::optional<pb::Reply> Core::answer(const Caller& caller, const pb::Request& r
     return kept ? std::nullopt : std::optional(model::failure_reply(kept.error()));
   }
   pb::Reply reply = result ? std::move(*result) : model::failure_reply(result.error());
+  add_notes(caller, reply);
   if (state.journal.edits == edits_before) return reply;
   follow_up(state);
   note_actor(state, caller);
   if (request.has_key()) issue_receipt(state, caller.uid, request.key(), reply);
   expire_receipts(state, kReceiptsExpiredAtOnce);
   return with_grant(state, caller, std::move(reply));
+}
+
+Result<> Core::brief_filter(const Caller& caller, const pb::Request& request, pb::FilterCall& call) {
+  return core::brief_filter(*state_, actor_for(caller), request, call);
 }
 
 void Core::forget_waiter(WaiterId waiter, bool has_exited, Time now) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
+#include "core/job_rights.h"
 #include "core/limits.h"
 #include "core/operations.h"
 #include "core/parties.h"
@@ -50,10 +51,7 @@ Result<> check_contents(const State& state, const pb::Submit& submit) {
 }
 
 Result<> check_request(const Actor& actor, const pb::JobRequest& request) {
-  if (request.nice() < 0 && !actor.may(Operation::overrule_job))
-    return fail("Invalid --nice value: only an administrator may make it negative");
-  if (request.priority() > 0 || request.has_admin_comment())
-    ALLOT_TRY(actor.require(Operation::overrule_job));
+  ALLOT_TRY(require_for_request(actor, request));
   if (!request.invocation().work_dir().starts_with('/'))
     return fail("The working directory must be an absolute path");
   return check_form(request);
@@ -134,7 +132,9 @@ Result<Accepted> accept(State& state, const Actor& actor, pb::JobRequest asked, 
   pb::JobRecord record;
   record.set_submit_ms(to_ms(state.now));
   record.set_time_limit_minutes(vetted.shapes[0]->time_limit_minutes);
-  if (request.hold() || (request.has_priority() && request.priority() == 0)) record.set_hold(pb::HOLD_USER);
+  if (request.hold()) record.set_hold(pb::HOLD_USER);
+  if (request.has_priority() && request.priority() == 0)
+    record.set_hold(actor.caller.ruling != nullptr ? pb::HOLD_ADMIN : pb::HOLD_USER);
   if (overall_status(dependencies) != pb::DependencyTerm::FULFILLED)
     *record.mutable_dependencies() = std::move(dependencies);
   return Accepted{std::move(submission), std::move(record), std::move(vetted.warnings)};

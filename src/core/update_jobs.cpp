@@ -6,6 +6,8 @@
 
 #include "core/arrays.h"
 #include "core/dependencies.h"
+#include "core/filtering.h"
+#include "core/job_rights.h"
 #include "core/operations.h"
 #include "core/parties.h"
 #include "core/party_choice.h"
@@ -24,8 +26,7 @@ using Request = pb::JobRequest;
 enum FieldRule : unsigned {
   kAnyTime = 0,
   kWhileWaiting = 1,
-  kAdministrators = 2,
-  kVetted = 4,  // Bears on where, or whether, the job can run.
+  kVetted = 2,  // Bears on where, or whether, the job can run.
 };
 
 struct Field {
@@ -46,7 +47,8 @@ constexpr Field kFields[] = {
     {&Request::has_nice, &Request::clear_nice, kAnyTime},
     {&Request::has_priority, &Request::clear_priority, kAnyTime},
     {&Request::has_reservation, &Request::clear_reservation, kVetted},
-    {&Request::has_admin_comment, &Request::clear_admin_comment, kAdministrators},
+    {&Request::has_admin_comment, &Request::clear_admin_comment, kAnyTime},
+    {&Request::has_site_factor, &Request::clear_site_factor, kAnyTime},
     {&Request::has_time_limit_minutes, &Request::clear_time_limit_minutes, kVetted},
     {&Request::has_time_min_minutes, &Request::clear_time_min_minutes, kWhileWaiting | kVetted},
     {&Request::has_partitions, &Request::clear_partitions, kWhileWaiting | kVetted},
@@ -149,7 +151,8 @@ class Updater {
   Result<> operator()(const Job& job, const Isolate& isolate) {
     ALLOT_TRY(actor_.require_to_update(Operation::control_job, ownership_of(actor_, job)));
     const bool is_waiting = job.phase() == Phase::waiting;
-    ALLOT_ASSIGN(const Request patch, patch_for(state_, job, update_));
+    ALLOT_ASSIGN(const pb::JobUpdate* ruled, ruled_update(actor_.caller, job, update_));
+    ALLOT_ASSIGN(const Request patch, patch_for(state_, job, *ruled));
     ALLOT_ASSIGN(const unsigned rules, rules_for(patch));
     if (!will_wait(job) && !job.is_underway()) return fail(Fault::job_finished);
     if ((!will_wait(job) && (rules & kWhileWaiting) != 0) || (!is_waiting && patch.has_dependency()))
@@ -230,8 +233,9 @@ Result<Revision> revise(State& state, const Actor& actor, const Job& job, const 
   Revision revision{job.submission->record};
   Request& request = *revision.submission.mutable_request();
   request = revised(std::move(request), patch);
-  if ((rules & kAdministrators) != 0 || needs_overruling(state, job, patch, request))
-    ALLOT_TRY(actor.require(Operation::overrule_job));
+  ALLOT_TRY(require_for_patch(actor, job, patch));
+  ALLOT_TRY(require_to_keep_control(actor, job, request));
+  if (needs_overruling(state, job, patch, request)) ALLOT_TRY(actor.require(Operation::overrule_job));
   ALLOT_TRY(check_form(request));
   if (!request.invocation().work_dir().starts_with('/'))
     return fail("The working directory must be an absolute path");

@@ -17,6 +17,15 @@ namespace {
 
 constexpr std::int64_t kLatestTimeMs = 253'402'300'799'000;  // The end of the year 9999.
 
+// The groups of a coordinator or an operator neither admit another's job nor shut it out.
+bool is_closed_to_owner(const pb::Partition& partition, const Actor& actor,
+                        const pb::Submission& submission) {
+  if (Uid{submission.uid()} == actor.caller.uid) return is_closed_to(partition, actor);
+  Caller owner{.groups = {submission.other_groups().begin(), submission.other_groups().end()}};
+  owner.groups.push_back(submission.group());
+  return is_closed_to(partition, {owner, actor.standing});
+}
+
 Result<> check_entry(const State& state, const Actor& actor, const pb::Submission& submission,
                      const pb::Partition& partition) {
   const Uid owner{submission.uid()};
@@ -24,14 +33,14 @@ Result<> check_entry(const State& state, const Actor& actor, const pb::Submissio
   if (partition.state() == pb::Partition::DRAIN || partition.state() == pb::Partition::INACTIVE) {
     return fail_because(Fault::partition_unavailable, name);
   }
-  if (partition.root_only() && actor.standing != Standing::administrator) {
+  if (partition.root_only() && !actor.may(Operation::enter_any_partition)) {
     return fail(Fault::access_denied, "partition {} is RootOnly", name);
   }
   if (owner == kRoot && (partition.has_disable_root_jobs() ? partition.disable_root_jobs()
                                                            : state.settings().disable_root_jobs)) {
     return fail(Fault::invalid_user, "DisableRootJobs is set for partition {}", name);
   }
-  if (is_closed_to(partition, actor)) {
+  if (is_closed_to_owner(partition, actor, submission)) {
     return fail(Fault::partition_group_denied, "{} is for {}", name, join(partition.allow_groups()));
   }
   ALLOT_TRY(check_party_in(state, submission, partition));
@@ -134,7 +143,7 @@ Result<> check_form(const pb::JobRequest& request) {
 }
 
 bool is_closed_to(const pb::Partition& partition, const Actor& actor) {
-  if (partition.allow_groups().empty() || actor.standing == Standing::administrator) return false;
+  if (partition.allow_groups().empty() || actor.may(Operation::enter_any_partition)) return false;
   return std::ranges::find_first_of(partition.allow_groups(), actor.caller.groups) ==
          partition.allow_groups().end();
 }

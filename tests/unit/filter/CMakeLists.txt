@@ -1,0 +1,1 @@
+allot_test(filter_test allot_filter)
