@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/version.h"
 #include "controller/controller.h"
+#include "core/accounts/visibility.h"
 #include "model/request.h"
 #include "model/selector.h"
 
@@ -110,14 +111,8 @@ void Controller::serve_history(const Stream& stream, const core::Caller& caller,
     if (found->has_job_page()) core::annotate(settings(), {caller, standing}, *found->mutable_job_page());
     reply(stream, std::move(*found));
   };
-  if (!request.has_history_query()) {
-    if (const auto allowed = actor.require(core::Operation::view_private); !allowed)
-      return reply(stream, allowed.error());
-  } else if (!core::narrow_history(settings(), actor, *request.mutable_history_query()->mutable_filter())) {
-    pb::Reply nothing;
-    nothing.mutable_job_page();
-    return answer(nothing);
-  }
+  if (const Result<> allowed = core::restrict_query(settings(), actor, request); !allowed)
+    return reply(stream, allowed.error());
   pipeline_.when_durable([=, this](bool /*is_durable*/) { history_.query(request, answer); });
 }
 

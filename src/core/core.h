@@ -90,7 +90,4 @@ class Core {
 // Readies a page of jobs for this actor: adds the settings that bear on it, and removes what is private.
 void annotate(const model::Settings& settings, const Actor& actor, pb::JobPage& page);
 
-// Narrows a history query to the jobs that PrivateData lets the actor see. Returns false if that is none.
-bool narrow_history(const model::Settings& settings, const Actor& actor, pb::JobFilter& filter);
-
 }  // namespace allot::core

@@ -31,16 +31,4 @@ bool may_see_all_reservations(const State& state, const Actor& actor) {
   return !state.settings().private_data.reservations || actor.may(Operation::view_private);
 }
 
-bool narrow_history(const model::Settings& settings, const Actor& actor, pb::JobFilter& filter) {
-  if (!settings.private_data.history || actor.may(Operation::view_private)) return true;
-  const std::uint32_t own = raw(actor.caller.uid);
-  if (!actor.may(Operation::view_private, Ownership::own) ||
-      (!filter.uids().empty() && std::ranges::count(filter.uids(), own) == 0)) {
-    return false;
-  }
-  filter.clear_uids();
-  filter.add_uids(own);
-  return true;
-}
-
 }  // namespace allot::core

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "client.pb.h"
-
 namespace allot::core {
 namespace {
 
@@ -23,14 +21,7 @@ Result<> require_unless_public(const Actor& actor, bool is_private, std::string_
   return fail(Fault::access_denied, "PrivateData keeps {} to operators", what);
 }
 
-}  // namespace
-
-Result<> restrict_query(const model::Settings& settings, const Actor& actor, pb::HistoryQuery& query) {
-  set_visibility(settings, actor, settings.private_data.history, query);
-  return {};
-}
-
-Result<> restrict_query(const model::Settings& settings, const Actor& actor, pb::UsageQuery& query) {
+Result<> restrict_usage(const model::Settings& settings, const Actor& actor, pb::UsageQuery& query) {
   const model::PrivateData& hidden = settings.private_data;
   query.clear_visibility();
   switch (query.subject()) {
@@ -45,7 +36,8 @@ Result<> restrict_query(const model::Settings& settings, const Actor& actor, pb:
 }
 
 // A transaction names accounts and users, so where those are private one sees only what one did oneself.
-Result<> restrict_query(const model::Settings& settings, const Actor& actor, pb::TransactionQuery& query) {
+Result<> restrict_transactions(const model::Settings& settings, const Actor& actor,
+                               pb::TransactionQuery& query) {
   const model::PrivateData& hidden = settings.private_data;
   if (!(hidden.accounts || hidden.users) || actor.may(Operation::view_private)) return {};
   const std::string& self = actor.caller.user;
@@ -54,6 +46,16 @@ Result<> restrict_query(const model::Settings& settings, const Actor& actor, pb:
     return require_unless_public(actor, true, "others' transactions");
   query.clear_actors();
   query.add_actors(self);
+  return {};
+}
+
+}  // namespace
+
+Result<> restrict_query(const model::Settings& settings, const Actor& actor, pb::Request& request) {
+  if (request.has_usage_query()) return restrict_usage(settings, actor, *request.mutable_usage_query());
+  if (request.has_transaction_query())
+    return restrict_transactions(settings, actor, *request.mutable_transaction_query());
+  set_visibility(settings, actor, settings.private_data.history, *request.mutable_history_query());
   return {};
 }
 

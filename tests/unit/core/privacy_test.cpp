@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "config/load.h"
+#include "core/accounts/visibility.h"
 #include "model_cluster.h"
 
 namespace allot::core {
@@ -36,8 +37,11 @@ TEST(Privacy, ReachesNoFurtherThanTheCertificate) {
   EXPECT_FALSE(sees("n[1-2]"));
 
   const Caller impersonated{.uid = Uid{1001}, .via = on_node.via};
-  pb::JobFilter filter;
-  EXPECT_FALSE(narrow_history(core.settings(), core.actor_for(impersonated), filter));
+  pb::Request request;
+  request.mutable_history_query()->mutable_visibility()->set_uid(1001);
+  ASSERT_TRUE(restrict_query(core.settings(), core.actor_for(impersonated), request));
+  EXPECT_TRUE(request.history_query().has_visibility());
+  EXPECT_FALSE(request.history_query().visibility().has_uid());
 }
 
 TEST(Privacy, APreemptedJobDoesNotNameAnothersJob) {
