@@ -48,6 +48,13 @@ void explain_dependencies(const Inquiry& inquiry, const Job& job, pb::Explanatio
 void explain_priority(const Inquiry& inquiry, const sched::Candidate& candidate, const sched::Shape& shape,
                       pb::Prospect& prospect);
 
+// Every limit that holds a start back. `named` is the one that the scheduler gives as the reason.
+void explain_limits(const Inquiry& inquiry, const sched::Ask& ask, const pb::BindingLimit& named,
+                    pb::Prospect& prospect);
+
+// When the limits of one of the prospects all have room, if the ends of jobs bring that about.
+std::optional<Time> end_of_limits(const pb::Explanation& explanation);
+
 // Whether the job is the scheduler's to start. A task may stay queued for a while after its array has filled.
 inline bool is_ready(const Job& job) {
   return job.entries.queued && (job.array == nullptr || !job.array->is_full());

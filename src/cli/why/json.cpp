@@ -6,8 +6,10 @@
 #include "cli/why/changes.h"
 #include "cli/why/phrases.h"
 #include "cli/why/story.h"
+#include "model/accounts/limit_kinds.h"
 #include "model/deadline.h"
 #include "model/job_facts.h"
+#include "model/limit_words.h"
 
 namespace allot::cli::why {
 namespace {
@@ -100,6 +102,27 @@ Json share_json(const pb::ShareFinding& share) {
   return json;
 }
 
+Json limit_json(const pb::LimitFinding& finding) {
+  const pb::BindingLimit& binding = finding.limit();
+  const pb::Limit& limit = binding.limit();
+  Json json{{"limit", model::describe(limit.kind()).name}, {"reason", model::limit_reason_name(binding)}};
+  put_if(json, !limit.tres().empty(), "tres", limit.tres());
+  json["value"] = limit.value();
+  put_if(json, binding.has_qos(), "qos", binding.qos());
+  put_if(json, binding.has_account(), "account", binding.account());
+  put_if(json, binding.has_user(), "user", binding.user());
+  put_if(json, binding.has_partition(), "partition", binding.partition());
+  put_if(json, binding.has_inherited_from(), "inherited_from", binding.inherited_from());
+  json["wanted"] = binding.wanted();
+  put_if(json, binding.has_used(), "used", binding.used());
+  put_if(json, binding.has_set_aside(), "set_aside", binding.set_aside());
+  json["outright"] = finding.is_outright();
+  put_if(json, finding.has_claimants(), "claimants", mentions_json(finding.claimants()));
+  put_time(json, finding.has_frees_ms(), finding.is_reset() ? "reset" : "frees", finding.frees_ms());
+  put_if(json, finding.has_decays(), "decays", finding.decays());
+  return json;
+}
+
 Json ahead_json(const pb::JobAhead& ahead) {
   Json json = mention_json(ahead.job());
   put_if(json, ahead.has_partition(), "partition", ahead.partition());
@@ -125,6 +148,8 @@ Json prospect_json(const pb::Prospect& prospect) {
   put_if(json, prospect.time_limit_minutes() != kUnlimited, "time_limit_minutes",
          prospect.time_limit_minutes());
   json["priority"] = prospect.priority();
+  json["limits"] = array_of(prospect.limits(), limit_json);
+  if (!prospect.limits().empty()) return json;
   json["nodes"] = array_of(prospect.nodes(), finding_json);
   json["licenses"] = array_of(prospect.licenses(), license_json);
   json["ahead"] = {{"count", prospect.ahead_count()},

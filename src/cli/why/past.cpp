@@ -43,7 +43,7 @@ std::string describe_end(const pb::JobRecord& job) {
     case pb::CANCELLED:
       return job.has_cancelled_by() ? "was cancelled by " + user_name(job.cancelled_by()) : "was cancelled";
     case pb::REQUEUED: return "was requeued" + requeuer_of(job);
-    case pb::TIMEOUT: return "reached its time limit";
+    case pb::TIMEOUT: return job.reason().has_limit() ? "was ended" : "reached its time limit";
     case pb::DEADLINE: return "missed its deadline";
     case pb::OUT_OF_MEMORY: return "ran out of memory";
     default: return "failed";
@@ -62,6 +62,9 @@ std::string describe_cause(const pb::JobRecord& job) {
     case pb::Reason::NODE_DOWN: return ": " + printable(reason.subject());
     case pb::Reason::DEPENDENCY_NEVER_SATISFIED:
       return job.has_cancelled_by() ? "" : ", because its dependency could never be satisfied";
+    case pb::Reason::ASSOCIATION_LIMIT:
+    case pb::Reason::QOS_LIMIT:
+      return job.state() == pb::TIMEOUT ? ", for a budget was spent: " + printable(model::reason_detail(reason)) : "";
     default: return "";
   }
 }

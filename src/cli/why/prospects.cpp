@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "cli/why/findings.h"
+#include "cli/why/limits.h"
 #include "cli/why/phrases.h"
 #include "cli/why/shares.h"
 #include "model/job_facts.h"
@@ -174,9 +175,17 @@ std::string tell_prospects(const Story& story) {
   std::string text;
   std::string last_request;
   std::string last_licenses;
+  std::string last_limits;
   for (const pb::Prospect& prospect : prospects) {
     if (prospect.has_obstacle()) {
       text += describe_obstacle(prospect);
+      continue;
+    }
+    if (!prospect.limits().empty()) {
+      std::string limits;
+      for (const pb::LimitFinding& limit : prospect.limits()) limits += describe_limit(limit, story.now);
+      if (prospects.size() > 1) text += fmt::format("In partition {}: ", prospect.partition());
+      text += limits == std::exchange(last_limits, limits) ? "the same.\n" : limits;
       continue;
     }
     std::string licenses;

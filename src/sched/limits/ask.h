@@ -25,6 +25,7 @@ struct Ask {
   const pb::Allocation* allocation = nullptr;  // Once it is placed, which may give it more.
   Grants grants = {};
   bool has_license_choice = false;  // The sizing then lists licences that it need not take.
+  bool has_default_time = false;    // Once it is placed, that is cut to fit the limits on one job.
 };
 
 }  // namespace allot::sched

@@ -40,6 +40,7 @@ struct Bound {
   pb::Limit::Kind kind() const { return shown.limit().kind(); }
   std::uint64_t value() const { return shown.limit().value(); }
   const std::string& tres_name() const { return shown.limit().tres(); }  // Empty for wall time.
+  bool counts_nodes() const { return metric == Metric::held && tres_name() == "node"; }  // Each only once.
   std::string_view ledger_name() const { return tres == kWallIndex ? Ledger::kWall : tres_name(); }
 };
 

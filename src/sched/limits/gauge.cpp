@@ -30,8 +30,6 @@ void add_billing(model::TresTotals& totals, const pb::Partition& partition, cons
     totals["billing"] = as_count(billing_of(totals, partition, settings.shares.billing));
 }
 
-bool counts_nodes(const Bound& bound) { return bound.metric == Metric::held && bound.tres_name() == "node"; }
-
 }  // namespace
 
 std::uint64_t whole_minutes(double minutes) { return as_count(std::floor(minutes + kSlack)); }
@@ -55,7 +53,7 @@ Level Books::level_of(const Bound& bound) const {
     case Metric::submitted: return counted(total.submitted);
     case Metric::accruing: return counted(total.accruing);
     case Metric::held:
-      return counted(counts_nodes(bound) ? std::ssize(total.nodes) : total.use_of(bound.tres).held);
+      return counted(bound.counts_nodes() ? std::ssize(total.nodes) : total.use_of(bound.tres).held);
     case Metric::run_minutes: return {.used = rounded_up(pledged())};
     case Metric::budget: {
       const double spent = ledger.spending(bound.spender, bound.ledger_name()).minutes;
@@ -123,7 +121,7 @@ Level Gauge::read(const Bound& bound) {
     case Metric::running: level.wanted = 1; break;
     case Metric::per_job: level.wanted = amount(bound); break;
     case Metric::per_node: level.wanted = most_on_a_node(bound); break;
-    case Metric::held: level.wanted = counts_nodes(bound) ? new_nodes(bound) : amount(bound); break;
+    case Metric::held: level.wanted = bound.counts_nodes() ? new_nodes(bound) : amount(bound); break;
     case Metric::at_least:
       level.wanted = amount(bound);
       level.is_broken = level.is_outright = level.wanted < bound.value();
@@ -143,7 +141,7 @@ Level Gauge::read(const Bound& bound) {
   }
   // A limit that was lowered below its use holds back only those who would add to that.
   level.is_broken = level.wanted > 0 && level.used + level.set_aside + level.wanted > bound.value();
-  level.is_outright = level.is_broken && (counts_nodes(bound) ? amount(bound) : level.wanted) > bound.value();
+  level.is_outright = level.is_broken && (bound.counts_nodes() ? amount(bound) : level.wanted) > bound.value();
   return level;
 }
 

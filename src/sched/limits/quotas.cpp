@@ -1,11 +1,11 @@
 #include "sched/limits/quotas.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/core.h>
 
 #include "model/make_reason.h"
+#include "sched/limits/relief.h"
 
 namespace allot::sched {
 namespace {
@@ -77,12 +77,8 @@ Time Quotas::next_relief(const Bound& bound, const Level& level) const {
     const bool decays = books_.ledger.half_life(bound.spender).count() > 0;
     return decays ? books_.now + std::max<Duration>(books_.settings.priority.period, kSoonest) : kNever;
   }
-  const Pledge pledge = bound.tally->total.use_of(bound.tres).pledge;
-  if (bound.metric != Metric::run_minutes || pledge.per_minute() <= 0) return kNever;
-  const double excess = pledge.minutes_left(books_.now) - static_cast<double>(bound.value() - level.wanted);
-  const std::chrono::duration<double, std::ratio<60>> wait{
-      std::min<double>(excess / pledge.per_minute(), kMinutesInAYear)};
-  return books_.now + std::max(std::chrono::ceil<Duration>(wait), Duration{1});
+  if (bound.metric != Metric::run_minutes) return kNever;
+  return when_down_to(bound.tally->total.use_of(bound.tres).pledge, bound.value() - level.wanted, books_.now);
 }
 
 Hindrance Quotas::hindered_by(const Rules& rules, const Bound& bound, const Level& level) {
@@ -108,6 +104,7 @@ std::optional<Hindrance> Quotas::check(const Ask& ask) {
   Gauge gauge(books_, rules, ask);
   for (const Bound& bound : rules.bounds) {
     if (bound.metric >= Metric::submitted) break;
+    if (bound.metric == Metric::job_minutes && ask.has_default_time && ask.allocation != nullptr) continue;
     if (const Level level = gauge.read(bound); level.is_broken) return hindered_by(rules, bound, level);
   }
   return std::nullopt;
