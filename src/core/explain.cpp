@@ -80,13 +80,19 @@ void add_prospects(const Inquiry& inquiry, const Job& job, const sched::Candidat
     pb::Prospect& prospect = *explanation.add_prospects();
     prospect.set_partition(partition.spec.name());
     prospect.set_node_count(static_cast<std::uint32_t>(partition.nodes.count()));
-    if (shape->obstacle) {
-      *prospect.mutable_obstacle() = shape->obstacle->reason;
+    const auto hindrance =
+        shape->obstacle ? shape->obstacle->reason : state.scheduler->hindrance_to(candidate, *shape);
+    if (hindrance && !hindrance->has_limit()) {
+      *prospect.mutable_obstacle() = *hindrance;
       continue;
     }
     *prospect.mutable_sizing() = shape->sizing();
     prospect.set_time_limit_minutes(shape->least_minutes);
     prospect.set_priority(state.scheduler->priority_of(candidate.credentials, *shape));
+    if (hindrance) {
+      explain_limits(inquiry, shape->ask_of(candidate.credentials.party), hindrance->limit(), prospect);
+      continue;
+    }
     explain_resources(inquiry, job.request().resources(), candidate, *shape, prospect);
     explain_priority(inquiry, candidate, *shape, prospect);
   }
@@ -175,8 +181,11 @@ void explain_wait(const Inquiry& inquiry, const Waiter& waiter, pb::Explanation&
   if (code == pb::Reason::HET_JOB) return;
   add_prospects(inquiry, job, candidate, explanation);
   if (job.record.has_het_id()) return add_planned_start(inquiry, job, explanation);
-  if (is_ready(job) && !inquiry.state.scheduler->is_held_by_limits(candidate))
+  if (is_ready(job) && !inquiry.state.scheduler->is_held_by_limits(candidate)) {
     add_start(inquiry, candidate, explanation);
+  } else if (const auto freed = end_of_limits(explanation)) {
+    explanation.mutable_job()->set_expected_start_ms(to_ms(*freed));
+  }
   for (pb::Suggestion& suggestion : suggest(inquiry, waiter))
     *explanation.add_suggestions() = std::move(suggestion);
 }

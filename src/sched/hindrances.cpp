@@ -15,6 +15,16 @@ constexpr std::uint64_t kStepsToAllocateANode = 40;
 // opens.
 constexpr std::chrono::seconds kBetweenPlacements{5};
 
+// A time limit that has a --time-min, or that the job did not ask for, gives way.
+void cut_to_limits(Quotas& quotas, const Party& party, Start& start) {
+  const Shape& shape = *start.shape;
+  Ask ask = shape.ask_of(party, &start.allocation);
+  ask.minutes = start.minutes;
+  if (start.minutes > shape.least_minutes)
+    ask.minutes = std::max(quotas.longest_allowed(ask), shape.least_minutes);
+  start.minutes = shape.has_default_time ? quotas.longest_ever_allowed(ask) : ask.minutes;
+}
+
 }  // namespace
 
 // With `start`, for what the job and its companions would really be given.
@@ -34,7 +44,7 @@ std::optional<Hindrance> Scheduler::check(JobKey job, const Shape& shape, const 
 // For a placement whose CPUs and devices are not free yet.
 std::optional<Hindrance> Scheduler::check(const Shape& shape, const Party& party,
                                           const Placement& placement) const {
-  if (!settings_.accounts.enforce.limits) return std::nullopt;
+  if (policy_.quotas.rules_for(party, shape.partition().spec).bounds.empty()) return std::nullopt;
   steps_ += kStepsToAllocateANode * placement.parts.size();
   const pb::Allocation allocation =
       allocate(shape.demand(), inventory(), inventory().nothing_used(), placement.parts, placement.licenses);
@@ -82,14 +92,18 @@ std::optional<Decision> Scheduler::admit(const Entry& entry, Start start) {
   const Shape& shape = *entry.shape;
   if (!settings_.accounts.enforce.limits) return start;
   if (auto hindrance = check(start.job, shape, entry.party(), &start)) {
-    park(*entry.line, std::move(*hindrance), true);
-    return std::nullopt;
+    const pb::Reason& reason = hindrance->reason;
+    auto other =
+        reason.has_limit() ? start_on_other_nodes(entry, start, reason.limit().limit()) : std::nullopt;
+    if (!other) {
+      park(*entry.line, std::move(*hindrance), true);
+      return std::nullopt;
+    }
+    start = std::move(*other);
   }
-  if (start.minutes > shape.least_minutes) {
-    Ask ask = shape.ask_of(entry.party(), &start.allocation);
-    ask.minutes = start.minutes;
-    start.minutes = std::clamp(policy_.quotas.longest_allowed(ask), shape.least_minutes, start.minutes);
-  }
+  cut_to_limits(policy_.quotas, entry.party(), start);
+  for (std::size_t index = 0; index < start.companions.size(); ++index)
+    cut_to_limits(policy_.quotas, manifold_.at(start.job)->companions[index].party, start.companions[index]);
   // It may fill a limit of a job that it has passed.
   if (queue_.entries().begin()->second.ticket < entry.ticket) {
     limits_have_tightened_ = true;

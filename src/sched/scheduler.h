@@ -171,7 +171,7 @@ class Scheduler {
   std::optional<Decision> consider(Entry& entry);
   static bool bars(const Lane& lane, const Shape& shape, const Ticket& ticket);
   bool is_all_barred(const Ticket& ticket) const;
-  std::optional<Start> try_to_start(const Entry& entry);
+  std::optional<Start> try_to_start(const Entry& entry, const NodeSet& barred = NodeSet());
 
   // hindrances.cpp
   std::optional<Hindrance> check(JobKey job, const Shape& shape, const Party& party,
@@ -185,6 +185,9 @@ class Scheduler {
   Time next_gate_opening() const;
   void open_gates();
   void try_berth(Berth& berth);
+
+  // other_nodes.cpp
+  std::optional<Start> start_on_other_nodes(const Entry& entry, const Start& first, pb::Limit broken);
 
   // regrading.cpp
   Time next_regrading() const;

@@ -75,7 +75,8 @@ struct Shape {
             least_minutes,
             allocation,
             grants,
-            demand().license_choices.size() > 1, has_default_time};
+            demand().license_choices.size() > 1,
+            has_default_time};
   }
   bool waits_its_turn() const { return !verdict || verdict->code() == pb::Reason::PRIORITY; }
 };

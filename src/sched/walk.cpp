@@ -157,10 +157,11 @@ Search Scheduler::search_for(const Shape& shape, const Ticket& ticket) const {
   return search;
 }
 
-std::optional<Start> Scheduler::try_to_start(const Entry& entry) {
+std::optional<Start> Scheduler::try_to_start(const Entry& entry, const NodeSet& barred) {
   if (has_companions(entry)) return start_together(entry);
   const Shape& shape = *entry.shape;
   Search search = search_for(shape, entry.ticket);
+  if (!barred.empty()) search.bar(barred);
   const bool is_due = entry.booking && entry.booking->start() <= now_;
   std::optional<Placement> placement = is_due && search.fits(entry.booking->placement(), now_)
                                            ? entry.booking->placement()

@@ -27,7 +27,8 @@ std::string quantity_of(const pb::Limit& limit, std::uint64_t count) {
 }
 
 std::string describe_whose(const pb::BindingLimit& binding) {
-  std::string text = fmt::format("{} of {}", model::limit_setting(binding.limit()), model::limit_holder(binding));
+  std::string text =
+      fmt::format("{} of {}", model::limit_setting(binding.limit()), model::limit_holder(binding));
   if (binding.has_inherited_from()) text += ", inherited from account " + binding.inherited_from();
   if (binding.has_qos() && binding.has_user()) text += ", for user " + binding.user();
   if (binding.has_qos() && binding.has_account()) text += ", for account " + binding.account();
@@ -70,7 +71,8 @@ std::string describe_limit(const pb::LimitFinding& finding, Time now) {
   } else if (!by.empty()) {
     rows.push_back({"taken", fmt::format("{}, by {}", quantity_of(limit, binding.used()), by)});
   }
-  if (finding.is_outright() || is_budget(limit) || !by.empty()) rows.push_back({"room", describe_room(finding, now)});
+  if (finding.is_outright() || is_budget(limit) || !by.empty())
+    rows.push_back({"room", describe_room(finding, now)});
   return fmt::format("It is held back by {}:\n{}", describe_whose(binding), tabulate(rows));
 }
 

@@ -64,7 +64,9 @@ std::string describe_cause(const pb::JobRecord& job) {
       return job.has_cancelled_by() ? "" : ", because its dependency could never be satisfied";
     case pb::Reason::ASSOCIATION_LIMIT:
     case pb::Reason::QOS_LIMIT:
-      return job.state() == pb::TIMEOUT ? ", for a budget was spent: " + printable(model::reason_detail(reason)) : "";
+      return job.state() == pb::TIMEOUT
+                 ? ", for a budget was spent: " + printable(model::reason_detail(reason))
+                 : "";
     default: return "";
   }
 }

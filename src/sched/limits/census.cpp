@@ -35,6 +35,7 @@ void Census::clear() {
   associations_.clear();
   qos_.clear();
   node_numbers_.clear();
+  node_names_.clear();
   tres_indexes_.clear();
   tres_names_.clear();
   index_of(std::string(Ledger::kWall));
@@ -118,8 +119,11 @@ void Census::describe(Enrolment& enrolment, const Run& run) {
   hold(kWallIndex, 1);
   for (const auto& [name, amount] : run.tres) hold(index_of(name), amount);
   if (run.allocation == nullptr) return;
-  for (const pb::NodeShare& share : run.allocation->shares())
-    footprint.nodes[node_numbers_.try_emplace(share.node(), node_numbers_.size()).first->second] = 1;
+  for (const pb::NodeShare& share : run.allocation->shares()) {
+    const auto [entry, is_new] = node_numbers_.try_emplace(share.node(), node_names_.size());
+    if (is_new) node_names_.push_back(share.node());
+    footprint.nodes[entry->second] = 1;
+  }
 }
 
 void Census::count(Enrolment& enrolment) {

@@ -68,6 +68,7 @@ class Census {
 
   const std::vector<std::string>& tres_names() const { return tres_names_; }
   const Running& running() const { return running_; }
+  const std::string& name_of(NodeNumber node) const { return node_names_.at(node); }
   bool has_node(const Tally& tally, const std::string& node) const;
 
   // An enrolment that holds nothing yet, and is not counted.
@@ -93,6 +94,7 @@ class Census {
   std::unordered_map<std::string, TresIndex> tres_indexes_;
   std::vector<std::string> tres_names_;
   std::unordered_map<std::string, NodeNumber> node_numbers_;
+  std::vector<std::string> node_names_;
   Running running_;
   std::uint64_t tallies_made_ = 0;
 };

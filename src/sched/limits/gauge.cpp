@@ -19,12 +19,6 @@ std::uint64_t as_count(double value) {
 
 std::uint64_t rounded_up(double minutes) { return as_count(std::ceil(minutes - kSlack)); }
 
-std::uint64_t count_of(const model::TresTotals& totals, const std::string& name) {
-  const auto found =
-      std::ranges::find_if(totals, [&](const auto& each) { return equals_any_case(each.first, name); });
-  return found == totals.end() ? 0 : found->second;
-}
-
 void add_billing(model::TresTotals& totals, const pb::Partition& partition, const model::Settings& settings) {
   if (!partition.billing_weights().empty())
     totals["billing"] = as_count(billing_of(totals, partition, settings.shares.billing));
@@ -33,6 +27,12 @@ void add_billing(model::TresTotals& totals, const pb::Partition& partition, cons
 }  // namespace
 
 std::uint64_t whole_minutes(double minutes) { return as_count(std::floor(minutes + kSlack)); }
+
+std::uint64_t tres_count(const model::TresTotals& totals, const std::string& name) {
+  const auto found =
+      std::ranges::find_if(totals, [&](const auto& each) { return equals_any_case(each.first, name); });
+  return found == totals.end() ? 0 : found->second;
+}
 
 model::TresTotals counted_tres(const pb::Allocation& allocation, const pb::Partition& partition,
                                const model::Settings& settings) {
@@ -78,13 +78,13 @@ const model::TresTotals& Gauge::tres() {
 }
 
 std::uint64_t Gauge::amount(const Bound& bound) {
-  return bound.tres == kWallIndex ? 1 : count_of(tres(), bound.tres_name());
+  return bound.tres == kWallIndex ? 1 : tres_count(tres(), bound.tres_name());
 }
 
 std::uint64_t Gauge::most_on_a_node(const Bound& bound) {
   if (bound.tres_name().starts_with("license/")) return 0;
   if (ask_.allocation == nullptr || ask_.allocation->shares_size() == 1) {
-    const std::uint64_t nodes = std::max<std::uint64_t>(count_of(tres(), "node"), 1);
+    const std::uint64_t nodes = std::max<std::uint64_t>(tres_count(tres(), "node"), 1);
     return (amount(bound) + nodes - 1) / nodes;
   }
   std::uint64_t most = 0;
@@ -92,7 +92,8 @@ std::uint64_t Gauge::most_on_a_node(const Bound& bound) {
   alone.add_shares();
   for (const pb::NodeShare& share : ask_.allocation->shares()) {
     *alone.mutable_shares(0) = share;
-    most = std::max(most, count_of(counted_tres(alone, ask_.partition, books_.settings), bound.tres_name()));
+    most =
+        std::max(most, tres_count(counted_tres(alone, ask_.partition, books_.settings), bound.tres_name()));
   }
   return most;
 }
@@ -141,7 +142,8 @@ Level Gauge::read(const Bound& bound) {
   }
   // A limit that was lowered below its use holds back only those who would add to that.
   level.is_broken = level.wanted > 0 && level.used + level.set_aside + level.wanted > bound.value();
-  level.is_outright = level.is_broken && (bound.counts_nodes() ? amount(bound) : level.wanted) > bound.value();
+  level.is_outright =
+      level.is_broken && (bound.counts_nodes() ? amount(bound) : level.wanted) > bound.value();
   return level;
 }
 

@@ -28,6 +28,8 @@ struct Books {
 // Rounded down, as budgets are compared.
 std::uint64_t whole_minutes(double minutes);
 
+std::uint64_t tres_count(const model::TresTotals& totals, const std::string& name);  // In any letter case.
+
 // What an allocation counts for against limits.
 model::TresTotals counted_tres(const pb::Allocation& allocation, const pb::Partition& partition,
                                const model::Settings& settings);

@@ -97,8 +97,9 @@ bool breaks(std::vector<const Seen*> others, const Seen& job, const InForce& lim
 class RandomQuotas {
  public:
   explicit RandomQuotas(unsigned seed) : random_(seed) {
-    for (const char* line : {"add qos fast,side", "add account east,west qos=normal,fast", "add account a,b parent=east",
-                             "add user user1000,user1001 account=a,b defaultaccount=a"})
+    for (const char* line :
+         {"add qos fast,side", "add account east,west qos=normal,fast", "add account a,b parent=east",
+          "add user user1000,user1001 account=a,b defaultaccount=a"})
       EXPECT_EQ(tell(std::string("sacctmgr ") + line), "");
   }
 
@@ -129,7 +130,9 @@ class RandomQuotas {
 
  private:
   int pick(int count) { return static_cast<int>(random_() % static_cast<unsigned>(count)); }
-  std::string one_of(const std::vector<std::string>& all) { return all.at(pick(static_cast<int>(all.size()))); }
+  std::string one_of(const std::vector<std::string>& all) {
+    return all.at(pick(static_cast<int>(all.size())));
+  }
 
   std::string tell(const std::string& line) {
     log_ += "> " + line + "\n";
@@ -139,7 +142,8 @@ class RandomQuotas {
   void set_limit() {
     const Kind& kind = kKinds[pick(std::size(kKinds))];
     const bool is_qos = !kind.is_for_associations || (kind.is_for_qos && pick(3) == 0);
-    const std::string holder = is_qos ? one_of({"fast", "side", "normal"}) : one_of({"a", "b", "east", "west"});
+    const std::string holder =
+        is_qos ? one_of({"fast", "side", "normal"}) : one_of({"a", "b", "east", "west"});
     const int value = pick(4) == 0 ? -1 : 1 + pick(kind.most);
     tell(fmt::format("sacctmgr modify {} {} set {}{}", is_qos ? "qos" : "account", holder, kind.key, value));
     values_[{holder, kind.key}] = value;
@@ -148,12 +152,15 @@ class RandomQuotas {
   void submit() {
     const int uid = 1000 + pick(2);
     const bool is_aside = pick(3) == 0;
-    Seen job{.user = fmt::format("user{}", uid), .account = one_of({"a", "b"}), .qos = {one_of({"normal", "fast"})}};
+    Seen job{.user = fmt::format("user{}", uid),
+             .account = one_of({"a", "b"}),
+             .qos = {one_of({"normal", "fast"})}};
     const int tasks = pick(4) == 0 ? 3 : 1;
     job.tasks = tasks;
-    const std::string printed = tell(fmt::format(
-        "as {} submit account={} qos={} partition={} cpus={} time={} nodelist=n{}{}", uid, job.account, job.qos[0],
-        is_aside ? "side" : "main", 1 + pick(4), 20 + pick(20), 1 + pick(4), tasks > 1 ? " array=1-3" : ""));
+    const std::string printed =
+        tell(fmt::format("as {} submit account={} qos={} partition={} cpus={} time={} nodelist=n{}{}", uid,
+                         job.account, job.qos[0], is_aside ? "side" : "main", 1 + pick(4), 20 + pick(20),
+                         1 + pick(4), tasks > 1 ? " array=1-3" : ""));
     if (is_aside) job.qos.insert(job.qos.begin(), "side");
     std::vector<const Seen*> all;
     all.reserve(jobs_.size());
@@ -172,7 +179,8 @@ class RandomQuotas {
     };
     for (const std::string& qos : job.qos) {
       for (const Kind& kind : kKinds) {
-        if (value_of(qos, kind) < 0 || !decided.insert(kind.outranks.empty() ? kind.key : kind.outranks).second)
+        if (value_of(qos, kind) < 0 ||
+            !decided.insert(kind.outranks.empty() ? kind.key : kind.outranks).second)
           continue;
         found.push_back({&kind, qos, value_of(qos, kind), [&job, &kind, qos](const Seen& other) {
                            return std::ranges::count(other.qos, qos) > 0 &&
@@ -185,10 +193,11 @@ class RandomQuotas {
       for (const Kind& kind : kKinds) {
         if (value_of(account, kind) < 0 || decided.contains(kind.key)) continue;
         if (kind.among == Among::user) decided.insert(kind.key);
-        found.push_back({&kind, account, value_of(account, kind), [this, &job, &kind, account](const Seen& other) {
-                           if (kind.among == Among::user) return other.user == job.user && other.account == job.account;
-                           return other.account == account || parents_[other.account] == account;
-                         }});
+        found.push_back(
+            {&kind, account, value_of(account, kind), [this, &job, &kind, account](const Seen& other) {
+               if (kind.among == Among::user) return other.user == job.user && other.account == job.account;
+               return other.account == account || parents_[other.account] == account;
+             }});
       }
     }
     return found;
@@ -204,8 +213,12 @@ class RandomQuotas {
       const pb::JobRequest& request = submission.request();
       const Time end = model::end_time(record, cluster_.now())
                            .value_or(cluster_.now() + std::chrono::minutes{record.time_limit_minutes()});
-      Seen& job = jobs.emplace_back(Seen{{record.key(), record.attempt()}, record.id(), record.state(),
-                                         submission.user(), request.account(), {request.qos()}});
+      Seen& job = jobs.emplace_back(Seen{{record.key(), record.attempt()},
+                                         record.id(),
+                                         record.state(),
+                                         submission.user(),
+                                         request.account(),
+                                         {request.qos()}});
       if (request.partitions() == "side") job.qos.insert(job.qos.begin(), "side");
       job.node = request.resources().required_nodes();
       job.cpus = request.resources().cpus_per_task();
@@ -220,7 +233,8 @@ class RandomQuotas {
     for (const InForce& limit : limits_of(job)) {
       std::vector<const Seen*> others = running;
       std::erase_if(others, [&](const Seen* other) {
-        return other == &job || (!started_.contains(other->attempt) && std::ranges::count(limits_of(*other), limit) == 0);
+        return other == &job ||
+               (!started_.contains(other->attempt) && std::ranges::count(limits_of(*other), limit) == 0);
       });
       ASSERT_FALSE(limit.kind->counted != Counted::submitted && breaks(others, job, limit))
           << "job " << job.id << " broke " << limit.kind->key << limit.value << " of " << limit.holder;
@@ -239,9 +253,12 @@ class RandomQuotas {
         continue;
       }
       ++waits_;
-      ASSERT_TRUE(std::ranges::any_of(limits_of(job), [&](const InForce& limit) {
-        return limit.kind->counted != Counted::submitted && breaks(running, job, limit);
-      })) << "job " << job.id << " waits, and no limit holds it back";
+      ASSERT_TRUE(std::ranges::any_of(limits_of(job),
+                                      [&](const InForce& limit) {
+                                        return limit.kind->counted != Counted::submitted &&
+                                               breaks(running, job, limit);
+                                      }))
+          << "job " << job.id << " waits, and no limit holds it back";
     }
     for (const Seen* job : running) started_.insert(job->attempt);
   }

@@ -44,6 +44,7 @@ void set_option(const ModelCluster& cluster, pb::JobRequest& job, std::string_vi
       {"licenses", [&] { needs()->set_licenses(value); }},
       {"mail", [&] { job.set_mail_events(pb::MAIL_BEGIN | pb::MAIL_END | pb::MAIL_FAIL); }},
       {"mail-user", [&] { job.set_mail_user(value); }},
+      {"max-nodes", [&] { needs()->set_max_nodes(number(value)); }},
       {"mem", [&] { needs()->set_memory_per_node_mib(number(value)); }},
       {"per-node", [&] { needs()->set_tasks_per_node(number(value)); }},
       {"overcommit", [&] { needs()->set_overcommit(true); }},
