@@ -152,12 +152,6 @@ std::size_t started_jobs_of(const State& state, AssociationId association) {
   return count;
 }
 
-std::size_t started_jobs_of(const State& state, QosId qos) {
-  std::size_t count = 0;
-  for (const auto& [party, jobs] : state.parties.members) count += party.qos == qos ? jobs.started : 0;
-  return count;
-}
-
 void review_parties(State& state, std::span<const model::Revision> revisions) {
   state.quotas.take_in(revisions);
   std::set<std::string> newcomers;  // Users with a new association, or a new default one.

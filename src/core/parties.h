@@ -15,9 +15,8 @@ inline sched::Party party_of(const State& /*state*/, const pb::Submission& submi
 void enter_party(State& state, const Job& job);
 void leave_party(State& state, const Job& job);
 
-// Those that hold resources under exactly this record.
+// Those that hold resources under exactly this association.
 std::size_t started_jobs_of(const State& state, AssociationId association);
-std::size_t started_jobs_of(const State& state, QosId qos);
 
 // New limits hold at once. The jobs whose default time, waivers, accrual or budgets they may alter, and those
 // that lack an association or a QOS which may now exist, are then looked at in slices.

@@ -12,9 +12,7 @@ namespace {
 const pb::Association* association_in(const State& state, const std::string& user, const std::string& account,
                                       const pb::Partition& partition) {
   const model::Registry& registry = state.registry;
-  const auto* own = registry.find_association(state.cluster(), account, user, partition.name());
-  if (own == nullptr && to_lower(partition.name()) != partition.name())
-    own = registry.find_association(state.cluster(), account, user, to_lower(partition.name()));
+  const auto* own = registry.find_association(state.cluster(), account, user, to_lower(partition.name()));
   return own != nullptr ? own : registry.find_association(state.cluster(), account, user);
 }
 
