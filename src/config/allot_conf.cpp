@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "config/gres.h"
+#include "config/license_keys.h"
 #include "config/node_files.h"
 #include "config/values.h"
 #include "model/accelerators.h"
@@ -155,6 +156,11 @@ void read_allot_conf(std::span<const Line> lines, model::Settings& settings, Fin
   for (const Line& line : lines) {
     if (equals_any_case(line[0].key, "Accelerator")) {
       own::read_accelerator(line, settings.node_policy, findings);
+    } else if (equals_any_case(line[0].key, "LicenseServer")) {
+      read_license_server(line, settings.license_policy, findings);
+    } else if (const auto loose = std::ranges::find_if(line, is_license_server_key, &Pair::key);
+               loose != line.end()) {
+      findings.mistake(loose->place, loose->key + " belongs on a line that starts with LicenseServer");
     } else if (const auto stray = std::ranges::find_if(line, is_of_accelerator); stray != line.end()) {
       findings.mistake(stray->place, stray->key + " belongs on a line that starts with Accelerator");
     } else {

@@ -45,6 +45,10 @@ constexpr Row kSelectTypeParameters[] = {
      kRetired},
 };
 
+constexpr Row kLicenseParameters[] = {
+    {"RemoteFuzzyMatch", turn<&S::license_policy, &model::LicensePolicy::fuzzy_match>},
+};
+
 constexpr Row kTopologyParameters[] = {
     {"TopoOptional", flag<&S::topology_optional>},
     {"RoutePart|RouteTree", kOwnNetwork},
@@ -128,7 +132,7 @@ constexpr Row kClusterKeys[] = {
     {"DefCpuPerGPU", number<&S::default_cpus_per_gpu, 0, kLargestShort>},
     Row{"GresTypes", gres_types}.shows(show<&S::gres_types>),
     Row{"Licenses", licenses}.shows(show_licenses),
-    {"LicenseParameters", lacking("there are no remote licences")},
+    Row{"LicenseParameters", kLicenseParameters}.shows(kUnset),
     Row{"CompleteWait", lacking("jobs start without waiting for others to finish ending")}.unless("0").shows(
         "0 sec"),
     {"AllowSpecResourcesUsage", needless("no cores are kept from jobs")},

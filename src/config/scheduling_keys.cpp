@@ -265,7 +265,8 @@ constexpr Entry kSchedulerParameters[] = {
     {"nohold_on_prolog_fail",
      turn<&Cluster::controller_hooks, &model::ControllerHooks::hold_after_failed_prolog, false>},
     {"delay_boot|requeue_on_resume_failure|salloc_wait_nodes|sbatch_wait_nodes", kOnlyWithPower},
-    {"allow_zero_lic|ignore_constraint_validation|ignore_prefer_validation|extra_constraints|max_array_tasks|"
+    {"allow_zero_lic", turn<&Cluster::license_policy, &model::LicensePolicy::admits_excess>},
+    {"ignore_constraint_validation|ignore_prefer_validation|extra_constraints|max_array_tasks|"
      "max_submit_line_size|disable_job_shrink|permit_job_expansion|enable_user_top|disable_user_top|"
      "requeue_delay|requeue_setup_env_fail|no_env_cache|enable_job_state_cache",
      lacking("jobs are admitted and changed as if it were not set")},

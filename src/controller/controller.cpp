@@ -32,6 +32,7 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site, S
       directory_(loop),
       mailer_(loop),
       hooks_(loop),
+      license_feeds_(loop, std::bind_front(&Controller::on_license_report, this)),
       history_(loop, std::move(stores.history_writer), std::move(stores.history_reader),
                std::move(stores.report_reader)),
       pipeline_(loop, std::move(stores.log),
@@ -49,6 +50,7 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site, S
                      [this] {
                        epoch_ = pipeline_.core()->epoch();
                        resync_all();
+                       license_feeds_.follow(settings().license_policy.feeds);
                      }}),
       filter_(loop, script_variables(options_), std::bind_front(&Controller::answer_filter, this)),
       config_reader_(loop),
@@ -63,7 +65,7 @@ Result<> Controller::start() {
 
 void Controller::prepare_to_stop(std::function<void()> done) {
   if (core::Core* core = writable_core()) core->prepare_to_stop(pipeline_.now());
-  pipeline_.when_durable([done = std::move(done)](bool /*is_durable*/) { done(); });
+  pipeline_.when_durable([this, done = std::move(done)](bool /*is_durable*/) { license_feeds_.stop(done); });
 }
 
 void Controller::perform(core::Effect effect) {
@@ -101,6 +103,12 @@ void Controller::run_hook(core::RunHook hook) {
   });
 }
 
+void Controller::on_license_report(const std::string& server, const model::LicenseReport& report) {
+  if (writable_core() == nullptr) return;
+  writable_core()->licenses_reported(server, report, pipeline_.now());
+  pipeline_.nudge();
+}
+
 void Controller::reconfigure(core::Caller caller, OnReconfigured done) {
   if (config_reader_.backlog() >= kMostQueuedReconfigures) return done(fail(Fault::busy));
   const auto apply = [this,
@@ -121,6 +129,7 @@ void Controller::reconfigure(core::Caller caller, OnReconfigured done) {
     pipeline_.core()->reconfigure(caller, site_, pipeline_.now());
     pipeline_.nudge();
     resync_all();  // Agents learn the new policy from the answer to their registration.
+    license_feeds_.follow(settings().license_policy.feeds);
     if (heartbeat_interval() != old_interval) sweep_for_silence();
     log::info("reconfigured from {}", options_.config_path);
     pb::Reconfigured answer;

@@ -7,6 +7,7 @@
 #include "controller/agent_link.h"
 #include "controller/history_service.h"
 #include "controller/hook_runner.h"
+#include "controller/license_feeds.h"
 #include "controller/mailer.h"
 #include "controller/pipeline.h"
 #include "controller/site.h"
@@ -52,6 +53,7 @@ class Controller {
 
   void perform(core::Effect effect);
   void run_hook(core::RunHook hook);
+  void on_license_report(const std::string& server, const model::LicenseReport& report);
 
   void on_message(const Link& link, std::string_view frame);
   void on_registration(const Link& link, const pb::Register& registration);
@@ -87,6 +89,7 @@ class Controller {
   Directory directory_;
   Mailer mailer_;
   HookRunner hooks_;
+  LicenseFeeds license_feeds_;
   HistoryService history_;
   Pipeline pipeline_;
   SubmitFilter filter_;

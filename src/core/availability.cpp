@@ -144,7 +144,7 @@ Result<> Availability::check_licenses(const sched::Reservation& wanted) const {
       if (held != rival->held.licenses.end() && heeds(Heed::exclusive, *rival)) taken += held->count;
     }
     const model::License& pool = state_.scheduler->inventory().licenses()[need.license];
-    if (taken + need.count > pool.count) {
+    if (taken + std::min(need.count, pool.count) > pool.count) {  // The pool may have shrunk since.
       return fail(Fault::invalid_license, "{} of {} asked for, and other reservations have {} of the {} then",
                   need.count, pool.name, taken, pool.count);
     }

@@ -6,6 +6,7 @@
 #include "core/charging.h"
 #include "core/chronicle.h"
 #include "core/layout.h"
+#include "core/licenses.h"
 #include "core/lifecycle.h"
 #include "core/limits.h"
 #include "core/nodes.h"
@@ -145,6 +146,11 @@ void Core::hook_ended(const HookRef& hook, const Result<>& outcome, Time now) {
   follow_up(*state_);
 }
 
+void Core::licenses_reported(std::string_view server, const model::LicenseReport& report, Time now) {
+  state_->now = now;
+  take_license_report(*state_, server, report);
+}
+
 void Core::clock_was_set(Duration forward, Time now) {
   State& state = *state_;
   state.now = now;
@@ -162,6 +168,7 @@ void Core::prepare_to_stop(Time now) {
   state_->now = now;
   state_->waits_round = {};
   save_waits(*state_, kJobsSavedAtAStop);
+  save_license_reports(*state_);
 }
 
 void Core::advance(Time now) {

@@ -10,6 +10,10 @@
 #include "model/config.h"
 #include "store.pb.h"
 
+namespace allot::model {
+class LicenseReport;
+}
+
 namespace allot::pb {
 class FilterCall;
 }
@@ -68,11 +72,13 @@ class Core {
   void step_reported(const std::string& node, const pb::StepReport& report, Time now);
   void faults_changed(const std::string& node, const pb::NodeFaults& faults, Time now);
   void hook_ended(const HookRef& hook, const Result<>& outcome, Time now);
+  void licenses_reported(std::string_view server, const model::LicenseReport& report, Time now);
 
   // The wall clock has jumped. That time counts against no limit and no silent node.
   void clock_was_set(Duration forward, Time now);
 
-  // Makes a change of what the oldest jobs in the queue have waited for. Nothing else needs saving.
+  // Makes a change of what the oldest jobs in the queue have waited for, and of when licences were last
+  // counted. Nothing else needs saving.
   void prepare_to_stop(Time now);
 
   // Does one bounded slice of the work that is due. Call it again at next_wake().

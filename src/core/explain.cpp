@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/explain_nodes.h"
+#include "core/license_requests.h"
 #include "core/operations.h"
 #include "core/privacy.h"
 #include "core/selection.h"
@@ -175,6 +176,7 @@ void explain_wait(const Inquiry& inquiry, const Waiter& waiter, pb::Explanation&
   const sched::Candidate candidate = waiter.candidate(inquiry.state, job.submission->record);
   const pb::Reason::Code code = explanation.job().reason().code();
   explain_dependencies(inquiry, job, explanation);
+  explain_stale_licenses(inquiry.state, job.request().resources(), explanation);
   if (code == pb::Reason::ARRAY_TASK_LIMIT)
     mention_running_tasks(inquiry, *job.array, *explanation.mutable_ending());
   if (code == pb::Reason::RESERVATION) add_awaited_reservation(inquiry.state, candidate, explanation);

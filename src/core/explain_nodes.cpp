@@ -5,6 +5,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "core/licenses.h"
 #include "core/privacy.h"
 
 namespace allot::core {
@@ -117,6 +118,7 @@ pb::LicenseFinding license_finding(const Inquiry& inquiry, const sched::LicenseV
   finding.set_wanted(verdict.need.count);
   finding.set_total(license.count);
   finding.set_free(verdict.free);
+  if (license.is_remote) *finding.mutable_remote() = describe_remote(inquiry.state, license);
   pb::Mentions& mentions = *finding.mutable_claimants();
   mentions.set_count(static_cast<std::uint32_t>(verdict.claimants.size()));
   for (const sched::Claimant& claimant :
@@ -126,7 +128,7 @@ pb::LicenseFinding license_finding(const Inquiry& inquiry, const sched::LicenseV
   return finding;
 }
 
-// The scheduler knows nothing of the alternatives that ask for more licences than there are.
+// The scheduler knows nothing of the alternatives that ask for more local licences than there are.
 void add_impossible_choices(const sched::Inventory& inventory, std::string_view list,
                             pb::Prospect& prospect) {
   for (const std::string_view choice : split(list, '|')) {
@@ -136,6 +138,10 @@ void add_impossible_choices(const sched::Inventory& inventory, std::string_view 
     const auto index = inventory.find_license(item.substr(0, mark));
     const auto count = parse_count(item.substr(mark + 1));
     if (!index || !count || *count <= inventory.licenses()[*index].count) continue;
+    const auto is_told = [&](const pb::LicenseFinding& told) {
+      return told.name() == inventory.licenses()[*index].name && told.wanted() == *count;
+    };
+    if (std::ranges::any_of(prospect.licenses(), is_told)) continue;
     pb::LicenseFinding& finding = *prospect.add_licenses();
     finding.set_name(inventory.licenses()[*index].name);
     finding.set_wanted(*count);

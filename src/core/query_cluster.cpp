@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "core/capacity.h"
+#include "core/licenses.h"
 #include "core/operations.h"
 #include "core/privacy.h"
 #include "core/query_reservations.h"
@@ -108,6 +109,8 @@ pb::ClusterView query_cluster(const State& state, const Actor& actor, const pb::
     license.set_total(inventory.licenses()[index].count);
     license.set_used(state.scheduler->usage().licenses[index]);
     license.set_reserved(reserved_licenses(state, index));
+    if (inventory.licenses()[index].is_remote)
+      *license.mutable_remote() = describe_remote(state, inventory.licenses()[index]);
   }
   if (query.with_reservations()) add_reservations(state, actor, view);
   const model::Config& config = state.site.config;

@@ -61,6 +61,11 @@ void take_in(State& state, std::span<const model::Revision> revisions) {
       state.journal.erase(pb::Change::REGISTRY, raw(model::key_of(*before)));
     }
   }
+  // A script may set LastConsumed every minute, and that is no cause to review anyone's limits or priority.
+  const auto is_of_pool = [](const auto& each) {
+    return (each.after ? each.after : each.before)->has_pool();
+  };
+  if (std::ranges::all_of(revisions, is_of_pool)) return review_licenses(state, revisions);
   review_shares(state, revisions);
   review_parties(state, revisions);
   review_licenses(state, revisions);
@@ -71,7 +76,7 @@ void take_in(State& state, std::span<const model::Revision> revisions) {
 Result<pb::RegistryChanged> change_registry(State& state, const Actor& actor,
                                             const pb::RegistryChange& change) {
   Draft draft(state.registry, *state.counters.mutable_registry_ids());
-  Editing editing{draft, actor, state.settings()};
+  Editing editing{draft, actor, state.settings(), state.now};
   ALLOT_ASSIGN(const auto revisions, make_edits(editing, change));
   ALLOT_TRY(check_no_jobs_run(state, revisions));
   if (!change.is_trial()) {

@@ -241,7 +241,7 @@ sched::Reservation reserved_resources(const State& state, const pb::Reservation&
   for (const pb::Tres& license :
        model::parse_reserved_licenses(record.licenses()).value_or(std::vector<pb::Tres>{})) {
     if (const auto index = inventory.find_license(license.name()))
-      held.licenses.push_back({*index, std::min(license.count(), inventory.licenses()[*index].count)});
+      held.licenses.push_back({*index, license.count()});
   }
   return held;
 }

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "core/license_requests.h"
 #include "core/limits.h"
 #include "core/mail.h"
 #include "core/party_choice.h"
@@ -154,6 +155,7 @@ Result<Vetted> vet(State& state, const Actor& actor, const Application& applicat
   if (request.has_time_limit_minutes() && request.time_limit_minutes() == 0)
     request.set_time_limit_minutes(kUnlimited);
   take_partition_of_reservation(state, request);
+  ALLOT_TRY(qualify_licenses(state, request));
   ALLOT_ASSIGN(const auto partitions, requested_partitions(state, request));
   ALLOT_TRY(settle_party(state, submission, partitions));
   ALLOT_TRY(vet_reservations(state, submission, request));
@@ -182,6 +184,7 @@ Result<Vetted> vet(State& state, const Actor& actor, const Application& applicat
     vetted.warnings.push_back("the job cannot run until it is changed: " + fits.error().message);
   }
   if (vetted.shapes.size() > 1) std::ranges::stable_sort(vetted.shapes, std::greater{}, likelihood);
+  ALLOT_TRY(check_license_shares(state, vetted.shapes[0]->demand()));
   if (!request.resources().prefer().empty()) {
     const auto wish = state.scheduler->shape_for(request, names[0], {}, {.takes_preference = true});
     if (wish->obstacle && wish->obstacle->refusal.fault == Fault::invalid_feature)

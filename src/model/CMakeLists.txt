@@ -1,2 +1,3 @@
 allot_library(allot_model allot_base allot_proto)
 add_subdirectory(accounts)
+add_subdirectory(licenses)

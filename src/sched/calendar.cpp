@@ -59,7 +59,7 @@ void Calendar::remove(const Claim& claim) {
 }
 
 void Calendar::set_aside(const Reservation& reservation, std::int64_t count) {
-  reserved_.push_back({&reservation, std::min(count, size_)});
+  reserved_.push_back({&reservation, is_license_ ? count : std::min(count, size_)});
 }
 
 CalendarReader::CalendarReader(const Calendar& calendar, const View& view, Time from)

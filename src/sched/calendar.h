@@ -121,7 +121,8 @@ class Calendar {
   void clear_reservations() { reserved_.clear(); }
   std::span<const SetAside> reserved() const { return reserved_; }
 
-  std::int64_t size() const { return size_; }  // In CPUs or licences.
+  std::int64_t size() const { return size_; }       // In CPUs or licences.
+  void resize(std::int64_t size) { size_ = size; }  // It may fall below what is taken.
   bool is_license() const { return is_license_; }
 
  private:

@@ -140,7 +140,7 @@ Result<Demand> resolve_demand(const pb::Resources& resources, const Partition& p
   ALLOT_TRY(resolve::gres(resources, settings, demand));
   ALLOT_TRY(resolve::nodes(resources, partition, inventory, settings, demand));
   ALLOT_TRY(resolve::job_gpus(demand));
-  ALLOT_TRY(resolve::licenses(resources, inventory, demand));
+  ALLOT_TRY(resolve::licenses(resources, inventory, settings, demand));
   ALLOT_TRY(resolve_memory(resources, memory_policy(spec, settings), demand));
   return demand;
 }

@@ -105,6 +105,9 @@ struct Demand {
 Result<Demand> resolve_demand(const pb::Resources& resources, const Partition& partition,
                               const Inventory& inventory, const model::Settings& settings);
 
+// Fails if the cluster has too few of one, even when none is in use.
+Result<> check_license_totals(std::span<const LicenseNeed> needs, const Inventory& inventory);
+
 // The partition's memory policy, with the cluster's standing in where it is silent.
 pb::MemoryPolicy memory_policy(const pb::Partition& partition, const model::Settings& settings);
 

@@ -117,14 +117,10 @@ Result<> add_licenses(std::string_view list, std::uint64_t times, const Inventor
   return {};
 }
 
-Result<> check_pools(std::span<const LicenseNeed> needs, const Inventory& inventory) {
-  for (const LicenseNeed& need : needs) {
-    const model::License& pool = inventory.licenses()[need.license];
-    if (need.count > pool.count)
-      return fail(Fault::invalid_license, "{} of {} asked for, and there are {}", need.count, pool.name,
-                  pool.count);
-  }
-  return {};
+// A demand outlives the changes to a remote licence's total, so only local ones can rule a choice out.
+Result<> check_local_totals(std::vector<LicenseNeed> needs, const Inventory& inventory) {
+  std::erase_if(needs, [&](const LicenseNeed& need) { return inventory.licenses()[need.license].is_remote; });
+  return check_license_totals(needs, inventory);
 }
 
 }  // namespace
@@ -185,7 +181,8 @@ Result<> job_gpus(Demand& demand) {
   return {};
 }
 
-Result<> licenses(const pb::Resources& asked, const Inventory& inventory, Demand& demand) {
+Result<> licenses(const pb::Resources& asked, const Inventory& inventory, const model::Settings& settings,
+                  Demand& demand) {
   const std::vector<std::string_view> choices = split(asked.licenses(), '|');
   if (choices.size() > 1 && asked.licenses().find(',') != std::string::npos)
     return fail(Fault::invalid_license, "licences are joined either by , or by |");
@@ -205,7 +202,7 @@ Result<> licenses(const pb::Resources& asked, const Inventory& inventory, Demand
     std::vector<LicenseNeed> needs;
     ALLOT_TRY(add_licenses(choice, 1, inventory, needs));
     ALLOT_TRY(add_licenses(asked.licenses_per_task(), tasks, inventory, needs));
-    last_word = check_pools(needs, inventory);
+    if (!settings.license_policy.admits_excess) last_word = check_local_totals(needs, inventory);
     if (last_word && !needs.empty()) demand.license_choices.push_back(std::move(needs));
   }
   return demand.license_choices.empty() ? last_word : Result<>();

@@ -27,6 +27,7 @@ Result<> nodes(const pb::Resources& asked, const Partition& partition, const Inv
 // Simplifies what is counted for the job, now that the nodes are bounded.
 Result<> job_gpus(Demand& demand);
 
-Result<> licenses(const pb::Resources& asked, const Inventory& inventory, Demand& demand);
+Result<> licenses(const pb::Resources& asked, const Inventory& inventory, const model::Settings& settings,
+                  Demand& demand);
 
 }  // namespace allot::sched::resolve

@@ -101,6 +101,11 @@ std::optional<std::size_t> Inventory::find_license(std::string_view name) const 
   return found - licenses_.begin();
 }
 
+void Inventory::set_license(std::size_t index, std::uint64_t count, std::uint64_t deficit) {
+  licenses_[index].count = count;
+  licenses_[index].deficit = deficit;
+}
+
 void Inventory::set_real_memory(NodeIndex node, Mebibytes size) {
   nodes_[node].set_memory_mib(size.count);
   memory_[node] = memory_for_jobs(nodes_[node]);

@@ -86,6 +86,7 @@ class Inventory {
 
   std::span<const model::License> licenses() const { return licenses_; }
   std::optional<std::size_t> find_license(std::string_view name) const;
+  void set_license(std::size_t index, std::uint64_t count, std::uint64_t deficit);
 
   // The memory that jobs may have.
   Mebibytes memory(NodeIndex node) const { return memory_[node]; }

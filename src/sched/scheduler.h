@@ -82,6 +82,7 @@ class Scheduler {
 
   void set_usable(NodeIndex node, bool usable);  // Nodes begin unusable.
   void set_real_memory(NodeIndex node, Mebibytes size);
+  void set_license(std::size_t index, std::uint64_t count, std::uint64_t deficit);
   void set_reservations(std::vector<Reservation> reservations);
 
   // Priorities of associations or QOS, or who preempts whom, may have changed.

@@ -43,6 +43,11 @@ std::vector<Claim> claims_of(const Holding& holding, const Inventory& inventory)
   return claims;
 }
 
+// Nothing tells when a deficit will end, so the plan does without those licences for good.
+std::int64_t lendable(const model::License& license) {
+  return static_cast<std::int64_t>(license.count - std::min(license.count, license.deficit));
+}
+
 }  // namespace
 
 std::string node_list(const Placement& placement, const Inventory& inventory) {
@@ -60,7 +65,7 @@ Timeline::Timeline(Inventory inventory, std::span<const pb::Partition> partition
       free_index_(inventory_, partitions_),
       outlook_(usable_.size()) {
   for (const pb::NodeSpec& spec : inventory_.nodes()) calendars_.emplace_back(spec.cpus(), false);
-  for (const model::License& pool : inventory_.licenses()) calendars_.emplace_back(pool.count, true);
+  for (const model::License& pool : inventory_.licenses()) calendars_.emplace_back(lendable(pool), true);
 }
 
 const Partition* Timeline::find_partition(std::string_view name) const {
@@ -88,6 +93,11 @@ bool Timeline::set_real_memory(NodeIndex node, Mebibytes size) {
   ++usable_version_;
   update_indexes(node);
   return true;
+}
+
+void Timeline::set_license(std::size_t index, std::uint64_t count, std::uint64_t deficit) {
+  inventory_.set_license(index, count, deficit);
+  calendars_[usable_.size() + index].resize(lendable(inventory_.licenses()[index]));
 }
 
 const Occupant* Timeline::find(JobKey job) const {

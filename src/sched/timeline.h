@@ -41,10 +41,11 @@ class Timeline {
   const Outlook& outlook() const { return outlook_; }
   std::size_t refresh_outlook(std::size_t most) { return outlook_.refresh(inventory_, calendars_, most); }
 
-  // The setters return whether anything changed. The versions tell a cache that something has.
+  // A node's setters return whether anything changed. The versions tell a cache that something has.
   const NodeSet& usable() const { return usable_; }
   bool set_usable(NodeIndex node, bool usable);
   bool set_real_memory(NodeIndex node, Mebibytes size);
+  void set_license(std::size_t index, std::uint64_t count, std::uint64_t deficit);
   std::uint64_t usable_version() const { return usable_version_; }
   std::uint64_t size_version() const { return size_version_; }
 

@@ -1,1 +1,1 @@
-allot_library(allot_cli_why allot_cli nlohmann_json::nlohmann_json)
+allot_library(allot_cli_why allot_cli allot_model_licenses nlohmann_json::nlohmann_json)

@@ -9,6 +9,7 @@
 #include "model/accounts/limit_kinds.h"
 #include "model/deadline.h"
 #include "model/job_facts.h"
+#include "model/licenses/pool.h"
 #include "model/limit_words.h"
 
 namespace allot::cli::why {
@@ -69,10 +70,23 @@ Json finding_json(const pb::NodeFinding& finding) {
   return json;
 }
 
+Json remote_json(const pb::RemoteLicense& remote) {
+  Json json{{"name", remote.name()},
+            {"count", remote.count()},
+            {"last_consumed", remote.last_consumed()},
+            {"deficit", remote.deficit()}};
+  put_time(json, remote.has_counted_ms(), "counted", remote.counted_ms());
+  if (!remote.has_staleness()) return json;
+  json["stale"] = {{"cause", model::cause_name(remote.staleness())}, {"detail", remote.staleness().detail()}};
+  put_time(json["stale"], true, "since", remote.staleness().since_ms());
+  return json;
+}
+
 Json license_json(const pb::LicenseFinding& license) {
   Json json{{"name", license.name()}, {"wanted", license.wanted()}, {"total", license.total()}};
   put_if(json, license.has_free(), "free", license.free());
   json["claimants"] = mentions_json(license.claimants());
+  put_if(json, license.has_remote(), "remote", remote_json(license.remote()));
   return json;
 }
 
@@ -223,6 +237,8 @@ Json job_json(const Story& story) {
   put_if(json, present.has_reservation(), "reservation", mention_json(present.reservation()));
   json["dependencies"] = array_of(present.awaited(), awaited_json);
   json["partitions"] = array_of(present.prospects(), prospect_json);
+  put_if(json, !present.stale_licenses().empty(), "stale_licenses",
+         array_of(present.stale_licenses(), remote_json));
   json["suggestions"] = array_of(present.suggestions(), [&](const pb::Suggestion& suggestion) {
     const Options options = options_for(suggestion, present.submission().request());
     return Json{

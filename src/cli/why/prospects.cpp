@@ -9,6 +9,7 @@
 #include "cli/why/findings.h"
 #include "cli/why/limits.h"
 #include "cli/why/phrases.h"
+#include "cli/why/remote_licenses.h"
 #include "cli/why/shares.h"
 #include "model/job_facts.h"
 
@@ -116,6 +117,9 @@ std::string describe_license(const pb::LicenseFinding& license, bool is_alternat
   }
   if (const std::size_t rest = license.claimants().count() - rows.size(); rest > 0)
     rows.push_back({fmt::format("and {} more", rest)});
+  if (const std::uint32_t deficit = license.remote().deficit(); deficit > 0)
+    rows.push_back({fmt::format("{} {} held by", deficit, agree(deficit, "is", "are")),
+                    describe_deficit(license.remote())});
   return fmt::format("{}, and {} of the {} {} free{}\n{}", opening,
                      license.free() == 0 ? "none" : std::to_string(license.free()), license.total(),
                      license.free() > 1 ? "are" : "is", rows.empty() ? "." : ":", tabulate(rows));

@@ -8,6 +8,7 @@
 #include "cli/why/changes.h"
 #include "cli/why/phrases.h"
 #include "cli/why/prospects.h"
+#include "cli/why/remote_licenses.h"
 #include "model/deadline.h"
 #include "model/job_facts.h"
 
@@ -89,6 +90,7 @@ std::string outlook(const Story& story) {
   std::vector<std::string> causes;
   if (const pb::Mention* endless = endless_claimant(present))
     causes.push_back(fmt::format("{} has no time limit", name_of(*endless)));
+  if (auto lent = licenses_lent_out(present)) causes.push_back(std::move(*lent));
   if (present.has_ending()) {
     causes.push_back(
         fmt::format("no gap between the occurrences of {} is long enough", names_of(present.ending())));
@@ -198,7 +200,7 @@ std::string tell_waiting(const Story& story) {
   return fmt::format("Job {} {}.{}\n", model::job_label(story.present.job()), headline(story),
                      outlook(story)) +
          tell_deadline(story) + tell_switches(story) + tell_dependencies(story) + tell_prospects(story) +
-         tell_suggestions(story.present);
+         tell_stale_licenses(story) + tell_suggestions(story.present);
 }
 
 }  // namespace allot::cli::why

@@ -25,6 +25,7 @@ constexpr Editor kEditors[] = {
     {pb::ENTITY_CLUSTER, add_clusters, modify_clusters, remove_clusters, remove_clusters},
     {pb::ENTITY_COORDINATOR, add_coordinators, nullptr, remove_coordinators},
     {pb::ENTITY_QOS, add_qos, modify_qos, remove_qos, clear_qos},
+    {pb::ENTITY_RESOURCE, add_pools, modify_pools, remove_pools},
     {pb::ENTITY_USER, add_users, modify_users, remove_users, clear_users},
     {pb::ENTITY_WCKEY, add_wckeys, nullptr, remove_wckeys},
 };

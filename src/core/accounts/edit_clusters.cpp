@@ -69,6 +69,7 @@ void rename_cluster(Draft& draft, pb::Cluster cluster, const std::string& name) 
   };
   move_all(draft.registry().associations());
   move_all(draft.registry().wckeys());
+  move_shares(draft, cluster.name(), name);
   cluster.set_name(name);
   draft.put(std::move(cluster));
 }
@@ -125,6 +126,7 @@ Result<> remove_clusters(Editing& editing, const Order& order) {
   for (const pb::Cluster& cluster : select(registry, registry.clusters(), order.where, Key::cluster)) {
     for (const auto& each : records_on(registry.associations(), cluster.name())) editing.draft.erase(each);
     for (const auto& each : records_on(registry.wckeys(), cluster.name())) editing.draft.erase(each);
+    if (order.verb != Edit::CLEAR) move_shares(editing.draft, cluster.name(), std::nullopt);
     editing.draft.erase(cluster);
     if (order.verb == Edit::CLEAR) found_cluster(editing.draft, cluster.name(), editing.settings);
   }

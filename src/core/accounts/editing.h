@@ -1,10 +1,10 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "base/time.h"
 #include "core/accounts/access.h"
 #include "core/accounts/draft.h"
 #include "model/config.h"
@@ -24,21 +24,17 @@ struct Editing {
   Draft& draft;
   const Actor& actor;
   const model::Settings& settings;
+  Time now{};
   pb::RegistryChanged report;
   std::vector<pb::Transaction> transactions;  // Without their keys, times and actors.
   std::vector<UsageReset> resets;
   bool has_matched = false;  // An edit has found its object, even if that was already as wanted.
   std::size_t untold_lines = 0;
-  std::set<std::string> touched_clusters;
 
   const model::Registry& registry() const { return draft.registry(); }
 
   // A line for the user. Only so many are kept.
   void say(std::string line);
-  void say_settings(const google::protobuf::RepeatedPtrField<pb::Setting>& settings);
-
-  // Notes that an edit of a pool bears on this cluster, so that its transaction can be searched for.
-  void touch(const std::string& cluster) { touched_clusters.insert(cluster); }
 };
 
 struct RegistryInquiry {

@@ -33,7 +33,13 @@ Result<> clear_qos(Editing& editing, const Order& order);
 Result<> add_wckeys(Editing& editing, const Order& order);
 Result<> remove_wckeys(Editing& editing, const Order& order);
 
+Result<> add_pools(Editing& editing, const Order& order);
+Result<> modify_pools(Editing& editing, const Order& order);
+Result<> remove_pools(Editing& editing, const Order& order);  // With Clusters, only their shares.
+
 // Pieces that one entity's edits lend to another's.
+// Gives the cluster's shares of pools to its new name, or with none, gives them up.
+void move_shares(Draft& draft, const std::string& cluster, const std::optional<std::string>& new_name);
 pb::Qos fresh_qos(const std::string& name);
 Result<> give_wckey(Editing& editing, const std::string& cluster, const std::string& user,
                     const std::string& name);
@@ -46,6 +52,5 @@ Result<> settle(Editing& editing, bool is_load);
 // Adds to the report and to the transactions.
 void tell_revisions(Editing& editing, const std::vector<model::Revision>& revisions);
 void tell_resets(Editing& editing);
-void tell_pool_edit(Editing& editing, const Edit& edit);
 
 }  // namespace allot::core

@@ -61,6 +61,7 @@ class Lister {
   }
 
   bool is_shown(const pb::Cluster& /*cluster*/) const { return true; }
+  bool is_shown(const pb::LicensePool& /*pool*/) const { return true; }
   bool is_shown(const pb::Qos& /*qos*/) const { return true; }
   bool is_shown(const pb::Member& member) const { return may_see_user(member.name()); }
   bool is_shown(const pb::Wckey& wckey) const { return may_see_user(wckey.user()); }
@@ -138,6 +139,7 @@ Result<pb::RegistryPage> list_records(const RegistryInquiry& inquiry) {
     case pb::ENTITY_ASSOCIATION: return lister.page_of(registry.associations(), Key::user);
     case pb::ENTITY_CLUSTER: return lister.page_of(registry.clusters(), Key::cluster);
     case pb::ENTITY_QOS: return lister.page_of(registry.qos(), Key::qos_name);
+    case pb::ENTITY_RESOURCE: return lister.page_of(registry.pools(), Key::resource);
     case pb::ENTITY_USER: return lister.page_of(registry.members(), Key::user);
     case pb::ENTITY_WCKEY: return lister.page_of(registry.wckeys(), Key::user);
     default: return fail(Fault::not_supported, "a list of this entity");

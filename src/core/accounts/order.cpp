@@ -6,6 +6,7 @@
 #include "core/accounts/values.h"
 #include "model/accounts/inheritance.h"
 #include "model/accounts/spelling.h"
+#include "model/licenses/pool.h"
 
 namespace allot::core {
 namespace {
@@ -21,6 +22,8 @@ Result<> check_count(const SettingList& settings) {
 }  // namespace
 
 std::string folded(std::string_view name, Key key, const model::Settings& settings) {
+  if ((key == Key::resource || key == Key::server) && settings.license_policy.preserve_case)
+    return std::string(name);
   const bool is_user = key == Key::user || key == Key::new_name;
   return is_user && settings.accounts.preserve_user_case ? std::string(name) : to_lower(name);
 }
@@ -112,6 +115,19 @@ bool Selection::admits(const model::Registry& registry, const pb::Association& a
 
 bool Selection::admits(const model::Registry& /*registry*/, const pb::Cluster& cluster) const {
   return admits(Key::cluster, cluster.name());
+}
+
+bool Selection::admits(const model::Registry& /*registry*/, const pb::LicensePool& pool) const {
+  const std::string flags = to_lower(model::flags_text(pool));
+  const auto is_wanted_flag = [&](std::string_view flag) { return admits(Key::flags, std::string(flag)); };
+  const auto is_wanted_share = [&](const auto& share) { return admits(Key::cluster, share.cluster()); };
+  return admits(Key::resource, pool.name()) && admits(Key::server, pool.server()) &&
+         admits(Key::id, std::to_string(pool.id())) && admits(Key::count, std::to_string(pool.count())) &&
+         admits(Key::last_consumed, std::to_string(pool.last_consumed())) &&
+         admits(Key::description, to_lower(pool.description())) &&
+         admits(Key::server_type, to_lower(pool.server_type())) && admits(Key::resource_type, "license") &&
+         (!has(Key::flags) || std::ranges::any_of(split(flags, ','), is_wanted_flag)) &&
+         (!has(Key::cluster) || std::ranges::any_of(pool.shares(), is_wanted_share));
 }
 
 bool Selection::admits(const model::Registry& registry, const pb::Member& member) const {

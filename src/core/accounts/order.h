@@ -42,6 +42,7 @@ class Selection {
   bool admits(const model::Registry& registry, const pb::Account& account) const;
   bool admits(const model::Registry& registry, const pb::Association& association) const;
   bool admits(const model::Registry& registry, const pb::Cluster& cluster) const;
+  bool admits(const model::Registry& registry, const pb::LicensePool& pool) const;
   bool admits(const model::Registry& registry, const pb::Member& member) const;
   bool admits(const model::Registry& registry, const pb::Qos& qos) const;
   bool admits(const model::Registry& registry, const pb::Wckey& wckey) const;

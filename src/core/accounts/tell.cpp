@@ -9,6 +9,7 @@
 #include "core/accounts/edits.h"
 #include "core/accounts/tree.h"
 #include "model/accounts/spelling.h"
+#include "model/licenses/pool.h"
 
 namespace allot::core {
 namespace {
@@ -37,7 +38,24 @@ Portrait portray(const model::Registry& registry, const pb::Association& associa
   return portrait;
 }
 
+Portrait portray(const pb::LicensePool& pool) {
+  std::vector<std::string> shares;
+  for (const auto& share : pool.shares())
+    shares.push_back(fmt::format("{}:{}", share.cluster(), share.allowed()));
+  Portrait portrait{"Resource",
+                    model::full_name(pool),
+                    {{"Count", std::to_string(pool.count())},
+                     {"Allowed", join(shares)},
+                     {"Flags", model::flags_text(pool)},
+                     {"LastConsumed", std::to_string(pool.last_consumed())},
+                     {"ServerType", pool.server_type()},
+                     {"Description", pool.description()}}};
+  std::erase_if(portrait.facts, [](const model::Fact& fact) { return fact.value.empty(); });
+  return portrait;
+}
+
 Portrait portray(const model::Registry& registry, const pb::RegistryEntry& entry) {
+  if (entry.has_pool()) return portray(entry.pool());
   if (entry.has_association()) return portray(registry, entry.association());
   if (entry.has_qos()) return {"QOS", entry.qos().name(), model::facts_of(entry.qos())};
   if (entry.has_cluster()) return {"Clusters", entry.cluster().name(), {}, entry.cluster().name()};
@@ -111,6 +129,16 @@ void note_coordinators(pb::Transaction& transaction, const pb::Account& before, 
   if (after.coordinators_size() < before.coordinators_size()) transaction.set_action("Remove Account Coords");
 }
 
+// A change of a pool bears on each cluster that had a share, or has one.
+void note_sharers(pb::Transaction& transaction, const model::Revision& revision) {
+  std::set<std::string> clusters;
+  for (const auto* entry : {&revision.before, &revision.after}) {
+    if (!entry->has_value()) continue;
+    for (const auto& share : (*entry)->pool().shares()) clusters.insert(share.cluster());
+  }
+  for (const std::string& cluster : clusters) transaction.add_clusters(cluster);
+}
+
 Edit::Verb verb_of(const model::Revision& revision) {
   if (!revision.after) return Edit::REMOVE;
   return revision.before ? Edit::MODIFY : Edit::ADD;
@@ -128,14 +156,9 @@ void tell_revision(Editing& editing, const model::Revision& revision, std::strin
   editing.say(verb == Edit::REMOVE || info.empty() ? "  " + portrait.name
                                                    : fmt::format("  {}: {}", portrait.name, info));
   pb::Transaction& transaction = add_transaction(editing, verb, portrait, info);
+  note_sharers(transaction, revision);
   if (verb == Edit::MODIFY && after->has_account())
     note_coordinators(transaction, before->account(), after->account());
-}
-
-std::string settings_text(const SettingList& settings) {
-  std::vector<std::string> words;
-  for (const pb::Setting& setting : settings) words.push_back(fact_text({setting.key(), setting.value()}));
-  return join(words, ", ").substr(0, limits::kTextBytes);
 }
 
 }  // namespace
@@ -145,17 +168,12 @@ void Editing::say(std::string line) {
   ++untold_lines;
 }
 
-void Editing::say_settings(const SettingList& list) {
-  for (const pb::Setting& setting : list) say(fmt::format("  {:<14} = {}", setting.key(), setting.value()));
-}
-
 // Removals come first, since a long report is cut short.
 void tell_revisions(Editing& editing, const std::vector<model::Revision>& revisions) {
   std::string heading;
   for (const Edit::Verb verb : {Edit::REMOVE, Edit::MODIFY, Edit::ADD}) {
     for (const model::Revision& revision : revisions) {
-      const bool is_pool = (revision.after ? revision.after : revision.before)->has_pool();
-      if (verb_of(revision) == verb && !is_pool) tell_revision(editing, revision, heading);
+      if (verb_of(revision) == verb) tell_revision(editing, revision, heading);
     }
   }
 }
@@ -170,13 +188,6 @@ void tell_resets(Editing& editing) {
     editing.say(fmt::format("  {}: {}", portrait.name, info));
     add_transaction(editing, Edit::MODIFY, portrait, info);
   }
-}
-
-void tell_pool_edit(Editing& editing, const Edit& edit) {
-  const Portrait portrait{"Resource", settings_text(edit.where())};
-  pb::Transaction& transaction = add_transaction(editing, edit.verb(), portrait, settings_text(edit.set()));
-  for (const std::string& cluster : std::exchange(editing.touched_clusters, {}))
-    transaction.add_clusters(cluster);
 }
 
 }  // namespace allot::core

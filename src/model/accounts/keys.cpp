@@ -13,6 +13,7 @@ constexpr unsigned kOfAssociation = 1U << pb::ENTITY_ASSOCIATION;
 constexpr unsigned kOfCluster = 1U << pb::ENTITY_CLUSTER;
 constexpr unsigned kOfCoordinator = 1U << pb::ENTITY_COORDINATOR;
 constexpr unsigned kOfQos = 1U << pb::ENTITY_QOS;
+constexpr unsigned kOfPool = 1U << pb::ENTITY_RESOURCE;
 constexpr unsigned kOfUser = 1U << pb::ENTITY_USER;
 constexpr unsigned kOfWckey = 1U << pb::ENTITY_WCKEY;
 constexpr unsigned kOfBranch = kOfAccount | kOfAssociation | kOfUser;
@@ -65,6 +66,17 @@ constexpr KeyRow kKeyRows[] = {
     {"UsageF.actor", Key::usage_factor, 0, kOfQos, kOfQos},
     {"UsageT.hreshold", Key::usage_threshold, 0, kOfQos, kOfQos},
     {"WithS.ubAccounts", Key::with_subaccounts, kOfBranch, 0, 0},
+    {"N.ames", Key::resource, kOfPool, kOfPool, 0},
+    {"S.ervers", Key::server, kOfPool, kOfPool, 0},
+    {"Cl.usters", Key::cluster, kOfPool, kOfPool, kOfPool},
+    {"A.llowed|P.ercentAllowed", Key::allowed, 0, kOfPool, kOfPool},
+    {"Cou.nt", Key::count, kOfPool, kOfPool, kOfPool},
+    {"D.escriptions", Key::description, kOfPool, kOfPool, kOfPool},
+    {"Fl.ags", Key::flags, kOfPool, kOfPool, kOfPool},
+    {"ID.s", Key::id, kOfPool, 0, 0},
+    {"L.astConsumed", Key::last_consumed, kOfPool, kOfPool, kOfPool},
+    {"ServerT.ypes", Key::server_type, kOfPool, kOfPool, kOfPool},
+    {"T.ypes", Key::resource_type, kOfPool, kOfPool, kOfPool},
     {"Cla.ssification|Fea.tures|Fed.eration|FedS.tate|RPC|Fl.ags", Key::unsupported, kOfCluster, kOfCluster,
      kOfCluster},
 };

@@ -23,7 +23,9 @@ ModelCluster::Attempt ModelCluster::attempt_of(const pb::StepRef& ref) {
 ModelCluster::ModelCluster(std::string slurm_conf) : slurm_conf_(std::move(slurm_conf)) { restart(); }
 
 void ModelCluster::start_controller() {
-  auto loaded = config::load_text(slurm_conf_);
+  const std::string_view text = slurm_conf_;
+  const std::size_t own = std::min(text.find("\n# allot.conf\n"), text.size());
+  auto loaded = config::load_text(text.substr(0, own), {}, {}, {.allot_conf = text.substr(own)});
   if (!loaded) throw std::invalid_argument(loaded.error().message);
   for (const pb::NodeSpec& node : loaded->config.nodes) machines_.try_emplace(node.name());
   core_ = std::make_unique<Core>(Site{std::move(loaded->config), {kRoot}});
@@ -45,6 +47,13 @@ void ModelCluster::restart(const std::string& new_slurm_conf) {
   if (!new_slurm_conf.empty()) slurm_conf_ = new_slurm_conf;
   start_controller();
   settle();
+}
+
+bool ModelCluster::report_licenses(std::string_view server, const model::LicenseReport& report) {
+  core_->licenses_reported(server, report, now_);
+  const bool is_stored = core_->has_changes();
+  settle();
+  return is_stored;
 }
 
 void ModelCluster::register_machine(const std::string& name) {
@@ -245,8 +254,10 @@ void ModelCluster::check_allocations() {
   pb::Request request;
   request.mutable_cluster_query();
   const pb::Reply reply = core_->answer(caller_for(kRoot), request, WaiterId{}, now_).value_or(pb::Reply{});
-  for (const auto& license : reply.cluster_view().licenses())
-    EXPECT_LE(held[license.name()], license.total());
+  for (const auto& license : reply.cluster_view().licenses()) {
+    // A share of a pool may shrink beneath its jobs.
+    EXPECT_LE(held[license.name()], license.has_remote() ? license.used() : license.total());
+  }
 }
 
 }  // namespace allot::core

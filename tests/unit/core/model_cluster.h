@@ -12,6 +12,7 @@ namespace allot::core {
 // when to move. After every event it checks that nothing is over-allocated and no attempt has run twice.
 class ModelCluster {
  public:
+  // What follows a line `# allot.conf` is that file.
   explicit ModelCluster(std::string slurm_conf);
 
   pb::Reply ask(const pb::Request& request, Uid uid = kRoot);
@@ -35,6 +36,7 @@ class ModelCluster {
   void finish_node_hooks(const std::string& node, bool succeed);  // The prologs and epilogs that run now.
   void finish_controller_hooks(bool succeed);
   void set_fault(const std::string& node, const std::string& fault);
+  bool report_licenses(std::string_view server, const model::LicenseReport& report);  // Is it stored?
   void set_clock(Duration forward);
   std::size_t claims() const;
 

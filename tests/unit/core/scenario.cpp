@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/job_facts.h"
 #include "model/selector.h"
+#include "unit/core/license_words.h"
 #include "unit/core/reservation_words.h"
 #include "unit/core/sacctmgr_words.h"
 #include "unit/core/step_words.h"
@@ -176,6 +177,7 @@ std::string play(ModelCluster& cluster, std::string_view line) {
   if (words[0] == "reservations") return describe_reservations(cluster, uid);
   if (words[0] == "sacctmgr") return play_sacctmgr(cluster, join(words, " "), uid);
   if (words[0] == "why") return tell_why(cluster, words[1], uid);
+  if (auto printed = play_license_command(cluster, words)) return *printed;
   if (auto printed = play_step_command(cluster, words)) return *printed;
   if (const auto request = request_for(cluster, words)) {
     const std::string refusal = describe_refusal(cluster.ask(*request, uid));

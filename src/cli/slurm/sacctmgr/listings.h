@@ -9,6 +9,7 @@ Result<> show_accounts(Session& session, const Listing& listing);
 Result<> show_associations(Session& session, const Listing& listing);
 Result<> show_clusters(Session& session, const Listing& listing);
 Result<> show_qos(Session& session, const Listing& listing);
+Result<> show_resources(Session& session, const Listing& listing);
 Result<> show_users(Session& session, const Listing& listing);
 Result<> show_wckeys(Session& session, const Listing& listing);
 

@@ -141,7 +141,7 @@ std::string describe_keys() {
   using enum model::LimitKind::Holder;
   std::string text;
   for (const std::string_view name :
-       {"account", "association", "cluster", "coordinator", "qos", "user", "wckey"}) {
+       {"account", "association", "cluster", "coordinator", "qos", "resource", "user", "wckey"}) {
     std::set<std::string> keys;
     for (const auto use : {model::KeyUse::find, model::KeyUse::add, model::KeyUse::set}) {
       for (std::string& key : model::key_names(*find_entity(name), use)) keys.insert(std::move(key));
@@ -166,8 +166,7 @@ std::string whole_help() {
     }
   }
   for (const std::string& name : subject_names(false)) unsupported.push_back("show " + name);
-  return text + describe_keys() + "\nThe entity resource is a pool of remote licences.\n" +
-         wrapped_list("Besides the entities, show takes", subject_names(true)) +
+  return text + describe_keys() + wrapped_list("Besides the entities, show takes", subject_names(true)) +
          wrapped_list("Words that shape a listing", switch_names()) + "\nNot supported:\n  " +
          join(unsupported, ", ") + '\n';
 }

@@ -13,9 +13,10 @@ struct EntityListing {
 };
 
 constexpr EntityListing kEntityListings[] = {
-    {pb::ENTITY_ACCOUNT, show_accounts}, {pb::ENTITY_ASSOCIATION, show_associations},
-    {pb::ENTITY_CLUSTER, show_clusters}, {pb::ENTITY_QOS, show_qos},
-    {pb::ENTITY_USER, show_users},       {pb::ENTITY_WCKEY, show_wckeys},
+    {pb::ENTITY_ACCOUNT, show_accounts},   {pb::ENTITY_ASSOCIATION, show_associations},
+    {pb::ENTITY_CLUSTER, show_clusters},   {pb::ENTITY_QOS, show_qos},
+    {pb::ENTITY_USER, show_users},         {pb::ENTITY_WCKEY, show_wckeys},
+    {pb::ENTITY_RESOURCE, show_resources},
 };
 
 struct Subject {

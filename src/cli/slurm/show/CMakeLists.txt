@@ -1,1 +1,1 @@
-allot_library(allot_cli_show allot_cli_view)
+allot_library(allot_cli_show allot_cli_view allot_model_licenses)

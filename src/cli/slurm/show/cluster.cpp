@@ -1,4 +1,4 @@
-// Partitions, licences and the configuration.
+// Partitions and the configuration.
 
 #include <algorithm>
 
@@ -134,22 +134,6 @@ int show_partitions(const Query& query) {
   }
   if (any) return 0;
   return query.name ? report_not_found(query, "Partition", *query.name) : report_none(query, "partitions");
-}
-
-int show_licenses(const Query& query) {
-  const auto reply = view::load_cluster(query.client);
-  if (!reply) return listing::report_failed_call("slurm_load_licenses", reply.error());
-  std::vector<pb::ClusterView::License> licenses(reply->cluster_view().licenses().begin(),
-                                                 reply->cluster_view().licenses().end());
-  if (licenses.empty()) print("No licenses configured in Slurm.\n");
-  std::ranges::sort(licenses, {}, &pb::ClusterView::License::name);
-  for (const pb::ClusterView::License& license : licenses) {
-    if (query.name && license.name() != *query.name) continue;
-    print(fmt::format("LicenseName={}{}Total={} Used={} Free={} Reserved={} Remote=no\n", license.name(),
-                      query.style.one_line ? " " : "\n    ", license.total(), license.used(),
-                      license.total() - std::min(license.total(), license.used()), license.reserved()));
-  }
-  return 0;
 }
 
 int show_config(const Query& query) {

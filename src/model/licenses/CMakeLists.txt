@@ -1,0 +1,1 @@
+allot_library(allot_model_licenses allot_model)

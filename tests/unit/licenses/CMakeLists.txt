@@ -1,0 +1,1 @@
+allot_test(licenses_test allot_model_licenses allot_config)
