@@ -21,6 +21,9 @@ using model::make_reason;
 // So that a script which always asks to be requeued does not spin.
 constexpr std::chrono::seconds kRequeueExitDelay{10};
 
+// Likewise for one that calls `scontrol requeue`. Tools that watch such a job also expect to see it wait.
+constexpr std::chrono::seconds kOwnRequeueDelay{5};
+
 // So that a victim cannot take back the room before its preemptor has it.
 constexpr std::chrono::seconds kPreemptedDelay{2};
 
@@ -102,6 +105,14 @@ void close_attempt(const Job& job, pb::JobRecord& record) {
   record.clear_step_overrun();
   record.clear_requeue_when_done();
   record.clear_cpus_lent();
+}
+
+std::optional<Duration> pause_after(const pb::JobRecord& attempt, Uid owner) {
+  if (attempt.state() == pb::PREEMPTED && attempt.has_preemption()) return kPreemptedDelay;
+  const bool is_own_doing = attempt.has_requeued_by() && Uid{attempt.requeued_by()} == owner;
+  if (attempt.state() == pb::REQUEUED && is_own_doing && attempt.hold() == pb::NOT_HELD)
+    return kOwnRequeueDelay;
+  return std::nullopt;
 }
 
 void follow_attempt(State& state, Job& job, bool requeue) {
@@ -271,8 +282,7 @@ void begin_next_attempt(State& state, Job& job) {
       record.set_array_id(past.array_id());
       assign_tasks(job, job.tasks);
     }
-    if (past.state() == pb::PREEMPTED && past.has_preemption())
-      delay_next_attempt(state, job, kPreemptedDelay);
+    if (const auto delay = pause_after(past, job.owner())) delay_next_attempt(state, job, *delay);
     if (is_unaccounted_for(state, job, past)) record.set_may_overlap(true);
     // Only a script that was lost with its node can yet turn out to have finished by itself.
     if (record.may_overlap() && !past.has_batch_result() && !past.has_het_id() &&

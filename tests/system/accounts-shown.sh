@@ -79,7 +79,7 @@ refused 'user id' as "$U2" scontrol delete reservation=lab
 waiting=$(as "$U1" sbatch --parsable --begin=now+1hour --reservation=lab --wrap true)
 admin modify account physics set parent=arts
 eventually RESV_DEL_HOLD field "$waiting" %T
-scontrol update reservation=lab accounts=-arts
-refused 'Access denied to requested reservation' as "$U1" sbatch --reservation=lab --wrap true
-scontrol update reservation=lab accounts=arts
+scontrol create reservation=other accounts=-arts nodes=g1 start=now duration=60 >/dev/null
+refused 'Access denied to requested reservation' as "$U1" sbatch -p gpu --reservation=other --wrap true
+scontrol update reservation=lab accounts=arts >/dev/null
 as "$U1" scontrol delete reservation=lab

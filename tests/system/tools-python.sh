@@ -80,6 +80,8 @@ for job in "$single" "$task"; do
   eventually "ready-$job" ls "ready-$job"
   scancel "$job" --signal USR2
   eventually 1 words squeue -h -j "$job" -O RestartCnt
+  scontrol update JobId="$job" StartTime=now 2>/dev/null || true # Unless its pause is over.
+  eventually RUNNING field "$job" %T
   scancel "$job"
 done
 eventually '' squeue -h

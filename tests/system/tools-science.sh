@@ -68,7 +68,6 @@ test=$(announced <<'JOB'
 #!/bin/bash
 #SBATCH --job-name="rfm_hello"
 #SBATCH --ntasks=2
-#SBATCH --ntasks-per-core=1
 #SBATCH --output=rfm_job.out
 #SBATCH --error=rfm_job.err
 #SBATCH --time=0:10:0
