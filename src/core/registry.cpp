@@ -70,7 +70,7 @@ void take_in(State& state, std::span<const model::Revision> revisions) {
   review_parties(state, revisions);
   review_licenses(state, revisions);
   review_reserved_accounts(state, revisions);
-  state.scheduler->note_registry_change();
+  state.scheduler->note_registry_change(revisions);
 }
 
 Result<pb::RegistryChanged> change_registry(State& state, const Actor& actor,

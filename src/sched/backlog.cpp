@@ -117,9 +117,12 @@ std::size_t Backlog::visit_before(const Ticket& ticket, std::size_t most, std::s
 }
 
 Berth& Backlog::berth_for(Shape& shape, const BerthKey& key) {
-  const auto [place, is_new] = berths_.try_emplace(key);
-  if (is_new) place->second = {.key = key, .shape = &shape, .listed_in = &open_};
-  return place->second;
+  Berth& berth = berths_[key];
+  if (berth.shape != nullptr) return berth;
+  berth.key = key;
+  berth.shape = &shape;
+  berth.listed_in = &open_;
+  return berth;
 }
 
 void Backlog::leave(Berth& berth) {

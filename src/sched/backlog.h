@@ -36,6 +36,7 @@ struct Line {
 struct BerthKey {
   std::optional<Gate> gate;         // None for the lines that no limit has held.
   std::optional<Party> placed_for;  // If it was the nodes chosen for its job that broke the limit.
+  std::uint32_t tree = 0;  // Counts moves in the account tree, each of which may take some lines off a gate.
 
   auto operator<=>(const BerthKey&) const = default;
 };

@@ -116,7 +116,7 @@ void Scheduler::park(Line& line, Hindrance hindrance, bool is_placed) {
   steps_ += kStepsToMoveABerth;
   Shape& shape = *line.berth->shape;
   const std::optional<Party> placed_for = is_placed ? std::optional(line.key.party) : std::nullopt;
-  Berth& berth = shape.backlog.move(line, {hindrance.gate, placed_for}, now_);
+  Berth& berth = shape.backlog.move(line, {hindrance.gate, placed_for, tree_}, now_);
   const std::size_t had_entries = shape.entries.size();
   for (auto next = shape.entries.begin(); next != shape.entries.end();) {
     const Entry& entry = *(next++)->second;
@@ -166,7 +166,7 @@ void Scheduler::try_berth(Berth& berth) {
   steps_ += kStepsToMoveABerth;
   const Gate gate = *berth.key.gate;
   const auto [ticket, line] = *berth.heads.begin();
-  if (!berth.key.placed_for) {
+  if (!berth.key.placed_for && berth.key.tree == tree_) {
     const auto hindrance = check(ticket.job, *berth.shape, line->key.party);
     if (hindrance && hindrance->gate == gate) {
       berth.switch_clock(hindrance->reason.code(), now_);

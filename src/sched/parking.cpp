@@ -12,9 +12,11 @@ void move_all(std::unique_ptr<Heads<Berth>>& from, std::unique_ptr<Heads<Berth>>
 }  // namespace
 
 void Parking::keep(Berth& berth, bool holds_all) {
-  Waiting& waiting = gates_[*berth.key.gate];
+  const auto [place, is_new] = gates_.try_emplace(*berth.key.gate);
+  Waiting& waiting = place->second;
+  if (is_new) waiting.opened_under = rules_;
   berth.list_in(*waiting.kept);
-  if (holds_all) move_all(waiting.due, waiting.kept);
+  if (holds_all && waiting.tried_under == rules_) move_all(waiting.due, waiting.kept);
   review(*berth.key.gate);
 }
 
@@ -23,6 +25,7 @@ Berth* Parking::open(Gate gate) {
   if (found == gates_.end()) return nullptr;
   Waiting& waiting = found->second;
   move_all(waiting.kept, waiting.due);
+  waiting.opened_under = rules_;
   review(gate);
   return waiting.due->begin()->second;
 }
@@ -41,6 +44,8 @@ void Parking::review(Gate gate) {
     opened_.emplace(*waiting.first_due, gate);
   } else if (waiting.kept->empty()) {
     gates_.erase(found);
+  } else {
+    waiting.tried_under = waiting.opened_under;
   }
 }
 

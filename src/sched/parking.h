@@ -20,6 +20,10 @@ class Parking {
   // A due berth whose first job came before `ticket` when its gate was last seen to.
   Berth* due_before(const Ticket& ticket) const;
 
+  // The registry has changed, so a gate may no longer apply to all who wait there. Each berth must be tried
+  // once before `holds_all` is believed again.
+  void doubt_all() { ++rules_; }
+
   // Call it when a berth has left the gate.
   void review(Gate gate);
 
@@ -30,10 +34,13 @@ class Parking {
     List kept = std::make_unique<Heads<Berth>>();
     List due = std::make_unique<Heads<Berth>>();
     std::optional<Ticket> first_due;
+    std::uint64_t opened_under = 0;  // These two are values of rules_.
+    std::uint64_t tried_under = 0;
   };
 
   std::map<Gate, Waiting> gates_;
   std::set<std::pair<Ticket, Gate>> opened_;  // By first_due.
+  std::uint64_t rules_ = 0;
 };
 
 }  // namespace allot::sched

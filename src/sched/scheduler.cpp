@@ -20,6 +20,11 @@ const Shape& main_shape(const Candidate& candidate) {
   return **std::ranges::find_if(candidate.shapes, [](const auto& shape) { return !shape->is_wish; });
 }
 
+bool moves_association(const model::Revision& revision) {
+  const auto& [before, after] = revision;
+  return before && after && before->association().parent_id() != after->association().parent_id();
+}
+
 }  // namespace
 
 Scheduler::Scheduler(model::Settings settings, Inventory inventory, std::span<const pb::Partition> partitions,
@@ -176,7 +181,9 @@ void Scheduler::set_reservations(std::vector<Reservation> reservations) {
   }
 }
 
-void Scheduler::note_registry_change() {
+void Scheduler::note_registry_change(std::span<const model::Revision> revisions) {
+  if (std::ranges::any_of(revisions, moves_association)) ++tree_;
+  parking_.doubt_all();
   review_preemption();
   is_survey_due_ = ranking_.parties().reads_registry();
   note_change(kAheadOfAll, true);

@@ -85,8 +85,8 @@ class Scheduler {
   void set_license(std::size_t index, std::uint64_t count, std::uint64_t deficit);
   void set_reservations(std::vector<Reservation> reservations);
 
-  // Priorities of associations or QOS, or who preempts whom, may have changed.
-  void note_registry_change();
+  // Priorities or limits of associations or QOS, or who preempts whom, may have changed.
+  void note_registry_change(std::span<const model::Revision> revisions = {});
 
   void never_put_off_walks() { longest_walk_delay_ = {}; }
 
@@ -259,6 +259,7 @@ class Scheduler {
   std::unordered_map<JobKey, Duration> time_in_the_lead_;  // Of former leaders that still wait.
 
   Parking parking_;
+  std::uint32_t tree_ = 0;          // For BerthKey.
   std::vector<Gate> opened_gates_;  // Not yet seen to.
   std::set<Gate> awaiting_room_;    // Where jobs wait that other nodes might let pass.
   bool room_has_changed_ = false;

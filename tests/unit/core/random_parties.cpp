@@ -43,8 +43,7 @@ Party RandomParties::pick() {
   return {AssociationId{id}, QosId{site_.one_in(4) ? 2U : 1U}, Uid{id}};
 }
 
-// A QOS's limits are of a kind that overrides none of an association's.
-void RandomParties::revise() {
+model::Revision RandomParties::revise() {
   if (site_.one_in(4)) {
     pb::Qos qos = *registry_.find(QosId{site_.between(1, kQosCount)});
     qos.set_priority(site_.between(0, 3));
@@ -53,18 +52,24 @@ void RandomParties::revise() {
     return put(model::entry_of(qos));
   }
   pb::Association association = *registry_.find(AssociationId{site_.between(1, kLastUserId)});
+  if (association.has_user() && site_.one_in(3)) {
+    association.set_parent_id(association.parent_id() ^ 1U);
+    return put(model::entry_of(association));
+  }
   association.set_priority(site_.between(0, 3));
   association.clear_limits();
   if (site_.one_in(2)) add_limit(association, pb::Limit::GROUP_TRES, site_.between(2, 12), "cpu");
+  if (site_.one_in(3)) add_limit(association, pb::Limit::GROUP_JOBS, site_.between(0, 3));
   if (association.has_user() && site_.one_in(2))
     add_limit(association, pb::Limit::MAX_JOBS, site_.between(0, 2));
-  put(model::entry_of(association));
+  return put(model::entry_of(association));
 }
 
-void RandomParties::put(const pb::RegistryEntry& entry) {
-  const model::Revision revision{registry_.find(model::key_of(entry)), entry};
+model::Revision RandomParties::put(const pb::RegistryEntry& entry) {
+  model::Revision revision{registry_.find(model::key_of(entry)), entry};
   registry_.put(entry);
   quotas_.take_in({&revision, 1});
+  return revision;
 }
 
 void RandomParties::start(JobKey job, const Party& party, const pb::Allocation& allocation, Time end) {
@@ -84,8 +89,12 @@ bool RandomParties::is_within(const Party& party, const pb::Association& associa
 }
 
 bool RandomParties::holds(const Party& party, std::uint64_t cpus) const {
+  const pb::Qos* qos = registry_.find(party.qos);
   const auto breaks_any = [&](const auto& limits, const auto& counts) {
     return std::ranges::any_of(limits, [&](const pb::Limit& limit) {
+      // A QOS's GrpJobs, its only kind of limit here, overrides an association's.
+      if (limit.kind() == pb::Limit::GROUP_JOBS && !qos->limits().empty() && &limits != &qos->limits())
+        return false;
       std::uint64_t total = limit.has_tres() ? cpus : 1;
       for (const auto& [job, running] : running_) {
         if (counts(running.party)) total += limit.has_tres() ? running.cpus : 1;
@@ -97,7 +106,6 @@ bool RandomParties::holds(const Party& party, std::uint64_t cpus) const {
        each = registry_.parent_of(*each)) {
     if (breaks_any(each->limits(), [&](const Party& other) { return is_within(other, *each); })) return true;
   }
-  const pb::Qos* qos = registry_.find(party.qos);
   return qos != nullptr &&
          breaks_any(qos->limits(), [&](const Party& other) { return other.qos == party.qos; });
 }

@@ -15,8 +15,8 @@ class RandomParties {
   Policy policy() { return {registry_, ledger_, quotas_}; }
   Party pick();
 
-  // Gives one association or QOS a new priority and new limits.
-  void revise();
+  // Gives one association or QOS a new priority and new limits, or moves a user.
+  model::Revision revise();
 
   void start(JobKey job, const Party& party, const pb::Allocation& allocation, Time end);
   void finish(JobKey job);
@@ -30,7 +30,7 @@ class RandomParties {
     std::unique_ptr<Enrolment> enrolment;
   };
 
-  void put(const pb::RegistryEntry& entry);
+  model::Revision put(const pb::RegistryEntry& entry);
   bool is_within(const Party& party, const pb::Association& association) const;
 
   RandomSite& site_;

@@ -124,8 +124,8 @@ class RandomRun {
   }
 
   void revise_parties() {
-    parties_.revise();
-    scheduler_.note_registry_change();
+    const model::Revision revision = parties_.revise();
+    scheduler_.note_registry_change({&revision, 1});
   }
 
   // Returns false if what it did may rightly delay a planned start.

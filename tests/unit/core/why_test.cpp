@@ -181,6 +181,27 @@ TEST(Why, WaitsOfAStartedJobOutlastARestart) {
             "  2 min  for its turn in the order of priority\n");
 }
 
+// Job 3 is held with job 2, is released with it, and is held again when that starts.
+TEST(Why, PutsWaitsDownToTheLimitsThatCausedThem) {
+  ModelCluster cluster(
+      "AccountingStorageEnforce=limits\nNodeName=n1 CPUs=2\nPartitionName=main Nodes=ALL Default=YES\n");
+  for (const char* line : {"sacctmgr add account lab grpjobs=1", "sacctmgr add user user1,user2 account=lab",
+                           "sacctmgr add user user3 account=root", "as 1 submit", "pass 1",
+                           "as 1 submit cpus=2", "pass 2", "as 2 submit cpus=2", "as 3 submit", "pass 4",
+                           "finish 1", "pass 8", "finish 4", "pass 16", "finish 2"})
+    ASSERT_EQ(play(cluster, line), "") << line;
+  EXPECT_EQ(tell_why(cluster, "2", kRoot),
+            "Job 2 completed at 18:17.\n"
+            "It started at 18:01 on n1, after waiting 14 min:\n"
+            "  8 min  for resources\n"
+            "  6 min  for room under an account's limit\n");
+  EXPECT_EQ(tell_why(cluster, "3", kRoot),
+            "Job 3 is running.\n"
+            "It started at 18:17 on n1, after waiting 28 min:\n"
+            "  20 min  for room under an account's limit\n"
+            "  8 min   for its turn in the order of priority\n");
+}
+
 TEST(Why, TellsOfAPartitionThatHasGoneOrClosed) {
   const std::string kept = "NodeName=n1 CPUs=1\nPartitionName=main Nodes=ALL Default=YES\n";
   ModelCluster cluster(kept + "PartitionName=old Nodes=ALL\nPartitionName=shut Nodes=ALL\n");
