@@ -1,11 +1,12 @@
 #include "core/registry.h"
 
+#include "base/text.h"
 #include "core/accounts/editing.h"
-#include "core/accounts/tree.h"
 #include "core/charging.h"
 #include "core/licenses.h"
 #include "core/parties.h"
 #include "core/reservations.h"
+#include "model/accounts/spelling.h"
 
 namespace allot::core {
 namespace {
@@ -23,10 +24,20 @@ Result<> check_no_jobs_run(const State& state, std::span<const model::Revision> 
       const auto found = removed.find(job.submission->record.association_id());
       if (found == removed.end() || !job.is_underway()) continue;
       return fail("Job(s) active, cancel job(s) before remove: JobID = {} {}", raw(job.id()),
-                  association_text(*found->second));
+                  model::association_text(*found->second));
     }
   }
   return {};
+}
+
+void warn_of_partitions(const State& state, std::span<const model::Revision> revisions, Editing& editing) {
+  for (const auto& [before, after] : revisions) {
+    if (after || !before->has_qos()) continue;
+    for (const pb::Partition& partition : state.partitions) {
+      if (equals_any_case(partition.qos(), before->qos().name()))
+        editing.say(fmt::format(" Warning: partition {} loses the limits of its QOS", partition.name()));
+    }
+  }
 }
 
 void keep_draft(State& state, Draft& draft, std::span<const model::Revision> revisions) {
@@ -79,6 +90,7 @@ Result<pb::RegistryChanged> change_registry(State& state, const Actor& actor,
   Editing editing{draft, actor, state.settings(), state.now};
   ALLOT_ASSIGN(const auto revisions, make_edits(editing, change));
   ALLOT_TRY(check_no_jobs_run(state, revisions));
+  warn_of_partitions(state, revisions, editing);
   if (!change.is_trial()) {
     keep_draft(state, draft, revisions);
     for (const auto& [spender, raw_usage] : editing.resets) reset_usage(state, spender, raw_usage);

@@ -51,7 +51,7 @@ std::string_view words_for_nothing(Edit::Verb verb) {
 Result<std::vector<model::Revision>> make_edits(Editing& editing, const pb::RegistryChange& change) {
   if (change.edits().empty()) return fail("There is nothing to change");
   const bool is_load = change.edits_size() > 1 || is_of_load(change.edits(0));
-  if (is_load) ALLOT_TRY(editing.actor.require(Operation::manage_clusters));
+  if (is_load) ALLOT_TRY(editing.actor.require(Operation::grant_level));  // It may remove administrators.
   for (const Edit& edit : change.edits()) {
     Result<> made = make_edit(editing, edit);
     if (made) continue;

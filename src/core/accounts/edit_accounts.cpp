@@ -112,13 +112,14 @@ Result<> add_account(Editing& editing, const std::string& name, const std::strin
                      const Order& order) {
   ALLOT_ASSIGN(const auto clusters, clusters_for(editing, order));
   for (const std::string& cluster : clusters) ALLOT_TRY(require_over(editing, cluster, parent));
+  const auto lacks_it = [&](const std::string& cluster) {
+    return editing.registry().find_association(cluster, name) == nullptr;
+  };
   const pb::Account* present = editing.registry().accounts().named({name});
   if (present == nullptr) {
     ALLOT_TRY(create_account(editing, name, parent, order));
-  } else if (order.verb == Edit::DECLARE) {
+  } else if (order.verb == Edit::DECLARE || std::ranges::any_of(clusters, lacks_it)) {
     ALLOT_TRY(rewrite_account(editing, *present, order));
-  } else {
-    ALLOT_TRY(require_everywhere(editing, name));
   }
   for (const std::string& cluster : clusters) ALLOT_TRY(place_account(editing, cluster, name, parent, order));
   return {};
@@ -153,7 +154,7 @@ Result<> remove_place(Editing& editing, const pb::Association& place) {
       return fail(
           "You can not remove the default account of a user: {}. Remove the user, or give another "
           "DefaultAccount",
-          association_text(each));
+          model::association_text(each));
     }
     editing.draft.erase(each);
     if (!each.has_user()) erase_account_if_placeless(editing.draft, each.account());

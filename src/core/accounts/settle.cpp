@@ -36,7 +36,7 @@ Result<> forget_qos(Draft& draft, const std::set<std::string>& gone) {
   for (const auto& [name, each] : draft.registry().associations().by_name()) {
     if (is_gone(each->default_qos()))
       return fail("{} is the DefaultQOS of {}. Change that first", each->default_qos(),
-                  association_text(*each));
+                  model::association_text(*each));
     if (std::ranges::any_of(each->qos(), is_gone) || std::ranges::any_of(each->removed_qos(), is_gone))
       listing.push_back(*each);
   }
@@ -97,7 +97,7 @@ Result<> check_default_qos(Editing& editing, const std::vector<model::Revision>&
       const std::string qos = model::default_qos(registry, *each);
       if (qos.empty() || model::allowed_qos(registry, *each).contains(qos)) continue;
       const std::string problem =
-          fmt::format("{} has no access to its default qos, {}", association_text(*each), qos);
+          fmt::format("{} has no access to its default qos, {}", model::association_text(*each), qos);
       if (!is_load) return fail("{}. Add it with QOS+=, or give another DefaultQOS", problem);
       editing.say(" Warning: " + problem);
     }

@@ -30,8 +30,12 @@ struct Portrait {
 };
 
 Portrait portray(const model::Registry& registry, const pb::Association& association) {
-  Portrait portrait{"Associations",        association_text(association), model::facts_of(association),
-                    association.cluster(), association.account(),         association.user()};
+  Portrait portrait{"Associations",
+                    model::association_text(association),
+                    model::facts_of(association),
+                    association.cluster(),
+                    association.account(),
+                    association.user()};
   const pb::Association* parent = association.has_user() ? nullptr : registry.parent_of(association);
   if (parent != nullptr) portrait.facts.push_back({"Parent", parent->account()});
   if (association.is_default()) portrait.facts.push_back({"IsDefault", "yes"});

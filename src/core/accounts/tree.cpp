@@ -225,13 +225,6 @@ bool sets_associations(const Order& order) {
   return std::ranges::any_of(order.set, [](const Clause& clause) { return setter_for(clause) != nullptr; });
 }
 
-std::string association_text(const pb::Association& association) {
-  std::string text = fmt::format("C = {} A = {}", association.cluster(), association.account());
-  if (association.has_user()) text += fmt::format(" U = {}", association.user());
-  if (association.has_partition()) text += fmt::format(" P = {}", association.partition());
-  return text;
-}
-
 Result<> modify_associations(Editing& editing, const Order& order) {
   const model::Registry& registry = editing.registry();
   for (pb::Association& each : select(registry, registry.associations(), order.where, Key::user))

@@ -38,6 +38,4 @@ std::vector<const pb::Association*> subtree_of(const model::Registry& registry, 
 Result<> write_association(Editing& editing, pb::Association association, const Order& order);
 bool sets_associations(const Order& order);
 
-std::string association_text(const pb::Association& association);  // C = lab A = physics U = ada
-
 }  // namespace allot::core

@@ -58,6 +58,13 @@ std::string limit_text(const Limits& limits, pb::Limit::Kind kind, std::string_v
   return join(words);
 }
 
+std::string association_text(const pb::Association& association) {
+  std::string text = fmt::format("C = {} A = {}", association.cluster(), association.account());
+  if (association.has_user()) text += fmt::format(" U = {}", association.user());
+  if (association.has_partition()) text += fmt::format(" P = {}", association.partition());
+  return text;
+}
+
 std::string_view level_text(pb::Member::AdminLevel level) {
   return std::array{"None", "Operator", "Administrator"}.at(level);
 }

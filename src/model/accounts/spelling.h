@@ -16,6 +16,7 @@ inline constexpr std::uint32_t kParentsShares = INT32_MAX;  // How a dump writes
 // `cpu=16,mem=32G`, `2-00:00:00` or `5`. With `tres`, that resource's bare number. Empty if there is none.
 std::string limit_text(const Limits& limits, pb::Limit::Kind kind, std::string_view tres = {});
 
+std::string association_text(const pb::Association& association);  // C = lab A = physics U = ada
 std::string_view level_text(pb::Member::AdminLevel level);
 std::string flags_text(const pb::Qos& qos);
 std::string preempt_mode_text(const pb::Qos& qos);

@@ -30,6 +30,22 @@ TEST(Registry, ObeysTheSitesPolicy) {
   EXPECT_EQ(office.registry.default_account("far", "Ada"), "");
 }
 
+TEST(Registry, MayShutCoordinatorsOut) {
+  Office office;
+  ASSERT_TRUE(office.load("Cluster - lab\nAccount - sci\nUser - ada:Coordinator=sci"));
+  office.caller.user = "ada";
+  office.actor.standing = Standing::coordinator;
+  EXPECT_TRUE(office.make(Edit::ADD, "user bob account=sci"));
+  office.settings.accounts.coordinators_may_edit = false;
+  EXPECT_EQ(office.make(Edit::ADD, "user cy account=sci").error().fault, Fault::access_denied);
+}
+
+TEST(Registry, IsLoadedOnlyByAnAdministrator) {
+  Office office;
+  office.actor.standing = Standing::operator_;
+  EXPECT_EQ(office.load("Cluster - lab", {.clean = {pb::ENTITY_USER}}).error().fault, Fault::access_denied);
+}
+
 TEST(Registry, TellsWhatEachRecordWas) {
   Office office;
   ASSERT_TRUE(office.make(Edit::ADD, "user ada account=root maxjobs=4 grpjobs=9"));

@@ -25,7 +25,7 @@ class Office {
 
   Result<pb::RegistryChanged> make(const pb::RegistryChange& change) {
     Draft draft(registry, last_ids_);
-    Editing editing{draft, actor_, settings};
+    Editing editing{draft, actor, settings};
     ALLOT_TRY(make_edits(editing, change));
     if (!change.is_trial()) draft.keep();
     transactions = std::move(editing.transactions);
@@ -47,17 +47,17 @@ class Office {
 
   std::string dump() const { return cli::sacctmgr::write_dump(registry, settings.cluster_name); }
   pb::RegistryPage list(const pb::RegistryQuery& query) const {
-    return list_records({registry, actor_, settings, query}).value();
+    return list_records({registry, actor, settings, query}).value();
   }
 
   model::Settings settings;
   model::Registry registry;
   std::vector<pb::Transaction> transactions;  // Of the last change.
+  Caller caller;
+  Actor actor{caller, Standing::administrator, &registry, &settings.cluster_name};
 
  private:
   Draft::LastIds last_ids_;
-  Caller caller_;
-  Actor actor_{caller_, Standing::administrator};
 };
 
 }  // namespace allot::core

@@ -59,7 +59,9 @@ Result<> switch_mode(Session& session, Arguments /*words*/) {
 }
 
 Result<> ping(Session& session, Arguments /*words*/) {
-  const auto reply = session.ask_about_cluster();
+  pb::Request request;
+  request.mutable_cluster_query();
+  const auto reply = Client(std::chrono::seconds{2}).call(request);
   session.print(fmt::format("slurmdbd(primary) at {} is {}\n",
                             reply ? reply->cluster_view().controller_host() : "(unknown)",
                             reply ? "UP" : "DOWN"));
