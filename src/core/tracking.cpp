@@ -53,6 +53,15 @@ std::optional<pb::Reason> blocker(State& state, const Job& job) {
   return make_reason(pb::Reason::HET_JOB, model::job_label(awaited->record));
 }
 
+// A limit that holds the component in the queue back holds them all.
+void share_limit_of_components(State& state, const Job& job, pb::Reason& reason) {
+  if (!job.stake.enrolment) return;
+  const auto& queued = awaited_component(state, job)->entries.queued;
+  if (!queued) return;
+  if (const pb::Reason theirs = state.scheduler->why_waiting(*queued); theirs.has_limit())
+    *reason.mutable_limit() = theirs.limit();
+}
+
 std::uint32_t tasks_that_could_run(const Job& job) {
   const std::uint32_t throttle = job.array == nullptr ? 0 : job.array->record.throttle();
   return throttle == 0 ? job.task_count() : std::min(job.task_count(), throttle - job.array->holding);
@@ -198,7 +207,10 @@ pb::Reason current_reason(State& state, const Job& job) {
   if (job.is_underway() && !job.is_at_work()) return prolog_reason(job);
   if (job.is_underway()) return hold_reason(job).value_or(job.record.reason());
   if (job.phase() != Phase::waiting) return job.record.reason();
-  if (auto reason = blocker(state, job)) return *reason;
+  if (auto reason = blocker(state, job)) {
+    if (reason->code() == pb::Reason::HET_JOB) share_limit_of_components(state, job, *reason);
+    return *reason;
+  }
   if (const auto& queued = job.entries.queued;
       queued && !queued->companions.empty() && state.scheduler->would_start(*queued))
     return make_reason(pb::Reason::HET_JOB,

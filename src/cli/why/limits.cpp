@@ -29,7 +29,7 @@ std::string quantity_of(const pb::Limit& limit, std::uint64_t count) {
 std::string describe_whose(const pb::BindingLimit& binding) {
   std::string text =
       fmt::format("{} of {}", model::limit_setting(binding.limit()), model::limit_holder(binding));
-  if (binding.has_inherited_from()) text += ", inherited from account " + binding.inherited_from();
+  if (binding.has_inherited_from()) text += ", as set on account " + binding.inherited_from();
   if (binding.has_qos() && binding.has_user()) text += ", for user " + binding.user();
   if (binding.has_qos() && binding.has_account()) text += ", for account " + binding.account();
   return printable(text);
@@ -47,7 +47,7 @@ std::string describe_room(const pb::LimitFinding& finding, Time now) {
   if (binding.set_aside() > 0 && binding.used() + binding.wanted() <= binding.limit().value())
     ways.emplace_back("if those jobs end early");
   if (finding.decays()) ways.emplace_back("as usage decays");
-  if (finding.is_reset()) ways.push_back("when usage is reset, at " + when);
+  if (finding.is_reset()) ways.push_back("when usage is reset at " + when);
   ways.emplace_back("if the budget is raised");
   if (ways.size() > 1) ways.back().insert(0, "or ");
   return join(ways, ", ");

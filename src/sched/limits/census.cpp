@@ -34,6 +34,7 @@ bool Enrolment::counts_in(const Tally& tally) const {
 void Census::clear() {
   associations_.clear();
   qos_.clear();
+  tallies_made_ = 0;
   node_numbers_.clear();
   node_names_.clear();
   tres_indexes_.clear();

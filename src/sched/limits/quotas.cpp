@@ -10,10 +10,22 @@
 namespace allot::sched {
 namespace {
 
+std::string rules_in(pb::Association association) {
+  association.clear_shares();
+  association.clear_uses_parents_shares();
+  association.clear_priority();
+  association.clear_is_default();
+  association.clear_default_qos();
+  association.clear_comment();
+  return association.SerializeAsString();
+}
+
 // A new user or account, a wckey or a pool changes no answer that has been given.
 bool may_change_rules(const model::Revision& revision) {
   const auto& [before, after] = revision;
-  return (after && after->has_qos()) || (before && (before->has_qos() || before->has_association()));
+  if ((before && before->has_qos()) || (after && after->has_qos())) return true;
+  return before && before->has_association() &&
+         (!after || rules_in(before->association()) != rules_in(after->association()));
 }
 
 }  // namespace
@@ -45,7 +57,7 @@ void Quotas::take_in(std::span<const model::Revision> revisions) {
   if (std::ranges::none_of(revisions, may_change_rules)) return;
   census_.follow_moves(revisions);
   rule_book_.forget();
-  gates_.open_all();
+  gates_.renew();
 }
 
 void Quotas::release(const Enrolment& enrolment) {
@@ -57,17 +69,15 @@ void Quotas::release(const Enrolment& enrolment) {
 std::optional<Hindrance> Quotas::not_admitted(const Rules& rules, const Ask& ask) {
   if (rules.refusal || (rules.unlisted_qos && !ask.grants.qos)) {
     const Gate gate = gate_of(*rules.own, Impasse::not_admitted);
-    gates_.close(gate);
-    return Hindrance{rules.refusal ? *rules.refusal : *rules.unlisted_qos, gate};
+    return Hindrance{rules.refusal ? *rules.refusal : *rules.unlisted_qos, gates_.close(gate)};
   }
   if (!rules.least_fair_share || books_.ledger.fair_share(ask.party.association) >= *rules.least_fair_share)
     return std::nullopt;
   const Gate gate = gate_of(*rules.own, Impasse::low_share);
-  gates_.close(gate);
   awaiting_shares_.insert(gate);
   const std::string cause =
       fmt::format("its fair share is below the UsageThreshold of its QOS, {:g}", *rules.least_fair_share);
-  return Hindrance{model::make_reason(pb::Reason::QOS_USAGE_THRESHOLD, cause), gate};
+  return Hindrance{model::make_reason(pb::Reason::QOS_USAGE_THRESHOLD, cause), gates_.close(gate)};
 }
 
 // When time alone may have made room.
@@ -94,7 +104,7 @@ Hindrance Quotas::hindered_by(const Rules& rules, const Bound& bound, const Leve
   } else {
     until = next_relief(bound, level);
   }
-  gates_.close(hindrance.gate, until);
+  hindrance.gate = gates_.close(hindrance.gate, until);
   return hindrance;
 }
 
