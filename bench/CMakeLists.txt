@@ -7,6 +7,7 @@ function(allot_benchmark name)
 endfunction()
 
 allot_benchmark(store_bench allot_store Threads::Threads)
+allot_benchmark(history_bench allot_store)
 allot_benchmark(scheduler_bench allot_core)
 allot_benchmark(fair_share_bench allot_core)
 allot_benchmark(placement_bench allot_sched allot_config)

@@ -80,8 +80,8 @@ class GroupFilter {
 };
 
 struct Sums {
-  std::int64_t jobs = 0;
-  std::vector<double> used;  // In milliseconds, parallel to the report's TRES.
+  double jobs = 0;
+  std::span<const double> used;  // In milliseconds, parallel to the report's TRES.
 };
 
 // The stored totals of a period, by group key.
@@ -98,13 +98,19 @@ class StoredSums {
     return read(kOneHour, {days.until, all.until});
   }
 
-  const absl::flat_hash_map<std::int64_t, Sums>& by_group() const { return by_group_; }
+  std::map<std::int64_t, Sums> by_group() const {
+    std::map<std::int64_t, Sums> all;
+    for (const auto& [group, first] : firsts_)
+      all[group] = {cells_[first], std::span(cells_).subspan(first + 1, basis_.tres.size())};
+    return all;
+  }
 
  private:
-  Sums& sums_of(std::int64_t group) {
-    Sums& sums = by_group_[group];
-    sums.used.resize(basis_.tres.size());
-    return sums;
+  // Its count of jobs, and then its amounts. They lie together, as a month can have millions of rows.
+  std::span<double> cells_of(std::int64_t group) {
+    const auto [entry, is_new] = firsts_.try_emplace(group, cells_.size());
+    if (is_new) cells_.resize(cells_.size() + 1 + basis_.tres.size());
+    return std::span(cells_).subspan(entry->second);
   }
 
   Result<> read(std::chrono::hours length, Period period) {
@@ -125,9 +131,9 @@ class StoredSums {
     sql::Rows rows =
         select.query({length.count(), to_ms(period.from), to_ms(period.until), to_ms(basis_.hours.from)});
     while (rows.next()) {
-      Sums& sums = sums_of(rows.integer(0));
-      sums.jobs += rows.integer(1);
-      for (int column = 2; const std::size_t place : places) sums.used[place] += rows.real(column++);
+      const std::span<double> cells = cells_of(rows.integer(0));
+      cells[0] += rows.real(1);
+      for (int column = 2; const std::size_t place : places) cells[1 + place] += rows.real(column++);
     }
     return rows.status();
   }
@@ -138,12 +144,13 @@ class StoredSums {
         WHERE hours = ? AND tres = ? AND begin_ms >= ? AND begin_ms < ?)"));
     sql::Rows rows =
         select.query({length.count(), basis_.tres[place], to_ms(period.from), to_ms(period.until)});
-    while (rows.next()) sums_of(rows.integer(0)).used[place] += rows.real(1);
+    while (rows.next()) cells_of(rows.integer(0))[1 + place] += rows.real(1);
     return rows.status();
   }
 
   const ReportBasis& basis_;
-  absl::flat_hash_map<std::int64_t, Sums> by_group_;
+  absl::flat_hash_map<std::int64_t, std::size_t> firsts_;
+  std::vector<double> cells_;
 };
 
 class JobTotals {
@@ -171,9 +178,10 @@ class JobTotals {
     for (const RunningAttempt& attempt : basis_.running) {
       const double ms = (attempt.period & basis_.hours).ms();
       if (ms == 0 && attempt.period.from < basis_.hours.from) continue;
-      Sums sums{.jobs = 1};
-      for (const std::string& tres : basis_.tres) sums.used.push_back(count_of(attempt.held, tres) * ms);
-      add(attempt.group, sums);
+      std::vector<double> used;
+      used.reserve(basis_.tres.size());
+      for (const std::string& tres : basis_.tres) used.push_back(count_of(attempt.held, tres) * ms);
+      add(attempt.group, {1, used});
     }
   }
 
