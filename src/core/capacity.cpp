@@ -20,16 +20,23 @@ std::uint64_t whole_billing(const State& state, const model::TresTotals& totals,
 
 }  // namespace
 
-void add_billing(const State& state, sched::NodeIndex node, pb::NodeView& view) {
-  const auto has_weights = [](const pb::Partition& each) { return !each.billing_weights().empty(); };
-  if (std::ranges::none_of(state.partitions, has_weights)) return;
+model::TresTotals whole_node(const State& state, sched::NodeIndex node) {
   const pb::NodeSpec& spec = state.scheduler->inventory().nodes()[node];
   model::TresTotals totals{{"cpu", spec.cpus()}, {"mem", spec.memory_mib()}, {"node", 1}};
   add_generic_resources(spec, totals);
-  for (const std::string& name : view.partitions()) {
-    const pb::Partition& partition = state.scheduler->find_partition(name)->spec;
-    view.set_billing(std::max(view.billing(), whole_billing(state, totals, partition)));
+  std::optional<std::uint64_t> dearest;
+  for (const pb::Partition& partition : state.partitions) {
+    if (state.scheduler->find_partition(partition.name())->nodes[node])
+      dearest = std::max(dearest.value_or(0), whole_billing(state, totals, partition));
   }
+  totals["billing"] = dearest.value_or(spec.cpus());
+  return totals;
+}
+
+void add_billing(const State& state, sched::NodeIndex node, pb::NodeView& view) {
+  const auto has_weights = [](const pb::Partition& each) { return !each.billing_weights().empty(); };
+  if (std::ranges::any_of(state.partitions, has_weights))
+    view.set_billing(whole_node(state, node)["billing"]);
 }
 
 void add_capacity(const State& state, const sched::Partition& partition,
