@@ -11,8 +11,7 @@ std::string play_sacctmgr(ModelCluster& cluster, std::string_view line, Uid uid)
   namespace sacctmgr = cli::sacctmgr;
   std::string printed;
   sacctmgr::Session session;
-  session.modes = {
-      .delimiting = sacctmgr::Delimiting::open, .no_header = true, .immediate = true, .quiet = true};
+  session.modes = {.parsable = cli::Parsable::open, .no_header = true, .immediate = true, .quiet = true};
   session.print = [&](std::string_view text) { printed += text; };
   session.ask = [&](const pb::Request& request) -> Result<pb::Reply> {
     pb::Reply reply = cluster.ask(request, uid);

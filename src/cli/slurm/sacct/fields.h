@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "cli/grid.h"
 #include "cli/slurm/listing/cell.h"
 #include "cli/slurm/sacct/line.h"
 
@@ -17,9 +18,6 @@ enum class Scope {
   step,
   measured_step,  // One of whose tasks has been measured.
 };
-
-// What becomes of a value wider than its column.
-enum class Overflow { plus_sign, cut, spill };
 
 struct Field {
   std::string_view name;

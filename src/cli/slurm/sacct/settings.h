@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "base/time.h"
 #include "cli/about.h"
+#include "cli/grid.h"
 #include "cli/slurm/sacct/amounts.h"
 #include "cli/slurm/view/job_view.h"
 #include "client.pb.h"
@@ -20,8 +21,6 @@ struct Range {
 
   bool contains(std::uint64_t value) const { return least <= value && value <= most; }
 };
-
-enum class Parsable { no, closed, open };  // Closed: the delimiter also ends each line.
 
 struct Settings {
   Time now;

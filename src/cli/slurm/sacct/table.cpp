@@ -4,12 +4,9 @@
 #include <cstdlib>
 
 #include "base/text.h"
-#include "cli/terminal.h"
 
 namespace allot::cli::sacct {
 namespace {
-
-constexpr int kWidestColumn = 65'535;
 
 constexpr std::string_view kDefaultFormat = "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode";
 constexpr std::string_view kBriefFormat = "JobID,State,ExitCode,";
@@ -59,14 +56,10 @@ bool Table::sums_steps() const {
 
 Result<> Table::add_column(std::string_view request, std::span<const Field> fields,
                            std::span<const Field> unlisted) {
-  const std::string_view name = request.substr(0, request.find('%'));
-  std::optional<int> width;
-  if (name.size() < request.size()) {
-    width = parse_number<int>(request.substr(name.size() + 1));
-    if (!width || *width < -kWidestColumn || *width > kWidestColumn) {
-      return fail("Invalid field requested: \"{}\"; a width is a number up to {}", request, kWidestColumn);
-    }
-  }
+  const auto column = read_column(request);
+  if (!column)
+    return fail("Invalid field requested: \"{}\"; a width is a number up to {}", request, kWidestColumn);
+  const auto& [name, width] = *column;
   if (equals_any_case(name, "ALL")) {
     for (const Field& field : fields) columns_.push_back({&field, width.value_or(field.width)});
     return {};
@@ -80,51 +73,25 @@ Result<> Table::add_column(std::string_view request, std::span<const Field> fiel
   return {};
 }
 
-void Table::append_cell(std::string& text, const Column& column, std::string value, Overflow overflow) const {
-  const bool last = &column == &columns_.back();
-  if (settings_->parsable != Parsable::no) {
-    text += value;
-    if (!last || settings_->parsable == Parsable::closed) text += settings_->delimiter;
-  } else {
-    const auto room = static_cast<std::size_t>(std::abs(column.width));
-    if (value.size() > room && room > 0 && overflow != Overflow::spill) {
-      value.resize(room);
-      if (overflow == Overflow::plus_sign) value.back() = '+';
-    }
-    if (value.size() < room) value.insert(column.width < 0 ? value.size() : 0, room - value.size(), ' ');
-    text.append(value).append(" ");
-  }
-  if (last) text += '\n';
-}
-
 std::string Table::heading() const {
-  std::string text;
-  for (const Column& column : columns_)
-    append_cell(text, column, std::string(column.field->name), Overflow::cut);
-  if (settings_->parsable != Parsable::no) return text;
-  for (const Column& column : columns_) {
-    const std::size_t length =
-        column.width == 0 ? column.field->name.size() : static_cast<std::size_t>(std::abs(column.width));
-    append_cell(text, column, std::string(length, '-'), Overflow::cut);
-  }
-  return text;
+  std::vector<Heading> headings;
+  headings.reserve(columns_.size());
+  for (const Column& column : columns_) headings.push_back({column.field->name, column.width});
+  return grid().heading(headings);
 }
 
 void Table::append(std::string& text, const Line& line) const {
-  for (const Column& column : columns_)
-    append_cell(text, column, printable(column.field->text(line)), column.field->overflow);
+  for (const Column& column : columns_) {
+    grid().append_cell(text, column.field->text(line), column.width, column.field->overflow,
+                       &column == &columns_.back());
+  }
 }
 
 std::string list_fields(std::span<const Field> fields) {
-  constexpr std::size_t kAcross = 4;
-  std::string text;
-  std::size_t count = 0;
-  for (const Field& field : fields) {
-    ++count;
-    const bool ends_line = count % kAcross == 0 || count == fields.size();
-    text += fmt::format("{:<19}{}", field.name, ends_line ? '\n' : ' ');
-  }
-  return text;
+  constexpr std::size_t kNameWidth = 19;
+  std::vector<std::string_view> names;
+  for (const Field& field : fields) names.push_back(field.name);
+  return list_across(names, kNameWidth);
 }
 
 }  // namespace allot::cli::sacct

@@ -32,7 +32,7 @@ class Table {
   explicit Table(const Settings& settings) : settings_(&settings) {}
   Result<> add_column(std::string_view request, std::span<const Field> fields,
                       std::span<const Field> unlisted);
-  void append_cell(std::string& text, const Column& column, std::string value, Overflow overflow) const;
+  Grid grid() const { return {settings_->parsable, settings_->delimiter}; }
 
   const Settings* settings_;
   std::vector<Column> columns_;

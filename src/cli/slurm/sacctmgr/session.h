@@ -5,17 +5,16 @@
 #include <vector>
 
 #include "cli/about.h"
+#include "cli/grid.h"
 #include "cli/slurm/sacctmgr/language/command.h"
 #include "client.pb.h"
 
 namespace allot::cli::sacctmgr {
 
-enum class Delimiting { columns, closed, open };  // The last two are -p and -P.
-
 // What the options say, and some commands change.
 struct Modes {
   Topic topic = Topic::none;
-  Delimiting delimiting = Delimiting::columns;
+  Parsable parsable = Parsable::no;
   bool no_header = false;
   bool immediate = false;
   bool quiet = false;

@@ -29,18 +29,13 @@ struct ChosenColumn {
   std::function<std::string(const Row&)> text;
 };
 
-// `name` or `name%-20`.
-struct ColumnRequest {
-  std::string_view name;
-  std::optional<int> width;
-};
 Result<std::vector<ColumnRequest>> read_format(std::string_view format);
 
 struct Cell {
   std::string text;
   int width = 0;
 };
-void print_heading(Session& session, std::vector<Cell> cells);
+void print_heading(Session& session, const std::vector<Cell>& cells);
 void print_cells(Session& session, std::vector<Cell> cells);
 
 template <typename Row>

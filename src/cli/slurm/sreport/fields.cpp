@@ -15,7 +15,6 @@ namespace {
 using L = const Line&;
 using Parts = pb::UsageReport::Utilization;
 
-constexpr int kWidestColumn = 65'535;
 constexpr int kPercentageWidth = 9;
 constexpr int kTreeWidth = -20;
 
@@ -161,14 +160,12 @@ Column usual_column(const Field& field, const Inquiry& inquiry) {
 Result<Layout> Layout::make(Kind kind, std::string_view format, const Inquiry& inquiry) {
   Layout layout;
   for (const std::string_view request : split_list(format)) {
-    const std::string_view name = request.substr(0, request.find('%'));
-    ALLOT_ASSIGN(const Field* const field, find_field(kind, name));
+    const auto asked = read_column(request);
+    if (!asked) return fail("Unknown field '{}'; a width is a number up to {}", request, kWidestColumn);
+    ALLOT_ASSIGN(const Field* const field, find_field(kind, asked->name));
     Column column = usual_column(*field, inquiry);
-    if (name.size() < request.size()) {
-      const auto width = parse_number<int>(request.substr(name.size() + 1));
-      if (!width || *width < -kWidestColumn || *width > kWidestColumn)
-        return fail("Unknown field '{}'; a width is a number up to {}", request, kWidestColumn);
-      column.width = *width;
+    if (asked->width) {
+      column.width = *asked->width;
       column.grows = false;
     }
     layout.fields_.push_back(field);

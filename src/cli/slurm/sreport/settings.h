@@ -10,6 +10,7 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "cli/about.h"
+#include "cli/grid.h"
 #include "client.pb.h"
 
 namespace allot::cli::sreport {
@@ -39,8 +40,6 @@ struct TimeFormat {
   std::string title() const;
   std::string show(double part, double whole) const;
 };
-
-enum class Parsable { no, closed, open };  // Closed: a `|` also ends each line.
 
 // What lasts from one report to the next.
 struct Modes {

@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "cli/about.h"
 #include "cli/client.h"
-#include "cli/slurm/sshare/table.h"
+#include "cli/grid.h"
+#include "cli/slurm/sshare/columns.h"
 #include "cli/terminal.h"
 
 namespace allot::cli::sshare {
@@ -85,6 +86,44 @@ std::string format_for(const Settings& settings, pb::ShareAlgorithm algorithm) {
                      when(settings.long_form, "GrpTRESMins,TRESRunMins"));
 }
 
+// Any start of a name will do.
+Result<std::vector<Column>> choose_columns(std::string_view format) {
+  std::vector<Column> chosen;
+  for (const std::string_view item : split_list(format)) {
+    const auto request = read_column(item);
+    if (!request)
+      return fail("Invalid field requested: \"{}\"; a width is a number up to {}", item, kWidestColumn);
+    const auto found = std::ranges::find_if(
+        columns(), [&](const Column& column) { return starts_with_any_case(column.name, request->name); });
+    if (request->name.empty() || found == columns().end())
+      return fail("Invalid field requested: \"{}\"; --helpformat lists them", request->name);
+    chosen.emplace_back(*found).width = request->width.value_or(found->width);
+  }
+  return chosen;
+}
+
+void print_table(const Settings& settings, std::span<const Column> chosen, std::span<const Line> lines) {
+  const Grid grid{settings.parsable};
+  std::vector<Heading> headings;
+  for (const Column& column : chosen) headings.push_back({column.name, column.width});
+  if (!settings.no_header) print(grid.heading(headings));
+  for (const Line& line : lines) {
+    std::string text;
+    for (const Column& column : chosen) {
+      const Overflow overflow = column.content == Content::number ? Overflow::spill : Overflow::plus_sign;
+      grid.append_cell(text, column.text(line), column.width, overflow, &column == &chosen.back());
+    }
+    print(text);
+  }
+}
+
+std::string list_fields() {
+  constexpr std::size_t kNameWidth = 17;
+  std::vector<std::string_view> names;
+  for (const Column& column : columns()) names.push_back(column.name);
+  return list_across(names, kNameWidth);
+}
+
 std::string describe_choice(const pb::ShareQuery& query) {
   const auto items = [](const auto& names, std::string_view otherwise) {
     return "\t: " + (names.empty() ? std::string(otherwise) : printable(join(names, ","))) + "\n";
@@ -117,7 +156,7 @@ Result<> report(Settings& settings) {
     print(fmt::format("CLUSTER: {}\n", pages[0].cluster()));
   }
   ALLOT_ASSIGN(chosen, choose_columns(format_for(settings, pages[0].algorithm())));
-  print_table(chosen, arrange(pages), settings.parsable, !settings.no_header);
+  print_table(settings, chosen, arrange(pages));
   return {};
 }
 
