@@ -1,2 +1,2 @@
 add_subdirectory(language)
-allot_library(allot_cli_sacctmgr allot_cli allot_model_licenses allot_sacctmgr_language)
+allot_library(allot_cli_sacctmgr allot_cli_sreport allot_model_licenses allot_sacctmgr_language)

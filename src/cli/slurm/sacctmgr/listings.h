@@ -15,6 +15,7 @@ Result<> show_wckeys(Session& session, const Listing& listing);
 
 // These are no entities of the registry, and read their own words.
 Result<> show_configuration(Session& session, Arguments words);
+Result<> show_events(Session& session, Arguments words);
 Result<> show_federations(Session& session, Arguments words);
 Result<> show_problems(Session& session, Arguments words);
 Result<> show_runaway_jobs(Session& session, Arguments words);

@@ -26,7 +26,7 @@ struct Subject {
 
 constexpr Subject kSubjects[] = {
     {"con.figuration", show_configuration},
-    {"e.vents"},
+    {"e.vents", show_events},
     {"f.ederations", show_federations},
     {"i.nstances"},
     {"j.obs"},
