@@ -21,7 +21,8 @@ Result<> require_for_request(const Actor& actor, const pb::JobRequest& request) 
 
 Result<> require_for_patch(const Actor& actor, const Job& job, const pb::JobRequest& patch) {
   if (actor.caller.ruling != nullptr) return {};
-  if (patch.has_invocation())
+  // A path may have %x, the name, in it.
+  if (patch.has_invocation() || patch.name().find('/') != std::string::npos)
     ALLOT_TRY(actor.require(Operation::redirect_job, actor.ownership_of(job.owner())));
   return require_for_site_fields(actor, patch);
 }

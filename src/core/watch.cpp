@@ -167,7 +167,7 @@ Result<> release(State& state, const Actor& actor, const pb::Release& release) {
   const Job* job = state.find_job(JobId{release.job_id()});
   if (job == nullptr) return fail(Fault::invalid_job_id);
   Job& leader = leader_of(state, *job);
-  ALLOT_TRY(actor.require(Operation::control_job, actor.ownership_of(leader.owner())));
+  ALLOT_TRY(actor.require(Operation::control_job, ownership_of(actor, leader)));
   if (leader.request().holder() == pb::JobRequest::SCRIPT) return fail(Fault::disabled, "it is a batch job");
   pb::StepResult result;
   result.set_exit_code(release.exit_code());

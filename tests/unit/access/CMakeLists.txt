@@ -1,1 +1,1 @@
-allot_test(access_test allot_core)
+allot_test(access_test allot_core allot_sacctmgr_language)

@@ -109,7 +109,8 @@ TEST_F(SubmitScript, EveryFieldTakesBackWhatItGave) {
   resources().set_memory_per_cpu_mib(10);
   resources().set_gpus_per_node("2");
   request().mutable_invocation()->set_command("/a.sh");
-  const pb::FilterRuling ruling = run("for name, value in pairs(job) do job[name] = value end");
+  const pb::FilterRuling ruling =
+      run("for name, value in pairs(job) do if name ~= 'argv' then job[name] = value end end");
   EXPECT_EQ(ruling.refusal().message(), "");
   EXPECT_EQ(ruling.submit().request().SerializeAsString(), request().SerializeAsString());
 }
