@@ -131,6 +131,8 @@ Result<std::vector<Setup>> load_setups(const Choices& choices) {
   for (const std::string& path : choices.configs) {
     ALLOT_ASSIGN(config::Loaded loaded, config::load(path));
     for (const std::string& warning : loaded.warnings) cli::report_warning(kCommand, warning);
+    if (!loaded.config.settings.submit_filter.path.empty())
+      cli::report_warning(kCommand, "job_submit.lua is not run on the trace's jobs");
     setups.push_back({.name = path, .config = std::move(loaded.config), .moves = choices.moves});
   }
   return setups;

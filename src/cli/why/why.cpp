@@ -25,7 +25,7 @@ struct Choices {
 };
 
 constexpr Option<Choices> kOptions[] = {
-    {{.name = "idle", .help = "say why nodes and GPUs are idle (administrators)"}, set_flag<&Choices::idle>},
+    {{.name = "idle", .help = "say why nodes and GPUs are idle (operators)"}, set_flag<&Choices::idle>},
     {{.name = "json", .help = "print the findings as JSON"}, set_flag<&Choices::json>},
     {{.name = "verbose", .letter = 'v', .help = "add the command for each suggestion, and the wait so far"},
      set_flag<&Choices::verbose>},

@@ -66,7 +66,7 @@ constexpr Row kSchedulingRows[] = {
     {{"hold", 'H', "", "", "wait for 'scontrol release'"}, parsed<&pb::JobRequest::set_hold, yes_or_no>},
     {{"nice", 0, "[N]", "", "lower the priority by N, or by 100"},
      parsed<&pb::JobRequest::set_nice, nice_adjustment>},
-    {{"priority", 0, "N|TOP", "", "set the priority (administrators)"},
+    {{"priority", 0, "N|TOP", "", "set the priority (operators)"},
      parsed<&pb::JobRequest::set_priority, priority_value>},
     {{"no-kill", 'k', "[off]", "SBATCH_NO_KILL", "carry on if one of the job's other nodes fails"},
      parsed<&pb::JobRequest::set_survive_node_failure, yes_or_no>},

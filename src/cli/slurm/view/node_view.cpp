@@ -172,7 +172,7 @@ std::string_view partition_state_name(pb::Partition::State state) {
 Result<pb::Reply> load_partitions(Client& client) {
   ALLOT_ASSIGN(pb::Reply reply, load_cluster(client));
   if (reply.cluster_view().partitions_are_private())
-    return fail(Fault::access_denied, "PrivateData keeps partitions to administrators");
+    return fail(Fault::access_denied, "PrivateData keeps partitions to operators");
   return reply;
 }
 
