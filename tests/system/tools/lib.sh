@@ -22,8 +22,6 @@ NodeName=g1 CPUs=8 RealMemory=16000 Gres=gpu:a100:4
 PartitionName=batch Nodes=n[1-2] Default=YES MaxTime=1-00:00:00
 PartitionName=gpu Nodes=g1 MaxTime=08:00:00
 CONF
-command sacctmgr -i add account science >/dev/null
-command sacctmgr -i add user "$U1" account=science >/dev/null
 
 sacct() { as "$U1" sacct "$@"; }
 sacctmgr() { as "$U1" sacctmgr "$@"; }
@@ -36,6 +34,9 @@ srun() { as "$U1" srun "$@"; }
 sprio() { as "$U1" sprio "$@"; }
 sreport() { as "$U1" sreport "$@"; }
 sshare() { as "$U1" sshare "$@"; }
+
+command sacctmgr -i add account science >/dev/null
+command sacctmgr -i add user "$U1" account=science >/dev/null
 
 export STAMP='[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}'
 
