@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "base/file.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -20,10 +21,11 @@ namespace {
 
 constexpr std::string_view kCommand = "allot simulate";
 constexpr std::size_t kMostConfigs = 26;  // Each is shown by a letter.
+constexpr std::size_t kLargestDump = 64 * limits::kMiB;
 
 constexpr std::string_view kUsage =
     R"(Usage: allot simulate TRACE.swf[.gz] --policy fcfs|easy|conservative [OPTION...]
-       allot simulate TRACE --config A.conf [--config B.conf] [OPTION...]
+       allot simulate TRACE --config A.conf [--config B.conf] [--accounts DUMP] [OPTION...]
 
 Replays past jobs through the controller's own scheduler, on a virtual clock. It needs no cluster.
 With --config, TRACE may also be the output of
@@ -38,6 +40,7 @@ TRACE may be gzipped, and `-` is standard input.
 struct Choices {
   const Policy* policy = nullptr;
   std::vector<std::string> configs;
+  std::vector<std::string> dumps;
   std::map<std::string, std::string> moves;
   ReadOptions reading;
   std::optional<std::string> schedule;
@@ -70,6 +73,11 @@ Result<> add_config(Choices& choices, std::string_view path) {
   return {};
 }
 
+Result<> add_dump(Choices& choices, std::string_view path) {
+  choices.dumps.emplace_back(path);
+  return {};
+}
+
 Result<> add_move(Choices& choices, std::string_view value) {
   const std::vector<std::string_view> names = split(value, '=');
   if (names.size() != 2 || names[0].empty() || names[1].empty())
@@ -88,6 +96,8 @@ constexpr Option<Choices> kOptions[] = {
      set_policy},
     {{"procs", 0, "N", "", "the size of that pool (default: the trace's MaxProcs)"}, set_processors},
     {{"config", 0, "SLURM.CONF", "", "replay on this cluster; give it again to compare"}, add_config},
+    {{"accounts", 0, "DUMP", "", "with the accounts of this `sacctmgr dump`: one in all, or one a --config"},
+     add_dump},
     {{"move", 0, "OLD=NEW", "", "where a cluster lacks partition OLD, send its jobs to NEW"}, add_move},
     {{"as-allocated", 0, "", "", "jobs ask for what sacct says they were given"}, set_as_allocated},
     {{"schedule", 0, "OUT.csv", "", "write when each job started and ended"}, set_text<&Choices::schedule>},
@@ -100,7 +110,11 @@ Result<> check_choices(const Choices& choices, const std::string& trace) {
   if ((choices.policy != nullptr) != choices.configs.empty())
     return fail("give either --policy or --config; try --help");
   if (choices.policy == nullptr && choices.reading.processors) return fail("--procs goes only with --policy");
+  if (!choices.dumps.empty() && choices.configs.empty()) return fail("--accounts goes only with --config");
+  if (choices.dumps.size() > 1 && choices.dumps.size() != choices.configs.size())
+    return fail("give --accounts once, or once for each --config");
   std::vector<std::string> inputs = choices.configs;
+  inputs.insert(inputs.end(), choices.dumps.begin(), choices.dumps.end());
   inputs.push_back(trace);
   for (const std::string& input : inputs) {
     if (std::error_code ignored;
@@ -126,6 +140,24 @@ Result<> check_trace(const Choices& choices, const Trace& trace) {
   return {};
 }
 
+Result<> load_dump(Setup& setup, const std::string& path) {
+  ALLOT_ASSIGN(const std::string dump, read_file(path, kLargestDump));
+  if (const Result<> loaded = load_accounts(setup, dump); !loaded)
+    return fail("{}: {}", path, cli::printable(loaded.error().message));
+  return {};
+}
+
+void warn_of_missing_accounts(const Setup& setup) {
+  const model::Settings& settings = setup.config.settings;
+  const model::PriorityPolicy& priority = settings.priority;
+  if (!settings.accounts.enforce.associations && priority.fair_share_weight == 0 &&
+      priority.association_weight == 0 && priority.qos_weight == 0 && !settings.preemption.by_qos)
+    return;
+  cli::report_warning(kCommand, fmt::format("{} relies on accounts, but without --accounts there are none; "
+                                            "jobs are replayed with no limits, shares or QOS",
+                                            setup.name));
+}
+
 Result<std::vector<Setup>> load_setups(const Choices& choices) {
   std::vector<Setup> setups;
   for (const std::string& path : choices.configs) {
@@ -134,6 +166,14 @@ Result<std::vector<Setup>> load_setups(const Choices& choices) {
     if (!loaded.config.settings.submit_filter.path.empty())
       cli::report_warning(kCommand, "job_submit.lua is not run on the trace's jobs");
     setups.push_back({.name = path, .config = std::move(loaded.config), .moves = choices.moves});
+    if (choices.dumps.empty()) {
+      warn_of_missing_accounts(setups.back());
+      continue;
+    }
+    const bool has_own_dump = choices.dumps.size() > 1;
+    const std::string& dump = choices.dumps[has_own_dump ? setups.size() - 1 : 0];
+    if (has_own_dump) setups.back().name += " with " + dump;
+    ALLOT_TRY(load_dump(setups.back(), dump));
   }
   return setups;
 }

@@ -27,6 +27,8 @@ constexpr Measure kMeasures[] = {
      figure<&Figures::mean_bounded_slowdown>},
     {"utilisation", "CPUs in use", Unit::share, Scope::everywhere, figure<&Figures::cpu_utilisation>},
     {"gpu_utilisation", "GPUs in use", Unit::share, Scope::comparisons, figure<&Figures::gpu_utilisation>},
+    {"billing_hours", "Billing hours", Unit::hours, Scope::accounts, figure<&Figures::usage>},
+    {"part_of_usage", "Part of usage", Unit::share, Scope::accounts, figure<&Figures::part_of_usage>},
 };
 
 }  // namespace

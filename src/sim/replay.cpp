@@ -3,14 +3,12 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cli/slurm/sacctmgr/language/dump_reader.h"
 #include "model/job_facts.h"
 #include "sim/emulated_cluster.h"
 
 namespace allot::sim {
 namespace {
-
-// To the core the time 0 means no time, and an SWF trace begins there.
-constexpr Time kOrigin{std::chrono::days{1}};
 
 // As under load in the controller, one commit covers many events, so most records are written once.
 constexpr std::size_t kEventsInACommit = 256;
@@ -20,8 +18,17 @@ constexpr std::chrono::minutes kQuietSpell{10};
 
 constexpr std::uint32_t kFirstUid = 1000;
 
-// Ids are no policy. With these they never wrap, and so count the accepted jobs.
-model::Config with_ids_from_one(model::Config config) {
+// To the core the time 0 means no time, and an SWF trace begins there. Real dates are left as they are, so
+// that usage is reset on the right day.
+Time origin_for(const Trace& trace) {
+  constexpr std::chrono::days kFirstDay{1};
+  return trace.jobs.front().submit < kFirstDay ? Time{kFirstDay} : Time{};
+}
+
+model::Config config_to_run(const Setup& setup) {
+  model::Config config = setup.config;
+  if (!setup.accounts) config.settings.accounts.enforce = {};
+  // Ids are no policy. With these they never wrap, and so count the accepted jobs.
   config.settings.first_job_id = 1;
   config.settings.max_job_id = kMostJobs + 1;
   return config;
@@ -79,17 +86,30 @@ Fate fate_of(const pb::JobRecord& attempt) {
   return attempt.state() == pb::TIMEOUT ? Fate::timed_out : Fate::preempted;
 }
 
+Result<> add_accounts(EmulatedCluster& cluster, const pb::RegistryChange& accounts) {
+  pb::Request request;
+  *request.mutable_registry_change() = accounts;
+  const pb::Reply reply = cluster.ask(emulated_user(kRoot, "root"), request);
+  if (reply.has_failure()) return fail("{}", reply.failure().message());
+  return {};
+}
+
 class Replay {
  public:
   Replay(const Trace& trace, const Setup& setup, const Progress& progress)
       : trace_(trace),
         second_(setup.trace_second),
+        origin_(origin_for(trace)),
+        has_accounts_(setup.accounts.has_value()),
         progress_(progress),
         callers_(callers_for(trace, setup.config)),
         submissions_(submissions_for(trace, setup)),
         outcomes_(trace.jobs.size()),
-        cluster_(with_ids_from_one(setup.config), core_time(trace.jobs.front().submit),
-                 [this](JobId id) { return launch(id); }) {}
+        cluster_(config_to_run(setup), core_time(trace.jobs.front().submit),
+                 [this](JobId id) { return launch(id); }) {
+    const bool is_loaded = !setup.accounts || add_accounts(cluster_, *setup.accounts);
+    ALLOT_ASSERT(is_loaded);
+  }
 
   std::vector<Outcome> run() && {
     Seconds last_eligible{};
@@ -107,8 +127,8 @@ class Replay {
   }
 
  private:
-  Time core_time(Seconds moment) const { return kOrigin + moment.count() * second_; }
-  Seconds trace_time(std::int64_t ms) const { return Seconds{(from_ms(ms) - kOrigin) / second_}; }
+  Time core_time(Seconds moment) const { return origin_ + moment.count() * second_; }
+  Seconds trace_time(std::int64_t ms) const { return Seconds{(from_ms(ms) - origin_) / second_}; }
   std::size_t position_of(std::uint32_t id) const { return accepted_.at(id - 1); }
 
   std::uint32_t limit_in_minutes(Seconds limit) const {
@@ -128,6 +148,7 @@ class Replay {
 
     Outcome& outcome = outcomes_[position];
     outcome.partition = request.partitions();
+    outcome.account = has_accounts_ ? to_lower(request.account()) : request.account();
     const pb::Reply reply = cluster_.ask(callers_[job.user], submission);
     if (reply.has_failure()) {
       outcome.fate = Fate::refused;
@@ -139,6 +160,18 @@ class Replay {
     }
     accepted_.push_back(position);
     ALLOT_ASSERT(reply.submitted().job_id() == accepted_.size());
+    if (has_accounts_ && outcome.account.empty())
+      outcome.account = default_account(job.user, reply.submitted().job_id());
+  }
+
+  // Learnt from the first job that the user submits without one.
+  const std::string& default_account(std::uint32_t user, std::uint32_t job_id) {
+    const auto [known, is_new] = default_accounts_.try_emplace(user);
+    if (!is_new) return known->second;
+    pb::Request request;
+    request.mutable_job_query()->mutable_filter()->add_jobs()->set_id(job_id);
+    known->second = cluster_.ask(callers_[user], request).job_page().submissions(0).request().account();
+    return known->second;
   }
 
   Duration launch(JobId id) {
@@ -190,6 +223,8 @@ class Replay {
     outcome.was_preempted |= attempt.has_preemption() || attempt.has_suspend_changed_ms();
     outcome.cpu_seconds += static_cast<double>(outcome.run.count()) * outcome.cpus;
     outcome.gpu_seconds += static_cast<double>(outcome.run.count()) * outcome.gpus;
+    const double billing = attempt.allocation().has_billing() ? attempt.allocation().billing() : outcome.cpus;
+    outcome.usage += static_cast<double>(outcome.run.count()) * billing * attempt.usage_factor();
   }
 
   // What still waits on an idle cluster would wait for ever.
@@ -211,11 +246,14 @@ class Replay {
 
   const Trace& trace_;
   Duration second_;
+  Time origin_;
+  bool has_accounts_;
   const Progress& progress_;
   std::vector<core::Caller> callers_;     // By TraceJob::user.
   std::vector<pb::Request> submissions_;  // By TraceJob::request.
   std::vector<Outcome> outcomes_;
-  std::vector<std::size_t> accepted_;  // Positions in the trace, by job id.
+  std::vector<std::size_t> accepted_;                      // Positions in the trace, by job id.
+  std::map<std::uint32_t, std::string> default_accounts_;  // By TraceJob::user.
   std::size_t events_ = 0;
   std::size_t launches_ = 0;
   std::size_t done_ = 0;
@@ -223,6 +261,15 @@ class Replay {
 };
 
 }  // namespace
+
+Result<> load_accounts(Setup& setup, std::string_view dump) {
+  ALLOT_ASSIGN(pb::RegistryChange accounts,
+               cli::sacctmgr::read_dump(dump, {.cluster = setup.config.settings.cluster_name}));
+  EmulatedCluster trial(setup.config, Time{std::chrono::days{1}}, {});
+  ALLOT_TRY(add_accounts(trial, accounts));
+  setup.accounts = std::move(accounts);
+  return {};
+}
 
 std::vector<Outcome> replay(const Trace& trace, const Setup& setup, const Progress& progress) {
   return Replay(trace, setup, progress).run();

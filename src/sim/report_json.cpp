@@ -17,6 +17,7 @@ double rounded(double value, int decimals) {
 Json value_as_json(std::optional<double> value, Unit unit) {
   if (!value) return nullptr;
   switch (unit) {
+    case Unit::hours:
     case Unit::mean_seconds: return rounded(*value, 1);
     case Unit::ratio: return rounded(*value, 3);
     case Unit::share: return rounded(*value, 4);
@@ -43,11 +44,11 @@ void add_skipped(const Trace& trace, Json& object) {
   object["skipped_by_cause"] = std::move(causes);
 }
 
-Json groups_as_json(const std::map<std::string, Figures>& groups) {
+Json groups_as_json(const std::map<std::string, Figures>& groups, Scope scope = Scope::comparisons) {
   Json list = Json::array();
   for (const auto& [name, figures] : groups) {
     Json group{{"name", name}};
-    add_figures(figures, Scope::comparisons, group);
+    add_figures(figures, scope, group);
     list.push_back(std::move(group));
   }
   return list;
@@ -58,6 +59,7 @@ Json summary_as_json(const Summary& summary) {
   add_figures(summary.overall, Scope::comparisons, object);
   object["users"] = groups_as_json(summary.by_user);
   object["partitions"] = groups_as_json(summary.by_partition);
+  object["accounts"] = groups_as_json(summary.by_account, Scope::accounts);
   Json& setbacks = object["not_run"] = Json::array();
   for (const Setback& setback : summary.setbacks) {
     setbacks.push_back({{"outcome", fate_name(setback.fate)},
@@ -90,7 +92,7 @@ std::string comparison_as_json(const Trace& trace, std::span<const Summary> summ
   const Figures real{.waits = recorded_waits(trace)};
   for (const Measure& measure : measures()) {
     const auto value = measure.of(real);
-    if (value && measure.unit != Unit::jobs) recorded[measure.key] = value_as_json(value, measure.unit);
+    if (value && measure.is_wait()) recorded[measure.key] = value_as_json(value, measure.unit);
   }
   Json& configs = object["configs"];
   for (const Summary& summary : summaries) configs.push_back(summary_as_json(summary));

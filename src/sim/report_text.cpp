@@ -43,6 +43,7 @@ std::string value_as_text(std::optional<double> value, Unit unit) {
   switch (unit) {
     case Unit::seconds:
     case Unit::mean_seconds: return format_long_duration(Seconds{std::llround(*value)});
+    case Unit::hours: return fmt::format("{:.1f}", *value);
     case Unit::ratio: return fmt::format("{:.2f}", *value);
     case Unit::share: return fmt::format("{:.1f}%", 100 * *value);
     case Unit::jobs: break;
@@ -71,6 +72,7 @@ std::string overall_table(const Trace& trace, std::span<const Summary> summaries
   if (has_change) rows[0].emplace_back("Change");
   if (recorded.waits) rows[0].emplace_back("Recorded");
   for (const Measure& measure : measures()) {
+    if (measure.scope == Scope::accounts) continue;
     TextRow& row = rows.emplace_back(TextRow{std::string(measure.title)});
     for (const Summary& summary : summaries)
       row.push_back(value_as_text(measure.of(summary.overall), measure.unit));
@@ -79,7 +81,7 @@ std::string overall_table(const Trace& trace, std::span<const Summary> summaries
           change_as_text(measure.of(summaries[0].overall), measure.of(summaries[1].overall), measure.unit));
     }
     const auto real = measure.of(recorded);
-    if (real && measure.unit != Unit::jobs) row.push_back(value_as_text(real, measure.unit));
+    if (real && measure.is_wait()) row.push_back(value_as_text(real, measure.unit));
   }
   return align(rows);
 }
@@ -98,6 +100,7 @@ std::vector<std::string_view> names_in(Groups groups, std::span<const Summary> s
 std::string group_table(std::string_view title, Groups groups, std::span<const Summary> summaries) {
   std::vector<Measure> shown;
   std::ranges::copy_if(measures(), std::back_inserter(shown), [&](const Measure& measure) {
+    if (measure.scope == Scope::accounts) return groups == &Summary::by_account;
     return measure.scope == Scope::everywhere || std::ranges::any_of(summaries, [&](const Summary& summary) {
              return measure.of(summary.overall).value_or(0) > 0;
            });
@@ -145,8 +148,11 @@ std::string comparison_as_text(const Trace& trace, std::span<const Summary> summ
   for (std::size_t i = 0; i < summaries.size(); ++i) {
     text += fmt::format("{}: {}\n", letter_of(i), cli::printable(summaries[i].name));
   }
-  return fmt::format("{}\n{}{}\n{}\n{}", text, overall_table(trace, summaries), setbacks_as_text(summaries),
-                     group_table("Partition", &Summary::by_partition, summaries),
+  const std::string accounts = names_in(&Summary::by_account, summaries).empty()
+                                   ? ""
+                                   : group_table("Account", &Summary::by_account, summaries) + "\n";
+  return fmt::format("{}\n{}{}\n{}\n{}{}", text, overall_table(trace, summaries), setbacks_as_text(summaries),
+                     group_table("Partition", &Summary::by_partition, summaries), accounts,
                      group_table("User", &Summary::by_user, summaries));
 }
 

@@ -10,6 +10,7 @@ namespace allot::sim {
 namespace {
 
 constexpr Seconds kShortestRunForSlowdown{10};
+constexpr double kSecondsInAnHour = 3600;
 
 struct Capacity {
   double cpus = 0;
@@ -61,6 +62,7 @@ class Tally {
         std::max(1.0, as_number(response) / as_number(std::max(outcome.run, kShortestRunForSlowdown)));
     cpu_seconds_ += outcome.cpu_seconds;
     gpu_seconds_ += outcome.gpu_seconds;
+    figures_.usage += outcome.usage / kSecondsInAnHour;
   }
 
   Figures figures(const Capacity& capacity, Seconds span) && {
@@ -104,10 +106,14 @@ Summary summarise(const Trace& trace, const Setup& setup, std::span<const Outcom
   Tally overall;
   std::map<std::uint32_t, Tally> users;
   std::map<std::string, Tally> partitions;
+  std::map<std::string, Tally> accounts;
+  const bool has_accounts =
+      std::ranges::any_of(outcomes, [](const Outcome& outcome) { return !outcome.account.empty(); });
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     const TraceJob& job = trace.jobs[i];
     for (Tally* tally : {&overall, &users[job.user], &partitions[outcomes[i].partition]})
       tally->add(job, outcomes[i]);
+    if (has_accounts) accounts[outcomes[i].account].add(job, outcomes[i]);
     summary.span = std::max(summary.span, outcomes[i].end - trace.jobs.front().submit);
   }
 
@@ -119,6 +125,10 @@ Summary summarise(const Trace& trace, const Setup& setup, std::span<const Outcom
   std::map<std::string, Capacity> capacities = partition_capacities(setup.config);
   for (auto& [name, tally] : partitions) {
     summary.by_partition[name] = std::move(tally).figures(capacities[name], summary.span);
+  }
+  for (auto& [name, tally] : accounts) {
+    Figures& figures = summary.by_account[name] = std::move(tally).figures(cluster, summary.span);
+    if (summary.overall.usage > 0) figures.part_of_usage = figures.usage / summary.overall.usage;
   }
   return summary;
 }

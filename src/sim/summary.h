@@ -28,6 +28,8 @@ struct Figures {
   std::optional<double> mean_bounded_slowdown;
   std::optional<double> cpu_utilisation;  // None where there is nothing to use.
   std::optional<double> gpu_utilisation;
+  double usage = 0;  // In billing-hours.
+  std::optional<double> part_of_usage;
 };
 
 // Jobs that did not run, for one cause.
@@ -45,7 +47,8 @@ struct Summary {
   Figures overall;
   std::map<std::string, Figures> by_user;
   std::map<std::string, Figures> by_partition;
-  std::vector<Setback> setbacks;  // The commonest first.
+  std::map<std::string, Figures> by_account;  // Empty if no job has one.
+  std::vector<Setback> setbacks;              // The commonest first.
 };
 
 Summary summarise(const Trace& trace, const Setup& setup, std::span<const Outcome> outcomes);

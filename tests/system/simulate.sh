@@ -30,6 +30,19 @@ allot simulate plain --config gpu.conf 2>&1 | grep 'AccountingStorageTRES lists 
 sed 's|cpu=1|&,gres/gpu=1|' plain | allot simulate - --config gpu.conf 2>errors >/dev/null
 expect '' sed -n /AccountingStorageTRES/p errors
 
+printf '%s\n' "Cluster - 'old'" "Parent - 'root'" "Account - 'lab'" "Parent - 'lab'" \
+  "User - 'ann':DefaultAccount='lab'" >free.dump
+sed "s/^User.*/&:MaxJobs=1/" free.dump >tight.dump
+printf '%s\n' 'AccountingStorageType=accounting_storage/slurmdbd' 'AccountingStorageEnforce=limits' \
+  'NodeName=n1 CPUs=2 RealMemory=100' 'PartitionName=main Nodes=ALL Default=YES' >strict.conf
+printf '%s\n' 'JobID|User|Submit|ElapsedRaw|ReqTRES' {1,2}'|ann|1000|1800|cpu=1,mem=1M' >pair
+allot simulate pair --config strict.conf --accounts free.dump --config strict.conf --accounts tight.dump >report 2>errors
+grep -E '^Longest wait +00:00:00 +00:30:00' report >/dev/null
+grep -E '^lab +A +2 .* 1\.0 +100\.0%$' report >/dev/null
+allot simulate pair --config strict.conf 2>&1 | grep 'without --accounts there are none' >/dev/null
+refused 'pair: ' allot simulate pair --config strict.conf --accounts pair
+refused 'once for each --config' allot simulate pair --config strict.conf --accounts a --accounts b
+
 start_cluster <<<'NodeName=n1 CPUs=2 RealMemory=1000
 PartitionName=main Nodes=ALL Default=YES
 PartitionName=debug Nodes=ALL'
