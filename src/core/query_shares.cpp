@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "core/charging.h"
+#include "core/party_choice.h"
 
 namespace allot::core {
 namespace {
@@ -23,7 +24,8 @@ pb::ShareAlgorithm algorithm_of(const sched::ShareTree& tree) {
 
 bool may_see_usage_of(const State& state, const Actor& actor, const pb::Association& association) {
   if (!state.settings().private_data.usage) return true;
-  const bool is_own = !association.user().empty() && association.user() == actor.caller.user;
+  const bool is_own =
+      !association.user().empty() && association.user() == registered_name(state, actor.caller.user);
   return actor.may(Operation::view_private,
                    is_own ? Ownership::own : actor.ownership_of_account(association.account()));
 }

@@ -8,7 +8,7 @@ namespace allot::sched {
 namespace {
 
 constexpr std::size_t kShareStepsInASlice = 4000;
-constexpr std::size_t kStepsInACopy = 2;  // Copying an association follows several pointers.
+constexpr std::size_t kStepsInACopy = 4;  // Copying an association follows several pointers.
 
 // A stream of changes to a large tree must not keep the controller updating: this many earn 1 ms of rest.
 constexpr std::size_t kAssociationsPerRest = 50;

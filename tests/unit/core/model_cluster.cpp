@@ -94,6 +94,9 @@ void ModelCluster::store(const pb::Change& change) {
   } else if (!model::is_for_history_alone(change.kind())) {
     store_[{change.kind(), change.key()}] = change.value();
   }
+  const bool is_job = change.kind() == pb::Change::JOB || change.kind() == pb::Change::PAST_ATTEMPT;
+  if (pb::JobRecord job; is_job && change.has_value() && job.ParseFromString(change.value()))
+    attempts_[{job.key(), job.attempt()}] = job;
   pb::StepRecord step;
   if (change.kind() == pb::Change::STEP && step.ParseFromString(change.value()) && step.has_end_ms() &&
       !step.is_hidden())

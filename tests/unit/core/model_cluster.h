@@ -47,6 +47,9 @@ class ModelCluster {
   enum class Crash { none, before_commit, after_commit };
   void crash_at(Crash crash) { crash_ = crash; }
 
+  // As history would have them, by key and attempt.
+  const auto& attempts() const { return attempts_; }
+
   // Signals, mail, refusals and ended steps since the last call, a line each.
   std::string take_events() { return std::exchange(events_, {}); }
 
@@ -86,6 +89,7 @@ class ModelCluster {
   Time now_ = from_ms(1'900'000'000'000);
   std::unique_ptr<Core> core_;
   std::map<std::pair<pb::Change::Kind, std::uint64_t>, std::string> store_;
+  std::map<std::pair<std::uint64_t, std::uint32_t>, pb::JobRecord> attempts_;
   std::map<std::string, Machine> machines_;
   std::set<std::pair<std::string, Attempt>> ever_run_;  // A script counts for no node in particular.
   std::map<WaiterId, pb::Request> clients_;

@@ -3,14 +3,14 @@
 #include <random>
 
 #include "sched/shares/billing.h"
-#include "unit/shares/books.h"
+#include "unit/shares/bookkeeper.h"
 
 namespace allot::sched {
 namespace {
 
 using namespace std::chrono_literals;
 
-class Usage : public testing::Test, protected Books {
+class Usage : public testing::Test, protected Bookkeeper {
  protected:
   Usage() {
     add("a", "root");

@@ -3,12 +3,12 @@
 
 #include <fmt/format.h>
 
-#include "unit/shares/books.h"
+#include "unit/shares/bookkeeper.h"
 
 namespace allot::sched {
 namespace {
 
-class Shares : public testing::Test, protected Books {
+class Shares : public testing::Test, protected Bookkeeper {
  protected:
   double factor(const std::string& name) const { return ledger->fair_share(id(name)); }
 

@@ -1,5 +1,7 @@
 #include "cli/slurm/sshare/sshare.h"
 
+#include <pwd.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -34,7 +36,11 @@ Result<> add_accounts(Settings& settings, std::string_view list) {
 
 Result<> add_users(Settings& settings, std::string_view list) {
   if (trim(list) == "-1") settings.query.set_all_users(true);
-  for (const std::string_view name : split_list(list)) settings.query.add_users(std::string(name));
+  for (const std::string_view name : split_list(list)) {
+    settings.query.add_users(std::string(name));
+    const auto uid = parse_number<std::uint32_t>(name);
+    if (const passwd* account = uid ? getpwuid(*uid) : nullptr) settings.query.add_users(account->pw_name);
+  }
   return {};
 }
 

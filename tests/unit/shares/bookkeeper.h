@@ -10,12 +10,12 @@
 namespace allot::sched {
 
 // A ledger with its registry, its clock and its store. An association is named `account` or `account/user`.
-class Books {
+class Bookkeeper {
  public:
   static constexpr std::uint32_t kParent = UINT32_MAX;  // As a number of shares.
   static constexpr QosId kQos{1};
 
-  Books() {
+  Bookkeeper() {
     settings.cluster_name = "lab";
     settings.shares.half_life = {};
     restart();
