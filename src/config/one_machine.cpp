@@ -28,12 +28,14 @@ std::vector<std::string*> site_programs(model::Settings& settings) {
                                    settings.node_policy.mutable_health()->mutable_program()});
   for (pb::PrivateFolders& entry : *settings.node_policy.mutable_private_folders())
     programs.push_back(entry.mutable_init_script());
+  for (model::LicenseFeed& feed : settings.license_policy.feeds) programs.push_back(&feed.command.front());
   return programs;
 }
 
 void drop_empty_programs(model::Settings& settings) {
   std::erase(settings.controller_hooks.prologs, "");
   std::erase(settings.controller_hooks.epilogs, "");
+  std::erase_if(settings.license_policy.feeds, [](const auto& feed) { return feed.command.front().empty(); });
   pb::HookPolicy& hooks = *settings.node_policy.mutable_hooks();
   for (auto* list : {hooks.mutable_prologs(), hooks.mutable_epilogs()})
     list->erase(std::remove(list->begin(), list->end(), ""), list->end());

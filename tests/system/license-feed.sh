@@ -15,6 +15,7 @@ next() { echo "$1" >next.new && mv next.new next; }
 in_use() { next "echo 'Users of Solver:  (Total of 100 licenses issued;  Total of $1 licenses in use)'"; }
 cat >"$WORK/etc/allot.conf" <<CONF
 LicenseServer=flex Command="$WORK/etc/lmutil lmstat '-c a;b'" Interval=1 Timeout=2
+LicenseServer=gone Command=$WORK/etc/absent
 LicenseServer=rlm Command="/bin/cat $SOURCE_DIR/tests/unit/licenses/reports/rlmstat.txt" Interval=1
 CONF
 in_use 30
@@ -32,6 +33,7 @@ eventually 'Free=70 LastConsumed=30 LastDeficit=10 Feed=current' solver
 eventually 'Free=35 Feed=current' shown render@rlm 'Free|Feed'
 eventually 1 grep -c 'absent@rlm keeps LastConsumed=0' "$CLUSTER/log/controller.log"
 expect 'Feed=stale CountAge=None StaleCause=missing' shown absent@rlm 'Feed|CountAge|StaleCause'
+expect 1 grep -c 'a local cluster does not run .*/absent' "$CLUSTER/log/controller.log"
 expect '2:-c a;b:' sort -u runs
 job=$(submit -L solver@flex:75 --wrap 'sleep 600')
 eventually Licenses field "$job" %r
@@ -56,7 +58,7 @@ revive
 expect "${stale}late" solver
 expect "$since" shown solver@flex StaleSince
 why=$(allot why "$job")
-[[ $why == *'solver@flex is stale, because its report is late: '*'timed out after 2 s'*'of 30 in use'* ]] ||
+[[ $why == *'solver@flex is stale, because its report is late: '*'timed out after 2 s'*'count: 30 in use'* ]] ||
   fail "$why"
 [[ $(allot why --json "$job" | tr -d ' \n') == *'"stale_licenses":[{"name":"solver@flex"'*'"cause":"late"'* ]] ||
   fail 'the JSON does not say that it is stale'

@@ -36,7 +36,7 @@ refused 'whole number' admin add resource new count=-1
 refused 'letters, digits' admin add resource a:b count=1
 refused 'Unknown option' admin add resource new count=1 colour=red
 refused 'Absolute or SharedPool' admin add resource new count=1 flags=relative
-refused 'Nothing modified' admin modify resource other set count=1
+refused 'Nothing modified' sacctmgr -i modify resource other set count=1
 refused 'No conditions' admin delete resource
 refused 'denied' as "$U1" sacctmgr -i modify resource foobar set lastconsumed=0
 expect '100|80|lab|80|Absolute' as "$U1" sacctmgr -nP show resource withclusters format=count,allocated,cluster,allowed,flags

@@ -11,7 +11,7 @@ std::optional<std::string> licenses_lent_out(const pb::Explanation& present) {
     for (const pb::LicenseFinding& license : prospect.licenses()) {
       if (license.wanted() <= license.total() &&
           license.wanted() + license.remote().deficit() > license.total())
-        return fmt::format("nothing says when the users of {} elsewhere will finish", license.name());
+        return fmt::format("too many {} licences are in use elsewhere", license.name());
     }
   }
   return std::nullopt;
@@ -27,9 +27,9 @@ std::string tell_stale_licenses(const Story& story) {
   for (const pb::RemoteLicense& remote : story.present.stale_licenses()) {
     const std::string kept =
         remote.has_counted_ms()
-            ? fmt::format("The last one, of {} in use, is {} old and stands", remote.last_consumed(),
+            ? fmt::format("Jobs are scheduled by the last count: {} in use, {} ago", remote.last_consumed(),
                           span(std::max(story.now - from_ms(remote.counted_ms()), Duration{})))
-            : "It has never been counted";
+            : "It has never been counted, so jobs are scheduled by the share alone";
     text += fmt::format("The count of {} is stale, because its report is {}: {}\n{}.\n", remote.name(),
                         model::cause_name(remote.staleness()), printable(remote.staleness().detail()), kept);
   }

@@ -9,7 +9,8 @@ namespace allot::core {
 namespace {
 
 constexpr std::string_view kLicensedSite =
-    "ClusterName=lab\nMinJobAge=0\nNodeName=n1 CPUs=64\nPartitionName=main Nodes=ALL Default=YES\n"
+    "ClusterName=lab\nSelectTypeParameters=CR_Core\nNodeName=n1 CPUs=64\nPartitionName=main Nodes=ALL "
+    "Default=YES\n"
     "# allot.conf\nLicenseServer=flex Command=/lmstat\n";
 
 // Each job wants one licence, so the formulas say exactly how many run.
