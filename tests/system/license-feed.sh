@@ -50,7 +50,7 @@ expect dead life "$(head -1 hung)"
 
 # A controller that stops takes its command with it, and the next one knows that the count is stale.
 since=$(shown solver@flex StaleSince)
-eventually 2 grep -c . hung
+eventually '' awk 'END { exit NR < 2 }' hung
 kill "$(pid_of controller)"
 eventually dead life "$(pid_of controller)"
 expect dead life "$(tail -1 hung)"
@@ -65,7 +65,7 @@ why=$(allot why "$job")
 
 in_use 20
 eventually RUNNING field "$job" %T
-expect 'Free=5 LastConsumed=20 LastDeficit=0 Feed=current' solver
+eventually 'Free=5 LastConsumed=20 LastDeficit=0 Feed=current' solver
 expect "$before" transactions
 
 : >"$WORK/etc/allot.conf"
