@@ -21,3 +21,6 @@ scontrol update NodeName=n1 State=RESUME # To the controller, it has rebooted.
 scontrol release 3
 eventually $'COMPLETED\nCOMPLETED\nCOMPLETED\nCOMPLETED' recorded 3 State
 expect 9 submit --wrap true # The tasks took 6, 7, 8 and the array's own id.
+
+# It had no registry, and is given the usual one.
+expect $'root||normal\nroot|root|normal' sacctmgr -nP show associations format=account,user,qos
