@@ -140,8 +140,9 @@ Level Gauge::read(const Bound& bound) {
       break;
     default: return level;
   }
-  // A limit that was lowered below its use holds back only those who would add to that.
-  level.is_broken = level.wanted > 0 && level.used + level.set_aside + level.wanted > bound.value();
+  // A limit that was lowered below its use holds back only those who use that resource.
+  const bool uses_it = level.wanted > 0 || bound.counts_nodes();
+  level.is_broken = uses_it && level.used + level.set_aside + level.wanted > bound.value();
   level.is_outright =
       level.is_broken && (bound.counts_nodes() ? amount(bound) : level.wanted) > bound.value();
   return level;
