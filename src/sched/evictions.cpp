@@ -29,7 +29,7 @@ std::optional<Decision> Scheduler::try_to_preempt(Entry& entry, bool& is_preempt
     return std::nullopt;
   }
   auto eviction = plan_eviction(search_for(shape, entry.ticket), preemption_);
-  if (!eviction || !limits_allow(entry, eviction->placement)) return std::nullopt;
+  if (!eviction || !limits_allow(entry, *eviction)) return std::nullopt;
   if (!eviction->victims.empty()) return Preempt{entry.ticket.job, std::move(eviction->victims)};
   Search search = search_for(shape, entry.ticket);
   search.view().preempts = [](const Occupant& occupant) { return occupant.holding->is_leaving; };

@@ -42,17 +42,32 @@ std::optional<Hindrance> Scheduler::check(JobKey job, const Shape& shape, const 
 }
 
 // For a placement whose CPUs and devices are not free yet.
+pb::Allocation Scheduler::allocation_to_come(const Shape& shape, const Placement& placement) const {
+  steps_ += kStepsToAllocateANode * placement.parts.size();
+  return allocate(shape.demand(), inventory(), inventory().nothing_used(), placement.parts,
+                  placement.licenses);
+}
+
 std::optional<Hindrance> Scheduler::check(const Shape& shape, const Party& party,
                                           const Placement& placement) const {
   if (policy_.quotas.rules_for(party, shape.partition().spec).bounds.empty()) return std::nullopt;
-  steps_ += kStepsToAllocateANode * placement.parts.size();
-  const pb::Allocation allocation =
-      allocate(shape.demand(), inventory(), inventory().nothing_used(), placement.parts, placement.licenses);
+  const pb::Allocation allocation = allocation_to_come(shape, placement);
   return policy_.quotas.check(shape.ask_of(party, &allocation));
 }
 
-bool Scheduler::limits_allow(const Entry& entry, const Placement& placement) const {
-  return !check(*entry.shape, entry.party(), placement);
+// Nobody is made to leave for a job that those ahead of it, for whom room is already being cleared, will take
+// to its limit.
+bool Scheduler::limits_allow(const Entry& entry, const Eviction& eviction) const {
+  if (policy_.quotas.rules_for(entry.party(), entry.shape->partition().spec).bounds.empty()) return true;
+  TrialCount ahead(policy_.quotas.census());
+  for (const auto& [ticket, other] : queue_.entries()) {
+    if (ticket >= entry.ticket || eviction.victims.empty()) break;
+    ++steps_;
+    if (!other.booking || !other.booking->is_preempting()) continue;
+    const pb::Allocation allocation = allocation_to_come(*other.shape, other.booking->placement());
+    policy_.quotas.suppose_started(other.shape->ask_of(other.party(), &allocation), ahead);
+  }
+  return !check(*entry.shape, entry.party(), eviction.placement);
 }
 
 std::optional<pb::Reason> Scheduler::hindrance_to(const Candidate& candidate, const Shape& shape) const {

@@ -175,6 +175,7 @@ void Scheduler::set_real_memory(NodeIndex node, Mebibytes size) {
 
 void Scheduler::set_reservations(std::vector<Reservation> reservations) {
   start_over([&] { timeline_.set_reservations(std::move(reservations)); });
+  room_has_changed_ = !awaiting_room_.empty();
   for (const auto& [key, lane] : lanes_) {
     if (!lane->reservation_name.empty())
       lane->reservation = timeline_.find_reservation(lane->reservation_name);

@@ -178,7 +178,8 @@ class Scheduler {
   std::optional<Hindrance> check(JobKey job, const Shape& shape, const Party& party,
                                  const Start* start = nullptr) const;
   std::optional<Hindrance> check(const Shape& shape, const Party& party, const Placement& placement) const;
-  bool limits_allow(const Entry& entry, const Placement& placement) const;
+  pb::Allocation allocation_to_come(const Shape& shape, const Placement& placement) const;
+  bool limits_allow(const Entry& entry, const Eviction& eviction) const;
   bool park_if_hindered(const Entry& entry);
   bool park_if_booked_beyond_limits(const Entry& entry);
   std::optional<Decision> admit(const Entry& entry, Start start);

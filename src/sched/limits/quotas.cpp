@@ -96,6 +96,7 @@ Hindrance Quotas::hindered_by(const Rules& rules, const Bound& bound, const Leve
   pb::BindingLimit shown = bound.shown;
   shown.set_wanted(level.wanted);
   Hindrance hindrance{reason_for(std::move(shown)), gate_of(*bound.tally, bound.kind())};
+  hindrance.bound = &bound;
   Time until = kNever;
   if (bound.metric == Metric::running) {
     hindrance.holds_any_job = true;
@@ -120,23 +121,35 @@ std::optional<Hindrance> Quotas::check(const Ask& ask) {
   return std::nullopt;
 }
 
+void Quotas::suppose_started(const Ask& ask, TrialCount& trial) {
+  const Rules& rules = rules_for(ask.party, ask.partition);
+  const std::string_view partition_qos[] = {ask.partition.qos()};
+  auto enrolment = census_.enrolment_for(ask.party, partition_qos);
+  const Time end = ask.minutes == kUnlimited ? kNever : books_.now + std::chrono::minutes{ask.minutes};
+  census_.describe(*enrolment, {.tres = Gauge(books_, rules, ask).tres(),
+                                .allocation = ask.allocation,
+                                .end = end,
+                                .usage_factor = rules.usage_factor});
+  trial.add(std::move(enrolment));
+}
+
 std::optional<Hindrance> Quotas::check_together(std::span<const Ask> asks) {
-  TrialCount trial(census_);
+  TrialCount earlier(census_);
   for (const Ask& ask : asks) {
-    if (auto hindrance = check(ask)) {
-      hindrance->holds_any_job = hindrance->holds_any_job && &ask == asks.data();
-      return hindrance;
+    auto hindrance = check(ask);
+    if (!hindrance) {
+      if (books_.settings.accounts.enforce.limits && &ask != &asks.back()) suppose_started(ask, earlier);
+      continue;
     }
-    if (!books_.settings.accounts.enforce.limits || &ask == &asks.back()) continue;
-    const Rules& rules = rules_for(ask.party, ask.partition);
-    const std::string_view partition_qos[] = {ask.partition.qos()};
-    auto enrolment = census_.enrolment_for(ask.party, partition_qos);
-    const Time end = ask.minutes == kUnlimited ? kNever : books_.now + std::chrono::minutes{ask.minutes};
-    census_.describe(*enrolment, {.tres = Gauge(books_, rules, ask).tres(),
-                                  .allocation = ask.allocation,
-                                  .end = end,
-                                  .usage_factor = rules.usage_factor});
-    trial.add(std::move(enrolment));
+    if (&ask == asks.data() || hindrance->bound == nullptr) return hindrance;
+    // What the earlier components would take is part of what the job wants.
+    const Level with_them = books_.level_of(*hindrance->bound);
+    earlier.clear();
+    const Level without = books_.level_of(*hindrance->bound);
+    pb::BindingLimit& limit = *hindrance->reason.mutable_limit();
+    limit.set_wanted(limit.wanted() + with_them.used + with_them.set_aside - without.used - without.set_aside);
+    hindrance->holds_any_job = false;
+    return hindrance;
   }
   return std::nullopt;
 }

@@ -11,13 +11,36 @@ namespace allot::sched {
 
 struct Hindrance {
   pb::Reason reason;
-  Gate gate{};                 // The answer stands until this opens.
-  bool holds_any_job = false;  // That was ever given this gate, whatever it asks for.
+  Gate gate{};                   // The answer stands until this opens.
+  bool holds_any_job = false;    // That was ever given this gate, whatever it asks for.
+  const Bound* bound = nullptr;  // If a limit is the cause. Good until the registry changes.
 };
 
 // With the level's numbers.
 pb::BindingLimit shown_with(const Bound& bound, const Level& level);
 pb::Reason reason_for(pb::BindingLimit limit);
+
+// Counts enrolments for a while, to see what they would leave for others. Its end opens no gate.
+class TrialCount {
+ public:
+  explicit TrialCount(Census& census) : census_(census) {}
+  TrialCount(const TrialCount&) = delete;
+  TrialCount& operator=(const TrialCount&) = delete;
+  ~TrialCount() { clear(); }
+
+  void add(std::unique_ptr<Enrolment> enrolment) {
+    census_.count(*enrolments_.emplace_back(std::move(enrolment)));
+  }
+
+  void clear() {
+    for (const auto& enrolment : enrolments_) census_.discount(*enrolment);
+    enrolments_.clear();
+  }
+
+ private:
+  Census& census_;
+  std::vector<std::unique_ptr<Enrolment>> enrolments_;
+};
 
 // The limits of associations and QOS, and how much of each is taken. docs/quotas.md gives the rules.
 class Quotas {
@@ -46,6 +69,9 @@ class Quotas {
   // Nothing if every limit allows it.
   std::optional<Hindrance> check(const Ask& ask);
   std::optional<Hindrance> check_together(std::span<const Ask> asks);
+
+  // Counts the job as running for as long as the trial lasts.
+  void suppose_started(const Ask& ask, TrialCount& trial);
 
   // What refuses so many more jobs at submission: a limit on submitted jobs, or under DenyOnLimit one that
   // each breaks alone. A job that is being changed gives its enrolment, so as not to be counted twice.
@@ -83,25 +109,6 @@ class Quotas {
   std::set<Gate> awaiting_shares_;
   std::uint64_t shares_seen_ = 0;  // The ledger's generation, and its count of drops.
   std::uint64_t drops_seen_ = 0;
-};
-
-// Counts enrolments for a while, to see what they would leave for others. Its end opens no gate.
-class TrialCount {
- public:
-  explicit TrialCount(Census& census) : census_(census) {}
-  TrialCount(const TrialCount&) = delete;
-  TrialCount& operator=(const TrialCount&) = delete;
-  ~TrialCount() {
-    for (const auto& enrolment : enrolments_) census_.discount(*enrolment);
-  }
-
-  void add(std::unique_ptr<Enrolment> enrolment) {
-    census_.count(*enrolments_.emplace_back(std::move(enrolment)));
-  }
-
- private:
-  Census& census_;
-  std::vector<std::unique_ptr<Enrolment>> enrolments_;
 };
 
 }  // namespace allot::sched
