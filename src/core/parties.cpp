@@ -128,7 +128,9 @@ void enter_party(State& state, const Job& job) {
   }
   members.waiting_tasks += job.task_count();
   // It may have been stored, or have started, before the registry had its association.
-  if (!state.parties.is_reviewing && may_rejoin(state, submission)) state.parties.to_review[party] = {};
+  if (state.parties.is_reviewing || !rejoined(state, submission)) return;
+  JobKey& from = state.parties.to_review.try_emplace(party, job.key()).first->second;
+  from = std::min(from, job.key());
 }
 
 void leave_party(State& state, const Job& job) {
