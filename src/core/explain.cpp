@@ -91,7 +91,7 @@ void add_prospects(const Inquiry& inquiry, const Job& job, const sched::Candidat
     prospect.set_time_limit_minutes(shape->least_minutes);
     prospect.set_priority(state.scheduler->priority_of(candidate.credentials, *shape));
     if (hindrance) {
-      explain_limits(inquiry, shape->ask_of(candidate.credentials.party), hindrance->limit(), prospect);
+      explain_limits(inquiry, job, shape->ask_of(candidate.credentials.party), hindrance->limit(), prospect);
       continue;
     }
     explain_resources(inquiry, job.request().resources(), candidate, *shape, prospect);

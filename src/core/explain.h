@@ -49,8 +49,8 @@ void explain_priority(const Inquiry& inquiry, const sched::Candidate& candidate,
                       pb::Prospect& prospect);
 
 // Every limit that holds a start back. `named` is the one that the scheduler gives as the reason.
-void explain_limits(const Inquiry& inquiry, const sched::Ask& ask, const pb::BindingLimit& named,
-                    pb::Prospect& prospect);
+void explain_limits(const Inquiry& inquiry, const Job& job, const sched::Ask& ask,
+                    const pb::BindingLimit& named, pb::Prospect& prospect);
 
 // When the limits of one of the prospects all have room, if the ends of jobs bring that about.
 std::optional<Time> end_of_limits(const pb::Explanation& explanation);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/explain.h"
+#include "core/privacy.h"
 #include "sched/limits/relief.h"
 
 namespace allot::core {
@@ -39,20 +40,27 @@ bool is_same_limit(const pb::BindingLimit& one, const pb::BindingLimit& other) {
 
 }  // namespace
 
-void explain_limits(const Inquiry& inquiry, const sched::Ask& ask, const pb::BindingLimit& named,
-                    pb::Prospect& prospect) {
+void explain_limits(const Inquiry& inquiry, const Job& job, const sched::Ask& ask,
+                    const pb::BindingLimit& named, pb::Prospect& prospect) {
   sched::Quotas& quotas = inquiry.state.quotas;
   const sched::Rules& rules = quotas.rules_for(ask.party, ask.partition);
   sched::Gauge gauge(quotas.books(), rules, ask);
+  const bool may_see_spending = !inquiry.state.settings().private_data.usage ||
+                                inquiry.actor.may(Operation::view_private, ownership_of(inquiry.actor, job));
   for (const sched::Bound& bound : rules.bounds) {
     sched::Level level = gauge.read(bound);
-    if (!level.is_broken && is_same_limit(bound.shown, named)) {  // By its nodes, or with its companions.
+    // Its nodes or its companions may break a limit that the request does not, or by more.
+    if (is_same_limit(bound.shown, named) && (!level.is_broken || named.wanted() > level.wanted)) {
       level.wanted = named.wanted();
       level.is_broken = true;
       level.is_outright = sched::concerns_one_job(bound.metric) || level.wanted > bound.value();
     }
-    if (level.is_broken && prospect.limits_size() < kMostLimitsExplained)
-      *prospect.add_limits() = finding_of(inquiry, bound, level);
+    if (!level.is_broken || prospect.limits_size() == kMostLimitsExplained) continue;
+    pb::LimitFinding& finding = *prospect.add_limits() = finding_of(inquiry, bound, level);
+    if (bound.metric == sched::Metric::budget && !may_see_spending) {
+      finding.mutable_limit()->clear_used();
+      finding.mutable_limit()->clear_set_aside();
+    }
   }
   // It is that of another component.
   if (prospect.limits().empty()) *prospect.add_limits()->mutable_limit() = named;

@@ -132,13 +132,16 @@ bool needs_overruling(State& state, const Job& job, const Request& patch, const 
 // A job that is on its way back to the queue takes what a waiting one would, but for its request alone.
 bool will_wait(const Job& job) { return job.phase() == Phase::waiting || job.record.requeue_when_done(); }
 
-// What an operator gives a job stands, whatever its limits and its association's list of QOS say.
+// What an operator gives a job stands, whatever its limits and its association's list of QOS say. Its owner
+// cannot take that along to where other limits hold.
 void note_grants(const Actor& actor, const Job& job, const Request& patch, pb::Submission& revision) {
   const bool may_grant = actor.may(Operation::overrule_job);
   if (may_grant && patch.has_time_limit_minutes() &&
       (actor.caller.uid != job.owner() ||
        revision.request().time_limit_minutes() > job.record.time_limit_minutes()))
     revision.set_has_granted_time(true);
+  if (!may_grant && (patch.has_qos() || patch.has_account() || patch.has_partitions()))
+    revision.clear_has_granted_time();
   if (patch.has_qos() || patch.has_account()) revision.clear_has_granted_qos();
   if (may_grant && !patch.qos().empty()) revision.set_has_granted_qos(true);
 }

@@ -55,16 +55,12 @@ std::string describe_limits(const auto& limits, bool are_counted) {
 }
 
 std::string describe_association(const pb::AssociationLimits& shown, const pb::LimitsView& view) {
-  constexpr double kPercent = 100;
   const pb::Association& association = shown.association();
   std::string text = "\nAccount " + printable(association.account());
   if (!association.partition().empty()) text += " in partition " + printable(association.partition());
   if (association.is_default()) text += " (default)";
   text += fmt::format(": {} running, {} waiting.", shown.running_jobs(), shown.waiting_jobs());
-  if (view.weighs_fair_share()) {
-    text += fmt::format(" Fair share {:.2f} of 1, with {:.1f}% of the cluster's usage.", shown.fair_share(),
-                        shown.effective_usage() * kPercent);
-  }
+  if (view.weighs_fair_share()) text += fmt::format(" Fair share {:.2f} of 1.", shown.fair_share());
   std::vector<std::string> qos;
   for (const std::string& name : shown.qos())
     qos.push_back(printable(name) +

@@ -65,7 +65,7 @@ std::string describe_limit(const pb::LimitFinding& finding, Time now) {
                                          (limit.kind() == pb::Limit::MAX_TRES_PER_NODE ? " on a node" : "")});
   }
   if (is_budget(limit) && !finding.is_outright()) {
-    rows.push_back({"spent", quantity_of(limit, binding.used())});
+    if (binding.has_used()) rows.push_back({"spent", quantity_of(limit, binding.used())});
     if (binding.set_aside() > 0)
       rows.push_back({"set aside", fmt::format("{}, for {}", quantity_of(limit, binding.set_aside()), by)});
   } else if (!by.empty()) {

@@ -11,6 +11,7 @@
 #include "cli/why/remote_licenses.h"
 #include "model/deadline.h"
 #include "model/job_facts.h"
+#include "model/limit_words.h"
 
 namespace allot::cli::why {
 namespace {
@@ -31,6 +32,10 @@ std::string headline(const Story& story) {
       return waits + ": " + future_time(from_ms(present.submission().request().begin_ms()), story.now);
     case pb::Reason::ARRAY_TASK_LIMIT:
       return fmt::format("{} of {} at once", waits, counted(present.array().throttle(), "task"));
+    case pb::Reason::HET_JOB:
+      if (!reason.has_limit()) return waits;
+      return fmt::format("{}, and a limit holds them back: {}", waits,
+                         printable(model::limit_detail(reason.limit())));
     case pb::Reason::RESERVATION: return fmt::format("waits for {} to begin", name_of(present.reservation()));
     case pb::Reason::RESERVATION_DELETED:
       return fmt::format("is held, because reservation {} is gone or no longer admits it",

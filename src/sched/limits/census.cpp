@@ -174,4 +174,27 @@ void Census::follow_moves(std::span<const model::Revision> revisions) {
   }
 }
 
+// Enrolments point to the tallies, so it is the keys that change places.
+void Census::follow_renames(std::span<const model::Revision> revisions) {
+  std::map<std::string, std::string> new_names;
+  for (const auto& [before, after] : revisions) {
+    if (!before || !after || before->association().user() == after->association().user()) continue;
+    const auto found = associations_.find(AssociationId{after->association().id()});
+    if (found == associations_.end()) continue;
+    found->second.user = new_names[before->association().user()] = after->association().user();
+  }
+  for (const auto& [old_name, new_name] : new_names) {
+    for (auto& [qos, tallies] : qos_) {
+      auto own = tallies.by_user.extract(old_name);
+      if (!own) continue;
+      if (auto former = tallies.by_user.extract(new_name)) {
+        former.key() = old_name;
+        tallies.by_user.insert(std::move(former));
+      }
+      own.key() = new_name;
+      tallies.by_user.insert(std::move(own));
+    }
+  }
+}
+
 }  // namespace allot::sched

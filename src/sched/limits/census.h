@@ -83,8 +83,9 @@ class Census {
   // Ends the pledges of jobs that have reached their limits. Call it before reading any.
   void settle();
 
-  // An association that has a new parent takes its jobs with it.
+  // An association that has a new parent, or a user who has a new name, takes its jobs with it.
   void follow_moves(std::span<const model::Revision> revisions);
+  void follow_renames(std::span<const model::Revision> revisions);
 
  private:
   const model::Registry& registry_;

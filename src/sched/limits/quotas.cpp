@@ -56,6 +56,7 @@ void Quotas::start_over(Capacity capacity) {
 void Quotas::take_in(std::span<const model::Revision> revisions) {
   if (std::ranges::none_of(revisions, may_change_rules)) return;
   census_.follow_moves(revisions);
+  census_.follow_renames(revisions);
   rule_book_.forget();
   gates_.renew();
 }
@@ -147,7 +148,8 @@ std::optional<Hindrance> Quotas::check_together(std::span<const Ask> asks) {
     earlier.clear();
     const Level without = books_.level_of(*hindrance->bound);
     pb::BindingLimit& limit = *hindrance->reason.mutable_limit();
-    limit.set_wanted(limit.wanted() + with_them.used + with_them.set_aside - without.used - without.set_aside);
+    limit.set_wanted(limit.wanted() + with_them.used + with_them.set_aside - without.used -
+                     without.set_aside);
     hindrance->holds_any_job = false;
     return hindrance;
   }
