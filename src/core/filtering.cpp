@@ -27,7 +27,8 @@ SubjectKey subject_key(const Job& job) {
 }
 
 void add_memberships(const State& state, pb::FilterCall::Subject& subject) {
-  for (const pb::Association* own : associations_here(state, subject.submission().user())) {
+  const std::string user = registered_name(state, subject.submission().user());
+  for (const pb::Association* own : associations_here(state, user)) {
     pb::FilterCall::Membership& membership = *subject.add_memberships();
     membership.set_account(own->account());
     membership.set_partition(own->partition());

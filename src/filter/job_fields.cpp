@@ -87,6 +87,14 @@ Result<> set_min_cpus(Draft& draft, const Value& value) {
   return {};
 }
 
+// Slurm's commands fill it in from --cpus-per-task, and scripts count on that.
+Value cpus_per_node(const Draft& draft) {
+  const pb::Resources& resources = asked(draft);
+  if (resources.has_min_cpus_per_node()) return number(resources.min_cpus_per_node());
+  return number(draft.submit != nullptr && resources.has_cpus_per_task() ? resources.cpus_per_task()
+                                                                         : kNoValue16);
+}
+
 template <bool kPerCpu>
 Value memory_per(const Draft& draft) {
   const pb::Resources& resources = asked(draft);
@@ -231,7 +239,6 @@ constexpr Field kFields[] = {
     count_field<kNoValue>("max_nodes", ALLOT_MEMBER(Resources, max_nodes)),
     count_field<kNoValue>("num_tasks", ALLOT_MEMBER(Resources, tasks)),
     count_field<kNoValue>("pn_min_tmp_disk", ALLOT_MEMBER(Resources, tmp_disk_mib)),
-    count_field<kNoValue16>("pn_min_cpus", ALLOT_MEMBER(Resources, min_cpus_per_node)),
     count_field<kNoValue16>("cpus_per_task", ALLOT_MEMBER(Resources, cpus_per_task)),
     count_field<kNoValue16>("ntasks_per_node", ALLOT_MEMBER(Resources, tasks_per_node)),
     count_field<kNoValue16>("ntasks_per_socket", ALLOT_MEMBER(Resources, tasks_per_socket)),
@@ -254,6 +261,8 @@ constexpr Field kFields[] = {
     {"min_mem_per_node", memory_per<false>, set_memory<false>},
     {"min_mem_per_cpu", memory_per<true>, set_memory<true>},
     {"pn_min_memory", memory_of_either_kind, set_memory<false, true>},
+    {"pn_min_cpus", cpus_per_node,
+     count_field<kNoValue16>("", ALLOT_MEMBER(Resources, min_cpus_per_node)).write},
     {"min_cpus", min_cpus, set_min_cpus},
     {"shared", sharing, set_sharing},
     {"oversubscribe", sharing, set_sharing},

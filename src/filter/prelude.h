@@ -9,7 +9,7 @@ namespace allot::filter {
 inline constexpr std::string_view kPrelude = R"lua(
 local host, constants = ...
 local error, next, setmetatable, tonumber, tostring = error, next, setmetatable, tonumber, tostring
-local format, wrap, yield = string.format, coroutine.wrap, coroutine.yield
+local find, format, wrap, yield = string.find, string.format, coroutine.wrap, coroutine.yield
 
 local function read_only(what, index, iterate)
   return setmetatable({}, {
@@ -76,9 +76,11 @@ for name, level in next, {error = -1, info = 0, verbose = 1, debug = 2, debug2 =
   slurm["log_" .. name] = function(...) host.log(level, format(...)) end
 end
 
-local reservations
+local refusal, reservations = constants.ERROR, nil
 setmetatable(slurm, {__index = function(_, name)
   if name == "CLUSTER_NAME" then return host.cluster() end
+  -- As nil, a code that is not known here would accept the job that it was meant to refuse.
+  if find(tostring(name), "^ESLURM_") then return refusal end
   if name ~= "reservations" then return nil end
   reservations = reservations or by_name("reservation", host.reservations())
   return reservations

@@ -84,6 +84,7 @@ TEST_F(SubmitScript, WhatIsSetReadsAsInSlurm) {
             "2147483653 0 258 8 0 gres/gpu:a100:2,gres/fpga");
   EXPECT_EQ(values("job.min_mem_per_cpu, job.min_mem_per_node, job.pn_min_memory >= slurm.MEM_PER_CPU"),
             "10 nil true");
+  EXPECT_EQ(values("job.pn_min_cpus"), "2");
 }
 
 TEST_F(SubmitScript, FieldsAreWritten) {
@@ -162,6 +163,8 @@ TEST_F(SubmitScript, ACodeRefusesInSlurmsWords) {
   EXPECT_EQ(ruling.refusal().message(), "Invalid qos specification");
   EXPECT_THAT(ruling.notes(), ElementsAre("1000 is late"));
   EXPECT_EQ(refusal("return slurm.ERROR"), "Unspecified error");
+  EXPECT_EQ(refusal("return slurm.ESLURM_BAD_TASK_COUNT"), "Task count specification invalid");
+  EXPECT_EQ(refusal("return slurm.ESLURM_RESERVATION_NAME_DUP"), "Unspecified error");
   EXPECT_THAT(refusal("return 7"), HasSubstr("returned 7"));
   EXPECT_THAT(refusal("return false"), HasSubstr(":2: it returns a boolean"));
 }
