@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "core/accounts/cursor.h"
 #include "core/limits.h"
 #include "core/party_choice.h"
 #include "core/privacy.h"
@@ -37,7 +38,7 @@ class LimitsReport {
   }
 
   Result<pb::LimitsView> of_user(const std::string& user);
-  pb::LimitsView page();
+  Result<pb::LimitsView> page();
 
  private:
   bool may_see_user(const std::string& user, const std::string& account, bool is_private) const;
@@ -53,7 +54,7 @@ class LimitsReport {
   void add_binding(const sched::Bound& bound, Bindings& bindings) const;
 
   // Returns false once the page is full.
-  bool page_through(char section, const auto& records, const auto& add);
+  Result<bool> page_through(char section, const auto& records, const auto& add);
 
   State& state_;
   const Actor& actor_;
@@ -247,18 +248,17 @@ Result<pb::LimitsView> LimitsReport::of_user(const std::string& user) {
   return std::move(view_);
 }
 
-// The cursor is the section's letter, and the parts of the name of the next record.
-bool LimitsReport::page_through(char section, const auto& records, const auto& add) {
+// The cursor is the section's letter, and the place of the next record.
+Result<bool> LimitsReport::page_through(char section, const auto& records, const auto& add) {
   const std::string& cursor = query_.cursor();
-  model::RecordName from;
   if (!cursor.empty() && cursor[0] > section) return true;
-  if (!cursor.empty() && cursor[0] == section) {
-    const auto parts = split(std::string_view(cursor).substr(1), '\0');
-    std::copy_n(parts.begin(), std::min(parts.size(), from.size()), from.begin());
-  }
+  ALLOT_ASSIGN(const model::RecordName from,
+               name_at(records, cursor.starts_with(section) ? cursor.substr(1) : ""));
+  const model::PrivateData& hidden = state_.settings().private_data;
+  const bool is_private = (hidden.users || hidden.usage) && !actor_.may(Operation::view_private);
   for (auto next = records.by_name().lower_bound(from); next != records.by_name().end(); ++next) {
     if (++searched_ > kRecordsSearchedForAPage || view_.associations_size() == kRecordsInAPage) {
-      view_.set_cursor(section + join(next->first, std::string_view("\0", 1)));
+      view_.set_cursor(section + cursor_at(*next->second, is_private));
       return false;
     }
     add(*next->second);
@@ -266,7 +266,7 @@ bool LimitsReport::page_through(char section, const auto& records, const auto& a
   return true;
 }
 
-pb::LimitsView LimitsReport::page() {
+Result<pb::LimitsView> LimitsReport::page() {
   const model::PrivateData& hidden = state_.settings().private_data;
   const auto user = [&](const pb::Member& member) {
     if (is_wanted(query_.users(), member.name()) && may_see_user(member.name(), "", hidden.users))
@@ -281,10 +281,12 @@ pb::LimitsView LimitsReport::page() {
     if (is_wanted(query_.qos(), each.name())) add_qos(each);
   };
   const model::Registry& registry = state_.registry;
-  if ((!query_.wants_users() || page_through('1', registry.members(), user)) &&
-      (!query_.wants_associations() || page_through('2', registry.associations(), association)) &&
-      query_.wants_qos())
-    page_through('3', registry.qos(), qos);
+  Result<bool> has_room = true;
+  if (query_.wants_users()) has_room = page_through('1', registry.members(), user);
+  if (has_room.value_or(false) && query_.wants_associations())
+    has_room = page_through('2', registry.associations(), association);
+  if (has_room.value_or(false) && query_.wants_qos()) has_room = page_through('3', registry.qos(), qos);
+  if (!has_room) return Failed(std::move(has_room.error()));
   return std::move(view_);
 }
 

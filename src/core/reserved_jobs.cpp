@@ -1,6 +1,7 @@
 #include "core/reserved_jobs.h"
 
 #include "base/text.h"
+#include "core/party_choice.h"
 #include "core/tracking.h"
 #include "model/make_reason.h"
 #include "model/reservation.h"
@@ -74,9 +75,9 @@ bool is_member_of(const State& state, const pb::Reservation& record, const Calle
   if (!model::takes_user(record, submitter_for(caller))) return false;
   if (record.accounts().empty() || !record.groups().empty()) return true;
   if (!record.users().empty() && !record.users(0).starts_with('-')) return true;
-  return std::ranges::any_of(state.registry.associations_of(caller.user), [&](const pb::Association* each) {
-    return each->cluster() == state.cluster() && takes_account(state, record, each->account());
-  });
+  return std::ranges::any_of(
+      associations_here(state, registered_name(state, caller.user)),
+      [&](const pb::Association* each) { return takes_account(state, record, each->account()); });
 }
 
 Result<> vet_reservations(const State& state, const pb::Submission& submitter, pb::JobRequest& request) {

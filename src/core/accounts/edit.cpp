@@ -32,12 +32,24 @@ constexpr Editor kEditors[] = {
 
 bool is_of_load(const Edit& edit) { return edit.verb() == Edit::DECLARE || edit.verb() == Edit::CLEAR; }
 
+// One who manages nothing is refused before any record is looked at, and so learns of none.
+Result<> require_to_try(const Actor& actor, const Order& order, pb::Entity entity) {
+  const auto is_of_default = [](const Clause& clause) {
+    return clause.meaning == Key::default_account || clause.meaning == Key::default_wckey;
+  };
+  if (entity == pb::ENTITY_USER && order.verb == Edit::MODIFY &&
+      std::ranges::all_of(order.set, is_of_default))
+    return actor.require(Operation::choose_defaults, Ownership::own);
+  return actor.require(Operation::manage_associations, Ownership::coordinated);
+}
+
 Result<> make_edit(Editing& editing, const Edit& edit) {
   const auto* editor = std::ranges::find(kEditors, edit.entity(), &Editor::entity);
   const Editor::Action action = editor == std::end(kEditors) ? nullptr : editor->action_for(edit.verb());
   if (action == nullptr)
     return fail("That cannot be done to this entity. Do it to a user or an account instead");
   ALLOT_ASSIGN(const Order order, Order::read(edit, editing.settings));
+  ALLOT_TRY(require_to_try(editing.actor, order, edit.entity()));
   return action(editing, order);
 }
 

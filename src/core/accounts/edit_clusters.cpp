@@ -30,9 +30,6 @@ void add_essentials(Draft& draft) {
 
 // A cluster comes with the root of its tree, and with root's own association under that.
 void found_cluster(Draft& draft, const std::string& name, const model::Settings& settings) {
-  const std::string& chosen = settings.accounts.default_qos;
-  const std::string qos = to_lower(chosen.empty() ? model::kNormalQos : chosen);
-  if (draft.registry().qos().named({qos}) == nullptr) draft.add(fresh_qos(qos));
   pb::Cluster cluster;
   cluster.set_name(name);
   if (name == settings.cluster_name) cluster.set_is_here(true);
@@ -43,7 +40,12 @@ void found_cluster(Draft& draft, const std::string& name, const model::Settings&
   top.set_account(std::string(model::kRootAccount));
   pb::Association own = top;
   top.set_replaces_qos(true);
-  top.add_qos(qos);
+  const std::string& chosen = settings.accounts.default_qos;
+  for (const std::string_view item : split_list(chosen.empty() ? model::kNormalQos : chosen)) {
+    const std::string qos = to_lower(item);
+    if (draft.registry().qos().named({qos}) == nullptr) draft.add(fresh_qos(qos));
+    insert_name(*top.mutable_qos(), qos);
+  }
   own.set_parent_id(draft.add(std::move(top)));
   own.set_user(own.account());
   own.set_is_default(true);

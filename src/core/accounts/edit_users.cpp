@@ -250,6 +250,12 @@ Result<> add_users(Editing& editing, const Order& order) {
 
 Result<> modify_users(Editing& editing, const Order& order) {
   const model::Registry& registry = editing.registry();
+  // By name, so that the refusal does not tell who exists, or in which account.
+  if (order.find(Key::default_account) != nullptr || order.find(Key::default_wckey) != nullptr) {
+    if (!order.where.has(Key::user)) ALLOT_TRY(editing.actor.require(Operation::choose_defaults));
+    for (const std::string& user : order.where.names(Key::user))
+      ALLOT_TRY(require_over_defaults(editing, user));
+  }
   for (const pb::Member& member : select(registry, registry.members(), order.where, Key::user))
     ALLOT_TRY(modify_user(editing, member.name(), order));
   return {};

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "base/text.h"
+#include "base/limits.h"
+#include "core/accounts/cursor.h"
 #include "core/accounts/order.h"
 #include "core/accounts/tree.h"
 #include "model/accounts/inheritance.h"
@@ -22,12 +23,10 @@ class Lister {
         where_(std::move(where)),
         caller_(folded(inquiry.actor.caller.user, Key::user, inquiry.settings)) {}
 
-  // The cursor is the name of the last record that was looked at.
+  // The cursor is at the last record that was looked at.
   template <typename Record>
-  pb::RegistryPage page_of(const model::Records<Record>& records, Key key) const {
-    model::RecordName after;
-    const auto parts = split(inquiry_.query.cursor(), '\0');
-    std::copy_n(parts.begin(), std::min(parts.size(), after.size()), after.begin());
+  Result<pb::RegistryPage> page_of(const model::Records<Record>& records, Key key) const {
+    ALLOT_ASSIGN(const model::RecordName after, name_at(records, inquiry_.query.cursor()));
     pb::RegistryPage page;
     std::size_t looked_at = 0;
     std::size_t bytes = 0;
@@ -39,7 +38,7 @@ class Lister {
         bytes += row.ByteSizeLong();
       }
       if (++looked_at < kRecordsLookedAt && page.rows_size() < kRowsInPage && bytes < kPageBytes) return true;
-      page.set_cursor(join(model::name_of(record), std::string_view("\0", 1)));
+      page.set_cursor(cursor_at(record, !is_shown(record)));
       return false;
     });
     page.set_tracks_wckeys(inquiry_.settings.accounts.track_wckeys);
@@ -57,7 +56,8 @@ class Lister {
   bool may_see_inside(const std::string& cluster, const std::string& account) const {
     const Actor& actor = inquiry_.actor;
     return actor.may(Operation::view_private) ||
-           actor.may(Operation::view_private, ownership_on(actor, cluster, account));
+           (inquiry_.settings.accounts.coordinators_may_edit &&
+            actor.may(Operation::view_private, ownership_on(actor, cluster, account)));
   }
 
   bool is_shown(const pb::Cluster& /*cluster*/) const { return true; }
@@ -96,6 +96,10 @@ class Lister {
          each = registry_.parent_of(*each)) {
       const auto& named = registry_.accounts().named({each->account()})->coordinators();
       users.insert(named.begin(), named.end());
+    }
+    if (hidden().users && !may_see_inside(cluster(), account.name())) {
+      row.mutable_entry()->mutable_account()->clear_coordinators();
+      std::erase_if(users, [&](const std::string& user) { return !may_see_user(user); });
     }
     for (const std::string& user : users) row.add_coordination(user);
   }

@@ -118,13 +118,9 @@ Result<> check_limit_within(const model::Registry& registry, const pb::Associati
       above->account(), model::describe(limit.kind()).name, model::limit_text(above->limits(), limit.kind()));
 }
 
-// What a coordinator gives must be the parent's to give. What an operator gave may stay.
-Result<> check_within_parent(const model::Registry& registry, const pb::Association& association) {
-  const pb::Association& parent = *registry.parent_of(association);
-  const pb::Association* present = registry.associations().find(association.id());
-  const pb::Association& given = present != nullptr && present->parent_id() == parent.id()
-                                     ? *present
-                                     : pb::Association::default_instance();
+// What it has beyond `given` must be the parent's to give.
+Result<> check_within(const model::Registry& registry, const pb::Association& parent,
+                      const pb::Association& association, const pb::Association& given = {}) {
   for (const pb::Limit& limit : association.limits()) {
     const pb::Limit* old = limit_like(given, limit);
     if (old == nullptr || old->value() != limit.value())
@@ -140,6 +136,17 @@ Result<> check_within_parent(const model::Registry& registry, const pb::Associat
       return fail(Fault::access_denied, "Coordinators can only give a QOS that {} has, and not {}",
                   parent.account(), name);
   }
+  return {};
+}
+
+// For a coordinator's edit. What an operator gave may stay, but goes to no other parent.
+Result<> check_within_parent(const model::Registry& registry, const pb::Association& association) {
+  const pb::Association& parent = *registry.parent_of(association);
+  const pb::Association* present = registry.associations().find(association.id());
+  if (present == nullptr) return check_within(registry, parent, association);
+  if (present->parent_id() == parent.id()) return check_within(registry, parent, association, *present);
+  for (const pb::Association* each : subtree_of(registry, *present))
+    ALLOT_TRY(check_within(registry, parent, each == present ? association : *each));
   return {};
 }
 

@@ -22,11 +22,11 @@ TEST(Registry, FollowsARenamedCluster) {
 TEST(Registry, ObeysTheSitesPolicy) {
   Office office;
   office.settings.accounts = {
-      .allow_no_default_account = true, .default_qos = "basic", .preserve_user_case = true};
+      .allow_no_default_account = true, .default_qos = "spare,basic", .preserve_user_case = true};
   ASSERT_TRUE(office.make(Edit::ADD, "cluster far"));
   ASSERT_TRUE(office.make(Edit::ADD, "user Ada account=root"));
   EXPECT_THAT(model::allowed_qos(office.registry, *office.registry.find_association("far", "root", "Ada")),
-              testing::ElementsAre("basic"));
+              testing::ElementsAre("basic", "spare"));
   EXPECT_EQ(office.registry.default_account("far", "Ada"), "");
 }
 
@@ -38,6 +38,28 @@ TEST(Registry, MayShutCoordinatorsOut) {
   EXPECT_TRUE(office.make(Edit::ADD, "user bob account=sci"));
   office.settings.accounts.coordinators_may_edit = false;
   EXPECT_EQ(office.make(Edit::ADD, "user cy account=sci").error().fault, Fault::access_denied);
+  office.settings.private_data.accounts = true;
+  EXPECT_EQ(office.list(cli::sacctmgr::read_listing(pb::ENTITY_ACCOUNT, {}).query).rows_size(), 0);
+}
+
+TEST(Registry, KeepsPrivateNamesOutOfCursorsAndAccounts) {
+  Office office;
+  std::vector<std::string> users;
+  for (int each = 0; each < 5000; ++each) users.push_back(fmt::format("secret{}", each));
+  ASSERT_TRUE(office.make(Edit::ADD, "user account=root zoe," + join(users)));
+  ASSERT_TRUE(office.make(Edit::ADD, "coordinator account=root secret1"));
+  office.settings.private_data.users = true;
+  office.caller.user = "zoe";
+  office.actor.standing = Standing::user;
+  pb::RegistryQuery query;
+  query.set_entity(pb::ENTITY_ACCOUNT);
+  EXPECT_THAT(office.list(query).SerializeAsString(), testing::Not(testing::HasSubstr("secret")));
+  query.set_entity(pb::ENTITY_USER);
+  query.set_cursor(office.list(query).cursor());
+  EXPECT_THAT(query.cursor(), testing::Not(testing::HasSubstr("secret")));
+  const pb::RegistryPage page = office.list(query);
+  ASSERT_EQ(page.rows_size(), 1);
+  EXPECT_EQ(page.rows(0).entry().member().name(), "zoe");
 }
 
 TEST(Registry, IsLoadedOnlyByAnAdministrator) {
