@@ -67,8 +67,8 @@ std::string imprint_of(const auto& limits) {
   std::string imprint;
   for (const pb::Limit& limit : limits) {
     const sched::Metric metric = sched::metric_of(limit.kind());
-    if (metric == sched::Metric::job_minutes || metric == sched::Metric::accruing ||
-        metric == sched::Metric::budget)
+    if (metric == sched::Metric::job_minutes || metric == sched::Metric::per_node ||
+        metric == sched::Metric::accruing || metric == sched::Metric::budget)
       limit.AppendToString(&imprint);
   }
   return imprint;
@@ -79,7 +79,8 @@ bool bears_on_jobs(const pb::Association& before, const pb::Association& after) 
 }
 
 bool bears_on_jobs(const pb::Qos& before, const pb::Qos& after) {
-  return before.flags() != after.flags() || imprint_of(before.limits()) != imprint_of(after.limits());
+  return before.flags() != after.flags() || before.limit_factor() != after.limit_factor() ||
+         imprint_of(before.limits()) != imprint_of(after.limits());
 }
 
 void review_those(State& state, const auto& is_meant) {

@@ -24,6 +24,22 @@ std::uint32_t asked_minutes(const pb::JobRequest& request, std::uint32_t most) {
   return settles_for_less ? std::min(request.time_limit_minutes(), most) : request.time_limit_minutes();
 }
 
+// Tasks fill their nodes in order. If that could break a MaxTRESPerNode on CPUs and equal parts would not,
+// this is the size of one part.
+std::optional<std::uint32_t> tasks_to_spread(const pb::Resources& asked, const Partition& partition,
+                                             const Rules& rules) {
+  const std::uint32_t nodes = asked.min_nodes();
+  if (nodes < 2 || asked.tasks() <= nodes || asked.has_tasks_per_node()) return std::nullopt;
+  for (const Bound& bound : rules.bounds) {
+    if (bound.metric != Metric::per_node || bound.tres_name() != "cpu") continue;
+    const std::uint64_t allowed = bound.value() / std::max(asked.cpus_per_task(), 1U);
+    const std::uint32_t part = (asked.tasks() - 1) / nodes + 1;
+    const bool binds = bound.value() < partition.most_cpus_on_a_node && asked.tasks() - (nodes - 1) > allowed;
+    if (binds && part <= allowed) return part;
+  }
+  return std::nullopt;
+}
+
 pb::Resources as_read(pb::Resources resources, Reading reading) {
   if (reading.takes_preference) resources.set_constraint(resources.prefer());
   if (!reading.insists_on_switches) resources.clear_switches();
@@ -36,8 +52,10 @@ pb::Resources as_read(pb::Resources resources, Reading reading) {
 std::shared_ptr<const Need> Scheduler::need_for(const pb::JobRequest& request, const Partition& partition,
                                                 const Reading& reading, const Rules& rules) {
   std::optional<pb::Resources> changed;
-  if (request.resources().has_switches() || request.resources().has_prefer())
+  const std::optional<std::uint32_t> part = tasks_to_spread(request.resources(), partition, rules);
+  if (part || request.resources().has_switches() || request.resources().has_prefer())
     changed = as_read(request.resources(), reading);
+  if (part) changed->set_tasks_per_node(*part);
   const pb::Resources& resources = changed ? *changed : request.resources();
   const bool lifts_least = rules.has(pb::Qos::PARTITION_MIN_NODES);
   const bool lifts_most = rules.has(pb::Qos::PARTITION_MAX_NODES);

@@ -45,7 +45,8 @@ std::string describe_room(const pb::LimitFinding& finding, Time now) {
   }
   std::vector<std::string> ways;
   if (binding.set_aside() > 0 && binding.used() + binding.wanted() <= binding.limit().value())
-    ways.emplace_back("if those jobs end early");
+    ways.emplace_back(finding.claimants().count() == 1 ? "if that job ends early"
+                                                       : "if those jobs end early");
   if (finding.decays()) ways.emplace_back("as usage decays");
   if (finding.is_reset()) ways.push_back("when usage is reset at " + when);
   ways.emplace_back("if the budget is raised");
