@@ -213,7 +213,13 @@ Result<> add_coordinators(Editing& editing, const Order& order) {
   for (const std::string& name : order.where.names(Key::account)) {
     ALLOT_TRY(require_everywhere(editing, name));
     const pb::Account* present = registry.accounts().named({name});
-    if (present == nullptr) return fail("You specified a non-existent account '{}'.", name);
+    if (present == nullptr) {
+      if (order.verb != Edit::DECLARE) return fail("You specified a non-existent account '{}'.", name);
+      // Slurm's dump of one cluster names the accounts that a user coordinates on any.
+      editing.say(fmt::format(" Warning: there is no account {} for {} to coordinate", name,
+                              join(order.where.names(Key::user))));
+      continue;
+    }
     pb::Account account = *present;
     for (const std::string& user : order.where.names(Key::user)) {
       if (registry.members().named({user}) == nullptr)

@@ -40,6 +40,8 @@ TEST(Dump, ReadsTheSameHoweverItWasTyped) {
 TEST(Dump, AMistakeNamesItsLineAndChangesNothing) {
   const std::string start = "Cluster - lab\nAccount - sci\n";
   EXPECT_EQ(refusal_of(start + "Account - 'bio"), "line 3: a ' is not closed");
+  EXPECT_THAT(refusal_of(start + "Account - bio:Description=Bob's:Organization=O'Neil"),
+              HasSubstr("line 3: a value with a ' in it"));
   EXPECT_EQ(refusal_of(start + "Account - bio:Flavour=mint"), "line 3: Unknown option: Flavour=mint");
   EXPECT_EQ(refusal_of(start + "Account - \u2018bio\u2019"), "line 3: quotes must be straight: ' or \"");
   EXPECT_THAT(refusal_of(start + "Acount - bio"), HasSubstr("line 3: a line must start with"));
@@ -48,6 +50,15 @@ TEST(Dump, AMistakeNamesItsLineAndChangesNothing) {
   EXPECT_THAT(refusal_of(start + "User - ada:DefaultAccount=sci"), HasSubstr("line 3: Can't modify"));
   EXPECT_EQ(refusal_of(start + "Cluster - far"), "line 3: a file may have only one Cluster line");
   EXPECT_EQ(refusal_of("Account - sci"), "line 1: a Cluster line must come first");
+}
+
+TEST(Dump, PassesOverCoordinatedAccountsOfOtherClusters) {
+  Office office;
+  const auto report = office.load("Cluster - lab\nAccount - sci\nUser - ada:Coordinator='far,sci'\n");
+  ASSERT_TRUE(report);
+  EXPECT_EQ(report->lines(0), " Warning: there is no account far for ada to coordinate");
+  EXPECT_EQ(office.registry.accounts().named({"sci"})->coordinators_size(), 1);
+  EXPECT_FALSE(office.make(Edit::ADD, "coordinator ada account=far"));
 }
 
 TEST(Dump, CleanRemovesWhatTheFileLacksAndKeepsTheIdsOfTheRest) {

@@ -18,12 +18,20 @@ void add_setting(google::protobuf::RepeatedPtrField<pb::Setting>& list, std::str
   setting.set_value(std::string(value));
 }
 
+// An apostrophe, as in O'Neil, would otherwise swallow all up to the next one.
+bool may_open_quote(std::string_view before) {
+  before = trim(before);
+  return before.empty() || std::string_view(":=,'\"").find(before.back()) != std::string_view::npos;
+}
+
 // Cuts at colons and ends at `#`, outside quotes, and takes the quotes away.
 Result<std::vector<std::string>> split_fields(std::string_view text) {
   std::vector<std::string> fields(1);
   char quote = 0;
-  for (const char each : text) {
+  for (const char& each : text) {
     if (quote == 0 ? each == '\'' || each == '"' : each == quote) {
+      if (quote == 0 && !may_open_quote({text.data(), &each}))
+        return fail("a value with a {} in it must stand between quotes of the other kind", each);
       quote = quote == 0 ? each : '\0';
     } else if (quote == 0 && each == '#') {
       break;
