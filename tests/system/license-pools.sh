@@ -29,6 +29,7 @@ refused 'add up to 101, and the pool has 100' admin add resource foobar cluster=
 refused 'add up to 80, and the pool has 79' admin modify resource foobar set count=79
 refused 'no cluster "mars"' admin add resource foobar cluster=mars allowed=1
 refused 'sacctmgr modify' admin add resource foobar count=7 cluster=annex allowed=1
+refused 'lab already has Allowed=80' admin add resource foobar cluster=lab,annex allowed=10
 refused 'needs a Count' admin add resource new
 refused 'needs Allowed' admin add resource new count=1 cluster=lab
 refused 'needs Clusters' admin add resource new count=1 allowed=1

@@ -31,6 +31,7 @@ expect "$(id -un)|MaxJobs=2 (was 4)" list transactions action='Modify Associatio
 
 expect $'Account Descr \n------- ----- \n    sci two + ' sacctmgr show account sci format=account%7,description%-5
 expect 'lab|2|n[1-2]|cpu=4,mem=2G,node=2' list cluster format=cluster,nodecount,nodenames,tres
+expect 'ada|2|' list assoc user=ada format=user,maxjobs,maxtrespu
 expect 'mem||2' list tres type=mem
 expect '||ada|User does not have a uid' list problems user=ada
 expect 'Runaway Jobs: No runaway jobs found on cluster lab' sacctmgr show runawayjobs

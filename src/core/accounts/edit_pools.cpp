@@ -139,7 +139,11 @@ Result<> add_shares(const Editing& editing, const Order& order, Pool& pool) {
   for (const std::string& cluster : order.where.names(Key::cluster)) {
     if (editing.registry().clusters().named({cluster}) == nullptr)
       return fail("There is no cluster \"{:.60}\". Add it first", cluster);
-    if (model::share_of(pool, cluster) != nullptr) continue;
+    if (const Pool::Share* present = model::share_of(pool, cluster)) {
+      if (present->allowed() == allowed) continue;
+      return fail("{} already has Allowed={} of {}. Change that with `sacctmgr modify`", cluster,
+                  present->allowed(), model::full_name(pool));
+    }
     Pool::Share& share = *pool.add_shares();
     share.set_cluster(cluster);
     share.set_allowed(allowed);

@@ -152,7 +152,7 @@ constexpr LimitLook kLimitLooks[] = {
     {"MaxTRESMins", 13},      {"MaxWall", 11},          {"MinPrioThres", 12},    {"MinTRES", 13},
     {"MaxJobsPU", 9},         {"MaxJobsPA", 9},         {"MaxJobsAccruePU", 15}, {"MaxJobsAccruePA", 15},
     {"MaxSubmitPU", 11},      {"MaxSubmitPA", 11},      {"MaxTRESPU", 13},       {"MaxTRESPA", 13},
-    {"MaxTRESRunMinsPU", 15}, {"MaxTRESRunMinsPA", 15},
+    {"MaxTRESRunMinsPU", 16}, {"MaxTRESRunMinsPA", 16},
 };
 static_assert(std::size(kLimitLooks) == model::kLimitKinds.size());
 
@@ -172,7 +172,8 @@ LimitLook look_of(const model::LimitKey& key, std::string& storage) {
 }
 
 std::optional<ChosenColumn<Line>> find_limit_column(std::string_view name, bool is_of_qos) {
-  const auto key = model::find_limit_key(name, is_of_qos);
+  auto key = model::find_limit_key(name, is_of_qos);
+  if (!key) key = model::find_limit_key(name, !is_of_qos);  // As in Slurm, its column is then empty.
   if (!key) return std::nullopt;
   std::string storage;
   const LimitLook look = look_of(*key, storage);
