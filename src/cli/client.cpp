@@ -187,4 +187,22 @@ Result<> require_cluster(Client& client, std::string_view choice) {
   return check_cluster_choice(choice, reply.cluster());
 }
 
+Result<bool> is_operator(Client& client) {
+  pb::Request request;
+  request.mutable_cluster_query();
+  ALLOT_ASSIGN(const pb::Reply reply, client.call(request));
+  return reply.cluster_view().caller_is_administrator();
+}
+
+Result<std::optional<std::string>> drop_forbidden_priority(Client& client, pb::Submit& submit) {
+  std::vector<pb::JobRequest*> favoured{submit.mutable_request()};
+  for (pb::JobRequest& component : *submit.mutable_components()) favoured.push_back(&component);
+  std::erase_if(favoured, [](const pb::JobRequest* each) { return each->priority() == 0; });
+  if (favoured.empty()) return std::nullopt;
+  ALLOT_ASSIGN(const bool may_set, is_operator(client));
+  if (may_set) return std::nullopt;
+  for (pb::JobRequest* each : favoured) each->clear_priority();
+  return "--priority is ignored: only an operator may set it";
+}
+
 }  // namespace allot::cli

@@ -68,4 +68,11 @@ class Client {
 // For a command that changes something: checks the value of -M or --clusters, if any, before it does.
 Result<> require_cluster(Client& client, std::string_view choice);
 
+// Whether the caller is an operator or an administrator.
+Result<bool> is_operator(Client& client);
+
+// The controller refuses a priority from anyone but an operator, where Slurm takes the job without it. This
+// takes it out, and returns the warning to give, if any.
+Result<std::optional<std::string>> drop_forbidden_priority(Client& client, pb::Submit& submit);
+
 }  // namespace allot::cli

@@ -13,7 +13,8 @@ reply=$(sbatch -H --no-requeue -D "$PWD" --mail-user someone@example.org --mail-
 [[ $reply =~ ^([0-9]+)';lab'$ ]] || fail "sbatch said '$reply'"
 job=${BASH_REMATCH[1]}
 array=$(sbatch --requeue -a 1-2 -d "afterok:$job" --export ALL --parsable <<<$'#!/bin/sh\ntrue')
-refused 'Access/permission denied' sbatch --priority 5 --parsable --wrap true
+expect 1 field "$(sbatch --priority 5 --begin now+1hour --parsable -J favoured --wrap true 2>warned)" %Q
+expect 'sbatch: warning: --priority is ignored: only an operator may set it' cat warned
 expect 5 field "$(command sbatch --priority 5 --begin now+1hour --parsable -J favoured --wrap true)" %Q
 command scancel --name favoured
 expect '' scontrol release "$job" -M lab

@@ -143,7 +143,11 @@ void announce(const JobOptions& options, const pb::Reply& reply) {
 int submit_job(const JobOptions& options, pb::Request request) {
   report_warnings(options, options.warnings);
   Client client;
-  const auto reply = client.call(std::move(request));
+  const auto reply =
+      drop_forbidden_priority(client, *request.mutable_submit()).and_then([&](const auto& warning) {
+        if (warning) report_warnings(options, std::array{*warning});
+        return client.call(std::move(request));
+      });
   if (!reply && options.test_only) {
     print_to_stderr(fmt::format("allocation failure: {}\n", reply.error().message));
     return 1;

@@ -146,6 +146,8 @@ Result<pb::Watched> look_at_job(Requester& requester, std::uint32_t job_id) {
 
 Result<Allocation> obtain_job(Requester& requester, pb::Submit submit, Narration narration) {
   const bool holds = submit.request().holder() == pb::JobRequest::CLIENT;
+  ALLOT_ASSIGN(const auto dropped, drop_forbidden_priority(requester.client, submit));
+  if (dropped) requester.inform("warning: " + *dropped);
   pb::Request request;
   *request.mutable_submit() = std::move(submit);
   ALLOT_ASSIGN(const pb::Reply reply, requester.signals.call(requester.client, std::move(request)));
