@@ -55,6 +55,10 @@ matches "$waiting<><> PD<><> PartitionTimeLimit<><> wrap<><> $U1<><> gpu<><> 20:
   squeue --noheader -o '%i<><> %t<><> %r<><> %j<><> %u<><> %P<><> %l<><> %D<><> %C<><> %M<><> %m' \
   --jobs="$waiting,$waiting"
 expect "scancel: Terminating job $waiting" both scancel -v "$waiting"
+others=$(command sbatch --parsable -H -J named --wrap true)
+waiting=$(submit -H -J named --wrap true)
+expect "scancel: Terminating job $waiting" both scancel -v --name named
+command scancel "$others"
 
 # ReFrame
 matches 'NodeName=n1 .* ActiveFeatures=fast .* State=ALLOCATED .* Partitions=batch .*' scontrol -a show -o nodes n1

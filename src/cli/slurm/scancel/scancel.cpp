@@ -2,6 +2,8 @@
 
 #include "cli/slurm/scancel/scancel.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
@@ -39,6 +41,12 @@ bool confirm(std::string_view question) {
   }
 }
 
+struct ActiveJob {
+  std::string label;
+  std::string name;
+  std::string partition;
+};
+
 class Canceller {
  public:
   explicit Canceller(const Settings& settings) : settings_(settings) {}
@@ -70,7 +78,7 @@ class Canceller {
       ALLOT_ASSIGN(const bool allowed, record_comment(filter));
       if (!allowed) return {};
     }
-    if (settings_.verbose) narrate(filter);
+    if (settings_.verbose) ALLOT_TRY(narrate(filter));
 
     pb::Request request;
     pb::JobAction& action = *request.mutable_job_action();
@@ -88,11 +96,11 @@ class Canceller {
     return {};
   }
 
-  Result<std::vector<pb::JobSelector>> ask_about_each(const pb::JobFilter& filter) {
+  Result<std::vector<ActiveJob>> active_jobs(const pb::JobFilter& filter) {
     pb::Request request;
     *request.mutable_job_query()->mutable_filter() = filter;
     request.mutable_job_query()->set_with_hidden(true);
-    std::vector<std::pair<std::string, std::string>> questions;  // By job label.
+    std::vector<ActiveJob> jobs;
     ALLOT_TRY(client_.for_each_page(request, [&](pb::Reply& reply) {
       std::map<std::uint64_t, const pb::Submission*> submissions;
       for (const pb::Submission& submission : reply.job_page().submissions())
@@ -106,15 +114,20 @@ class Canceller {
         // Until a heterogeneous job starts, only the whole of it can be cancelled.
         const bool is_indivisible = job.has_het_id() && job.state() == pb::PENDING;
         if (is_indivisible && job.component() > 0) continue;
-        const std::string label = is_indivisible ? std::to_string(job.id()) : model::job_label(job);
-        questions.emplace_back(
-            label, fmt::format("{} job_id={} name={} partition={} [y/n]? ", ends_jobs() ? "Cancel" : "Signal",
-                               label, submission.request().name(), model::partition_of(job, submission)));
+        jobs.push_back({is_indivisible ? std::to_string(job.id()) : model::job_label(job),
+                        submission.request().name(), std::string(model::partition_of(job, submission))});
       }
     }));
+    return jobs;
+  }
+
+  Result<std::vector<pb::JobSelector>> ask_about_each(const pb::JobFilter& filter) {
+    ALLOT_ASSIGN(const std::vector<ActiveJob> jobs, active_jobs(filter));
     std::vector<pb::JobSelector> chosen;
-    for (const auto& [label, question] : questions) {
-      if (!confirm(question)) continue;
+    for (const auto& [label, name, partition] : jobs) {
+      if (!confirm(fmt::format("{} job_id={} name={} partition={} [y/n]? ", ends_jobs() ? "Cancel" : "Signal",
+                               label, printable(name), partition)))
+        continue;
       ALLOT_ASSIGN(chosen.emplace_back(), model::parse_selector(label));
     }
     return chosen;
@@ -146,13 +159,21 @@ class Canceller {
     return allowed;
   }
 
-  void narrate(const pb::JobFilter& filter) const {
+  Result<> narrate(pb::JobFilter filter) {
     const std::string deed =
         ends_jobs() ? "Terminating" : fmt::format("Signal {} to", settings_.signal.value_or(0));
-    for (const pb::JobSelector& job : filter.jobs()) {
-      print_to_stderr(fmt::format("scancel: {} {} {}\n", deed, job.has_step() ? "step" : "job",
-                                  model::selector_label(job)));
-    }
+    const auto tell = [&](std::string_view kind, std::string_view label) {
+      print_to_stderr(fmt::format("scancel: {} {} {}\n", deed, kind, label));
+    };
+    for (const pb::JobSelector& job : filter.jobs())
+      tell(job.has_step() ? "step" : "job", model::selector_label(job));
+    if (!filter.jobs().empty()) return {};
+    // Filters that name no user pass over the jobs that the caller may see but not control.
+    ALLOT_ASSIGN(const bool controls_all, is_operator(client_));
+    if (!controls_all && filter.uids().empty()) filter.add_uids(getuid());
+    ALLOT_ASSIGN(const std::vector<ActiveJob> jobs, active_jobs(filter));
+    for (const ActiveJob& job : jobs) tell("job", job.label);
+    return {};
   }
 
   // A plain cancel of a job by id alone succeeds if the job is gone, since scripts do that to clean up.
