@@ -67,6 +67,15 @@ start_cluster() {
   eval "$(allot env --dir "$CLUSTER")"
 }
 
+# start_old_cluster NAME: start on the state and slurm.conf in tests/data/NAME.
+start_old_cluster() {
+  local old=$SOURCE_DIR/tests/data/$1
+  install -d "$CLUSTER"
+  install -d -m 700 "$CLUSTER/state"
+  install -m 600 "$old"/*.db "$CLUSTER/state"
+  start_cluster <"$old/slurm.conf"
+}
+
 # revive: restart the daemons that have died.
 revive() { allot up --dir "$CLUSTER" >/dev/null; }
 

@@ -5,11 +5,7 @@
 source "$(dirname "$0")/lib.sh"
 need_root # The jobs are root's.
 
-old=$SOURCE_DIR/tests/data/schema-3
-install -d "$CLUSTER"
-install -d -m 700 "$CLUSTER/state"
-install -m 600 "$old"/*.db "$CLUSTER/state"
-start_cluster <"$old/slurm.conf"
+start_old_cluster schema-3
 
 expect 'physics|science|cpu=2' sacctmgr -nP show assoc account=physics user= format=Account,ParentName,GrpTRES
 expect 'high|10|01:00:00' sacctmgr -nP show qos high format=Name,Priority,MaxWall

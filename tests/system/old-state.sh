@@ -5,11 +5,7 @@
 source "$(dirname "$0")/lib.sh"
 need_root # The jobs are root's.
 
-old=$SOURCE_DIR/tests/data/schema-1
-install -d "$CLUSTER"
-install -d -m 700 "$CLUSTER/state"
-install -m 600 "$old"/*.db "$CLUSTER/state"
-start_cluster <"$old/slurm.conf"
+start_old_cluster schema-1
 
 expect '3_[2-4%2] JobHeldUser
 4 job requeued in held state

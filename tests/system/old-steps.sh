@@ -5,11 +5,7 @@
 source "$(dirname "$0")/lib.sh"
 need_root # The jobs are root's.
 
-old=$SOURCE_DIR/tests/data/schema-2
-install -d "$CLUSTER"
-install -d -m 700 "$CLUSTER/state"
-install -m 600 "$old"/*.db "$CLUSTER/state"
-start_cluster <"$old/slurm.conf"
+start_old_cluster schema-2
 
 # To the controller the nodes have rebooted, under the step that was running.
 eventually '1|COMPLETED|0:0
