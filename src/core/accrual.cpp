@@ -97,7 +97,7 @@ void review_accrual(State& state) {
   Job& job = *state.find_job(line->second.begin()->second);
   const auto places = places_for(state, job);
   if (!places) {
-    retrack(state, job);
+    reconsider(state, job);
   } else if (places->free > 0) {
     give_place(state, job, places->free, state.now);
   } else if (places->gate != gate) {

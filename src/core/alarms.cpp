@@ -135,8 +135,7 @@ bool send_warning_now(State& state, Job& job) {
 }
 
 void ring_alarm(State& state, Job& job) {
-  retrack(state, job);
-  if (job.record.has_het_id()) state.follow_ups.components.emplace(JobId{job.record.het_id()}, job.key());
+  reconsider(state, job);
   if (job.entries.alarm > state.now) return;
   if (job.phase() != Phase::waiting) {
     ring_running_alarm(state, job, model::end_time(job.record, state.now).value_or(kNever));

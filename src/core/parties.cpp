@@ -51,7 +51,7 @@ void review_waiting_job(State& state, Job& job) {
     edit(state, job,
          [&](pb::JobRecord& /*record*/) { attach(state, job, add_submission(state, std::move(*revision))); });
   } else {
-    retrack(state, job);
+    reconsider(state, job);
   }
   const Shapes& shapes = shapes_of(state, *job.submission);
   if (!job.request().has_time_limit_minutes() && !shapes.empty() &&

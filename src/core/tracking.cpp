@@ -53,13 +53,20 @@ std::optional<pb::Reason> blocker(State& state, const Job& job) {
   return make_reason(pb::Reason::HET_JOB, model::job_label(awaited->record));
 }
 
-// A limit that holds the component in the queue back holds them all.
-void share_limit_of_components(State& state, const Job& job, pb::Reason& reason) {
-  if (!job.stake.enrolment) return;
-  const auto& queued = awaited_component(state, job)->entries.queued;
-  if (!queued) return;
-  if (const pb::Reason theirs = state.scheduler->why_waiting(*queued); theirs.has_limit())
-    *reason.mutable_limit() = theirs.limit();
+// The component in the queue stays there, though priorities may since have put another behind it. A limit
+// that holds it back holds them all.
+std::optional<pb::Reason> present_blocker(State& state, const Job& job) {
+  if (auto reason = own_blocker(state, job)) return reason;
+  if (!job.record.has_het_id() || job.entries.queued) return std::nullopt;
+  for (const Job* component : components_of(state, job)) {
+    const auto& queued = component->entries.queued;
+    if (!queued) continue;
+    pb::Reason reason = make_reason(pb::Reason::HET_JOB, model::job_label(component->record));
+    if (const pb::Reason theirs = state.scheduler->why_waiting(*queued); theirs.has_limit())
+      *reason.mutable_limit() = theirs.limit();
+    return reason;
+  }
+  return blocker(state, job);
 }
 
 std::uint32_t tasks_that_could_run(const Job& job) {
@@ -164,6 +171,11 @@ void retrack(State& state, Job& job) {
   track(state, job);
 }
 
+void reconsider(State& state, Job& job) {
+  retrack(state, job);
+  if (job.record.has_het_id()) state.follow_ups.components.emplace(JobId{job.record.het_id()}, job.key());
+}
+
 Job& add_job(State& state, pb::JobRecord record, Submission& submission, TaskSet tasks) {
   auto owned = std::make_unique<Job>(Job{.record = std::move(record)});
   Job& job = *owned;
@@ -207,10 +219,7 @@ pb::Reason current_reason(State& state, const Job& job) {
   if (job.is_underway() && !job.is_at_work()) return prolog_reason(job);
   if (job.is_underway()) return hold_reason(job).value_or(job.record.reason());
   if (job.phase() != Phase::waiting) return job.record.reason();
-  if (auto reason = blocker(state, job)) {
-    if (reason->code() == pb::Reason::HET_JOB) share_limit_of_components(state, job, *reason);
-    return *reason;
-  }
+  if (auto reason = present_blocker(state, job)) return *reason;
   if (const auto& queued = job.entries.queued;
       queued && !queued->companions.empty() && state.scheduler->would_start(*queued))
     return make_reason(pb::Reason::HET_JOB,

@@ -21,6 +21,9 @@ void edit(State& state, Job& job, const Change& change) {
 // Takes account of the time, or of a change to something other than the job.
 void retrack(State& state, Job& job);
 
+// The same, and then for its other components, which must agree on the one that is queued for them all.
+void reconsider(State& state, Job& job);
+
 // Takes in a job with a new key and id.
 Job& add_job(State& state, pb::JobRecord record, Submission& submission, TaskSet tasks);
 
