@@ -53,3 +53,6 @@ crash controller
 refused 'is DOWN' scontrol ping
 revive
 [[ $(scontrol ping) == *' is UP' ]] || fail 'ping does not see the new controller'
+
+expect $'scontrol: # a note\nscontrol: show hostnames a\na\nscontrol: !!\na\nscontrol: quit' \
+  scontrol <<<$'# a note\nshow hostnames a\r\n!!\nquit\nnonsense'

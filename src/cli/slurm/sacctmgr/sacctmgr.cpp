@@ -9,9 +9,9 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/client.h"
+#include "cli/prompt.h"
 #include "cli/slurm/sacctmgr/session.h"
 #include "cli/terminal.h"
-#include "cli/words.h"
 #include "model/accounts/keys.h"
 #include "model/accounts/limit_kinds.h"
 
@@ -201,28 +201,6 @@ void note_outcome(Session& session, const Result<>& outcome) {
   if (!outcome) session.status = report_error(kSacctmgr.command, printable(outcome.error().message));
 }
 
-Result<> run_typed_line(Session& session, std::string_view line) {
-  ALLOT_ASSIGN(const std::vector<Word> typed, split_words(line));
-  std::vector<std::string> words;
-  words.reserve(typed.size());
-  for (const Word& word : typed) words.push_back(word.text);
-  return run_command(session, words);
-}
-
-void read_commands(Session& session) {
-  const bool is_typed = isatty(STDIN_FILENO) != 0;
-  for (std::string last; !session.has_ended;) {
-    print("sacctmgr: ");
-    std::fflush(stdout);
-    const std::optional<std::string> line = read_input_line();
-    if (!line || !is_typed) print(printable(std::string(trim(line.value_or("")))) + '\n');
-    if (!line) return;
-    if (trim(*line).empty() || trim(*line).starts_with('#')) continue;
-    if (trim(*line) != "!!") last = *line;
-    note_outcome(session, run_typed_line(session, last));
-  }
-}
-
 }  // namespace
 
 Result<std::vector<std::string>> read_options(Arguments arguments, Modes& modes) {
@@ -250,7 +228,10 @@ int run(Arguments arguments) {
   if (!words) return kSacctmgr.report_misuse(words.error().message);
   if (session.modes.topic != Topic::none) return kSacctmgr.tell(session.modes.topic, whole_help());
   if (words->empty()) {
-    read_commands(session);
+    read_commands({.command = kSacctmgr.command,
+                   .obey = [&](Arguments typed) { return run_command(session, typed); },
+                   .note = [&](const Result<>& outcome) { note_outcome(session, outcome); },
+                   .has_ended = [&] { return session.has_ended; }});
   } else {
     note_outcome(session, run_command(session, *words));
   }

@@ -2,15 +2,11 @@
 
 #include "cli/slurm/scontrol/scontrol.h"
 
-#include <unistd.h>
-
-#include <cstdio>
-
+#include "cli/prompt.h"
 #include "cli/slurm/scontrol/requests.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "cli/slurm/show/show.h"
 #include "cli/terminal.h"
-#include "cli/words.h"
 
 namespace allot::cli::scontrol {
 namespace {
@@ -34,7 +30,8 @@ constexpr Option<Modes> kOptions[] = {
     {{"oneliner", 'o', "", "", "show each record on one line"}, set_flag<&Modes::one_line>},
     {{"quiet", 'Q', "", "", "print only errors"}, set_flag<&Modes::quiet>},
     {{"verbose", 'v', "", "", "undo --quiet"}, set_mode<&Modes::quiet, false>},
-    {{"clusters|cluster", 'M', "NAME", "SLURM_CLUSTERS", "must be this cluster"}, set_text<&Modes::cluster>},
+    {{"clusters|cluster", 'M', "NAME", "SLURM_CLUSTERS", "must be this cluster, or all"},
+     set_text<&Modes::cluster>},
     {{"federation", 0, "", "SCONTROL_FEDERATION", "not needed: a cluster is in no federation"}, not_needed},
     {{"local", 0, "", "SCONTROL_LOCAL", "likewise"}, not_needed},
     {{"sibling", 0, "", "SCONTROL_SIBLING", "likewise"}, not_needed},
@@ -183,28 +180,6 @@ void note_result(Session& session, const Result<>& result) {
   session.status = 1;
 }
 
-Result<> run_line(Session& session, std::string_view line) {
-  ALLOT_ASSIGN(const std::vector<Word> typed, split_words(line));
-  std::vector<std::string> words;
-  words.reserve(typed.size());
-  for (const Word& word : typed) words.push_back(word.text);
-  return words.empty() ? Result<>() : run_verb(session, words);
-}
-
-void converse(Session& session) {
-  const bool typed_here = isatty(STDIN_FILENO) != 0;
-  for (std::string last; !session.ended;) {
-    print("scontrol: ");
-    std::fflush(stdout);
-    const std::optional<std::string> line = read_input_line();
-    if (!line || !typed_here) print(line.value_or("") + '\n');
-    if (!line) return;
-    if (trim(*line).empty()) continue;
-    if (trim(*line) != "!!") last = *line;
-    note_result(session, run_line(session, last));
-  }
-}
-
 }  // namespace
 
 int run(Arguments arguments) {
@@ -216,7 +191,10 @@ int run(Arguments arguments) {
     return report_error(kScontrol.command, chosen.error().message);
   }
   if (words->empty()) {
-    converse(session);
+    read_commands({.command = kScontrol.command,
+                   .obey = [&](Arguments typed) { return run_verb(session, typed); },
+                   .note = [&](const Result<>& result) { note_result(session, result); },
+                   .has_ended = [&] { return session.ended; }});
   } else {
     note_result(session, run_verb(session, *words));
   }

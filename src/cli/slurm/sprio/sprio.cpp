@@ -31,7 +31,7 @@ struct Settings {
 };
 
 constexpr Option<Settings> kOptions[] = {
-    {{"clusters|cluster", 'M', "NAME", "SLURM_CLUSTERS", "this cluster's name"},
+    {{"clusters|cluster", 'M', "NAME", "SLURM_CLUSTERS", "this cluster's name, or all"},
      set_text<&Settings::clusters>},
     {{"federation", 0, "", "SPRIO_FEDERATION", "no effect: there is no federation"}, not_needed},
     {{"format", 'o', "FORMAT", "SPRIO_FORMAT", "columns, as %[[.]size]code[suffix]"},

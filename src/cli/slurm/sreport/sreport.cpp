@@ -1,15 +1,12 @@
 #include "cli/slurm/sreport/sreport.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
 
 #include "base/text.h"
 #include "cli/client.h"
+#include "cli/prompt.h"
 #include "cli/slurm/sreport/reports.h"
 #include "cli/terminal.h"
-#include "cli/words.h"
 
 namespace allot::cli::sreport {
 namespace {
@@ -85,30 +82,15 @@ class Session {
   void run(std::span<const std::string> words) { note(obey(words)); }
 
   void converse() {
-    const bool typed_here = isatty(STDIN_FILENO) != 0;
-    for (std::string last; !has_ended_;) {
-      print("sreport: ");
-      std::fflush(stdout);
-      const std::optional<std::string> line = read_input_line();
-      if (!line || !typed_here) print(printable(std::string(trim(line.value_or("")))) + '\n');
-      if (!line) return;
-      if (trim(*line).empty()) continue;
-      if (trim(*line) != "!!") last = trim(*line);
-      note(obey_line(last));
-    }
+    read_commands({.command = kSreport.command,
+                   .obey = [this](Arguments typed) { return obey(typed); },
+                   .note = [this](const Result<>& outcome) { note(outcome); },
+                   .has_ended = [this] { return has_ended_; }});
   }
 
  private:
   void note(const Result<>& outcome) {
     if (!outcome) status_ = report_error(kSreport.command, outcome.error().message);
-  }
-
-  Result<> obey_line(std::string_view line) {
-    ALLOT_ASSIGN(std::vector<Word> typed, split_words(line));
-    std::vector<std::string> words;
-    words.reserve(typed.size());
-    for (Word& word : typed) words.push_back(std::move(word.text));
-    return words.empty() ? Result<>() : obey(words);
   }
 
   Result<> report(std::span<const std::string> words) {

@@ -64,7 +64,7 @@ Result<> set_parsable(Settings& settings, std::string_view /*value*/) {
 constexpr Option<Settings> kOptions[] = {
     {{"accounts", 'A', "LIST", "", "only these accounts"}, add_accounts},
     {{"all", 'a', "", "", "every user, and not just you"}, set_in_query<&pb::ShareQuery::set_all_users>},
-    {{"clusters|cluster", 'M', "NAME", "", "this cluster's name"}, set_text<&Settings::clusters>},
+    {{"clusters|cluster", 'M', "NAME", "", "this cluster's name, or all"}, set_text<&Settings::clusters>},
     {{"format", 'o', "FIELDS", "", "columns, as NAME[%WIDTH],..."}, add_format},
     {{"helpformat", 'e', "", "", "list the fields"}, set_flag<&Settings::lists_fields>},
     {{"json", 0, "[PARSER]"}},
