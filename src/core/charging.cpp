@@ -56,7 +56,6 @@ void charge(State& state, Job& job) {
 }
 
 void recharge(State& state, const Job& job, Time given_up) {
-  if (job.record.cpus_lent()) return;  // It was suspended by then.
   if (const auto bill = bill_of(state, job))
     state.ledger.move_end(*bill, given_up, stopped_at(state, job.record));
 }

@@ -49,10 +49,11 @@ void announce_end(State& state, const Job& job) {
 
 // How a script that nobody stopped has ended.
 void judge(const State& state, pb::JobRecord& record, const pb::StepResult& result) {
-  const Time started = from_ms(record.start_ms());
-  const Time ended = result.has_ended_ms() ? from_ms(result.ended_ms()) : state.now;
-  close_suspension(record, state.now);
-  record.set_end_ms(to_ms(std::max(started, std::min(ended, state.now))));
+  const Time started = from_ms(record.start_ms() + record.clock_shift_ms());
+  const Time reported = result.has_ended_ms() ? from_ms(result.ended_ms()) : state.now;
+  const Time ended = std::max(started, std::min(reported, state.now));
+  close_suspension(record, std::max(ended, from_ms(record.suspend_changed_ms())));
+  record.set_end_ms(to_ms(ended));
   record.set_state(pb::FAILED);
   if (result.has_launch_error()) {
     *record.mutable_reason() = make_reason(pb::Reason::LAUNCH_FAILURE, result.launch_error());
@@ -135,6 +136,7 @@ void end_other_components(State& state, const Job& leader, const pb::StepResult&
   pb::StepResult status;
   status.set_exit_code(result.exit_code());
   status.set_signal(result.signal());
+  if (result.has_ended_ms()) status.set_ended_ms(result.ended_ms());
   for (Job* component : components_of(state, leader)) {
     if (component->is_underway()) end_work(state, *component, status);
   }

@@ -6,6 +6,7 @@
 
 #include "cli/slurm/sacctmgr/language/dump_reader.h"
 #include "model/job_facts.h"
+#include "model/recorded.h"
 #include "unit/core/scenario.h"
 
 namespace allot::core {
@@ -65,6 +66,14 @@ class BilledCluster : public ModelCluster {
       by_name[row.has_user() ? row.user() : *row.accounts().rbegin()] += row.raw_usage();
     return by_name;
   }
+
+  // How long all attempts ran, as sacct and sreport have it.
+  double recorded_seconds() {
+    Duration total{};
+    for (const auto& [name, attempt] : attempts())
+      total += model::end_of_usage(attempt, kNever) - from_ms(attempt.start_ms());
+    return std::chrono::duration<double>(total).count();
+  }
 };
 
 TEST(Charging, PricesAJobAgainWhenItLosesANode) {
@@ -91,6 +100,31 @@ TEST(Charging, LeavesOutJumpsOfTheClock) {
   cluster.set_clock(std::chrono::hours{3});
   cluster.play_all({"pass 0:10", "restart", "pass 0:10", "finish 1"});
   EXPECT_EQ(cluster.usage()["user1"], 60);
+}
+
+TEST(Charging, AgreesWithHistoryWhenTheClockIsSetBackPastTheStart) {
+  BilledCluster cluster;
+  cluster.play_all({"as 1 submit", "pass 0:10"});
+  cluster.set_clock(-std::chrono::hours{3});
+  cluster.play_all({"pass 0:10", "finish 1"});
+  EXPECT_EQ(cluster.usage()["user1"], 20);
+  EXPECT_EQ(cluster.recorded_seconds(), 20);
+}
+
+TEST(Charging, AgreesWithHistoryWhenASuspendedJobEndsUnheard) {
+  BilledCluster cluster;
+  cluster.play_all({"as 1 submit nodelist=n1", "pass 0:20", "suspend 1", "disconnect n1", "pass 0:05",
+                    "finish 1", "pass 0:15", "connect n1"});
+  EXPECT_EQ(cluster.usage()["user1"], 20);
+  EXPECT_EQ(cluster.recorded_seconds(), 20);
+}
+
+TEST(Charging, EndsForEveryComponentWhenTheScriptDid) {
+  BilledCluster cluster;
+  cluster.play_all({"as 1 submit nodelist=n1 ; nodelist=n2", "disconnect n1", "pass 0:10", "finish 1",
+                    "pass 0:30", "connect n1"});
+  EXPECT_EQ(cluster.usage()["user1"], 20);
+  EXPECT_EQ(cluster.recorded_seconds(), 20);
 }
 
 TEST(Charging, IsExplainedAtTheLevelThatDecides) {
