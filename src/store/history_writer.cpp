@@ -1,6 +1,7 @@
 // Taking in a run of commits has two stages: decoding it into rows, and writing those. While history is more
 // than a run behind, the next run is decoded on another thread as this one is written and synced.
 
+#include <algorithm>
 #include <future>
 
 #include "store/happenings.h"
@@ -30,6 +31,7 @@ class RowSource {
   Result<SharedRows> rows_after(std::uint64_t cursor, const HistoryRun* being_written = nullptr) {
     auto rows = std::make_shared<HistoryRows>();
     ALLOT_ASSIGN(rows->run, read_run(state_, cursor));
+    if (rows->run.skips_commits) ALLOT_TRY(end_open_attempts(rows->run));
     ALLOT_TRY(decode_run(*rows, being_written, stored_));
     return rows;
   }
@@ -37,6 +39,23 @@ class RowSource {
  private:
   RowSource(sql::Database state, sql::Database history, StoredSubmissions stored)
       : state_(std::move(state)), history_(std::move(history)), stored_(std::move(stored)) {}
+
+  // An attempt whose end was in the lost commits would be counted as running for ever. So each open one is
+  // ended with no time used, by a record that anything else in the run or after it supersedes.
+  Result<> end_open_attempts(HistoryRun& run) {
+    ALLOT_ASSIGN(sql::Statement select, history_.prepare("SELECT record FROM attempts WHERE span = 0"));
+    pb::JobRecord job;
+    sql::Rows rows = select.query();
+    while (rows.next()) {
+      ALLOT_TRY(rows.parse(0, job));
+      job.set_state(pb::CANCELLED);
+      job.clear_suspended_total_ms();
+      job.clear_clock_shift_ms();
+      job.set_end_ms(std::max(job.submit_ms(), job.start_ms()));
+      run.jobs[job.key()].past.push_back(job.SerializeAsString());
+    }
+    return rows.status();
+  }
 
   sql::Database state_, history_;
   StoredSubmissions stored_;

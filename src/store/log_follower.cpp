@@ -50,6 +50,7 @@ class RunBuilder {
         "history lacks commits {} to {}, which the log has dropped; it goes on from the queue's jobs",
         run_.through + 1, folded);
     run_.through = folded;
+    run_.skips_commits = true;
     ALLOT_ASSIGN(sql::Statement select, state_.prepare("SELECT key, value FROM records WHERE kind = ?"));
     for (const pb::Change::Kind kind :
          {pb::Change::SUBMISSION, pb::Change::JOB, pb::Change::STEP, pb::Change::REGISTRY}) {

@@ -29,7 +29,8 @@ struct Happening {
 // What a run of commits comes to for history, by key and still encoded.
 struct HistoryRun {
   std::uint64_t through = 0;
-  bool has_sequel = false;  // The bound cut it short.
+  bool has_sequel = false;     // The bound cut it short.
+  bool skips_commits = false;  // It is the checkpoint, since the log has dropped them.
   std::string cluster;
   absl::btree_map<std::uint64_t, std::string> submissions;
   absl::btree_map<std::uint64_t, JobRecords> jobs;

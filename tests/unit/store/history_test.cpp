@@ -223,6 +223,22 @@ TEST_F(HistoryTest, StartsAgainFromTheQueueIfItsFileIsRemoved) {
   EXPECT_THAT(ask({}), ElementsAre("1 PENDING", "2 RUNNING"));
 }
 
+TEST_F(HistoryTest, AnOldCopyLeavesNoJobRunningThatHasLeftTheQueue) {
+  const std::string copy = root_ + "/copy.db";
+  record({put(started(waiting(1))), put(started(waiting(2)))});
+  must(database("history.db").execute(fmt::format("VACUUM INTO '{}'", copy)));
+  record({put(ended(started(waiting(1)), pb::COMPLETED), pb::Change::PAST_ATTEMPT),
+          change_of(pb::Change::JOB, waiting(1).key(), std::nullopt)});
+  age_the_log(true);
+  close();
+  for (const char* file : {"history.db-wal", "history.db-shm"})
+    std::filesystem::remove(directory_ + "/" + file);
+  std::filesystem::rename(copy, directory_ + "/history.db");
+  reopen();
+  catch_up();
+  EXPECT_THAT(ask({}), UnorderedElementsAre("1 CANCELLED", "2 RUNNING"));
+}
+
 TEST_F(HistoryTest, RefusesToFollowALogThatIsBehindIt) {
   record({put(waiting(1))});
   close();
