@@ -223,6 +223,9 @@ TEST_F(SreportTest, RoundsThePeriodInwardToHoursThatHaveBegun) {
               HasSubstr("2027-01-16T12:00:00 - 2027-01-16T13:59:59"));
   set_zone("IST-5:30");
   EXPECT_THAT(shown("cluster util"), HasSubstr("2027-01-14T23:30:00 - 2027-01-15T23:29:59"));
+  EXPECT_THAT(shown("cluster util start=2027-01-14T23:30:00 end=2027-01-15T23:29:59"),
+              HasSubstr("2027-01-14T23:30:00 - 2027-01-15T23:29:59"));
+  EXPECT_THAT(shown("cluster util start=now-2hours end=now+1hour"), HasSubstr(" - 2027-01-16T19:29:59"));
 }
 
 TEST_F(SreportTest, RefusesWhatItCannotHonour) {

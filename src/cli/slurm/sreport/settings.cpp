@@ -170,11 +170,11 @@ constexpr Term kTerms[] = {
 
 Time start_of_day(Time time) { return parse_timestamp("today", time, Leaning::past).value_or(time); }
 
-// Local hours, as near as the totals come to them: those are kept by hours of UTC.
-template <typename Round>
-Time on_the_hour(Time time, Round round) {
+// Totals are kept by hours of UTC, so where local time is half an hour off this is that much earlier.
+Time up_to_local_hour(Time time) {
+  using std::chrono::hours;
   const std::chrono::seconds offset = local_utc_offset(time);
-  return std::chrono::floor<std::chrono::hours>(round(time + offset) - offset);
+  return std::chrono::floor<hours>(std::chrono::ceil<hours>(Time{whole_seconds(time)} + offset) - offset);
 }
 
 }  // namespace
@@ -236,11 +236,10 @@ Time start_of_yesterday(Time now) { return start_of_day(start_of_day(now) - std:
 
 void settle_hours(Terms& terms) {
   using std::chrono::hours;
-  const auto up = [](Time time) { return std::chrono::ceil<hours>(Time{whole_seconds(time)}); };
   const auto down = [](Time time) { return std::chrono::floor<hours>(time); };
-  const Time from = on_the_hour(terms.start.value_or(start_of_yesterday(terms.now)), up);
+  const Time from = up_to_local_hour(terms.start.value_or(start_of_yesterday(terms.now)));
   // The last second of an hour, which is how a report names its own end, stands for all of that hour.
-  const Time end = on_the_hour(terms.end.value_or(start_of_day(terms.now)) + std::chrono::seconds{1}, down);
+  const Time end = down(terms.end.value_or(start_of_day(terms.now)) + std::chrono::seconds{1});
   const Time until = std::min<Time>(end, down(terms.now) + hours{1});
   terms.query.set_from_ms(to_ms(from));
   terms.query.set_until_ms(to_ms(std::max(until, from + hours{1})));
