@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "model/job_facts.h"
 
 namespace allot::sched {
@@ -14,14 +15,14 @@ MeteredNames::MeteredNames() {
 }
 
 std::optional<Metered> MeteredNames::find(std::string_view name) const {
-  const auto found = numbers_.find(name);
+  const auto found = numbers_.find(to_lower(name));
   return found == numbers_.end() ? std::nullopt : std::optional(found->second);
 }
 
 Metered MeteredNames::intern(std::string_view name) {
   if (const auto known = find(name)) return *known;
   const Metered next{static_cast<std::uint32_t>(names_.size())};
-  numbers_.emplace(names_.emplace_back(name), next);
+  numbers_.emplace(names_.emplace_back(to_lower(name)), next);
   return next;
 }
 

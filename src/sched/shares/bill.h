@@ -23,6 +23,7 @@ enum class Metered : std::uint32_t {
   node,
 };
 
+// Names match in any letter case, since limits spell in lower case what slurm.conf may not.
 class MeteredNames {
  public:
   MeteredNames();

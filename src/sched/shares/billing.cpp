@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
+
 namespace allot::sched {
 namespace {
 
@@ -20,8 +22,11 @@ bool competes(std::string_view tres, model::BillingRule rule) {
 
 double billing_of(const model::TresTotals& tres, const pb::Partition& partition, model::BillingRule rule) {
   const auto amount_of = [&](const std::string& name) {
-    const auto found = tres.find(name);
-    return found == tres.end() ? 0 : static_cast<double>(found->second);
+    double amount = 0;
+    for (const auto& [held, count] : tres) {
+      if (equals_any_case(held, name)) amount += static_cast<double>(count);
+    }
+    return amount;
   };
   if (partition.billing_weights().empty()) return amount_of("cpu");
   double sum = 0;

@@ -37,6 +37,19 @@ TEST_F(Usage, AddsUpTheTreeWithItsFactor) {
   EXPECT_EQ(usage("a"), 2400);
 }
 
+TEST_F(Usage, OfAResourceIsFoundInAnyLetterCase) {
+  pb::Allocation allocation;
+  pb::Tres& license = *allocation.add_licenses();
+  license.set_name("Matlab");
+  license.set_count(2);
+  Bill licensed = ledger->bill_for(allocation, 1, now + 1h);
+  licensed.association = id("a/ann");
+  ledger->open(licensed);
+  now += 10min;
+  EXPECT_EQ(ledger->spending(id("a"), "license/matlab").minutes, 20);
+  EXPECT_EQ(ledger->spending(id("a"), "license/MATLAB").minutes, 20);
+}
+
 TEST_F(Usage, HalvesInAHalfLifeEvenIfThatChanges) {
   use("a/ann", 800);
   settings.shares.half_life = 1h;
@@ -247,6 +260,7 @@ TEST(Billing, FollowsTheManualsExamples) {
   EXPECT_EQ(billing_of(job, partition, max), 3.5);
   EXPECT_EQ(billing_of(job, partition, max_plus_gres), 5.5);
   EXPECT_EQ(billing_of({{"license/b", 100}}, partition, sum), 29);
+  EXPECT_EQ(billing_of({{"license/licA", 2}}, partition, sum), 3);
 }
 
 }  // namespace
