@@ -13,7 +13,7 @@ constexpr std::uint32_t kFirstUid = 10'000;
 constexpr std::string_view kPolicy =
     "AccountingStorageEnforce=limits,qos\n"
     "PriorityWeightFairshare=100000\nPriorityWeightAge=10000\nPriorityWeightAssoc=1000\n";
-constexpr int kPeriods = 4;
+constexpr int kPeriods = 3;
 constexpr std::uint32_t kCompletions = 200;
 
 using Edit = pb::RegistryChange::Edit;
@@ -113,10 +113,9 @@ int main(int argc, char** argv) {
   const std::uint32_t associations = bench::add_associations(cluster, users);
   cluster.fill();
   if (shapes == 1) cluster.keep_one_shape();
-  const std::vector<double> queueing = cluster.queue_up(jobs);
+  cluster.load(jobs);
   fmt::print("{} nodes, {} associations, {} jobs running, {} submitted in {} shapes\n", nodes, associations,
              cluster.running(), jobs, shapes);
-  bench::show("submission", queueing, 1, "us");
   bench::measure_updates(cluster);
   bench::measure_limit(cluster, "GrpJobs", std::to_string(cluster.running()));
   bench::measure_limit(cluster, "GrpTRES", fmt::format("cpu={}", nodes * bench::kNodeCpus * 9 / 10));

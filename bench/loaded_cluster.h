@@ -117,6 +117,15 @@ class LoadedCluster {
     return times;
   }
 
+  // The same at one stroke. In an order other than arrival, many a job would otherwise call for a new plan.
+  void load(std::size_t jobs) {
+    for (std::size_t count = 1; count <= jobs; ++count) {
+      submit(random_request());
+      core_.take_changes();
+    }
+    catch_up();
+  }
+
   // Submissions and completions alternate, `gap` apart. The job that ends is the one that was due next.
   Figures turn_over(std::uint32_t count, Duration gap) {
     Figures figures;
