@@ -13,25 +13,18 @@ Gate nth_gate(const Tally& tally, std::uint64_t index) { return Gate{tally.numbe
 Gate gate_of(const Tally& tally, pb::Limit::Kind kind) { return nth_gate(tally, kind); }
 Gate gate_of(const Tally& own, Impasse impasse) { return nth_gate(own, static_cast<std::uint64_t>(impasse)); }
 
-Gate Gates::name_of(Gate gate) const {
-  constexpr int kBitsOfAGate = 36;
-  return Gate{static_cast<std::uint64_t>(gate) | renewals_ << kBitsOfAGate};
-}
-
-Gate Gates::close(Gate gate, Time until) {
+void Gates::close(Gate gate, Time until) {
   Time& due = closed_.try_emplace(gate, kNever).first->second;
-  if (until < due) {
-    timers_.erase({due, gate});
-    timers_.emplace(due = until, gate);
-  }
-  return name_of(gate);
+  if (until >= due) return;
+  timers_.erase({due, gate});
+  timers_.emplace(due = until, gate);
 }
 
 void Gates::open(Gate gate) {
   const auto entry = closed_.extract(gate);
   if (!entry) return;
   timers_.erase({entry.mapped(), gate});
-  opened_.push_back(name_of(gate));
+  opened_.push_back(gate);
 }
 
 void Gates::open_limits_of(const Tally& tally) {
@@ -42,11 +35,6 @@ void Gates::open_limits_of(const Tally& tally) {
 
 void Gates::open_all() {
   while (!closed_.empty()) open(closed_.begin()->first);
-}
-
-void Gates::renew() {
-  open_all();
-  ++renewals_;
 }
 
 void Gates::open_due(Time now) {

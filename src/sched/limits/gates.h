@@ -22,8 +22,7 @@ Gate gate_of(const Tally& own, Impasse impasse);
 // The gates that somebody waits behind.
 class Gates {
  public:
-  // Returns the name under which it will open.
-  Gate close(Gate gate, Time until = kNever);
+  void close(Gate gate, Time until = kNever);
 
   bool is_any_closed() const { return !closed_.empty(); }
   Time next_due() const { return timers_.empty() ? kNever : timers_.begin()->first; }
@@ -33,16 +32,10 @@ class Gates {
   void open_due(Time now);
   void open_all();
 
-  // Opens all, and gives each a new name, since those who shared one may no longer share a limit.
-  void renew();
-
   bool has_opened() const { return !opened_.empty(); }
   std::vector<Gate> take_opened() { return std::exchange(opened_, {}); }
 
  private:
-  Gate name_of(Gate gate) const;
-
-  std::uint64_t renewals_ = 0;
   std::map<Gate, Time> closed_;
   std::set<std::pair<Time, Gate>> timers_;
   std::vector<Gate> opened_;

@@ -58,7 +58,7 @@ void Quotas::take_in(std::span<const model::Revision> revisions) {
   census_.follow_moves(revisions);
   census_.follow_renames(revisions);
   rule_book_.forget();
-  gates_.renew();
+  gates_.open_all();
 }
 
 void Quotas::release(const Enrolment& enrolment) {
@@ -70,15 +70,17 @@ void Quotas::release(const Enrolment& enrolment) {
 std::optional<Hindrance> Quotas::not_admitted(const Rules& rules, const Ask& ask) {
   if (rules.refusal || (rules.unlisted_qos && !ask.grants.qos)) {
     const Gate gate = gate_of(*rules.own, Impasse::not_admitted);
-    return Hindrance{rules.refusal ? *rules.refusal : *rules.unlisted_qos, gates_.close(gate)};
+    gates_.close(gate);
+    return Hindrance{rules.refusal ? *rules.refusal : *rules.unlisted_qos, gate};
   }
   if (!rules.least_fair_share || books_.ledger.fair_share(ask.party.association) >= *rules.least_fair_share)
     return std::nullopt;
   const Gate gate = gate_of(*rules.own, Impasse::low_share);
+  gates_.close(gate);
   awaiting_shares_.insert(gate);
   const std::string cause =
       fmt::format("its fair share is below the UsageThreshold of its QOS, {:g}", *rules.least_fair_share);
-  return Hindrance{model::make_reason(pb::Reason::QOS_USAGE_THRESHOLD, cause), gates_.close(gate)};
+  return Hindrance{model::make_reason(pb::Reason::QOS_USAGE_THRESHOLD, cause), gate};
 }
 
 // When time alone may have made room.
@@ -106,7 +108,7 @@ Hindrance Quotas::hindered_by(const Rules& rules, const Bound& bound, const Leve
   } else {
     until = next_relief(bound, level);
   }
-  hindrance.gate = gates_.close(hindrance.gate, until);
+  gates_.close(hindrance.gate, until);
   return hindrance;
 }
 
