@@ -13,6 +13,7 @@ constexpr std::uint32_t kFirstUid = 10'000;
 constexpr std::string_view kPolicy =
     "AccountingStorageEnforce=limits,qos\n"
     "PriorityWeightFairshare=100000\nPriorityWeightAge=10000\nPriorityWeightAssoc=1000\n";
+constexpr std::uint32_t kEditsInARequest = 200;
 constexpr int kPeriods = 3;
 constexpr std::uint32_t kCompletions = 200;
 
@@ -40,12 +41,14 @@ pb::Request edit(Edit::Verb verb, pb::Entity entity, Words where, Words set) {
 std::uint32_t add_associations(LoadedCluster& cluster, std::uint32_t users) {
   std::mt19937 random{1};
   std::uint32_t count = 0;
+  pb::Request batch;
   const auto add = [&](pb::Entity entity, const std::string& name, const std::string& parent) {
-    cluster.ask(edit(Edit::ADD, entity, {},
-                     {{"Name", name},
-                      {entity == pb::ENTITY_USER ? "Account" : "Parent", parent},
-                      {"Fairshare", std::to_string(1 + random() % 10)},
-                      {"Priority", std::to_string(random() % 100)}}));
+    batch.MergeFrom(edit(Edit::ADD, entity, {},
+                         {{"Name", name},
+                          {entity == pb::ENTITY_USER ? "Account" : "Parent", parent},
+                          {"Fairshare", std::to_string(1 + random() % 10)},
+                          {"Priority", std::to_string(random() % 100)}}));
+    if (count % kEditsInARequest == 0) cluster.ask(std::exchange(batch, {}));
     ++count;
   };
   std::string division;
@@ -60,6 +63,7 @@ std::uint32_t add_associations(LoadedCluster& cluster, std::uint32_t users) {
     cluster.add_user(
         {Uid{kFirstUid + user}, Gid{100}, {"login", model::CertificateRole::admin}, name, "users"});
   }
+  if (batch.has_registry_change()) cluster.ask(batch);
   return count;
 }
 

@@ -184,7 +184,8 @@ TEST(Why, WaitsOfAStartedJobOutlastARestart) {
 // Job 3 is held with job 2, is released with it, and is held again when that starts.
 TEST(Why, PutsWaitsDownToTheLimitsThatCausedThem) {
   ModelCluster cluster(
-      "AccountingStorageEnforce=limits\nNodeName=n1 CPUs=2\nPartitionName=main Nodes=ALL Default=YES\n");
+      "AccountingStorageEnforce=limits\nDefMemPerCPU=1\nNodeName=n1 CPUs=2 RealMemory=2\n"
+      "PartitionName=main Nodes=ALL Default=YES\n");
   for (const char* line : {"sacctmgr add account lab grpjobs=1", "sacctmgr add user user1,user2 account=lab",
                            "sacctmgr add user user3 account=root", "as 1 submit", "pass 1",
                            "as 1 submit cpus=2", "pass 2", "as 2 submit cpus=2", "as 3 submit", "pass 4",
