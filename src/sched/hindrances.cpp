@@ -8,7 +8,7 @@ namespace allot::sched {
 namespace {
 
 constexpr std::uint64_t kStepsToPassACheck = 6;
-constexpr std::uint64_t kStepsToMoveABerth = 100;
+constexpr std::uint64_t kStepsToMoveABerth = 300;
 constexpr std::uint64_t kStepsToAllocateANode = 40;
 
 // Jobs that only their nodes took over a limit are tried again no more often than this, unless the gate

@@ -1,7 +1,5 @@
 #include "sched/queue.h"
 
-#include <vector>
-
 namespace allot::sched {
 
 Entry* Queue::at_or_after(const Ticket& ticket) {
@@ -80,11 +78,11 @@ void Queue::start_over(const std::function<void()>& change) {
     put_back(entry);
   }
   change();
-  for (Line* line : std::exchange(passed_over_, {})) regrade(*line);
   for (Shape* shape : shapes) draw(*shape);
 }
 
 void Queue::begin_round() {
+  ++round_;
   next_in_round_ = lines_.begin();
   has_round_changed_any_ = false;
 }
@@ -92,6 +90,36 @@ void Queue::begin_round() {
 bool Queue::regrade(std::size_t most) {
   for (; next_in_round_ != lines_.end() && most > 0; ++next_in_round_, --most) regrade(**next_in_round_);
   return next_in_round_ == lines_.end();
+}
+
+// The front of the queue goes first, so that no job is for a while ahead of it.
+bool Queue::renew(std::size_t most) {
+  std::vector<Shape*> shapes;
+  std::size_t taken = 0;
+  for (auto next = entries_.begin(); next != entries_.end() && taken < most; ++next) {
+    Shape& shape = *next->second.shape;
+    if (std::exchange(shape.renewed_in_round, round_) == round_) continue;
+    shapes.push_back(&shape);
+    taken += shape.entries.size();
+  }
+  for (Shape* shape : shapes) renew(*shape, {});
+  if (taken >= most) return false;
+  // These few have lost their entries since they were passed over.
+  for (Line* line : std::exchange(passed_over_, {})) renew(*line->berth->shape, {line});
+  return true;
+}
+
+void Queue::renew(Shape& shape, std::vector<Line*> lines) {
+  while (!shape.entries.empty()) {
+    const Entry& entry = *shape.entries.begin()->second;
+    lines.push_back(entry.line);
+    put_back(entry);
+  }
+  for (Line* line : lines) {
+    passed_over_.erase(line);
+    regrade(*line);
+  }
+  draw(shape);
 }
 
 void Queue::regrade(Line& line) {

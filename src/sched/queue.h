@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <unordered_set>
+#include <vector>
 
 #include "sched/shape.h"
 
@@ -36,22 +37,26 @@ class Queue {
   // Drops the plan, calls `change`, and begins again from each shape's best.
   void start_over(const std::function<void()>& change);
 
-  // A round brings every line's grade up to date, `most` lines at a time, while the queue is in use. Those
-  // that have entries are left for start_over(). regrade() returns whether the round is over.
+  // A round brings every line's grade up to date while the queue is in use. First regrade() takes the lines
+  // that have no entry. If any grade changes, renew() then takes each shape's entries, and drops their
+  // bookings. Each takes about `most`, and returns whether it is done.
   void begin_round();
   bool regrade(std::size_t most);
+  bool renew(std::size_t most);
   bool has_round_changed_any() const { return has_round_changed_any_; }
 
  private:
   void drop(const Entry& entry);
   void remove_if_empty(Line& line);
   void regrade(Line& line);
+  void renew(Shape& shape, std::vector<Line*> lines);
 
   const Ranking& ranking_;
   std::map<Ticket, Entry> entries_;
   std::list<Line*> lines_;  // The newest first, so that a round does not meet those made since it began.
   std::list<Line*>::iterator next_in_round_ = lines_.end();
   std::unordered_set<Line*> passed_over_;
+  std::uint64_t round_ = 0;
   bool has_round_changed_any_ = false;
 };
 

@@ -6,8 +6,9 @@ namespace allot::sched {
 namespace {
 
 // Each is about a millisecond's work when nothing is in the processor's caches.
-constexpr std::size_t kLinesInASlice = 750;
-constexpr std::size_t kAssociationsInASlice = 5000;
+constexpr std::size_t kLinesInASlice = 300;
+constexpr std::size_t kEntriesInASlice = 100;
+constexpr std::size_t kAssociationsInASlice = 2000;
 
 }  // namespace
 
@@ -32,8 +33,11 @@ void Scheduler::regrade() {
     queue_.begin_round();
   }
   if (!ranking_.parties().survey(kAssociationsInASlice) || !queue_.regrade(kLinesInASlice)) return;
+  if (queue_.has_round_changed_any()) {
+    walk_afresh();
+    if (!queue_.renew(kEntriesInASlice)) return;
+  }
   is_regrading_ = false;
-  if (queue_.has_round_changed_any()) start_over([] {});
 }
 
 double Scheduler::earned_by(const Candidate& candidate) const {

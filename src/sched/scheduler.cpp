@@ -191,8 +191,13 @@ void Scheduler::note_registry_change(std::span<const model::Revision> revisions)
 }
 
 void Scheduler::start_over(const std::function<void()>& change) {
-  for (const auto& [key, lane] : lanes_) set_leader(*lane, std::nullopt);
+  walk_afresh();
   queue_.start_over(change);
+}
+
+// For a change that voids entries, and the tickets of leaders.
+void Scheduler::walk_afresh() {
+  for (const auto& [key, lane] : lanes_) set_leader(*lane, std::nullopt);
   walk_.reset();
   full_walk_is_due_ = verdicts_are_stale_ = true;
   walk_due_ = now_;

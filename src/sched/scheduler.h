@@ -164,6 +164,7 @@ class Scheduler {
   void note_change(const Ticket& from, bool affects_others);
   void note_freed(const Occupant& occupant);
   void start_over(const std::function<void()>& change);
+  void walk_afresh();
 
   // walk.cpp
   void begin_walk();

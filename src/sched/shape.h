@@ -64,6 +64,7 @@ struct Shape {
   std::optional<pb::Reason> verdict;  // Why the first job last failed to start. PRIORITY stands for any turn.
   WaitClock clock;
   std::uint64_t failed_in_walk = 0;
+  std::uint64_t renewed_in_round = 0;
 
   const Partition& partition() const { return *lane->partition; }
   const Demand& demand() const { return need->demand(); }

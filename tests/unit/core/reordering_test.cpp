@@ -90,6 +90,9 @@ TEST_F(LongQueue, StartsAndLosesJobsWhileItIsReordered) {
       if (const auto cancelled = waiting_.extract(user)) scheduler_->dequeue(cancelled.mapped());
     }
   }
+  scheduler_->set_usable(0, false);
+  while (is_busy()) slice();
+  scheduler_->set_usable(0, true);
   expect_the_rest_in_order();
 }
 
