@@ -81,8 +81,8 @@ class HappeningWriter {
     ALLOT_TRY(run("DELETE FROM inventories WHERE since_ms >= ?", {happening.time_ms}));
     return run(R"(
         INSERT INTO inventories
-        SELECT min(?1, ifnull((SELECT submit_ms FROM attempts WHERE NOT EXISTS (SELECT 1 FROM inventories)
-                               ORDER BY job_key LIMIT 1), ?1)), ?2, ?3
+        SELECT iif(EXISTS (SELECT 1 FROM inventories), ?1,
+                   min(?1, ifnull((SELECT submit_ms FROM attempts ORDER BY job_key LIMIT 1), ?1))), ?2, ?3
         WHERE (?2, ?3) IS NOT (SELECT cluster, record FROM inventories ORDER BY since_ms DESC LIMIT 1))",
                {happening.time_ms, happening.cluster, sql::Blob{happening.change.value()}});
   }

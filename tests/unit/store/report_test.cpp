@@ -248,6 +248,14 @@ TEST_F(ReportTest, CapacityFollowsTheInventoryAndANodeIsDownOnceItHasDrained) {
   EXPECT_THAT(events, ElementsAre("n1 DRAIN 1-1.5", "n1 DOWN 1.5-2"));
 }
 
+TEST_F(ReportTest, TheFirstInventoryAlsoStandsForTheJobsBeforeIt) {
+  record({ran(1, kAlices)});
+  record_at(kNoon + 2 * kHour, {inventory("n1")});
+  record_at(kNoon + 3 * kHour, {inventory("n[1-2]")});
+  now_ms_ += kHour;
+  EXPECT_EQ(utilization(0, now_ms_), "allocated 2 down 0+0 planned 0+0 idle 18 of 20");
+}
+
 TEST_F(ReportTest, IdleTimeIsPlannedWhileEligibleJobsWait) {
   pb::JobRecord late = ended(started(waiting(1), kNoon + kHour), pb::COMPLETED, kNoon + 2 * kHour);
   pb::JobRecord tasks = waiting(2, kNoon + kHour);
