@@ -98,19 +98,30 @@ class StoredSums {
     return read(kOneHour, {days.until, all.until});
   }
 
-  std::map<std::int64_t, Sums> by_group() const {
-    std::map<std::int64_t, Sums> all;
-    for (const auto& [group, first] : firsts_)
-      all[group] = {cells_[first], std::span(cells_).subspan(first + 1, basis_.tres.size())};
+  std::vector<std::pair<std::size_t, Sums>> by_group() const {
+    std::vector<std::pair<std::size_t, Sums>> all;
+    for (std::size_t group = 0; group < firsts_.size(); ++group) {
+      const std::size_t first = firsts_[group];
+      if (first != kUnseen)
+        all.emplace_back(group,
+                         Sums{cells_[first], std::span(cells_).subspan(first + 1, basis_.tres.size())});
+    }
     return all;
   }
 
  private:
-  // Its count of jobs, and then its amounts. They lie together, as a month can have millions of rows.
-  std::span<double> cells_of(std::int64_t group) {
-    const auto [entry, is_new] = firsts_.try_emplace(group, cells_.size());
-    if (is_new) cells_.resize(cells_.size() + 1 + basis_.tres.size());
-    return std::span(cells_).subspan(entry->second);
+  static constexpr std::size_t kUnseen = SIZE_MAX;
+
+  // Its count of jobs, and then its amounts. A month can have millions of rows, and a hash table's cache
+  // misses would take a third of their time. Keys count from 1, and each period's rows come in their order.
+  std::span<double> cells_of(std::int64_t key) {
+    const auto group = static_cast<std::size_t>(key);
+    if (group >= firsts_.size()) firsts_.resize(group + 1, kUnseen);
+    if (firsts_[group] == kUnseen) {
+      firsts_[group] = cells_.size();
+      cells_.resize(cells_.size() + 1 + basis_.tres.size());
+    }
+    return std::span(cells_).subspan(firsts_[group]);
   }
 
   Result<> read(std::chrono::hours length, Period period) {
@@ -149,7 +160,7 @@ class StoredSums {
   }
 
   const ReportBasis& basis_;
-  absl::flat_hash_map<std::int64_t, std::size_t> firsts_;
+  std::vector<std::size_t> firsts_;  // By group key: where its cells begin.
   std::vector<double> cells_;
 };
 

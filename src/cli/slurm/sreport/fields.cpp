@@ -3,6 +3,7 @@
 #include <pwd.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "base/timestamp.h"
@@ -45,10 +46,14 @@ std::string duration_between(std::int64_t from, std::int64_t until) {
   return format_long_duration(whole_seconds(from_ms(until)) - whole_seconds(from_ms(from)));
 }
 
+// A user has a line for each account and resource, and the name service may be slow.
 std::string proper_name(L line) {
-  const passwd* entry = line.row->has_uid() ? getpwuid(line.row->uid()) : nullptr;
-  const bool is_known = entry != nullptr && entry->pw_gecos != nullptr && line.row->user() == entry->pw_name;
-  return is_known ? std::string(split(entry->pw_gecos, ',').front()) : "";
+  static std::map<std::string, std::string> known;
+  const auto [name, is_new] = known.try_emplace(line.row->user());
+  const passwd* entry = is_new && line.row->has_uid() ? getpwuid(line.row->uid()) : nullptr;
+  if (entry != nullptr && entry->pw_gecos != nullptr && name->first == entry->pw_name)
+    name->second = split(entry->pw_gecos, ',').front();
+  return name->second;
 }
 
 // By name: a reservation is not tied to associations here.
