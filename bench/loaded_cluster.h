@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "config/load.h"
+#include "controller/allocator.h"
 #include "core/core.h"
 
 // The core on a full cluster with a long queue, and the means to time it.
@@ -179,6 +180,7 @@ class LoadedCluster {
 
   explicit LoadedCluster(const model::Config& config)
       : core_({config, {kRoot}}), nodes_(config.nodes.size()) {
+    controller::merge_freed_memory_at_once();
     core_.restored(now_);
     core_.take_charge(now_);
     for (const pb::NodeSpec& node : config.nodes) {

@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "base/process.h"
 #include "base/version.h"
+#include "controller/allocator.h"
 #include "controller/controller.h"
 #include "filter/host.h"
 
@@ -112,6 +113,7 @@ Result<> run(Arguments arguments) {
 }  // namespace allot::controller
 
 int main(int argc, char** argv) {
+  allot::controller::merge_freed_memory_at_once();
   const auto ran = allot::controller::run(std::vector<std::string>(argv + std::min(argc, 1), argv + argc));
   if (!ran) fmt::print(stderr, "allot-controller: error: {}\n", ran.error().message);
   return ran ? 0 : 1;
