@@ -59,7 +59,7 @@ TEST_F(MpiServerTest, ItsFailureFailsTheLaunch) {
 }
 
 TEST_F(MpiServerTest, ItsExitKillsTheTasks) {
-  write_server("read -r word <&5; exit 3");
+  write_server("read -r word <&4; read -r word <&5; exit 3");  // A task still to write would get SIGPIPE.
   const Viewer client = run("echo >&3; exec cat");
   EXPECT_THAT(client.notices, HasSubstr("allot-pmi exited with status 3"));
   EXPECT_EQ(client.result->signal(), SIGKILL);
