@@ -28,6 +28,11 @@ std::string_view trim(std::string_view text) {
   return {trimmed.data(), trimmed.size()};
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\ufeff";
+  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos;

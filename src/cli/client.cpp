@@ -191,7 +191,7 @@ Result<bool> is_operator(Client& client) {
   pb::Request request;
   request.mutable_cluster_query();
   ALLOT_ASSIGN(const pb::Reply reply, client.call(request));
-  return reply.cluster_view().caller_is_administrator();
+  return reply.cluster_view().caller_is_privileged();
 }
 
 Result<std::optional<std::string>> drop_forbidden_priority(Client& client, pb::Submit& submit) {

@@ -144,8 +144,7 @@ std::vector<Line> parse_lines(std::string_view text, Place file, Findings& findi
     findings.mistake(file, "the file is binary or UTF-16; save it as UTF-8 text");
     return {};
   }
-  constexpr std::string_view kByteOrderMark = "\ufeff";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_byte_order_mark(text);
 
   std::vector<Line> lines;
   JoinedLine joined;

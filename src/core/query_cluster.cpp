@@ -119,7 +119,7 @@ pb::ClusterView query_cluster(const State& state, const Actor& actor, const pb::
   view.mutable_tracked_tres()->Add(config.settings.tracked_tres.begin(), config.settings.tracked_tres.end());
   view.set_controller_host(config.settings.controller_host);
   describe_policy(config.settings, view);
-  view.set_caller_is_administrator(actor.is_privileged());
+  view.set_caller_is_privileged(actor.is_privileged());
   return view;
 }
 

@@ -4,6 +4,7 @@
 #include <lua.hpp>
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "filter/prelude.h"
 #include "filter/records.h"
 #include "filter/spellings.h"
@@ -16,8 +17,7 @@ constexpr std::string_view kPlacePrefix = "job_submit.lua:";
 
 // Lua skips these only in a file that it reads itself. The first line's end stays, so that numbers hold.
 std::string_view without_preamble(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\ufeff";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_byte_order_mark(text);
   if (text.starts_with('#')) text.remove_prefix(std::min(text.find('\n'), text.size()));
   return text;
 }

@@ -6,13 +6,13 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "base/text.h"
 
 namespace allot::sim {
 namespace {
 
 constexpr std::size_t kLongestLine = limits::kMiB;
 constexpr unsigned kChunkBytes = 64 * 1024;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 }  // namespace
 
@@ -59,7 +59,7 @@ Result<std::optional<std::string_view>> LineReader::next() {
     if (rest.empty()) return std::nullopt;
     taken_ += std::min(rest.size(), line.size() + (rest.substr(line.size()).starts_with("\r\n") ? 2 : 1));
     ++line_number_;
-    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+    line = without_byte_order_mark(line);
     return line;
   }
 }

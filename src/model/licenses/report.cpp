@@ -192,10 +192,9 @@ class LicenseReport::Reader {
 LicenseReport::LicenseReport(ReportGap gap) : of_the_rest_(tidied(std::move(gap))) {}
 
 LicenseReport LicenseReport::read(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.find('\0') != std::string_view::npos)
     return LicenseReport({Staleness::UNREADABLE, "the report is binary or UTF-16"});
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_byte_order_mark(text);
   Reader reader;
   while (!text.empty()) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());

@@ -147,7 +147,7 @@ Result<> dump(Session& session, Arguments words) {
 
   // To anyone else PrivateData could show a part that would pass for the whole.
   ALLOT_ASSIGN(const pb::Reply reply, session.ask_about_cluster());
-  if (!reply.cluster_view().caller_is_administrator())
+  if (!reply.cluster_view().caller_is_privileged())
     return fail(Fault::access_denied, "only an operator may dump a cluster");
   model::Registry registry;
   for (const pb::Entity entity :

@@ -17,7 +17,7 @@ struct LogicalLine {
 
 // Without comments and blank lines. One that ends in a backslash runs on.
 std::vector<LogicalLine> logical_lines(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = without_byte_order_mark(text);
   std::vector<LogicalLine> lines;
   bool runs_on = false;
   for (std::size_t number = 1; !text.empty(); ++number) {

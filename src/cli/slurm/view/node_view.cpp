@@ -191,8 +191,7 @@ std::string preempt_mode(const pb::ClusterView& cluster, const pb::Partition& pa
 }
 
 bool is_listed(const pb::ClusterView& cluster, const pb::ClusterView::PartitionView& partition) {
-  return cluster.caller_is_administrator() ||
-         !(partition.partition().hidden() || partition.closed_to_caller());
+  return cluster.caller_is_privileged() || !(partition.partition().hidden() || partition.closed_to_caller());
 }
 
 }  // namespace allot::cli::view

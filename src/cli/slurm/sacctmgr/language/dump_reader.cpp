@@ -230,9 +230,8 @@ class DumpReader {
 }  // namespace
 
 Result<pb::RegistryChange> read_dump(std::string_view text, const LoadOptions& options) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.find('\0') != std::string_view::npos) return fail("it is not UTF-8 text");
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_byte_order_mark(text);
   const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   DumpReader reader(options);
   std::uint32_t number = 0;
