@@ -5,13 +5,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <random>
 
 #include "base/options.h"
 #include "base/text.h"
+#include "harness.h"
 #include "store/commit_log.h"
 #include "store/history.h"
 
@@ -265,26 +264,16 @@ Result<> measure(const Settings& settings, const std::string& directory) {
   return is_new ? verify(*reader, settings, workload, now) : Result<>();
 }
 
-Result<> run(Arguments arguments) {
-  const OptionTable<Settings> options(kOptions);
-  Settings settings;
-  const auto operands = options.parse(arguments, settings);
-  if (!operands) return fail("{}\n{}", operands.error().message, options.help());
-  if (!operands->empty()) return fail("unexpected argument '{}'", operands->front());
+Result<> run(const Settings& settings) {
   if (!settings.kept.empty()) return measure(settings, settings.kept);
-  std::string directory = settings.parent + "/history-bench-XXXXXX";
-  if (mkdtemp(directory.data()) == nullptr) return fail_errno(directory);
-  Result<> outcome = measure(settings, directory);
-  std::error_code ignored;
-  std::filesystem::remove_all(directory, ignored);
-  return outcome;
+  return bench::in_scratch_folder(settings.parent,
+                                  [&](const std::string& folder) { return measure(settings, folder); });
 }
 
 }  // namespace
 }  // namespace allot::store
 
 int main(int argc, char** argv) {
-  const allot::Result<> outcome = allot::store::run(std::vector<std::string>(argv + 1, argv + argc));
-  if (!outcome) std::fprintf(stderr, "history_bench: %s\n", outcome.error().message.c_str());
-  return outcome ? 0 : 1;
+  using namespace allot;
+  return bench::run_main({argv, argv + argc}, OptionTable<store::Settings>(store::kOptions), store::run);
 }
