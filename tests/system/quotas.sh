@@ -43,6 +43,7 @@ refused 'PrivateData' as "$U1" allot me --user "$U2"
 
 says "taken 3 CPUs, by another user's job" as "$U1" allot why "$mine"
 says "taken 3 CPUs, by job $theirs" allot why "$mine"
+refused 'GrpTRES=cpu=4' as "$U1" srun --immediate -c 2 -t 1 true
 says '"reason": "AssocGrpCpuLimit",
  "tres": "cpu",
  "value": 4,

@@ -51,6 +51,14 @@ bool is_queued(const pb::Watched& watched) {
                              [](const auto& job) { return job.state() == pb::PENDING; });
 }
 
+// Slurm's words blame the nodes, whatever the cause.
+Failed explain_wait(const pb::Watched& watched) {
+  for (const pb::JobRecord& job : watched.components()) {
+    if (job.reason().has_limit()) return fail(Fault::nodes_busy, "{}", model::reason_detail(job.reason()));
+  }
+  return fail(Fault::nodes_busy);
+}
+
 Failed explain_end(const pb::Watched& watched) {
   for (const pb::JobRecord& job : watched.components()) {
     if (model::is_active(job.state())) continue;
@@ -74,7 +82,7 @@ Result<pb::Watched> await_job(Requester& requester, Client& waiter, std::uint32_
       continue;
     }
     ALLOT_ASSIGN(const pb::Watched now, look_at_job(requester, job_id));
-    if (is_queued(now)) return fail(Fault::nodes_busy);
+    if (is_queued(now)) return explain_wait(now);
     deadline = kNoDeadline;  // It has its nodes, and awaits a prolog.
   }
 }
