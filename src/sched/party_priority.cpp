@@ -42,7 +42,7 @@ void PartyPriorities::begin_survey() {
   top_qos_ = 0;
   for (const auto& [name, qos] : registry_.qos().by_name()) top_qos_ = std::max(top_qos_, qos->priority());
   if (settings_.preemption.by_qos) rank_preemptors();
-  if (policy_.association_weight > 0 && policy_.normalize_association) survey_.emplace();
+  if (policy_.association_weight > 0 && policy_.normalize_association) survey_ = Survey{};
 }
 
 bool PartyPriorities::survey(std::size_t most) {

@@ -49,7 +49,7 @@ bool Draft::put_entry(const pb::RegistryEntry& entry) {
   return true;
 }
 
-void Draft::erase_entry(pb::RegistryEntry entry, model::RecordName name, std::uint32_t id) {
+void Draft::erase_entry(pb::RegistryEntry&& entry, model::RecordName name, std::uint32_t id) {
   const model::EntryKey key = model::key_of(entry);
   erased_ids_[{entry.record_case(), std::move(name)}] = id;
   originals_.try_emplace(key, std::move(entry));

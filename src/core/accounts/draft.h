@@ -51,7 +51,7 @@ class Draft {
 
   std::uint32_t id_for(Kind kind, const model::RecordName& name);
   bool put_entry(const pb::RegistryEntry& entry);
-  void erase_entry(pb::RegistryEntry entry, model::RecordName name, std::uint32_t id);
+  void erase_entry(pb::RegistryEntry&& entry, model::RecordName name, std::uint32_t id);
 
   model::Registry& registry_;
   LastIds& kept_ids_;

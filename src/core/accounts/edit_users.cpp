@@ -202,7 +202,7 @@ Result<> modify_user(Editing& editing, const std::string& user, const Order& ord
 }
 
 void erase_member(Draft& draft, const pb::Member& member) {
-  const std::string user = member.name();
+  const std::string& user = member.name();
   for (const pb::Association* each : draft.registry().associations_of(user)) draft.erase(*each);
   for (const pb::Wckey* each : draft.registry().wckeys_of(user)) draft.erase(*each);
   replace_coordinator(draft, user, {});

@@ -33,12 +33,12 @@ std::vector<InheritedLimit> limits_of(const Registry& registry, const pb::Associ
 
 std::set<std::string> allowed_qos(const Registry& registry, const pb::Association& association) {
   std::set<std::string> names;
-  const auto chain = lineage(registry, association);
-  for (auto next = chain.rbegin(); next != chain.rend(); ++next) {
-    const pb::Association& each = **next;
-    if (each.replaces_qos()) names.clear();
-    names.insert(each.qos().begin(), each.qos().end());
-    for (const std::string& name : each.removed_qos()) names.erase(name);
+  auto from_the_root = lineage(registry, association);
+  std::ranges::reverse(from_the_root);
+  for (const pb::Association* each : from_the_root) {
+    if (each->replaces_qos()) names.clear();
+    names.insert(each->qos().begin(), each->qos().end());
+    for (const std::string& name : each->removed_qos()) names.erase(name);
   }
   return names;
 }

@@ -167,7 +167,7 @@ class LicenseReport::Reader {
   }
 
   // Within one section a product's pools add up. Two sections may be two servers, or one server twice.
-  void add(std::string_view name, LicensesInUse in_use) {
+  void add(std::string_view name, const LicensesInUse& in_use) {
     is_too_long_ = is_too_long_ || found_.size() == kMostFeatures;
     if (is_too_long_) return;
     const auto [place, is_new] = found_.try_emplace(std::string(name), Found{in_use, section_});

@@ -51,7 +51,8 @@ void Footprint::add(const Footprint& other, int sign) {
   }
   for (const auto& [node, jobs] : other.nodes) {
     const auto entry = nodes.try_emplace(node, 0).first;
-    if ((entry->second += sign * jobs) == 0) nodes.erase(entry);
+    entry->second += sign * jobs;
+    if (entry->second == 0) nodes.erase(entry);
   }
 }
 

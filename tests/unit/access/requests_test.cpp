@@ -23,7 +23,7 @@ struct Deed {
 };
 
 template <typename Body, typename Fill>
-Make with(Body* (pb::Request::*body)(), Fill fill) {
+Make with(Body* (pb::Request::*body)(), const Fill& fill) {
   return [=](Stage& /*stage*/, const Party& party) {
     pb::Request request;
     fill(*(request.*body)(), party);

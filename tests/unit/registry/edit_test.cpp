@@ -8,6 +8,12 @@
 namespace allot::core {
 namespace {
 
+std::vector<std::string> numbered(std::string_view stem, std::size_t count) {
+  std::vector<std::string> names(count);
+  for (std::size_t each = 0; each < count; ++each) names[each] = fmt::format("{}{}", stem, each);
+  return names;
+}
+
 TEST(Registry, FollowsARenamedCluster) {
   Office office;
   ASSERT_TRUE(office.make(Edit::ADD, "user ada account=root wckey=x"));
@@ -44,8 +50,7 @@ TEST(Registry, MayShutCoordinatorsOut) {
 
 TEST(Registry, KeepsPrivateNamesOutOfCursorsAndAccounts) {
   Office office;
-  std::vector<std::string> users;
-  for (int each = 0; each < 5000; ++each) users.push_back(fmt::format("secret{}", each));
+  const std::vector<std::string> users = numbered("secret", 5000);
   ASSERT_TRUE(office.make(Edit::ADD, "user account=root zoe," + join(users)));
   ASSERT_TRUE(office.make(Edit::ADD, "coordinator account=root secret1"));
   office.settings.private_data.users = true;
@@ -90,8 +95,7 @@ TEST(Registry, BoundsTheDepthOfTheTree) {
 
 TEST(Registry, ListsEachRecordOnceOverItsPages) {
   Office office;
-  std::vector<std::string> users;
-  for (int each = 0; each < 700; ++each) users.push_back(fmt::format("u{}", each));
+  const std::vector<std::string> users = numbered("u", 700);
   ASSERT_TRUE(office.make(Edit::ADD, "user account=root partition=a,b,c " + join(users)));
   const std::vector<std::string> words{"user=" + join(users)};
   pb::RegistryQuery query = cli::sacctmgr::read_listing(pb::ENTITY_ASSOCIATION, words).query;

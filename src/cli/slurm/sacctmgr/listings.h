@@ -22,8 +22,8 @@ Result<> show_runaway_jobs(Session& session, Arguments words);
 Result<> show_transactions(Session& session, Arguments words);
 Result<> show_tres(Session& session, Arguments words);
 
-inline std::string format_or(const Listing& listing, std::string usual) {
-  return listing.format.empty() ? std::move(usual) : listing.format;
+inline std::string format_or(const Listing& listing, const std::string& usual) {
+  return listing.format.empty() ? usual : listing.format;
 }
 
 }  // namespace allot::cli::sacctmgr
