@@ -2,6 +2,7 @@
 
 #include "base/version.h"
 #include "config/account_keys.h"
+#include "config/priority_keys.h"
 #include "config/scheduling_keys.h"
 
 namespace allot::config {
@@ -62,6 +63,7 @@ ClusterDraft read_cluster(std::span<const Pair> pairs, std::string folder, model
   KeyReader(cluster_keys(), cluster, findings, &written).read(pairs);
   if (cluster.controller_address == cluster.controller_host) cluster.controller_address.clear();
   add_declared_gres_types(config.nodes, cluster.gres_types);
+  check_priority(cluster, pairs, findings);
   check_scheduling(cluster, pairs, findings);
   check_accounting(cluster, pairs, findings);
   cluster.node_policy.set_cluster(cluster.cluster_name);

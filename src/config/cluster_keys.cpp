@@ -3,6 +3,7 @@
 
 #include "config/account_keys.h"
 #include "config/cluster_values.h"
+#include "config/priority_keys.h"
 #include "config/running_keys.h"
 #include "config/scheduling_keys.h"
 
@@ -257,6 +258,7 @@ Keys<ClusterDraft> cluster_keys() {
   static const std::vector<setting::Row> kAll = [] {
     std::vector<setting::Row> keys(std::begin(setting::kClusterKeys), std::end(setting::kClusterKeys));
     std::ranges::copy(account_keys(), std::back_inserter(keys));
+    std::ranges::copy(priority_keys(), std::back_inserter(keys));
     std::ranges::copy(scheduling_keys(), std::back_inserter(keys));
     std::ranges::copy(running_keys(), std::back_inserter(keys));
     return keys;

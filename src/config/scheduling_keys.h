@@ -5,12 +5,12 @@
 
 #include "config/cluster.h"
 
-// The cluster-wide keys that say which job goes next, and which gives way.
+// The cluster-wide keys that say how jobs are planned, and which gives way.
 namespace allot::config {
 
 Keys<ClusterDraft> scheduling_keys();
 
-// Reports what only the keys together show. The GRES and licences must all be known by then.
+// Reports what only the keys together show.
 void check_scheduling(const ClusterDraft& cluster, std::span<const Pair> pairs, Findings& findings);
 
 struct PreemptChoice {
