@@ -75,9 +75,9 @@ Result<std::vector<DumpOption>> read_dump_options(pb::Entity entity, std::span<c
       option.setting.set_value(std::string(trim(field.substr(equals + 1))));
       option.meaning = meaning_in(entity, option.setting);
     }
-    const auto last = options.empty() ? std::nullopt : options.back().meaning;
-    if (!option.meaning && !is_coordinator_key(option.setting.key()) &&
-        (last == model::Key::limit || last == model::Key::preempt_exempt_time)) {
+    const bool follows_time = !options.empty() && (options.back().meaning == model::Key::limit ||
+                                                   options.back().meaning == model::Key::preempt_exempt_time);
+    if (follows_time && !option.meaning && !is_coordinator_key(option.setting.key())) {
       options.back().setting.mutable_value()->append(":").append(trim(field));
       continue;
     }
