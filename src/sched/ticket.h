@@ -19,7 +19,7 @@ struct Ticket {
 
   auto operator<=>(const Ticket&) const = default;
 
-  std::uint32_t priority() const { return static_cast<std::uint32_t>(-precedence); }
+  std::uint32_t priority() const { return -static_cast<std::uint32_t>(precedence); }
 };
 
 inline constexpr Ticket kAheadOfAll{.precedence = std::numeric_limits<std::int64_t>::min()};

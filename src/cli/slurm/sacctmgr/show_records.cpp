@@ -40,7 +40,7 @@ bool asks_for(const Listing& listing, std::string_view spellings) {
   });
 }
 
-Result<> print_lines(Session& session, const Listing& listing, std::string usual_format,
+Result<> print_lines(Session& session, const Listing& listing, const std::string& usual_format,
                      const std::vector<Line>& lines) {
   QosIds ids;
   if (asks_for(listing, kRawQosColumn)) {
@@ -48,7 +48,7 @@ Result<> print_lines(Session& session, const Listing& listing, std::string usual
     for (const pb::RegistryRow& row : all) ids[row.entry().qos().name()] = row.entry().qos().id();
   }
   const auto find = [&](std::string_view name) { return find_registry_column(name, listing, ids); };
-  return print_rows<Line>(session, format_or(listing, std::move(usual_format)), find, lines);
+  return print_rows<Line>(session, format_or(listing, usual_format), find, lines);
 }
 
 // Each account comes before its users, and they before its subaccounts.
@@ -93,7 +93,8 @@ Result<PlaceQuery> place_query(const Listing& listing, model::Key own) {
 
 // With WithAssoc, conditions on associations choose which are shown beside each record. Without it, they
 // choose the records.
-Result<> show_joined(Session& session, const Listing& listing, model::Key own, std::string usual_format) {
+Result<> show_joined(Session& session, const Listing& listing, model::Key own,
+                     const std::string& usual_format) {
   const bool joins = listing.has(Switch::with_associations);
   ALLOT_ASSIGN(const PlaceQuery wanted, place_query(listing, own));
   ALLOT_ASSIGN(const Rows records, session.fetch(listing.query));
@@ -114,7 +115,7 @@ Result<> show_joined(Session& session, const Listing& listing, model::Key own, s
     if (!joins) continue;
     for (const pb::RegistryRow* place : its) lines.push_back({&record, place});
   }
-  return print_lines(session, listing, std::move(usual_format), lines);
+  return print_lines(session, listing, usual_format, lines);
 }
 
 Result<> count_nodes(Session& session, Controller& controller) {
@@ -148,13 +149,13 @@ Result<Controller> describe_controller(Session& session, const Listing& listing)
 }
 
 // In the order in which they were added.
-Result<> show_alone(Session& session, const Listing& listing, std::string usual_format) {
+Result<> show_alone(Session& session, const Listing& listing, const std::string& usual_format) {
   ALLOT_ASSIGN(const Rows records, session.fetch(listing.query));
   std::vector<Line> lines;
   for (const pb::RegistryRow& record : records) lines.push_back({&record});
   std::ranges::sort(lines, {},
                     [](const Line& line) { return line.entry().qos().id() + line.entry().wckey().id(); });
-  return print_lines(session, listing, std::move(usual_format), lines);
+  return print_lines(session, listing, usual_format, lines);
 }
 
 }  // namespace
