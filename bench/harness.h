@@ -6,9 +6,17 @@
 #include <span>
 
 #include "base/options.h"
+#include "base/text.h"
 
 // What the benchmarks of the store have in common.
 namespace allot::bench {
+
+template <auto kMember, typename Settings>
+Result<> set_count(Settings& settings, std::string_view value) {
+  settings.*kMember = parse_number<std::uint32_t>(value).value_or(0);
+  if (settings.*kMember == 0) return fail("'{}' is not a positive number", value);
+  return {};
+}
 
 // Calls `work` with a new folder below `parent`, which is removed afterwards.
 template <typename Work>

@@ -27,12 +27,7 @@ struct Settings {
   std::string parent = ".";
 };
 
-template <auto kMember>
-Result<> set_count(Settings& settings, std::string_view value) {
-  settings.*kMember = parse_number<std::uint32_t>(value).value_or(0);
-  if (settings.*kMember == 0) return fail("'{}' is not a positive number", value);
-  return {};
-}
+using bench::set_count;
 
 constexpr Option<Settings> kOptions[] = {
     {{"jobs", 0, "N", "", "how many jobs in all"}, set_count<&Settings::jobs>},
