@@ -73,6 +73,8 @@ Result<pb::StepRecord> place_part(const State& state, const Job& job, const pb::
   pb::StepRecord record;
   for (pb::NodeShare& share : shares) {
     const Node& node = state.nodes.at(share.node());
+    if (node.hardware && node.hardware->is_emulated())
+      return fail(Fault::disabled, "{} is an emulated node, which runs no tasks", node.name());
     if (node.is_connected && node.peer_address.empty())
       return fail(Fault::incompatible_version, "the agent on {} is too old to run steps", node.name());
     *record.add_shares() = std::move(share);

@@ -41,7 +41,8 @@ std::optional<std::string> fault_of(const State& state, const Node& node) {
   const pb::CgroupPolicy& cgroups = state.settings().node_policy.cgroups();
   const bool needs_policy =
       needs_extern_step(state.settings()) || (cgroups.is_used() && !cgroups.is_optional());
-  if (needs_policy && node.peer_address.empty() && !state.site.is_simulated)
+  const bool is_pretended = state.site.is_simulated || (node.hardware && node.hardware->is_emulated());
+  if (needs_policy && node.peer_address.empty() && !is_pretended)
     return "Its agent is too old to run the site's prologs and limits";
   return std::nullopt;
 }
