@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "archive.pb.h"
 #include "base/limits.h"
 #include "cluster.pb.h"
 #include "model/license_policy.h"
@@ -157,6 +158,7 @@ struct Settings {
   SubmitFilterPolicy submit_filter;
   PreemptPolicy preemption;
   PrivateData private_data;
+  pb::ArchivePolicy archiving;
 
   CpuUnit cpu_unit = CpuUnit::core;
   bool count_memory = true;

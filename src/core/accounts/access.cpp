@@ -52,6 +52,7 @@ constexpr Right kRights[] = {
   {Operation::manage_clusters,     {kNo,    kNo,  kNo,  kNo,        kAll,    kAll}},
   {Operation::manage_licenses,     {kNo,    kNo,  kNo,  kNo,        kAll,    kAll}},
   {Operation::reset_usage,         {kNo,    kNo,  kNo,  kNo,        kAll,    kAll}},
+  {Operation::archive_history,     {kNo,    kNo,  kNo,  kNo,        kNo,     kAll}},
   {Operation::grant_level,         {kNo,    kNo,  kNo,  kNo,        kNo,     kAll}},
 };
 // clang-format on

@@ -70,6 +70,7 @@ enum class Operation {
   manage_clusters,
   manage_licenses,
   reset_usage,
+  archive_history,  // Purge it, or load an archive.
   grant_level,  // Make, unmake or rename an administrator.
 };
 

@@ -269,6 +269,7 @@ std::vector<Deed> deeds_on_history() {
       {"see usage", "--ocaa", usage(pb::UsageQuery::JOBS), visible_in(&Request::usage_query)},
       {"see utilisation", "aaaaaa", usage(pb::UsageQuery::CLUSTER)},
       {"see past reservations", "----aa", usage(pb::UsageQuery::RESERVATIONS)},
+      {"archive history", "-----a", plain(&Request::mutable_archive)},
       {"see events", "----aa", usage(pb::UsageQuery::NODE_EVENTS)},
       {"see transactions", "--ooaa", plain(&Request::mutable_transaction_query),
        [](const Request& request, const pb::Reply& /*reply*/, const Party& party) {

@@ -78,6 +78,8 @@ class Stage {
     Result<> allowed;
     if (request.has_reconfigure()) {
       allowed = settled.require(Operation::reconfigure);
+    } else if (request.has_archive()) {
+      allowed = settled.require(Operation::archive_history);
     } else if (request.has_history_query() || request.has_usage_query() || request.has_transaction_query()) {
       allowed = restrict_query(core_.settings(), settled, request);
     } else {

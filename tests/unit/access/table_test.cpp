@@ -48,6 +48,7 @@ std::string_view expected_reach(Operation operation) {
     case manage_node:
     case manage_partitions:
     case reconfigure:
+    case archive_history:
     case grant_level: return "-----a";
   }
   return "------";
