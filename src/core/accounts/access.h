@@ -63,6 +63,7 @@ enum class Operation {
   manage_reservations,
   end_reservation,  // Or skip an occurrence. One's own: it admits the caller, and lets its users do so.
   reconfigure,
+  reset_counters,
   choose_defaults,      // A user's default account and wckey.
   manage_associations,  // Add, change or remove an account's subaccounts, users, limits and coordinators.
   manage_users,         // Create, rename or remove one, or its wckeys.
@@ -71,7 +72,7 @@ enum class Operation {
   manage_licenses,
   reset_usage,
   archive_history,  // Purge it, or load an archive.
-  grant_level,  // Make, unmake or rename an administrator.
+  grant_level,      // Make, unmake or rename an administrator.
 };
 
 // Whose job, node or account it is. A right that reaches one of these reaches those before it.

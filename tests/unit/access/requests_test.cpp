@@ -215,6 +215,9 @@ std::vector<Deed> deeds_on_the_machine() {
       {"change a reservation", "----aa", after(reservation(Change::CREATE), reservation(Change::UPDATE))},
       {"delete a reservation", "--ooaa", after(reservation(Change::CREATE), reservation(Change::DELETE))},
       {"reconfigure", "-----a", plain(&Request::mutable_reconfigure)},
+      {"see the counters", "aaaaaa", plain(&Request::mutable_diagnostics_query)},
+      {"reset the counters", "----aa",
+       with(&Request::mutable_diagnostics_query, [](auto& body, auto&) { body.set_reset(true); })},
   };
 }
 

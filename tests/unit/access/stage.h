@@ -80,6 +80,9 @@ class Stage {
       allowed = settled.require(Operation::reconfigure);
     } else if (request.has_archive()) {
       allowed = settled.require(Operation::archive_history);
+    } else if (request.has_diagnostics_query()) {
+      allowed =
+          settled.require(request.diagnostics_query().reset() ? Operation::reset_counters : Operation::view);
     } else if (request.has_history_query() || request.has_usage_query() || request.has_transaction_query()) {
       allowed = restrict_query(core_.settings(), settled, request);
     } else {

@@ -41,6 +41,7 @@ std::string_view expected_reach(Operation operation) {
     case manage_qos:
     case manage_clusters:
     case manage_licenses:
+    case reset_counters:
     case reset_usage: return "----aa";
     case drain_node: return "-o---a";
     case annotate_job:
