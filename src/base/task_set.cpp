@@ -19,6 +19,7 @@ TaskSet TaskSet::from_runs(std::vector<Run> runs) {
     }
   }
   std::ranges::reverse(set.runs_);
+  set.take_measure();
   return set;
 }
 
@@ -58,21 +59,14 @@ std::string TaskSet::to_string() const {
   return text;
 }
 
-std::uint32_t TaskSet::size() const {
-  std::uint32_t count = 0;
-  for (const Run& run : runs_) count += run.last - run.first + 1;
-  return count;
+void TaskSet::take_measure() {
+  for (const Run& run : runs_) size_ += run.last - run.first + 1;
+  while (evenly_spaced_ < runs_.size() && is_evenly_spaced(evenly_spaced_)) ++evenly_spaced_;
 }
 
-std::uint32_t TaskSet::step() const {
-  if (runs_.size() < 3) return 1;
-  const std::uint32_t spacing = runs_[0].first - runs_[1].first;
-  std::uint32_t expected = last();
-  for (const Run& run : runs_) {
-    if (run != Run{expected, expected}) return 1;
-    expected -= spacing;
-  }
-  return spacing;
+bool TaskSet::is_evenly_spaced(std::size_t place) const {
+  const Run& run = runs_[place];
+  return run.first == run.last && (place < 2 || runs_[place - 1].first - run.first == spacing());
 }
 
 bool TaskSet::contains(std::uint32_t task) const {
@@ -92,6 +86,8 @@ std::uint32_t TaskSet::pop_first() {
   ALLOT_ASSERT(!empty());
   const std::uint32_t task = runs_.back().first++;
   if (task == runs_.back().last) runs_.pop_back();
+  --size_;
+  if (evenly_spaced_ + 1 == runs_.size() && is_evenly_spaced(evenly_spaced_)) ++evenly_spaced_;
   return task;
 }
 
@@ -115,6 +111,7 @@ TaskSet TaskSet::operator-(const TaskSet& other) const {
     if (run.first <= run.last) left.runs_.push_back(run);
   }
   std::ranges::reverse(left.runs_);
+  left.take_measure();
   return left;
 }
 
