@@ -4,6 +4,12 @@
 #include "step/system.h"
 
 namespace allot::agent {
+namespace {
+
+// Agents that only relay are few, and people are waiting on them.
+constexpr Duration kLongestPauseOfRelay{150};
+
+}  // namespace
 
 Agent::Agent(net::EventLoop& loop, const Relay::Limits& limits, ControllerLink::Dial dial)
     : link_(loop, std::move(dial),
@@ -32,7 +38,7 @@ Result<std::unique_ptr<Agent>> Agent::start(net::EventLoop& loop, const AgentSet
                                                         std::bind_front(&Routes::admit_client, routes)));
   ALLOT_ASSIGN(agent->command_listener_,
                net::listen_unix(loop, settings.socket, std::bind_front(&Relay::admit, &agent->relay_)));
-  agent->link_.start();
+  agent->link_.start(settings.node ? net::Uplink::kLongestPause : kLongestPauseOfRelay);
   return made;
 }
 
