@@ -29,6 +29,8 @@ AgentLink::AgentLink(net::EventLoop& loop, Directory& directory, std::unique_ptr
       retry_timer_(loop) {}
 
 void AgentLink::order(Order order) {
+  if (orders_.empty() && connection_->queued_bytes() <= kMostQueuedForOrders)
+    return carry_out(std::move(order));
   orders_.push_back(std::move(order));
   if (!is_paused_) pump();
 }
@@ -89,8 +91,16 @@ void AgentLink::launch(core::LaunchEffect effect, const Account& account) {
   pb::ControllerMessage message;
   pb::Launch& launch = *message.mutable_launch() = std::move(effect.launch);
   *launch.mutable_user() = account.user;
-  if (effect.script) launch.set_script(*effect.script);
-  if (effect.environment) launch.set_environment(*effect.environment);
+  const auto is_kept = [&](const auto& content, auto& last) {
+    return keeps_content_ && std::exchange(last, content) == content && !content->empty();
+  };
+  if (effect.script)
+    is_kept(effect.script, last_script_) ? launch.set_same_script(true) : launch.set_script(*effect.script);
+  if (effect.environment) {
+    is_kept(effect.environment, last_environment_) ? launch.set_same_environment(true)
+                                                   : launch.set_environment(*effect.environment);
+  }
+  *launch.mutable_unknown_fields() = std::move(effect.particulars);  // They are written as they are.
   send(message);
 }
 

@@ -30,9 +30,12 @@ class AgentLink : public std::enable_shared_from_this<AgentLink> {
   // the connection is behind or that job's user is looked up. Replies and heartbeats do not wait for them.
   void order(Order order);
 
+  void set_keeps_content(bool keeps_content) { keeps_content_ = keeps_content; }
+
   // What the controller knows of the link, and the link does not act on.
   bool is_welcomed = false;
   int silent_sweeps = 0;
+  std::vector<std::string> nodes;                   // Those that have registered over it.
   std::map<std::uint64_t, core::WaiterId> streams;  // The requests not yet answered.
 
  private:
@@ -46,6 +49,8 @@ class AgentLink : public std::enable_shared_from_this<AgentLink> {
   std::unique_ptr<net::Connection> connection_;
   model::Peer peer_;
   OnLaunchFailed on_launch_failed_;
+  bool keeps_content_ = false;
+  std::shared_ptr<const std::string> last_script_, last_environment_;  // That were sent, if it keeps them.
   std::deque<Order> orders_;
   bool is_paused_ = false;
   net::Timer pause_;

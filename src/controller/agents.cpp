@@ -42,21 +42,23 @@ void Controller::on_message(const Link& link, std::string_view frame) {
   link->silent_sweeps = 0;
 
   const std::string& name = link->peer().name;
-  const auto node = node_links_.find(name);
-  const bool speaks_for_node = node != node_links_.end() && node->second == link;
+  const auto speaks_for = [&](const std::string& node) {
+    const auto found = node_links_.find(node);
+    return found != node_links_.end() && found->second == link;
+  };
   if (message.has_relay()) {
     on_relay(link, message.relay());
   } else if (message.has_abandon_stream()) {
     abandon(*link, message.abandon_stream(), true);
   } else if (message.has_step_ended() || message.has_step_ready()) {
     const pb::StepEnded& news = message.has_step_ended() ? message.step_ended() : message.step_ready();
-    if (speaks_for_node && news.node() == name) on_step_report(name, news.report());
+    if (speaks_for(news.node())) on_step_report(news.node(), news.report());
   } else if (message.has_faults()) {
-    if (!speaks_for_node || writable_core() == nullptr) return;
+    if (!speaks_for(name) || writable_core() == nullptr) return;
     writable_core()->faults_changed(name, message.faults(), pipeline_.now());
     pipeline_.nudge();
   } else if (message.has_heartbeat()) {
-    if (speaks_for_node) pipeline_.core()->node_loaded(name, message.heartbeat().load());
+    if (speaks_for(name)) pipeline_.core()->node_loaded(name, message.heartbeat().load());
     pb::ControllerMessage answer;
     answer.mutable_heartbeat()->set_now_ms(to_ms(wall_clock()));
     link->send(answer);
@@ -89,12 +91,13 @@ void Controller::on_registration(const Link& link, const pb::Register& registrat
         *link, fail(Fault::access_denied, "an agent needs a compute, submit or admin certificate").value());
   }
   for (const pb::NodeReport& node : registration.nodes()) {
-    if (node.name() == peer.name) continue;
+    if (node.name() == peer.name || peer.role == model::CertificateRole::admin) continue;
     return refuse(
         *link,
         fail(Fault::access_denied, "the certificate is for {}, not {:.80}", peer.name, node.name()).value());
   }
   link->is_welcomed = true;
+  link->set_keeps_content(registration.keeps_content());
   link->silent_sweeps = 0;
   pb::ControllerMessage message;
   *message.mutable_welcome() = welcome_for(peer);
@@ -103,6 +106,7 @@ void Controller::on_registration(const Link& link, const pb::Register& registrat
   if (writable_core() == nullptr) return;  // It is asked again when the controller takes charge.
   for (const pb::NodeReport& node : registration.nodes()) {
     const Link earlier = std::exchange(node_links_[node.name()], link);
+    if (earlier != link) link->nodes.push_back(node.name());
     if (earlier && earlier != link) drop(earlier, {}, "it has connected again");
     log::debug("node {} has registered", node.name());
     writable_core()->node_registered(node, pipeline_.now());
@@ -129,10 +133,12 @@ void Controller::drop(const Link& link, Duration silence, std::string_view cause
   const std::string& name = link->peer().name;
   log::info("lost agent {}: {}", name, cause);
   while (!link->streams.empty()) abandon(*link, link->streams.begin()->first, false);
-  if (const auto node = node_links_.find(name); node != node_links_.end() && node->second == link) {
-    node_links_.erase(node);
-    const Time now = pipeline_.now();
-    pipeline_.core()->node_disconnected(name, now - silence, now);
+  const Time now = pipeline_.now();
+  for (const std::string& node : std::exchange(link->nodes, {})) {
+    const auto found = node_links_.find(node);
+    if (found == node_links_.end() || found->second != link) continue;
+    node_links_.erase(found);
+    pipeline_.core()->node_disconnected(node, now - silence, now);
     pipeline_.nudge();
   }
   links_.erase(link);

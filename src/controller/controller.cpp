@@ -43,6 +43,7 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site, S
                  .on_core_dropped =
                      [this] {
                        node_links_.clear();
+                       for (const Link& link : links_) link->nodes.clear();
                        for (const auto& [id, stream] : std::exchange(waiters_, {}))
                          reply(stream, fail(Fault::busy).value());
                      },
@@ -53,7 +54,7 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site, S
                        license_feeds_.follow(settings().license_policy.feeds);
                      }}),
       filter_(loop, script_variables(options_), std::bind_front(&Controller::answer_filter, this)),
-      config_reader_(loop),
+      config_reader_(loop, "config"),
       sweep_timer_(loop) {}
 
 Result<> Controller::start() {

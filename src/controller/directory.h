@@ -25,7 +25,7 @@ class Directory {
  public:
   using Lookup = Result<std::shared_ptr<const Account>>;
 
-  explicit Directory(net::EventLoop& loop) : worker_(loop, kThreads) {}
+  explicit Directory(net::EventLoop& loop) : worker_(loop, "names", kThreads) {}
 
   // None if it is not known yet.
   std::shared_ptr<const Account> cached(Uid uid, Gid gid);

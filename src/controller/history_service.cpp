@@ -29,9 +29,9 @@ HistoryService::HistoryService(net::EventLoop& loop, std::unique_ptr<store::Hist
       reader_(std::move(reader)),
       report_reader_(std::move(report_reader)),
       delay_(loop),
-      writing_(loop),
-      reading_(loop),
-      reporting_(loop) {}
+      writing_(loop, "history"),
+      reading_(loop, "sacct"),
+      reporting_(loop, "sreport") {}
 
 void HistoryService::committed(CommitNumber number) {
   latest_ = number;

@@ -18,7 +18,7 @@ Result<> run_in_turn(const core::RunHook& hook) {
 }  // namespace
 
 void HookRunner::run(core::RunHook hook, std::function<void(Result<>)> done) {
-  if (!worker_) worker_.emplace(loop_, kHooksAtOnce);
+  if (!worker_) worker_.emplace(loop_, "hooks", kHooksAtOnce);
   worker_->run([hook = std::move(hook)] { return run_in_turn(hook); }, std::move(done));
 }
 

@@ -46,7 +46,7 @@ void LicenseFeeds::stop(std::function<void()> done) {
 void LicenseFeeds::run(Server& server) {
   if (!worker_) {
     stop_.reset(eventfd(0, EFD_CLOEXEC));
-    worker_.emplace(loop_, config::kMostLicenseServers);
+    worker_.emplace(loop_, "licences", config::kMostLicenseServers);
   }
   server.is_running = true;
   worker_->run(

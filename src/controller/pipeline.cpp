@@ -10,13 +10,15 @@ namespace {
 constexpr Duration kRetryDelay{500};
 constexpr Duration kLongestSleep{10'000};  // Timers are monotonic, and the wall clock may be set.
 
+constexpr int kMostSlicesInACommit = 64;
+
 // A trial is large, so that service does not resume on the last few free blocks.
 constexpr std::size_t kTrialBytes = limits::kMiB;
 
 }  // namespace
 
 Pipeline::Pipeline(net::EventLoop& loop, std::unique_ptr<store::CommitLog> log, Hooks hooks)
-    : loop_(loop), log_(std::move(log)), hooks_(std::move(hooks)), timer_(loop), storage_(loop) {}
+    : loop_(loop), log_(std::move(log)), hooks_(std::move(hooks)), timer_(loop), storage_(loop, "commit") {}
 
 Result<> Pipeline::start() {
   ALLOT_ASSIGN(Recovered recovered, recover(hooks_.site()));
@@ -63,17 +65,10 @@ Time Pipeline::now() {
 }
 
 void Pipeline::turn() {
-  if (failure_ || committing_) return;
-  const Time now = this->now();
-  core_->advance(now);
-  if (const Time wake = core_->next_wake(); wake < timer_due_) {
-    const Duration sleep = std::clamp(wake - now, Duration{0}, kLongestSleep);
-    timer_due_ = now + sleep;
-    timer_.start(sleep, [this] {
-      timer_due_ = kNever;
-      nudge();
-    });
-  }
+  if (failure_) return;
+  if (slices_uncommitted_ < kMostSlicesInACommit) advance();
+  if (committing_) return;
+  if (std::exchange(slices_uncommitted_, 0) == kMostSlicesInACommit) nudge();
 
   Held held{core_->take_effects(), std::exchange(next_releases_, {})};
   if (!core_->has_changes()) return release(std::move(held));
@@ -85,16 +80,42 @@ void Pipeline::turn() {
   });
 }
 
+// The core works on while a commit is being synced, so a slow disk makes commits larger and not fewer jobs.
+void Pipeline::advance() {
+  const Time now = this->now();
+  if (core_->next_wake() <= now) {
+    const auto began = std::chrono::steady_clock::now();
+    core_->advance(now);
+    ++slices_uncommitted_;
+    if (hooks_.on_slice) hooks_.on_slice(std::chrono::steady_clock::now() - began);
+  }
+  const Time wake = core_->next_wake();
+  if (wake <= now) return nudge();
+  if (wake >= timer_due_) return;
+  const Duration sleep = std::min(wake - now, kLongestSleep);
+  timer_due_ = now + sleep;
+  timer_.start(sleep, [this] {
+    timer_due_ = kNever;
+    nudge();
+  });
+}
+
 void Pipeline::commit(pb::Commit commit, std::function<void(const Result<>&)> done) {
   commit.set_number(raw(last_commit_) + 1);
-  storage_.run([this, commit = std::move(commit)] { return log_->append(commit); },
-               [this, done = std::move(done)](const Result<>& stored) {
-                 if (stored) {
-                   last_commit_ = CommitNumber{raw(last_commit_) + 1};
-                   hooks_.on_commit(last_commit_);
-                 }
-                 done(stored);
-               });
+  storage_.run(
+      [this, commit = std::move(commit)] {
+        Result<> stored = log_->append(commit);
+        return std::pair(std::move(stored), static_cast<std::size_t>(commit.GetCachedSize()));
+      },
+      [this, done = std::move(done), began = std::chrono::steady_clock::now()](const auto& outcome) {
+        const auto& [stored, bytes] = outcome;
+        if (stored) {
+          last_commit_ = CommitNumber{raw(last_commit_) + 1};
+          hooks_.on_commit(last_commit_);
+          if (hooks_.on_commit_took) hooks_.on_commit_took(std::chrono::steady_clock::now() - began, bytes);
+        }
+        done(stored);
+      });
   storage_.push([this, cursor = hooks_.history_cursor()] {
     if (const auto compacted = log_->compact(cursor); !compacted)
       log::warning("no checkpoint: {}", compacted.error().message);

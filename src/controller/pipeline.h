@@ -22,6 +22,8 @@ class Pipeline {
     std::function<CommitNumber()> history_cursor;
     std::function<void()> on_core_dropped;
     std::function<void()> on_taking_charge;
+    std::function<void(std::chrono::nanoseconds)> on_slice;
+    std::function<void(std::chrono::nanoseconds, std::size_t bytes)> on_commit_took;
   };
 
   Pipeline(net::EventLoop& loop, std::unique_ptr<store::CommitLog> log, Hooks hooks);
@@ -56,6 +58,7 @@ class Pipeline {
   };
 
   void turn();
+  void advance();
   void commit(pb::Commit commit, std::function<void(const Result<>&)> done);
   void release(Held held);
   void drop_core(const Error& cause);
@@ -74,6 +77,7 @@ class Pipeline {
   std::optional<Held> committing_;
   std::vector<Release> next_releases_;
   bool is_turn_posted_ = false;
+  int slices_uncommitted_ = 0;
   Time timer_due_ = kNever;
   net::Timer timer_;
   Worker storage_;

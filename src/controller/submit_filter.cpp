@@ -20,7 +20,7 @@ SubmitFilter::SubmitFilter(net::EventLoop& loop, std::vector<std::string> variab
 void SubmitFilter::configure(const model::Settings& settings) {
   const model::SubmitFilterPolicy& policy = settings.submit_filter;
   if (!worker_ && policy.path.empty()) return;
-  if (!worker_) worker_.emplace(loop_);
+  if (!worker_) worker_.emplace(loop_, "job_submit");
   worker_->push([this, policy, cluster = settings.cluster_name] {
     process_.reset();
     if (policy.path.empty()) return;

@@ -1,10 +1,14 @@
 #include "controller/worker.h"
 
+#include <pthread.h>
+
 namespace allot::controller {
 
-Worker::Worker(net::EventLoop& loop, std::size_t threads) : loop_(loop) {
-  while (threads_.size() < threads)
+Worker::Worker(net::EventLoop& loop, const char* name, std::size_t threads) : loop_(loop) {
+  while (threads_.size() < threads) {
     threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
+    pthread_setname_np(threads_.back().native_handle(), name);
+  }
 }
 
 void Worker::push(std::function<void()> work) {

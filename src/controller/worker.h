@@ -14,7 +14,8 @@ namespace allot::controller {
 // Threads for work that may block, so that the event loop never does. Each user bounds what it queues.
 class Worker {
  public:
-  explicit Worker(net::EventLoop& loop, std::size_t threads = 1);
+  // `name` is what top and perf call its threads.
+  Worker(net::EventLoop& loop, const char* name, std::size_t threads = 1);
 
   // Runs `work` on a thread, and then `done` with its result on the loop.
   template <typename Work, typename Done>

@@ -17,7 +17,7 @@ struct Places {
 // Under the tightest of its limits, if it has any.
 std::optional<Places> places_for(State& state, const Job& job) {
   const sched::Rules& rules =
-      state.quotas.rules_for(party_of(state, job.submission->record), pb::Partition::default_instance());
+      state.quotas.rules_for(party_of(state, job.submission->record()), pb::Partition::default_instance());
   std::optional<Places> fewest;
   for (const sched::Bound& bound : rules.bounds) {
     if (bound.metric != sched::Metric::accruing) continue;
@@ -30,12 +30,12 @@ std::optional<Places> places_for(State& state, const Job& job) {
 
 void await_place(State& state, Job& job, sched::Gate gate) {
   job.stake.accrual_gate = gate;
-  state.parties.awaiting_accrual[gate].emplace(job.record.rank(), job.key());
+  state.parties.awaiting_accrual[gate].emplace(job.record().rank(), job.key());
 }
 
 void stop_awaiting_place(State& state, Job& job) {
   const auto line = state.parties.awaiting_accrual.find(*std::exchange(job.stake.accrual_gate, std::nullopt));
-  line->second.erase({job.record.rank(), job.key()});
+  line->second.erase({job.record().rank(), job.key()});
   if (line->second.empty()) state.parties.awaiting_accrual.erase(line);
 }
 
@@ -48,10 +48,10 @@ void give_place(State& state, Job& job, std::uint64_t free, Time since) {
 }  // namespace
 
 void enter_accrual(State& state, Job& job) {
-  pb::JobRecord& record = job.record;
+  const pb::JobRecord& record = job.record();
   if (!job.stake.enrolment || state.settings().priority.accrue_always) return;
   if (!record.has_eligible_ms() || from_ms(record.eligible_ms()) > state.now)
-    return record.clear_accruing_since_ms();
+    return job.mutable_record().clear_accruing_since_ms();
   if (record.has_accruing_since_ms())
     return sched::Census::set_accruing(*job.stake.enrolment, job.task_count());
   const auto places = places_for(state, job);
@@ -63,7 +63,7 @@ void enter_accrual(State& state, Job& job) {
 void leave_accrual(State& state, Job& job) {
   if (job.stake.accrual_gate) return stop_awaiting_place(state, job);
   const auto& lines = state.parties.awaiting_accrual;
-  if (job.stake.enrolment->footprint.accruing == 0 || lines.empty()) return;
+  if (job.stake.enrolment->accruing == 0 || lines.empty()) return;
   job.stake.enrolment->for_each_tally([&](const sched::Tally& tally) {
     const sched::Gate last = gate_of(tally, pb::Limit::Kind_MAX);
     for (auto line = lines.lower_bound(gate_of(tally, pb::Limit::Kind_MIN));
@@ -73,7 +73,7 @@ void leave_accrual(State& state, Job& job) {
 }
 
 Time aging_since(const State& state, const Job& job) {
-  const pb::JobRecord& record = job.record;
+  const pb::JobRecord& record = job.record();
   if (state.settings().priority.accrue_always) return from_ms(record.submit_ms());
   if (job.stake.accrual_gate) return kNever;
   if (!record.has_eligible_ms()) return state.now;
@@ -83,7 +83,7 @@ Time aging_since(const State& state, const Job& job) {
 void keep_age_if_room(State& state, Job& job) {
   const auto places = job.stake.accrual_gate ? places_for(state, job) : std::nullopt;
   if (places && places->free >= job.task_count())
-    give_place(state, job, places->free, from_ms(job.record.eligible_ms()));
+    give_place(state, job, places->free, from_ms(job.record().eligible_ms()));
 }
 
 void review_accrual(State& state) {

@@ -21,7 +21,7 @@ struct Act {
   const Isolate& isolate;
 
   bool may_overrule() const { return actor.may(Operation::overrule_job); }
-  bool will_wait() const { return job.phase() == Phase::waiting || job.record.requeue_when_done(); }
+  bool will_wait() const { return job.phase() == Phase::waiting || job.record().requeue_when_done(); }
 };
 
 Result<> cancel(const Act& act, bool at_once) {
@@ -30,13 +30,13 @@ Result<> cancel(const Act& act, bool at_once) {
     stop_job(act.state, act.isolate(), {.by = act.actor.caller.uid, .at_once = at_once});
     return {};
   }
-  if (job.record.requeue_when_done()) {
+  if (job.record().requeue_when_done()) {
     edit(act.state, act.isolate(), [&](pb::JobRecord& record) {
       record.set_state(pb::CANCELLED);
       record.set_cancelled_by(raw(act.actor.caller.uid));
       record.clear_requeue_when_done();
     });
-  } else if (!at_once || !job.record.completing()) {
+  } else if (!at_once || !job.record().completing()) {
     return fail(Fault::job_already_done);
   }
   if (at_once) wind_down(act.state, act.isolate(), at_once);
@@ -60,18 +60,18 @@ Result<> signal_job(const Act& act) {
 
 void drop_set_priority(State& state, Job& job) {
   if (job.request().priority() == 0) return;
-  pb::Submission revision = job.submission->record;
+  pb::Submission revision = job.submission->record();
   revision.mutable_request()->clear_priority();
   attach(state, job, add_submission(state, std::move(revision)));
 }
 
 Result<> set_hold(const Act& act, pb::Hold hold) {
   if (!act.will_wait() && !act.job.is_underway()) return fail(Fault::job_finished);
-  if (act.job.record.hold() == pb::HOLD_ADMIN && !act.may_overrule()) {
+  if (act.job.record().hold() == pb::HOLD_ADMIN && !act.may_overrule()) {
     return hold == pb::NOT_HELD ? Result<>(fail(Fault::access_denied, "an administrator holds the job"))
                                 : Result<>();
   }
-  if (act.job.record.hold() == hold) return {};
+  if (act.job.record().hold() == hold) return {};
   Job& job = act.isolate();
   edit(act.state, job, [&](pb::JobRecord& record) {
     record.set_hold(hold);
@@ -86,8 +86,8 @@ Result<> requeue(const Act& act, bool hold) {
   if (act.will_wait()) return fail(Fault::job_pending);
   if (!job.request().requeue()) return fail(Fault::disabled, "the job may not be requeued");
   if (const Job& leader = leader_of(act.state, job);
-      job.record.component() != 0 && job.phase() == Phase::ended && leader.phase() != Phase::waiting &&
-      !leader.record.requeue_when_done())
+      job.record().component() != 0 && job.phase() == Phase::ended && leader.phase() != Phase::waiting &&
+      !leader.record().requeue_when_done())
     return fail(Fault::disabled, "a component is requeued only with its whole job");
   if (job.phase() == Phase::ended &&
       act.state.unfinished_tasks + job.task_count() > act.state.settings().max_job_count) {
@@ -110,13 +110,13 @@ Result<> requeue(const Act& act, bool hold) {
 
 // Its CPUs may have gone to other jobs meanwhile.
 Result<> check_room_to_resume(State& state, const Job& job) {
-  for (const pb::NodeShare& share : job.record.allocation().shares()) {
+  for (const pb::NodeShare& share : job.record().allocation().shares()) {
     const Node& node = state.node_named(share.node());
     if (!node.index) continue;
     const sched::Amounts& used = state.scheduler->usage().nodes[*node.index].amounts;
     const std::int64_t sharable = node.spec->cpus() - used.cpus;
     if (share.cpus() > sharable ||
-        used.shared_cpus + share.cpus() > sharable * job.record.allocation().jobs_per_cpu()) {
+        used.shared_cpus + share.cpus() > sharable * job.record().allocation().jobs_per_cpu()) {
       return fail(Fault::disabled, "other jobs have its CPUs on {}; resume it when they have ended",
                   share.node());
     }
@@ -131,10 +131,10 @@ Result<> set_suspended(const Act& act, bool suspend) {
       act.actor.require(Operation::suspend_job, act.actor.ownership_of_account(job.request().account())));
   if (job.phase() == Phase::waiting) return fail(Fault::job_pending);
   if (!job.is_underway()) return fail(Fault::job_already_done);
-  if (suspend && job.record.preemption().is_paused())  // It no longer resumes by itself.
+  if (suspend && job.record().preemption().is_paused())  // It no longer resumes by itself.
     edit(act.state, act.isolate(),
          [](pb::JobRecord& record) { record.mutable_preemption()->clear_is_paused(); });
-  if (suspend == (job.record.state() == pb::SUSPENDED))
+  if (suspend == (job.record().state() == pb::SUSPENDED))
     return suspend ? Result<>() : fail(Fault::job_not_suspended);
   if (!suspend) ALLOT_TRY(check_room_to_resume(act.state, job));
   set_suspension(act.state, act.isolate(), suspend);

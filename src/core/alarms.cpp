@@ -31,22 +31,22 @@ std::vector<Warning> warnings_to_come(const Job& job, Time end) {
   const pb::JobRequest& request = job.request();
   if (request.has_warning())
     warnings.push_back({end - std::chrono::seconds{request.warning().seconds_before_end()}, kSignalRaised});
-  const Duration limit = std::chrono::minutes{job.record.time_limit_minutes()};
+  const Duration limit = std::chrono::minutes{job.record().time_limit_minutes()};
   for (const auto& [event, percent] : kMailAtPercent) {
     if ((request.mail_events() & event) != 0)
       warnings.push_back({end - limit * (100 - percent) / 100, std::uint32_t(event)});
   }
   std::erase_if(warnings,
-                [&](const Warning& warning) { return (job.record.alarms_raised() & warning.bit) != 0; });
+                [&](const Warning& warning) { return (job.record().alarms_raised() & warning.bit) != 0; });
   return warnings;
 }
 
 Time end_of_reservation(const Job& job) {
-  return job.record.has_reservation_cutoff_ms() ? from_ms(job.record.reservation_cutoff_ms()) : kNever;
+  return job.record().has_reservation_cutoff_ms() ? from_ms(job.record().reservation_cutoff_ms()) : kNever;
 }
 
 Time cut_off(const State& state, const Job& job, Time end) {
-  const sched::Partition* partition = state.scheduler->find_partition(job.record.partition());
+  const sched::Partition* partition = state.scheduler->find_partition(job.record().partition());
   const bool has_own = partition != nullptr && partition->spec.has_over_time_limit_minutes();
   const std::uint32_t grace =
       has_own ? partition->spec.over_time_limit_minutes() : state.settings().over_time_limit_minutes;
@@ -55,11 +55,11 @@ Time cut_off(const State& state, const Job& job, Time end) {
 }
 
 Time next_waiting_alarm(const State& state, const Job& job) {
-  Time alarm = model::latest_start(job.record, job.request());
+  Time alarm = model::latest_start(job.record(), job.request());
   if (const Time begin = from_ms(job.request().begin_ms()); begin > state.now) alarm = std::min(alarm, begin);
   if (const Time relents = insists_until(state, job); relents > state.now) alarm = std::min(alarm, relents);
-  if (overall_status(job.record.dependencies()) != pb::DependencyTerm::UNFULFILLED) return alarm;
-  for (const pb::DependencyTerm& term : job.record.dependencies().terms()) {
+  if (overall_status(job.record().dependencies()) != pb::DependencyTerm::UNFULFILLED) return alarm;
+  for (const pb::DependencyTerm& term : job.record().dependencies().terms()) {
     if (term.has_due_ms() && term.status() == pb::DependencyTerm::UNFULFILLED)
       alarm = std::min(alarm, from_ms(term.due_ms()));
   }
@@ -75,7 +75,7 @@ void give_warning(State& state, Job& job, std::uint32_t bit) {
 }
 
 Time end_of_grace(const Job& job) {
-  const pb::Preemption& preemption = job.record.preemption();
+  const pb::Preemption& preemption = job.record().preemption();
   return job.is_underway() && preemption.has_grace_until_ms() ? from_ms(preemption.grace_until_ms()) : kNever;
 }
 
@@ -89,20 +89,28 @@ void ring_running_alarm(State& state, Job& job, Time end) {
   stop_job(state, job, {.state = pb::TIMEOUT, .reason = model::make_reason(pb::Reason::TIME_LIMIT)});
 }
 
-}  // namespace
-
-Time next_alarm(State& state, const Job& job) {
-  if (job.phase() == Phase::waiting) return next_waiting_alarm(state, job);
-  // While its node is away the job may already have ended by itself, so its limit waits for the node.
-  const bool has_script = job.request().holder() == pb::JobRequest::SCRIPT;
-  if (!job.is_underway() || (has_script && !state.node_named(job.batch_node()).is_connected))
-    return end_of_grace(job);
-  if (job.record.state() == pb::SUSPENDED) return std::min(end_of_grace(job), end_of_reservation(job));
-  const auto end = model::end_time(job.record, state.now);
+Time next_holding_alarm(const State& state, const Job& job) {
+  if (!job.is_underway()) return kNever;
+  if (job.record().state() == pb::SUSPENDED) return std::min(end_of_grace(job), end_of_reservation(job));
+  const auto end = model::end_time(job.record(), state.now);
   Time alarm = std::min(end_of_grace(job), cut_off(state, job, end.value_or(kNever)));
   if (!end) return alarm;
   for (const Warning& warning : warnings_to_come(job, *end)) alarm = std::min(alarm, warning.due);
   return alarm;
+}
+
+}  // namespace
+
+void set_alarm(State& state, Job& job) {
+  Job::Entries& entries = job.entries;
+  const bool is_waiting = entries.phase == Phase::waiting;
+  entries.alarm = is_waiting ? next_waiting_alarm(state, job) : next_holding_alarm(state, job);
+  // While its node is away the job may already have ended by itself, so its limit waits for the node.
+  entries.alarm_awaits_node = !is_waiting && entries.alarm <= state.now &&
+                              job.request().holder() == pb::JobRequest::SCRIPT &&
+                              !state.node_named(job.batch_node()).is_connected;
+  if (entries.alarm_awaits_node) entries.alarm = end_of_grace(job);
+  if (entries.alarm != kNever) state.job_alarms.emplace(entries.alarm, job.key());
 }
 
 void allow_for_clock_change(State& state, Duration forward) {
@@ -116,6 +124,7 @@ void allow_for_clock_change(State& state, Duration forward) {
     refresh(state, node);
   }
   for (const auto& [key, job] : state.jobs) {
+    state.tidy();
     review_steps_by(state, *job, state.now);
     if (!job->is_underway()) continue;
     edit(state, *job, [&](pb::JobRecord& record) {
@@ -129,7 +138,7 @@ void allow_for_clock_change(State& state, Duration forward) {
 }
 
 bool send_warning_now(State& state, Job& job) {
-  if (!job.request().has_warning() || (job.record.alarms_raised() & kSignalRaised) != 0) return false;
+  if (!job.request().has_warning() || (job.record().alarms_raised() & kSignalRaised) != 0) return false;
   give_warning(state, job, kSignalRaised);
   return true;
 }
@@ -138,8 +147,8 @@ void ring_alarm(State& state, Job& job) {
   reconsider(state, job);
   if (job.entries.alarm > state.now) return;
   if (job.phase() != Phase::waiting) {
-    ring_running_alarm(state, job, model::end_time(job.record, state.now).value_or(kNever));
-  } else if (model::latest_start(job.record, job.request()) <= state.now) {
+    ring_running_alarm(state, job, model::end_time(job.record(), state.now).value_or(kNever));
+  } else if (model::latest_start(job.record(), job.request()) <= state.now) {
     stop_job(state, job, {.state = pb::DEADLINE, .reason = model::make_reason(pb::Reason::DEADLINE)});
   } else {
     review_dependencies(state, job);

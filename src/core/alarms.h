@@ -5,7 +5,7 @@
 // What happens to a job because time passes: its begin time, its deadline, its warnings and its limit.
 namespace allot::core {
 
-Time next_alarm(State& state, const Job& job);
+void set_alarm(State& state, Job& job);  // For track().
 void ring_alarm(State& state, Job& job);
 
 void allow_for_clock_change(State& state, Duration forward);

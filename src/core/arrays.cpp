@@ -12,7 +12,14 @@ constexpr std::size_t kSpareCandidates = 16;
 std::uint32_t* tally_for(const Job& job) {
   if (job.entries.phase == Phase::waiting) return &job.array->waiting;
   if (job.entries.phase == Phase::holding) return &job.array->holding;
-  return job.record.state() == pb::COMPLETED ? nullptr : &job.array->unsuccessful;
+  return job.record().state() == pb::COMPLETED ? nullptr : &job.array->unsuccessful;
+}
+
+pb::JobRecord offshoot_of(State& state, const Job& job) {
+  pb::JobRecord record = job.record();
+  record.clear_array_task();
+  record.set_id(raw(state.new_job_id()));
+  return record;
 }
 
 }  // namespace
@@ -47,7 +54,7 @@ Result<> add_array(State& state, const pb::ArrayRecord& record) {
 
 void assign_tasks(Job& job, TaskSet tasks) {
   job.tasks = std::move(tasks);
-  pb::JobRecord& record = job.record;
+  pb::JobRecord& record = job.mutable_record();
   record.clear_array_throttle();
   if (job.tasks.size() == 1) {
     record.set_array_task(job.tasks.first());
@@ -61,10 +68,23 @@ void assign_tasks(Job& job, TaskSet tasks) {
 Job& split_off(State& state, Job& job, const TaskSet& tasks) {
   if (tasks == job.tasks) return job;
   edit(state, job, [&](pb::JobRecord&) { assign_tasks(job, job.tasks - tasks); });
-  pb::JobRecord record = job.record;
-  record.clear_array_task();
-  record.set_id(raw(state.new_job_id()));
-  return add_job(state, std::move(record), *job.submission, tasks);
+  return add_job(state, offshoot_of(state, job), *job.submission, tasks);
+}
+
+Job& edit_first_task(State& state, Job& job, const std::function<void(pb::JobRecord&)>& change) {
+  if (job.tasks.size() <= 1) {
+    edit(state, job, change);
+    return job;
+  }
+  const TaskSet first(job.tasks.first());
+  edit(state, job, [&](pb::JobRecord&) {
+    TaskSet rest = std::move(job.tasks);
+    rest.pop_first();
+    assign_tasks(job, std::move(rest));
+  });
+  pb::JobRecord record = offshoot_of(state, job);
+  change(record);
+  return add_job(state, std::move(record), *job.submission, first);
 }
 
 std::vector<Job*> members_holding(const State& state, const Array& array, const TaskSet& tasks) {
@@ -83,8 +103,8 @@ std::vector<Job*> members_holding(const State& state, const Array& array, const 
 void enter_array(State& state, const Job& job) {
   Array& array = *job.array;
   array.members.insert(job.key());
-  if (job.record.has_array_task()) {
-    array.by_task.emplace(job.record.array_task(), job.key());
+  if (job.record().has_array_task()) {
+    array.by_task.emplace(job.record().array_task(), job.key());
   } else {
     array.folded.insert(job.key());
   }
@@ -95,8 +115,8 @@ void enter_array(State& state, const Job& job) {
 void leave_array(const Job& job) {
   Array& array = *job.array;
   array.members.erase(job.key());
-  if (job.record.has_array_task()) {
-    array.by_task.erase(job.record.array_task());
+  if (job.record().has_array_task()) {
+    array.by_task.erase(job.record().array_task());
   } else {
     array.folded.erase(job.key());
   }
@@ -108,7 +128,7 @@ void note_purged_task(State& state, const Job& job) {
   if (array.members.empty()) {
     state.journal.erase(pb::Change::ARRAY, array.record.id());
     state.arrays.erase(JobId{array.record.id()});
-  } else if (const std::uint32_t status = exit_status_of(job.record);
+  } else if (const std::uint32_t status = exit_status_of(job.record());
              status > array.record.worst_exit_status()) {
     array.record.set_worst_exit_status(status);
     state.save(array);
@@ -130,7 +150,8 @@ std::uint32_t exit_status_of(const pb::JobRecord& job) {
 std::uint32_t exit_status_of(const State& state, const Array& array) {
   std::uint32_t worst = array.record.worst_exit_status();
   if (array.unsuccessful == 0) return worst;
-  for (const JobKey key : array.members) worst = std::max(worst, exit_status_of(state.find_job(key)->record));
+  for (const JobKey key : array.members)
+    worst = std::max(worst, exit_status_of(state.find_job(key)->record()));
   return worst;
 }
 

@@ -25,6 +25,9 @@ void assign_tasks(Job& job, TaskSet tasks);
 // The record that holds just these of the job's tasks: the job itself, or a new one.
 Job& split_off(State& state, Job& job, const TaskSet& tasks);
 
+// Edits the job's first task apart from any others, and returns the record that holds it.
+Job& edit_first_task(State& state, Job& job, const std::function<void(pb::JobRecord&)>& change);
+
 // The members that hold any of these tasks.
 std::vector<Job*> members_holding(const State& state, const Array& array, const TaskSet& tasks);
 

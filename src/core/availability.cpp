@@ -14,10 +14,10 @@ std::uint32_t cores_held(const sched::Reservation& held, sched::NodeIndex node, 
 
 // The latest that a job can end, given its limit and its reservation's.
 Time latest_end(const State& state, const Job& job) {
-  const Time own = model::end_time(job.record, state.now).value_or(kNever);
-  if (job.record.has_reservation_cutoff_ms())
-    return std::min(own, from_ms(job.record.reservation_cutoff_ms()));
-  const Reservation* home = state.find_reservation(job.record.reservation());
+  const Time own = model::end_time(job.record(), state.now).value_or(kNever);
+  if (job.record().has_reservation_cutoff_ms())
+    return std::min(own, from_ms(job.record().reservation_cutoff_ms()));
+  const Reservation* home = state.find_reservation(job.record().reservation());
   if (home == nullptr || home->held.any_time || job.request().reservation().empty()) return own;
   return std::min(own, from_ms(home->record.end_ms()) +
                            std::chrono::minutes{state.settings().reservation_overrun_minutes});
@@ -58,7 +58,7 @@ std::vector<const Job*> Availability::jobs_in_the_way(sched::NodeIndex node, Hee
   for (const JobKey key : state_.configured_nodes[node]->jobs) {
     const Job& job = *state_.find_job(key);
     const std::string_view home =
-        job.record.has_reservation_cutoff_ms() ? std::string_view() : job.record.reservation();
+        job.record().has_reservation_cutoff_ms() ? std::string_view() : job.record().reservation();
     const auto covers_it = [&](const Reservation* rival) {
       return rival->name() == home && heeds(heed, *rival) && rival->held.nodes[node];
     };
@@ -77,7 +77,7 @@ std::uint32_t Availability::spare_cores(sched::NodeIndex node, Heed heed, bool h
     taken += heeds(heed, *rival) ? cores_held(rival->held, node, spec) : 0;
   for (const Job* job : heed_jobs ? jobs_in_the_way(node, heed) : std::vector<const Job*>{}) {
     const auto share =
-        std::ranges::find(job->record.allocation().shares(), spec.name(), &pb::NodeShare::node);
+        std::ranges::find(job->record().allocation().shares(), spec.name(), &pb::NodeShare::node);
     taken += sched::divide_up(share->cpus(), cpus_per_core(spec));
   }
   return cores_of(spec) - std::min(taken, cores_of(spec));
@@ -129,7 +129,7 @@ Result<> Availability::check(const sched::Reservation& wanted, const CoreShares&
     for (const auto& [node, cores] : shares) {
       if ((had.contains(node) && had.at(node) >= cores) || spare_cores(node, heed, true) >= cores) continue;
       return fail(Fault::nodes_busy, "job {} may still be running on {} then; Flags=IGNORE_JOBS lets it",
-                  model::job_label(jobs_in_the_way(node, heed)[0]->record),
+                  model::job_label(jobs_in_the_way(node, heed)[0]->record()),
                   state_.configured_nodes[node]->name());
     }
   }

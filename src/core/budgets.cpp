@@ -28,10 +28,10 @@ void look_again(State& state, const Budget& budget, Time when) {
 // Those that bind a running job, on resources that it has.
 std::vector<const sched::Bound*> budgets_of(State& state, const Job& job) {
   std::vector<const sched::Bound*> found;
-  if (job.record.state() != pb::RUNNING) return found;
-  const sched::Party party = party_of(state, job.submission->record);
+  if (job.record().state() != pb::RUNNING) return found;
+  const sched::Party party = party_of(state, job.submission->record());
   for (const sched::Bound& bound : state.quotas.rules_for(party, partition_run_in(state, job)).bounds) {
-    if (bound.metric == sched::Metric::budget && job.stake.enrolment->footprint.use_of(bound.tres).held > 0)
+    if (bound.metric == sched::Metric::budget && job.stake.enrolment->holds(bound.tres))
       found.push_back(&bound);
   }
   return found;
@@ -66,7 +66,7 @@ bool end_some_spenders(State& state, const Budget& budget) {
   for (const auto& [job, reason] : doomed) {
     if (!job->is_underway()) continue;  // It went with another component.
     state.notice(log::Level::info, "job {} is ended, for a budget is spent: {}",
-                 model::job_label(job->record), model::reason_detail(reason));
+                 model::job_label(job->record()), model::reason_detail(reason));
     stop_job(state, *job, {.state = pb::TIMEOUT, .reason = reason});
   }
   return doomed.size() == kJobsEndedAtOnce;

@@ -14,9 +14,11 @@ namespace {
 
 Result<> check_unused(const State& state, const std::string& name) {
   for (const auto& [key, job] : state.jobs) {
-    if (job->phase() == Phase::ended) continue;
-    if (std::ranges::count(split_list(model::partition_of(job->record, job->submission->record)), name) > 0) {
-      return fail(Fault::partition_in_use, "job {} is in it", model::job_label(job->record));
+    state.tidy();
+    if (job->entries.phase == Phase::ended) continue;
+    if (std::ranges::count(split_list(model::partition_of(job->record(), job->submission->record())), name) >
+        0) {
+      return fail(Fault::partition_in_use, "job {} is in it", model::job_label(job->record()));
     }
   }
   for (const auto& [holder, reservation] : state.reservations) {

@@ -165,7 +165,7 @@ Result<> check_right_to_end(const State& state, const Actor& actor, const pb::Re
 Result<> check_no_jobs(const State& state, const std::string& name, bool waiting_ones_count) {
   for (const Job* job : jobs_of_reservation(state, name)) {
     if (job->is_underway() || (waiting_ones_count && job->phase() == Phase::waiting))
-      return fail(Fault::reservation_in_use, "job {} is in it", model::job_label(job->record));
+      return fail(Fault::reservation_in_use, "job {} is in it", model::job_label(job->record()));
   }
   return {};
 }

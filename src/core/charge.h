@@ -6,9 +6,15 @@
 
 namespace allot::core {
 
-// What the ledger was last told of a job.
+// What the ledger was last told of a running job. Its draws follow from its record, so they are kept only
+// while that is being changed.
 struct Charge {
-  std::unique_ptr<sched::Bill> bill;  // Only while it runs.
+  bool is_open = false;
+  AssociationId association{};
+  QosId qos{};
+  QosId partition_qos{};
+  Time until{};
+  std::unique_ptr<sched::Draws> draws;
 };
 
 }  // namespace allot::core

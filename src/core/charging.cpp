@@ -21,8 +21,8 @@ sched::Party payers_of(const State& state, const pb::Submission& submission, con
 
 // Nothing if nobody pays.
 std::optional<sched::Bill> bill_of(State& state, const Job& job) {
-  const pb::JobRecord& record = job.record;
-  const sched::Party party = payers_of(state, job.submission->record, record);
+  const pb::JobRecord& record = job.record();
+  const sched::Party party = payers_of(state, job.submission->record(), record);
   const sched::Partition* partition = state.scheduler->find_partition(record.partition());
   const QosId partition_qos = partition == nullptr ? QosId{} : id_of_qos(state, partition->spec.qos());
   if (party.association == AssociationId{} && party.qos == QosId{} && partition_qos == QosId{})
@@ -46,18 +46,27 @@ Time stopped_at(const State& state, const pb::JobRecord& record) {
 
 }  // namespace
 
+void note_charge(State& state, Job& job) {
+  if (!job.charge.is_open) return;
+  job.charge.draws = std::make_unique<sched::Draws>(
+      state.ledger.bill_for(job.record().allocation(), job.record().usage_factor(), state.now).draws);
+}
+
 void charge(State& state, Job& job) {
-  std::unique_ptr<sched::Bill>& open = job.charge.bill;
-  std::optional<sched::Bill> due = job.record.state() == pb::RUNNING ? bill_of(state, job) : std::nullopt;
-  if (open && due == *open) return;
-  if (open) state.ledger.close(*open, stopped_at(state, job.record));
-  open = due ? std::make_unique<sched::Bill>(std::move(*due)) : nullptr;
-  if (open) state.ledger.open(*open);
+  const Charge was = std::exchange(job.charge, {});
+  const auto due = job.record().state() == pb::RUNNING ? bill_of(state, job) : std::nullopt;
+  if (due) job.charge = {true, due->association, due->qos, due->partition_qos, due->until};
+  if (was.is_open) {
+    const sched::Bill open{was.association, was.qos, was.partition_qos, std::move(*was.draws), was.until};
+    if (due == open) return;
+    state.ledger.close(open, stopped_at(state, job.record()));
+  }
+  if (due) state.ledger.open(*due);
 }
 
 void recharge(State& state, const Job& job, Time given_up) {
   if (const auto bill = bill_of(state, job))
-    state.ledger.move_end(*bill, given_up, stopped_at(state, job.record));
+    state.ledger.move_end(*bill, given_up, stopped_at(state, job.record()));
 }
 
 void set_price(const State& state, const pb::Submission& submission, pb::JobRecord& record) {
@@ -98,11 +107,6 @@ void save_usage(State& state) {
     if (record == nullptr) return state.journal.erase(pb::Change::USAGE, key);
     state.journal.put(pb::Change::USAGE, key, record->SerializeAsString());
   });
-}
-
-Result<> restore_usage(State& state, std::uint64_t key, const pb::UsageRecord& record) {
-  state.ledger.restore(key, record);
-  return {};
 }
 
 }  // namespace allot::core

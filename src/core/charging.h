@@ -9,6 +9,7 @@ namespace allot::core {
 
 // For tracking.cpp alone: the job is as its record now says, whatever its phase.
 void charge(State& state, Job& job);
+void note_charge(State& state, Job& job);  // Likewise, before the record changes.
 
 // The attempt was charged up to `given_up`, and has turned out to end when its record now says.
 void recharge(State& state, const Job& job, Time given_up);
@@ -24,7 +25,6 @@ void reset_usage(State& state, sched::Ledger::Spender spender, double raw_usage)
 
 bool has_unsaved_usage(const State& state);
 void save_usage(State& state);  // Into the commit that is being taken.
-Result<> restore_usage(State& state, std::uint64_t key, const pb::UsageRecord& record);
 
 Result<pb::SharePage> query_shares(State& state, const Actor& actor, const pb::ShareQuery& query);
 

@@ -72,10 +72,10 @@ bool step(State& state) {
 
 // Clients have not been able to come, and hooks died with the last controller.
 void resume_work(State& state, Job& job) {
-  if (job.request().holder() == pb::JobRequest::CLIENT || job.record.completing())
+  if (job.request().holder() == pb::JobRequest::CLIENT || job.record().completing())
     work_of(job).release_due = state.now;
   if (job.work) state.follow_ups.works.insert(job.key());
-  const pb::JobRecord::Stage stage = job.record.stage();
+  const pb::JobRecord::Stage stage = job.record().stage();
   if (stage == pb::JobRecord::CONTROLLER_EPILOG ||
       (stage == pb::JobRecord::CONTROLLER_PROLOG && job.is_underway()))
     run_controller_hook(state, job);
@@ -99,16 +99,34 @@ void Core::take_charge(Time now) {
   seed_registry(state);
   greet_nodes(state);
   chronicle_everything(state);
-  for (const auto& [key, job] : state.jobs) resume_work(state, *job);
+  for (const auto& [key, job] : state.jobs) {
+    if (job->entries.phase == Phase::ended || (job->entries.phase == Phase::holding && job->is_plain()))
+      continue;
+    resume_work(state, *job);
+    state.tidy();
+  }
   follow_up(state);
 }
 
 Epoch Core::epoch() const { return Epoch{state_->counters.epoch()}; }
 
+Tally Core::tally() const {
+  Tally tally = state_->tally;
+  tally.waiting = state_->unfinished_tasks - tally.running;
+  const sched::Effort& effort = state_->scheduler->effort();
+  tally.walks += effort.walks;
+  tally.total_walk_depth += effort.total_depth;
+  tally.last_walk_depth = effort.last_depth;
+  tally.planned = effort.planned;
+  tally.queue_length = state_->scheduler->queue().entries().size();
+  return tally;
+}
+
 const model::Settings& Core::settings() const { return state_->settings(); }
 
 void Core::node_registered(const pb::NodeReport& report, Time now) {
   state_->now = now;
+  state_->tidy();
   register_node(*state_, report);
   follow_up(*state_);
 }
@@ -173,6 +191,7 @@ void Core::prepare_to_stop(Time now) {
 
 void Core::advance(Time now) {
   state_->now = now;
+  state_->tidy();
   if (next_share_update(*state_) <= now) update_shares(*state_);
   if (next_party_review(*state_) <= now) review_party_jobs(*state_);
   state_->scheduler->begin_slice();
@@ -190,7 +209,8 @@ Time Core::next_wake() const {
 bool Core::has_changes() const {
   const Journal& journal = state_->journal;
   return !journal.commit.changes().empty() || !journal.jobs.empty() || !journal.steps.empty() ||
-         !journal.arrays.empty() || !journal.nodes.empty() || journal.counters || has_unsaved_usage(*state_);
+         !journal.arrays.empty() || !journal.nodes.empty() || journal.counters ||
+         has_unsaved_usage(*state_) || !state_->receipts.unsealed.more().empty();
 }
 
 pb::Commit Core::take_changes() { return take_commit(*state_); }

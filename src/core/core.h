@@ -7,6 +7,7 @@
 #include "base/time.h"
 #include "core/accounts/access.h"
 #include "core/effects.h"
+#include "core/tally.h"
 #include "model/config.h"
 #include "store.pb.h"
 
@@ -30,6 +31,7 @@ struct Site {
   std::chrono::seconds (*utc_offset)(Time) = [](Time) { return std::chrono::seconds{}; };
   // Work takes no time, so none is put off, and no script runs, so a launch only names its job and node.
   bool is_simulated = false;
+  std::size_t most_decoded = 32'768;  // Jobs, and submissions. The others are kept encoded.
 };
 
 // All of a cluster's live state, as a pure state machine: it reads no clock, starts no thread and does no
@@ -46,6 +48,7 @@ class Core {
   // Begins a new epoch. Only after this may anything change, and only from now does silence count.
   void take_charge(Time now);
   Epoch epoch() const;
+  Tally tally() const;
   const model::Settings& settings() const;
   const pb::NodeSpec* spec_of(const std::string& node) const;  // None if it is not configured.
 

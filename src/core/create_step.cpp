@@ -31,7 +31,7 @@ bool holds_resources(const pb::StepRequest& request) {
 std::vector<sched::StepRoom> rooms_of(const State& state, const Job& job) {
   const sched::Inventory& inventory = state.scheduler->inventory();
   std::vector<sched::StepRoom> rooms;
-  for (const pb::NodeShare& share : job.record.allocation().shares()) {
+  for (const pb::NodeShare& share : job.record().allocation().shares()) {
     const auto node = inventory.find_node(share.node());
     rooms.emplace_back(share, node ? inventory.bucket_with(*node).layout.per_core : 1);
   }
@@ -61,7 +61,7 @@ bool take_what_steps_hold(const State& state, const Job& job, std::vector<sched:
 
 Result<pb::StepRecord> place_part(const State& state, const Job& job, const pb::StepRequest& request) {
   ALLOT_ASSIGN(const sched::StepDemand demand,
-               sched::resolve_step(request, job.request().resources(), job.record.allocation(),
+               sched::resolve_step(request, job.request().resources(), job.record().allocation(),
                                    state.scheduler->inventory(), state.settings()));
   std::vector<sched::StepRoom> rooms = rooms_of(state, job);
   ALLOT_ASSIGN(std::vector<pb::NodeShare> shares, sched::place_step(request, demand, rooms));
@@ -88,7 +88,7 @@ Result<pb::StepRecord> place_part(const State& state, const Job& job, const pb::
 Result<> check_takes_steps(const Job& job) {
   if (job.phase() == Phase::waiting) return fail(Fault::job_pending);
   if (!job.is_underway()) return fail(Fault::job_already_done);
-  if (job.record.state() == pb::SUSPENDED) return fail(Fault::nodes_busy, "the job is suspended");
+  if (job.record().state() == pb::SUSPENDED) return fail(Fault::nodes_busy, "the job is suspended");
   if (!job.is_at_work()) return fail(Fault::nodes_busy, "the job's prolog is still running");
   return {};
 }
@@ -109,11 +109,11 @@ Result<std::vector<PlacedPart>> place_parts(const State& state, const Job& named
   const std::vector<Job*> components = components_of(state, named);
   std::vector<PlacedPart> parts;
   for (const pb::StepRequest& request : create.parts()) {
-    const std::uint32_t wanted = request.has_component() ? request.component() : named.record.component();
+    const std::uint32_t wanted = request.has_component() ? request.component() : named.record().component();
     const auto job =
-        std::ranges::find(components, wanted, [](const Job* each) { return each->record.component(); });
+        std::ranges::find(components, wanted, [](const Job* each) { return each->record().component(); });
     if (job == components.end()) return fail(Fault::invalid_job_id, "the job has no component {}", wanted);
-    if (!parts.empty() && parts.back().job->record.component() >= wanted)
+    if (!parts.empty() && parts.back().job->record().component() >= wanted)
       return fail("A step's parts must be for different components, in ascending order");
     ALLOT_TRY(check_takes_steps(**job));
     ALLOT_ASSIGN(pb::StepRecord record, place_part(state, **job, request));
@@ -123,7 +123,7 @@ Result<std::vector<PlacedPart>> place_parts(const State& state, const Job& named
 }
 
 Result<std::uint32_t> take_step_number(State& state, Job& leader, pb::StepRequest::Kind kind) {
-  pb::JobRecord& record = leader.record;
+  pb::JobRecord& record = leader.mutable_record();
   if (kind == pb::StepRequest::INTERACTIVE) {
     if (record.had_interactive_step()) return fail(Fault::disabled, "a job has only one interactive step");
     record.set_had_interactive_step(true);
@@ -155,11 +155,11 @@ Result<pb::StepTicket> make_step(State& state, const Job& named, const pb::Creat
   for (auto& [job, record] : parts) {
     record.set_step(number);
     if (parts.size() == 1) continue;
-    for (const PlacedPart& part : parts) record.add_components(part.job->record.component());
+    for (const PlacedPart& part : parts) record.add_components(part.job->record().component());
   }
   for (auto& [job, record] : parts) start_step(state, *job, std::move(record));
   pb::StepTicket ticket;
-  ticket.set_job_id(parts.front().job->record.id());
+  ticket.set_job_id(parts.front().job->record().id());
   ticket.set_step(number);
   return ticket;
 }

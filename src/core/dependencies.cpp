@@ -20,7 +20,7 @@ struct Progress {
 
 Progress progress_of(const Job& job) {
   if (job.phase() == Phase::waiting) return {};
-  const pb::JobRecord& record = job.record;
+  const pb::JobRecord& record = job.record();
   return {from_ms(record.has_start_ms() ? record.start_ms() : record.end_ms()), job.phase() == Phase::ended,
           record.state() == pb::COMPLETED};
 }
@@ -43,7 +43,7 @@ Progress progress_of(State& state, const Dependency& term) {
 
 bool is_alone(const State& state, const Job& job) {
   const NameGroup& group = state.name_groups.at({job.owner(), job.request().name()});
-  return group.holding == 0 && group.waiting.begin()->first == job.record.rank();
+  return group.holding == 0 && group.waiting.begin()->first == job.record().rank();
 }
 
 Dependency::Status verdict(bool fulfilled) { return fulfilled ? Dependency::FULFILLED : Dependency::FAILED; }
@@ -74,7 +74,7 @@ bool update_term(State& state, const Job& job, Dependency& term) {
 
 void adopt_dependencies(State& state, Job& job, pb::Dependencies dependencies) {
   edit(state, job, [&](pb::JobRecord& record) { *record.mutable_dependencies() = std::move(dependencies); });
-  if (overall_status(job.record.dependencies()) != Dependency::FAILED) return;
+  if (overall_status(job.record().dependencies()) != Dependency::FAILED) return;
   send_mail(state, job, pb::MAIL_INVALID_DEPEND);
   const pb::JobRequest& request = job.request();
   if (request.has_kill_on_invalid_dependency() ? request.kill_on_invalid_dependency()
@@ -92,14 +92,14 @@ bool awaits_corresponding(const Dependency& term, const Array& array) {
 void pair_off(State& state, Job& dependent, const Job& ended) {
   const auto awaits = [&](const Dependency& term) { return awaits_corresponding(term, *ended.array); };
   if (dependent.phase() != Phase::waiting ||
-      std::ranges::none_of(dependent.record.dependencies().terms(), awaits))
+      std::ranges::none_of(dependent.record().dependencies().terms(), awaits))
     return;
   const TaskSet paired = ended.tasks & dependent.tasks;
   if (paired.empty()) return;
   Job& partner = split_off(state, dependent, paired);
-  pb::Dependencies dependencies = partner.record.dependencies();
+  pb::Dependencies dependencies = partner.record().dependencies();
   for (Dependency& term : *dependencies.mutable_terms()) {
-    if (awaits(term)) term.set_status(verdict(ended.record.state() == pb::COMPLETED));
+    if (awaits(term)) term.set_status(verdict(ended.record().state() == pb::COMPLETED));
   }
   adopt_dependencies(state, partner, std::move(dependencies));
 }
@@ -124,15 +124,15 @@ pb::DependencyTerm::Status overall_status(const pb::Dependencies& dependencies) 
 }
 
 void watch_dependencies(State& state, const Job& job) {
-  if (overall_status(job.record.dependencies()) != Dependency::UNFULFILLED) return;
-  for (const Dependency& term : job.record.dependencies().terms()) {
+  if (overall_status(job.record().dependencies()) != Dependency::UNFULFILLED) return;
+  for (const Dependency& term : job.record().dependencies().terms()) {
     if (term.status() == Dependency::UNFULFILLED && term.has_job_id())
       state.dependents[JobId{term.job_id()}].insert(job.key());
   }
 }
 
 void unwatch_dependencies(State& state, const Job& job) {
-  for (const Dependency& term : job.record.dependencies().terms()) {
+  for (const Dependency& term : job.record().dependencies().terms()) {
     const auto found = state.dependents.find(JobId{term.job_id()});
     if (found == state.dependents.end()) continue;
     found->second.erase(job.key());
@@ -142,7 +142,7 @@ void unwatch_dependencies(State& state, const Job& job) {
 
 void review_new_dependencies(State& state, const Job& job) {
   state.follow_ups.dependents.insert(job.key());
-  for (const Dependency& term : job.record.dependencies().terms()) {
+  for (const Dependency& term : job.record().dependencies().terms()) {
     const Array* partners = state.find_array(JobId{term.job_id()});
     if (partners == nullptr || job.array == nullptr || !awaits_corresponding(term, *partners)) continue;
     for (const Job* partner : members_holding(state, *partners, job.tasks)) {
@@ -157,7 +157,7 @@ void review_singletons(State& state, Uid owner, const std::string& name) {
   const auto& waiting = found->second.waiting;
   for (auto entry = waiting.begin(); entry != waiting.end() && entry->first == waiting.begin()->first;
        ++entry) {
-    const auto& terms = state.find_job(entry->second)->record.dependencies().terms();
+    const auto& terms = state.find_job(entry->second)->record().dependencies().terms();
     if (std::ranges::count(terms, Dependency::SINGLETON, &Dependency::kind) == 0) return;
     state.follow_ups.dependents.insert(entry->second);
   }
@@ -165,19 +165,19 @@ void review_singletons(State& state, Uid owner, const std::string& name) {
 
 void inform_dependents(State& state, const Job& job) {
   if (job.array != nullptr && job.phase() == Phase::ended) {
-    for (const JobKey key : dependents_of(state, JobId{job.record.array_id()}))
+    for (const JobKey key : dependents_of(state, JobId{job.record().array_id()}))
       pair_off(state, *state.find_job(key), job);
   }
-  for (const JobId id : {job.id(), JobId{job.record.array_id()}}) {
+  for (const JobId id : {job.id(), JobId{job.record().array_id()}}) {
     for (const JobKey key : dependents_of(state, id)) state.follow_ups.dependents.insert(key);
   }
   if (job.phase() == Phase::ended) review_singletons(state, job.owner(), job.request().name());
 }
 
 void review_dependencies(State& state, Job& job) {
-  if (job.phase() != Phase::waiting || overall_status(job.record.dependencies()) != Dependency::UNFULFILLED)
+  if (job.phase() != Phase::waiting || overall_status(job.record().dependencies()) != Dependency::UNFULFILLED)
     return;
-  pb::Dependencies dependencies = job.record.dependencies();
+  pb::Dependencies dependencies = job.record().dependencies();
   bool changed = false;
   for (Dependency& term : *dependencies.mutable_terms()) changed |= update_term(state, job, term);
   if (!changed) return;

@@ -20,6 +20,7 @@ enum class WaiterId : std::uint64_t {};
 // The sender fills in the script and the environment, if there are any, and the rest of the user.
 struct LaunchEffect {
   pb::Launch launch;
+  std::string particulars;  // More of the Launch, already encoded.
   std::shared_ptr<const std::string> script;
   std::shared_ptr<const std::string> environment;
 };

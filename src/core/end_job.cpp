@@ -40,11 +40,20 @@ void release_waiters(State& state, JobId id) {
   }
 }
 
+void count_end(Tally& tally, const Job& job) {
+  const pb::JobState ending = job.record().state();
+  const bool is_failure = ending == pb::NODE_FAIL || ending == pb::BOOT_FAIL || ending == pb::DEADLINE ||
+                          job.record().reason().code() == pb::Reason::LAUNCH_FAILURE;
+  const bool is_cancelled = ending == pb::CANCELLED || ending == pb::PREEMPTED;
+  (is_cancelled ? tally.cancelled : is_failure ? tally.failed : tally.completed) += job.task_count();
+}
+
 void announce_end(State& state, const Job& job) {
+  count_end(state.tally, job);
   state.follow_ups.progressed.push_back(job.key());
   send_mail(state, job, pb::MAIL_END);
   release_waiters(state, job.id());
-  if (job.array != nullptr) release_waiters(state, JobId{job.record.array_id()});
+  if (job.array != nullptr) release_waiters(state, JobId{job.record().array_id()});
 }
 
 // How a script that nobody stopped has ended.
@@ -68,7 +77,7 @@ void judge(const State& state, pb::JobRecord& record, const pb::StepResult& resu
 
 // RequeueExit and RequeueExitHold. Returns whether the job was requeued.
 bool requeue_for_exit_code(State& state, Job& job) {
-  const pb::JobRecord& record = job.record;
+  const pb::JobRecord& record = job.record();
   if (record.interrupted() || record.reason().code() != pb::Reason::NON_ZERO_EXIT_CODE) return false;
   if (leader_of(state, job).request().holder() != pb::JobRequest::SCRIPT) return false;
   const auto listed = [&](const auto& codes) {
@@ -131,7 +140,7 @@ void begin_completing(const State& state, pb::JobRecord& record, bool requeue) {
 }
 
 void end_other_components(State& state, const Job& leader, const pb::StepResult& result, bool requeue) {
-  if (leader.record.state() == pb::PREEMPTED)
+  if (leader.record().state() == pb::PREEMPTED)
     return stop_other_components(state, leader, {.state = pb::PREEMPTED, .requeue = requeue});
   pb::StepResult status;
   status.set_exit_code(result.exit_code());
@@ -191,7 +200,7 @@ void close_suspension(pb::JobRecord& record, Time now) {
 
 void send_terminate(State& state, const Job& job, bool at_once) {
   pb::Control& control = send_control(state, job.batch_node(), batch_step_of(job), pb::Control::TERMINATE);
-  control.set_cause(std::string(terminate_cause(job.record)));
+  control.set_cause(std::string(terminate_cause(job.record())));
   if (at_once) control.set_signal(SIGKILL);
 }
 
@@ -220,15 +229,16 @@ void stop_job(State& state, Job& job, const Stop& stop) {
   } else {
     announce_end(state, job);
   }
-  if (job.record.has_het_id()) stop_other_components(state, job, stop);
+  if (job.record().has_het_id()) stop_other_components(state, job, stop);
 }
 
 void end_work(State& state, Job& job, const pb::StepResult& result) {
   ALLOT_ASSERT(job.phase() == Phase::holding);
   const bool was_underway = job.is_underway();
   // A job that ends in its grace time may have ended because of the warning.
-  const bool is_preempted = was_underway && job.record.preemption().has_grace_until_ms();
-  const bool requeue = is_preempted ? is_requeued_when_preempted(state, job) : job.record.requeue_when_done();
+  const bool is_preempted = was_underway && job.record().preemption().has_grace_until_ms();
+  const bool requeue =
+      is_preempted ? is_requeued_when_preempted(state, job) : job.record().requeue_when_done();
   edit(state, job, [&](pb::JobRecord& record) {
     if (record.state() == pb::SUSPENDED) record.set_cpus_lent(true);
     if (was_underway) judge(state, record, result);
@@ -241,28 +251,28 @@ void end_work(State& state, Job& job, const pb::StepResult& result) {
     if (!has_anything_to_wind_down(state, job)) return close_attempt(job, record);
     if (was_underway) begin_completing(state, record, requeue);
   });
-  if (was_underway && job.record.has_het_id()) end_other_components(state, job, result, requeue);
-  if (!job.record.completing()) return follow_attempt(state, job, requeue);
+  if (was_underway && job.record().has_het_id()) end_other_components(state, job, result, requeue);
+  if (!job.record().completing()) return follow_attempt(state, job, requeue);
   if (was_underway) return wind_down(state, job, false);
   start_epilog_if_due(state, job, job.batch_node());
   note_node_done(state, job);
 }
 
 void conclude(State& state, Job& job) {
-  ALLOT_ASSERT(job.record.completing());
-  const bool requeue = job.record.requeue_when_done();
+  ALLOT_ASSERT(job.record().completing());
+  const bool requeue = job.record().requeue_when_done();
   edit(state, job, [&](pb::JobRecord& record) { close_attempt(job, record); });
   follow_attempt(state, job, requeue);
 }
 
 void delay_next_attempt(State& state, Job& job, Duration delay) {
-  pb::Submission delayed = job.submission->record;
+  pb::Submission delayed = job.submission->record();
   delayed.mutable_request()->set_begin_ms(to_ms(state.now + delay));
   attach(state, job, add_submission(state, std::move(delayed)));
 }
 
 void begin_next_attempt(State& state, Job& job) {
-  state.journal.put(pb::Change::PAST_ATTEMPT, job.record.key(), job.record.SerializeAsString());
+  state.journal.put(pb::Change::PAST_ATTEMPT, job.record().key(), job.record().SerializeAsString());
   send_mail(state, job, pb::MAIL_REQUEUE);
   edit(state, job, [&](pb::JobRecord& record) {
     const pb::JobRecord past = std::exchange(record, {});
@@ -294,7 +304,7 @@ void begin_next_attempt(State& state, Job& job) {
 }
 
 void withdraw_requeue(State& state, Job& job, const pb::StepResult& result) {
-  const Time given_up = from_ms(job.record.silent_attempt().end_ms());
+  const Time given_up = from_ms(job.record().silent_attempt().end_ms());
   edit(state, job, [&](pb::JobRecord& record) {
     const std::uint64_t submission_key = record.submission_key();
     record = pb::JobRecord(record.silent_attempt());
@@ -315,7 +325,7 @@ void fail_node_under(State& state, Job& job, const std::string& node, bool is_go
   if (job.is_at_work() && job.batch_node() != node && job.request().survive_node_failure())
     return drop_node(state, job, state.node_named(node), is_gone, reason);
   if (job.is_underway()) {
-    state.notice(log::Level::warning, "job {} fails: {}", model::job_label(job.record), reason.subject());
+    state.notice(log::Level::warning, "job {} fails: {}", model::job_label(job.record()), reason.subject());
     stop_job(
         state, job,
         {.state = pb::NODE_FAIL, .reason = reason, .failed_node = node, .requeue = job.request().requeue()});
@@ -328,7 +338,7 @@ std::optional<std::uint32_t> final_status(State& state, JobId id) {
     return array->is_finished() ? std::optional(exit_status_of(state, *array)) : std::nullopt;
   }
   const Job& job = *state.find_job(id);
-  return job.phase() == Phase::ended ? std::optional(exit_status_of(job.record)) : std::nullopt;
+  return job.phase() == Phase::ended ? std::optional(exit_status_of(job.record())) : std::nullopt;
 }
 
 }  // namespace allot::core

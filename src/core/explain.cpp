@@ -26,7 +26,7 @@ const Selected& representative(const State& state, const std::vector<Selected>& 
     const Job& job = *state.find_job(each.key);
     const bool waits = job.phase() == Phase::waiting;
     const std::int64_t task = each.tasks.empty() ? 0 : each.tasks.first();
-    return std::tuple(!waits, -job.record.start_ms(), waits ? task : -task);
+    return std::tuple(!waits, -job.record().start_ms(), waits ? task : -task);
   });
 }
 
@@ -44,9 +44,9 @@ void describe_job(const Inquiry& inquiry, const Job& job, std::uint32_t task, pb
     progress.set_running(job.array->holding);
     progress.set_throttle(job.array->record.throttle());
   }
-  (*page.add_submissions() = job.submission->record).mutable_request()->clear_invocation();
+  (*page.add_submissions() = job.submission->record()).mutable_request()->clear_invocation();
   if (const Time relents = insists_until(state, job); relents != Time{}) {  // As the site's limit leaves it.
-    const auto wait = std::chrono::floor<std::chrono::seconds>(relents - from_ms(job.record.eligible_ms()));
+    const auto wait = std::chrono::floor<std::chrono::seconds>(relents - from_ms(job.record().eligible_ms()));
     page.mutable_submissions(0)->mutable_request()->set_switch_wait_seconds(
         static_cast<std::uint32_t>(wait.count()));
   }
@@ -173,7 +173,7 @@ void add_planned_start(const Inquiry& inquiry, const Job& job, pb::Explanation& 
 
 void explain_wait(const Inquiry& inquiry, const Waiter& waiter, pb::Explanation& explanation) {
   const Job& job = waiter.job;
-  const sched::Candidate candidate = waiter.candidate(inquiry.state, job.submission->record);
+  const sched::Candidate candidate = waiter.candidate(inquiry.state, job.submission->record());
   const pb::Reason::Code code = explanation.job().reason().code();
   explain_dependencies(inquiry, job, explanation);
   explain_stale_licenses(inquiry.state, job.request().resources(), explanation);
@@ -182,7 +182,7 @@ void explain_wait(const Inquiry& inquiry, const Waiter& waiter, pb::Explanation&
   if (code == pb::Reason::RESERVATION) add_awaited_reservation(inquiry.state, candidate, explanation);
   if (code == pb::Reason::HET_JOB) return;
   add_prospects(inquiry, job, candidate, explanation);
-  if (job.record.has_het_id()) return add_planned_start(inquiry, job, explanation);
+  if (job.record().has_het_id()) return add_planned_start(inquiry, job, explanation);
   if (is_ready(job) && !inquiry.state.scheduler->is_held_by_limits(candidate)) {
     add_start(inquiry, candidate, explanation);
   } else if (const auto freed = end_of_limits(explanation)) {

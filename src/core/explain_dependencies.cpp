@@ -14,7 +14,7 @@ constexpr std::size_t kMostJobsSearchedForATerm = 10'000;
 // Whether the job is why the term is as it is.
 bool bears_on(const pb::DependencyTerm& term, const Job& job) {
   if (term.status() == pb::DependencyTerm::FAILED) {
-    const bool has_succeeded = job.record.state() == pb::COMPLETED;
+    const bool has_succeeded = job.record().state() == pb::COMPLETED;
     return job.phase() == Phase::ended && has_succeeded == (term.kind() == pb::DependencyTerm::AFTER_NOT_OK);
   }
   return term.kind() == pb::DependencyTerm::AFTER ? job.phase() == Phase::waiting
@@ -58,8 +58,8 @@ std::vector<const Job*> jobs_named_by(State& state, const pb::DependencyTerm& te
 }  // namespace
 
 void explain_dependencies(const Inquiry& inquiry, const Job& job, pb::Explanation& explanation) {
-  if (overall_status(job.record.dependencies()) == pb::DependencyTerm::FULFILLED) return;
-  for (const pb::DependencyTerm& term : job.record.dependencies().terms()) {
+  if (overall_status(job.record().dependencies()) == pb::DependencyTerm::FULFILLED) return;
+  for (const pb::DependencyTerm& term : job.record().dependencies().terms()) {
     if (term.status() == pb::DependencyTerm::FULFILLED) continue;
     if (explanation.awaited_size() == kMostTermsExplained) return;
     pb::Awaited& awaited = *explanation.add_awaited();

@@ -10,7 +10,7 @@ void send_extern_launches(State& state, const Job& job, std::string_view only_no
   pb::Launch common = launch_for(state, job);
   common.mutable_ref()->set_step(model::kExternStep);
   for (std::string& variable : hook_variables(state, job)) common.add_variables(std::move(variable));
-  for (const pb::NodeShare& share : job.record.allocation().shares()) {
+  for (const pb::NodeShare& share : job.record().allocation().shares()) {
     if (!only_node.empty() && share.node() != only_node) continue;
     pb::Launch launch = common;
     launch.set_node(share.node());

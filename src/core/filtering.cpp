@@ -23,7 +23,7 @@ constexpr std::size_t kMostSubjectBytes = 8 * limits::kMiB;
 using SubjectKey = std::pair<std::uint64_t, bool>;
 
 SubjectKey subject_key(const Job& job) {
-  return {job.record.submission_key(), job.record.state() != pb::PENDING};
+  return {job.record().submission_key(), job.record().state() != pb::PENDING};
 }
 
 void add_memberships(const State& state, pb::FilterCall::Subject& subject) {
@@ -67,9 +67,9 @@ Result<> brief_on_update(State& state, const Actor& actor, const pb::JobUpdate& 
   for (const auto& [key, job] : jobs) {
     ALLOT_TRY(require_for_patch(actor, *job, update.patch()));
     pb::FilterCall::Subject& subject = *call.add_subjects();
-    *subject.mutable_job() = shown_record(job->record);
+    *subject.mutable_job() = shown_record(job->record());
     subject.mutable_job()->set_priority(priority_of(state, *job));
-    *subject.mutable_submission() = job->submission->record;
+    *subject.mutable_submission() = job->submission->record();
     add_memberships(state, subject);
     bytes += subject.ByteSizeLong();
     if (bytes > kMostSubjectBytes)

@@ -14,11 +14,11 @@ namespace {
 
 pb::Grant::Part& add_part(pb::Grant& grant, const Job& job) {
   pb::Grant::Part& part = *grant.add_parts();
-  part.set_job_id(job.record.id());
+  part.set_job_id(job.record().id());
   part.set_job_name(job.request().name());
   if (job.array != nullptr) {
-    part.set_array_id(job.record.array_id());
-    part.set_array_task(job.record.array_task());
+    part.set_array_id(job.record().array_id());
+    part.set_array_task(job.record().array_task());
   }
   return part;
 }
@@ -39,7 +39,7 @@ pb::Grant::Slot& add_slot(State& state, pb::Grant& grant, const pb::StepRef& ref
 
 void add_slots(State& state, pb::Grant& grant, const Job& job, const Step& step) {
   std::unordered_map<std::string_view, const pb::NodeShare*> job_shares;
-  for (const pb::NodeShare& share : job.record.allocation().shares())
+  for (const pb::NodeShare& share : job.record().allocation().shares())
     job_shares.emplace(share.node(), &share);
   const std::uint32_t first_rank = grant.tasks();
   add_part(grant, job).set_cpus_per_task(step.record.cpus_per_task());
@@ -62,7 +62,7 @@ Result<pb::StepTicket> draft_ticket(State& state, const Caller& caller, const Jo
   for (const auto& [owner, step] : parts) add_slots(state, grant, *owner, *step);
   if (number == model::kBatchStep && job.has_open_script()) {
     add_part(grant, job);
-    add_slot(state, grant, batch_step_of(job), job.record.allocation().shares(0));
+    add_slot(state, grant, batch_step_of(job), job.record().allocation().shares(0));
   }
   if (grant.slots().empty())
     return fail(Fault::invalid_job_id, "step {} is not running", model::step_name(number));
@@ -74,7 +74,7 @@ Result<pb::StepTicket> draft_ticket(State& state, const Caller& caller, const Jo
   grant.set_epoch(state.counters.epoch());
   grant.mutable_user()->set_uid(raw(job.owner()));
   grant.set_kill_wait_seconds(static_cast<std::uint32_t>(state.settings().kill_wait.count()));
-  ticket.set_job_id(job.record.id());
+  ticket.set_job_id(job.record().id());
   ticket.set_step(number);
   *ticket.mutable_policy() = client_policy(state.settings());
   return ticket;

@@ -7,22 +7,18 @@
 namespace allot::core {
 namespace {
 
-const pb::Allocation& still_held(const Job& job) {
-  return job.record.released_shares().empty() ? job.record.allocation() : job.work->retained;
-}
-
 void work_out_retained(Job& job) {
-  const pb::Allocation& all = job.record.allocation();
+  const pb::Allocation& all = job.record().allocation();
   pb::Allocation& retained = work_of(job).retained = all;
   retained.clear_shares();
   for (int share = 0; share < all.shares_size(); ++share) {
-    if (!std::ranges::binary_search(job.record.released_shares(), share))
+    if (!std::ranges::binary_search(job.record().released_shares(), share))
       *retained.add_shares() = all.shares(share);
   }
 }
 
 sched::Holding holding_of(const State& state, const Job& job) {
-  const pb::JobRecord& record = job.record;
+  const pb::JobRecord& record = job.record();
   const bool is_suspended = record.state() == pb::SUSPENDED;
   const pb::Preemption& preemption = record.preemption();
   const Time counted_to = is_suspended ? from_ms(record.suspend_changed_ms()) : state.now;
@@ -30,9 +26,9 @@ sched::Holding holding_of(const State& state, const Job& job) {
       is_suspended && !preemption.is_paused() ? kNever : model::end_time(record, counted_to).value_or(kNever);
   if (preemption.has_grace_until_ms()) until = std::min(until, from_ms(preemption.grace_until_ms()));
   if (record.has_reservation_cutoff_ms()) until = std::min(until, from_ms(record.reservation_cutoff_ms()));
-  return {.allocation = &still_held(job),
+  return {.allotment = &job,
           .partition = record.partition(),
-          .reservation = record.has_reservation_cutoff_ms() ? std::string() : record.reservation(),
+          .reservation = record.has_reservation_cutoff_ms() ? std::string_view() : record.reservation(),
           .since = from_ms(record.start_ms() + record.suspended_total_ms()),
           .until = until,
           .paused_at = counted_to,
@@ -45,9 +41,9 @@ sched::Holding holding_of(const State& state, const Job& job) {
 void add_standing(const State& state, const Job& job, sched::Holding& holding) {
   const model::PreemptPolicy& policy = state.settings().preemption;
   if (!policy.by_partition && !policy.by_qos) return;
-  holding.qos = party_of(state, job.submission->record).qos;
-  holding.priority = job.request().priority() > 0 ? job.request().priority() : job.record.priority();
-  if (!job.record.has_het_id()) return;
+  holding.qos = party_of(state, job.submission->record()).qos;
+  holding.priority = job.request().priority() > 0 ? job.request().priority() : job.record().priority();
+  if (!job.record().has_het_id()) return;
   for (const Job* component : components_of(state, job)) {
     if (component != &job) holding.companions.push_back(component->key());
   }
@@ -56,17 +52,17 @@ void add_standing(const State& state, const Job& job, sched::Holding& holding) {
 }  // namespace
 
 void track_holding(State& state, Job& job) {
-  if (!job.record.released_shares().empty()) work_out_retained(job);
+  if (!job.record().released_shares().empty()) work_out_retained(job);
   sched::Holding holding = holding_of(state, job);
   add_standing(state, job, holding);
   state.scheduler->hold(job.key(), std::move(holding));
-  for (const pb::NodeShare& share : still_held(job).shares())
+  for (const pb::NodeShare& share : job.allocation().shares())
     state.node_named(share.node()).jobs.insert(job.key());
 }
 
 void untrack_holding(State& state, Job& job) {
   state.scheduler->release(job.key());
-  for (const pb::NodeShare& share : still_held(job).shares()) {
+  for (const pb::NodeShare& share : job.allocation().shares()) {
     Node& node = state.node_named(share.node());
     node.jobs.erase(job.key());
     node.last_busy = state.now;
@@ -75,7 +71,7 @@ void untrack_holding(State& state, Job& job) {
 }
 
 std::chrono::seconds exemption_of(const State& state, const Job& job) {
-  sched::Holding holding{.partition = job.record.partition()};
+  sched::Holding holding{.partition = job.record().partition()};
   add_standing(state, job, holding);
   return state.scheduler->preemption().terms_for(holding).exemption;
 }

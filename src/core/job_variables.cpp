@@ -7,33 +7,32 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "core/components.h"
-#include "core/variables.h"
 #include "model/job_facts.h"
 
 namespace allot::core {
 namespace {
 
 void describe_identity(const State& state, const Job& job, Variables& variables) {
-  const pb::Submission& submission = job.submission->record;
+  const pb::Submission& submission = job.submission->record();
   const pb::JobRequest& request = job.request();
   variables.set("SLURM_CLUSTER_NAME", state.settings().cluster_name);
-  variables.set("SLURM_JOB_ID", job.record.id());
-  variables.set("SLURM_JOBID", job.record.id());
+  variables.set("SLURM_JOB_ID", job.record().id());
+  variables.set("SLURM_JOBID", job.record().id());
   variables.set("SLURM_JOB_NAME", request.name());
   variables.set("SLURM_JOB_USER", submission.user());
   variables.set("SLURM_JOB_UID", submission.uid());
   variables.set("SLURM_JOB_GID", submission.gid());
-  variables.set("SLURM_JOB_PARTITION", model::partition_of(job.record, submission));
+  variables.set("SLURM_JOB_PARTITION", model::partition_of(job.record(), submission));
   variables.set("SLURM_SUBMIT_DIR", request.invocation().submit_dir());
   variables.set("SLURM_SUBMIT_HOST", request.invocation().submit_host());
   variables.set_if_given("SLURM_JOB_ACCOUNT", request.account());
   variables.set_if_given("SLURM_JOB_QOS", request.qos());
-  variables.set_if_given("SLURM_JOB_RESERVATION", job.record.reservation());
+  variables.set_if_given("SLURM_JOB_RESERVATION", job.record().reservation());
   variables.set_if_given("SLURM_JOB_DEPENDENCY", request.dependency());
-  variables.set_if_given("SLURM_RESTART_COUNT", job.record.attempt());
+  variables.set_if_given("SLURM_RESTART_COUNT", job.record().attempt());
   if (job.array == nullptr) return;
-  variables.set("SLURM_ARRAY_JOB_ID", job.record.array_id());
-  variables.set("SLURM_ARRAY_TASK_ID", model::task_label(job.record));
+  variables.set("SLURM_ARRAY_JOB_ID", job.record().array_id());
+  variables.set("SLURM_ARRAY_TASK_ID", model::task_label(job.record()));
   variables.set("SLURM_ARRAY_TASK_COUNT", job.array->size);
   variables.set("SLURM_ARRAY_TASK_MIN", job.array->first);
   variables.set("SLURM_ARRAY_TASK_MAX", job.array->last);
@@ -54,7 +53,7 @@ void describe_request(const Job& job, Variables& variables) {
   variables.set_if_given("SLURM_MEM_PER_GPU", asked.memory_per_gpu_mib());
   variables.set_if_given("SLURM_JOB_LICENSES", asked.licenses());
   variables.set_if_given("SLURM_JOB_SEGMENT_SIZE", asked.segment_nodes());
-  const pb::Sizing& sizing = job.submission->record.sizing();
+  const pb::Sizing& sizing = job.submission->record().sizing();
   variables.set_if_given("SLURM_MEM_PER_CPU", sizing.memory_per_cpu_mib());
   variables.set_if_given("SLURM_MEM_PER_NODE", sizing.memory_per_node_mib());
 
@@ -109,7 +108,7 @@ void describe_place(const State& state, const pb::NodeShare& share, std::uint32_
 }
 
 void describe_allocation(const State& state, const Job& job, Variables& variables) {
-  const pb::Allocation& allocation = job.record.allocation();
+  const pb::Allocation& allocation = job.record().allocation();
   const std::string nodes = model::node_list(allocation);
   variables.set("SLURM_JOB_NODELIST", nodes);
   variables.set("SLURM_NODELIST", nodes);
@@ -134,13 +133,13 @@ void describe_allocation(const State& state, const Job& job, Variables& variable
     variables.set("SLURM_TASKS_PER_NODE", count_runs(allocation.shares(), tasks));
   }
 
-  variables.set("SLURM_JOB_START_TIME", whole_seconds(from_ms(job.record.start_ms())).count());
-  if (const auto end = model::end_time(job.record, state.now))
+  variables.set("SLURM_JOB_START_TIME", whole_seconds(from_ms(job.record().start_ms())).count());
+  if (const auto end = model::end_time(job.record(), state.now))
     variables.set("SLURM_JOB_END_TIME", whole_seconds(*end).count());
 }
 
 void describe_script(State& state, const Job& job, Variables& variables) {
-  const pb::NodeShare& first = job.record.allocation().shares(0);
+  const pb::NodeShare& first = job.record().allocation().shares(0);
   variables.set("ENVIRONMENT", "BATCH");
   variables.set("HOSTNAME", first.node());
   describe_place(state, first, job.request().resources().threads_per_core(), variables);
@@ -154,18 +153,18 @@ Variables describe_component(const State& state, const Job& job) {
   Variables variables;
   describe_identity(state, job, variables);
   describe_request(job, variables);
-  if (!job.record.allocation().shares().empty()) describe_allocation(state, job, variables);
+  if (!job.record().allocation().shares().empty()) describe_allocation(state, job, variables);
   return variables;
 }
 
 Variables describe_whole_job(const State& state, const Job& job) {
   Variables variables = describe_component(state, job);
-  if (!job.record.has_het_id()) return variables;
-  variables.set("SLURM_HET_SIZE", job.record.het_size());
+  if (!job.record().has_het_id()) return variables;
+  variables.set("SLURM_HET_SIZE", job.record().het_size());
   for (const Job* component : components_of(state, job)) {
-    for (const std::string& entry : describe_component(state, *component).take()) {
+    for (const std::string& entry : describe_component(state, *component).entries()) {
       const std::size_t equals = entry.find('=');
-      variables.set(fmt::format("{}_HET_GROUP_{}", entry.substr(0, equals), component->record.component()),
+      variables.set(fmt::format("{}_HET_GROUP_{}", entry.substr(0, equals), component->record().component()),
                     entry.substr(equals + 1));
     }
   }
@@ -193,35 +192,35 @@ void describe_step(const pb::StepRecord& step, const pb::Grant& grant, Variables
   variables.set_if_given("SLURM_OVERCOMMIT", asked.overcommit() ? 1 : 0);
 }
 
-void move_into(Variables variables, auto& field) {
-  for (std::string& entry : variables.take()) field.Add(std::move(entry));
+void add_entries(const Variables& variables, auto& field) {
+  for (std::string& entry : variables.entries()) field.Add(std::move(entry));
 }
 
 }  // namespace
 
-std::vector<std::string> job_variables(State& state, const Job& job) {
+Variables job_variables(State& state, const Job& job) {
   Variables variables = describe_whole_job(state, job);
-  if (!job.record.allocation().shares().empty()) describe_script(state, job, variables);
-  return variables.take();
+  if (!job.record().allocation().shares().empty()) describe_script(state, job, variables);
+  return variables;
 }
 
 std::vector<std::string> allocation_variables(State& state, const Job& job) {
-  return describe_whole_job(state, job).take();
+  return describe_whole_job(state, job).entries();
 }
 
 std::vector<std::string> hook_variables(State& state, const Job& job) {
   const pb::JobRequest& request = job.request();
-  const pb::Allocation& allocation = job.record.allocation();
+  const pb::Allocation& allocation = job.record().allocation();
   Variables variables = describe_component(state, job);
-  variables.set("SLURM_JOB_GROUP", job.submission->record.group());
+  variables.set("SLURM_JOB_GROUP", job.submission->record().group());
   variables.set("SLURM_JOB_WORK_DIR", request.invocation().work_dir());
   for (const auto& [name, stream] : {std::pair{"SLURM_JOB_STDIN", model::Stream::input},
                                      {"SLURM_JOB_STDOUT", model::Stream::output},
                                      {"SLURM_JOB_STDERR", model::Stream::error}}) {
     if (request.holder() == pb::JobRequest::SCRIPT)
-      variables.set(name, model::stream_path(stream, job.record, job.submission->record));
+      variables.set(name, model::stream_path(stream, job.record(), job.submission->record()));
   }
-  variables.set("SLURM_JOB_RESTART_COUNT", job.record.attempt());
+  variables.set("SLURM_JOB_RESTART_COUNT", job.record().attempt());
   variables.set("SLURM_JOB_EXCLUSIVE", allocation.whole_nodes() ? "NODE" : "NO");
   variables.set("SLURM_JOB_OVERSUBSCRIBE", allocation.whole_nodes()        ? "NO"
                                            : allocation.jobs_per_cpu() > 1 ? "YES"
@@ -230,18 +229,18 @@ std::vector<std::string> hook_variables(State& state, const Job& job) {
   variables.set_if_given("SLURM_JOB_CONSTRAINTS", request.resources().constraint());
   variables.set_if_given("SLURM_JOB_EXTRA", request.extra());
   variables.set_if_given("SLURM_WCKEY", request.wckey());
-  if (job.record.has_het_id()) {
-    variables.set("SLURM_HET_JOB_ID", job.record.het_id());
-    variables.set("SLURM_HET_JOB_OFFSET", job.record.component());
+  if (job.record().has_het_id()) {
+    variables.set("SLURM_HET_JOB_ID", job.record().het_id());
+    variables.set("SLURM_HET_JOB_OFFSET", job.record().component());
   }
-  std::vector<std::string> entries = variables.take();
-  if (job.record.completing()) std::ranges::move(ending_variables(job), std::back_inserter(entries));
+  std::vector<std::string> entries = variables.entries();
+  if (job.record().completing()) std::ranges::move(ending_variables(job), std::back_inserter(entries));
   return entries;
 }
 
 std::vector<std::string> ending_variables(const Job& job) {
   constexpr int kExitCodeShift = 8;  // As in the status that wait() gives.
-  const pb::JobRecord& record = job.record;
+  const pb::JobRecord& record = job.record();
   const pb::StepResult& result = record.batch_result();
   Variables variables;
   variables.set("SLURM_JOB_EXIT_CODE", result.exit_code() << kExitCodeShift | result.signal());
@@ -249,14 +248,14 @@ std::vector<std::string> ending_variables(const Job& job) {
   variables.set("SLURM_JOB_DERIVED_EC",
                 record.derived_exit_code() << kExitCodeShift | record.derived_signal());
   variables.set("SLURM_JOB_END_TIME", whole_seconds(from_ms(record.end_ms())).count());
-  return variables.take();
+  return variables.entries();
 }
 
 void add_step_variables(State& state, std::span<const StepPart> parts, pb::Grant& grant) {
   for (std::size_t part = 0; part < parts.size(); ++part) {
     Variables variables = describe_whole_job(state, *parts[part].job);
     describe_step(parts[part].step->record, grant, variables);
-    move_into(std::move(variables), *grant.mutable_parts(static_cast<int>(part))->mutable_variables());
+    add_entries(variables, *grant.mutable_parts(static_cast<int>(part))->mutable_variables());
   }
   std::uint32_t place = 0;
   for (pb::Grant::Slot& slot : *grant.mutable_slots()) {
@@ -267,7 +266,7 @@ void add_step_variables(State& state, std::span<const StepPart> parts, pb::Grant
     describe_place(state, slot.share(), asked.threads_per_core(), variables);
     variables.set("SLURM_NODEID", place++);
     variables.set("SLURM_GTIDS", fmt::to_string(fmt::join(slot.share().ranks(), ",")));
-    move_into(std::move(variables), *slot.mutable_variables());
+    add_entries(variables, *slot.mutable_variables());
   }
 }
 

@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "core/steps.h"
+#include "core/variables.h"
 
 // The NAME=value entries that tell a program about its job.
 namespace allot::core {
 
-std::vector<std::string> job_variables(State& state, const Job& job);         // For a script, or MailProg.
+Variables job_variables(State& state, const Job& job);                        // For a script, or MailProg.
 std::vector<std::string> allocation_variables(State& state, const Job& job);  // For salloc's command.
 
 // For a prolog or an epilog, with those below once the job has ended.

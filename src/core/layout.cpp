@@ -50,11 +50,26 @@ std::vector<pb::Partition> edited_among(const auto& current, const auto& configu
   return edited;
 }
 
+// Waiting tasks come last, since those that run count against their array's throttle.
+void track_all(State& state) {
+  std::vector<Job*> waiting;
+  for (const auto& [key, job] : state.jobs) {
+    job->phase() == Phase::waiting ? waiting.push_back(job.get()) : track(state, *job);
+    job->is_plain();  // While its record is at hand.
+    state.tidy(0);
+  }
+  for (Job* job : waiting) {
+    track(state, *job);
+    state.tidy(0);
+  }
+}
+
 }  // namespace
 
 void lay_out(State& state) {
   for (const auto& [key, job] : state.jobs) {
     if (job->entries.phase != Phase::none) untrack(state, *job);
+    state.tidy(0);
   }
   for (auto& [key, submission] : state.submissions) submission->shapes.clear();
   for (auto& [name, node] : state.nodes) {
@@ -72,6 +87,10 @@ void lay_out(State& state) {
     specs.push_back(with_overrides(spec, node.record));
   }
   lay_out_limits(state);
+  if (state.scheduler) {
+    state.tally.walks += state.scheduler->effort().walks;
+    state.tally.total_walk_depth += state.scheduler->effort().total_depth;
+  }
   state.scheduler = std::make_unique<sched::Scheduler>(
       state.settings(), sched::Inventory(std::move(specs), all_licenses(state), state.site.config.topology),
       state.partitions, sched::Policy{state.registry, state.ledger, state.quotas}, state.now);
@@ -79,12 +98,7 @@ void lay_out(State& state) {
 
   lay_out_reservations(state);
   for (auto& [name, node] : state.nodes) refresh(state, node);
-  // Waiting tasks come last, since those that run count against their array's throttle.
-  for (const bool waiting : {false, true}) {
-    for (const auto& [key, job] : state.jobs) {
-      if ((job->phase() == Phase::waiting) == waiting) track(state, *job);
-    }
-  }
+  track_all(state);
 }
 
 void save_partitions(State& state) {

@@ -47,18 +47,18 @@ std::unique_ptr<sched::Enrolment> enrolment_to_wait(State& state, const pb::Subm
     if (partition != nullptr && partition->spec.has_qos()) partition_qos.emplace_back(partition->spec.qos());
   }
   auto enrolment = state.quotas.census().enrolment_for(party_of(state, submission), partition_qos);
-  enrolment->footprint.submitted = tasks;
+  enrolment->submitted = tasks;
   return enrolment;
 }
 
 // A job that is completing keeps what it holds, but leaves room to submit another.
 std::unique_ptr<sched::Enrolment> enrolment_to_run(State& state, const Job& job) {
-  const pb::JobRecord& record = job.record;
+  const pb::JobRecord& record = job.record();
   const pb::Partition& partition = partition_run_in(state, job);
   const std::string_view partition_qos[] = {partition.qos()};
   sched::Census& census = state.quotas.census();
-  auto enrolment = census.enrolment_for(party_of(state, job.submission->record), partition_qos);
-  enrolment->footprint.submitted = job.is_underway() || record.requeue_when_done() ? 1 : 0;
+  auto enrolment = census.enrolment_for(party_of(state, job.submission->record()), partition_qos);
+  enrolment->submitted = job.is_underway() || record.requeue_when_done() ? 1 : 0;
   census.describe(*enrolment,
                   {.job = job.key(),
                    .tres = sched::counted_tres(record.allocation(), partition, state.settings()),
@@ -81,7 +81,7 @@ void lay_out_limits(State& state) {
 void enter_limits(State& state, Job& job) {
   if (!state.settings().accounts.enforce.limits) return;
   job.stake.enrolment = job.phase() == Phase::waiting
-                            ? enrolment_to_wait(state, job.submission->record, job.task_count())
+                            ? enrolment_to_wait(state, job.submission->record(), job.task_count())
                             : enrolment_to_run(state, job);
   state.quotas.census().count(*job.stake.enrolment);
   watch_budgets(state, job);
@@ -99,7 +99,7 @@ void count_as_waiting(State& state, const pb::Submission& submission, sched::Tri
 }
 
 Result<> check_room_to_return(State& state, const Job& job) {
-  const sched::Party party = party_of(state, job.submission->record);
+  const sched::Party party = party_of(state, job.submission->record());
   for (const std::string_view name : split_list(job.request().partitions())) {
     const sched::Partition* partition = state.scheduler->find_partition(name);
     if (partition == nullptr) continue;
@@ -115,7 +115,7 @@ Failed refuse_for(const pb::BindingLimit& limit) {
 }
 
 const pb::Partition& partition_run_in(const State& state, const Job& job) {
-  const sched::Partition* partition = state.scheduler->find_partition(job.record.partition());
+  const sched::Partition* partition = state.scheduler->find_partition(job.record().partition());
   return partition == nullptr ? pb::Partition::default_instance() : partition->spec;
 }
 

@@ -23,7 +23,7 @@ constexpr std::pair<pb::MailEvent, std::string_view> kMailTypes[] = {
 
 std::string subject_line(const State& state, const Job& job, pb::MailEvent event, std::string_view type,
                          bool is_summary) {
-  const pb::JobRecord& record = job.record;
+  const pb::JobRecord& record = job.record();
   std::string name = job.request().name();
   std::ranges::replace_if(name, [](unsigned char c) { return c < ' '; }, ' ');
   if (is_summary) {
@@ -57,7 +57,7 @@ void send_mail(State& state, const Job& job, pb::MailEvent event) {
   const bool is_summary = job.array != nullptr && is_milestone && (wanted & pb::MAIL_ARRAY_TASKS) == 0;
   if (is_summary && (event == pb::MAIL_BEGIN ? job.array->record.begun() : !job.array->is_finished())) return;
   if (event == pb::MAIL_END && (wanted & pb::MAIL_FAIL) != 0) {
-    const pb::JobState ending = job.record.state();
+    const pb::JobState ending = job.record().state();
     const bool failed = is_summary ? exit_status_of(state, *job.array) != 0
                                    : ending != pb::COMPLETED && ending != pb::CANCELLED;
     if (failed) event = pb::MAIL_FAIL;
@@ -67,16 +67,16 @@ void send_mail(State& state, const Job& job, pb::MailEvent event) {
   const std::string_view type =
       std::ranges::find(kMailTypes, event, &std::pair<pb::MailEvent, std::string_view>::first)->second;
   Mail mail{job.request().mail_user(), subject_line(state, job, event, type, is_summary),
-            job_variables(state, job)};
-  if (mail.recipient.empty()) mail.recipient = job.submission->record.user();
+            job_variables(state, job).entries()};
+  if (mail.recipient.empty()) mail.recipient = job.submission->record().user();
   const std::string& domain = state.settings().mail_domain;
   if (!domain.empty() && mail.recipient.find('@') == std::string::npos) mail.recipient += "@" + domain;
-  const pb::StepResult& result = job.record.batch_result();
+  const pb::StepResult& result = job.record().batch_result();
   mail.variables.insert(
       mail.variables.end(),
       {fmt::format("SLURM_JOB_MAIL_TYPE={}", type),
-       fmt::format("SLURM_JOB_STATE={}", model::state_name(job.record.state())),
-       fmt::format("SLURM_JOB_RUN_TIME={}", format_long_duration(model::run_time(job.record, state.now))),
+       fmt::format("SLURM_JOB_STATE={}", model::state_name(job.record().state())),
+       fmt::format("SLURM_JOB_RUN_TIME={}", format_long_duration(model::run_time(job.record(), state.now))),
        fmt::format("SLURM_JOB_EXIT_CODE2={}:{}", result.exit_code(), result.signal()),
        fmt::format("SLURM_JOB_WORK_DIR={}", job.request().invocation().work_dir())});
   state.effects.emplace_back(std::move(mail));

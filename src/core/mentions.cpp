@@ -8,14 +8,14 @@ namespace allot::core {
 
 pb::Mention Inquiry::mention(const Job& job) const {
   pb::Mention mention;
-  const pb::JobRecord& record = job.record;
+  const pb::JobRecord& record = job.record();
   mention.set_state(model::shown_state(record));
   if (record.has_start_ms()) mention.set_from_ms(record.start_ms());
   if (const auto end = model::end_time(record, state.now)) mention.set_until_ms(to_ms(*end));
   if (!may_see(state, actor, job)) return mention;
   mention.set_name(job.tasks.empty() ? model::job_label(record)
                                      : fmt::format("{}_{}", record.array_id(), job.tasks.first()));
-  mention.set_user(job.submission->record.user());
+  mention.set_user(job.submission->record().user());
   if (job.phase() == Phase::waiting) mention.mutable_reason()->set_code(current_reason(state, job).code());
   return mention;
 }
@@ -25,7 +25,7 @@ pb::Mention Inquiry::mention(const sched::Claimant& claimant) const {
   if (claimant.occupant != nullptr) {
     const Job& job = *state.find_job(claimant.occupant->job);
     named = mention(job);
-    if (job.record.preemption().has_grace_until_ms()) named.set_state(pb::PREEMPTED);
+    if (job.record().preemption().has_grace_until_ms()) named.set_state(pb::PREEMPTED);
   } else {
     named.set_kind(claimant.reservation->is_maintenance ? pb::Mention::MAINTENANCE
                                                         : pb::Mention::RESERVATION);

@@ -70,7 +70,7 @@ bool leads_to(State& state, const pb::Dependencies& dependencies, const Job& dep
       for (const Job* target : targets_of(state, term)) {
         if (target == &dependent) return true;
         if (target != nullptr && seen.insert(target->key()).second)
-          unexplored.push_back(&target->record.dependencies());
+          unexplored.push_back(&target->record().dependencies());
       }
     }
   }

@@ -47,7 +47,7 @@ std::optional<pb::Submission> rejoined(const State& state, const pb::Submission&
 
 void review_waiting_job(State& state, Job& job) {
   const bool was_aging = !job.stake.accrual_gate;
-  if (auto revision = rejoined(state, job.submission->record)) {
+  if (auto revision = rejoined(state, job.submission->record())) {
     edit(state, job,
          [&](pb::JobRecord& /*record*/) { attach(state, job, add_submission(state, std::move(*revision))); });
   } else {
@@ -55,7 +55,7 @@ void review_waiting_job(State& state, Job& job) {
   }
   const Shapes& shapes = shapes_of(state, *job.submission);
   if (!job.request().has_time_limit_minutes() && !shapes.empty() &&
-      shapes[0]->time_limit_minutes != job.record.time_limit_minutes()) {
+      shapes[0]->time_limit_minutes != job.record().time_limit_minutes()) {
     const std::uint32_t minutes = shapes[0]->time_limit_minutes;
     edit(state, job, [&](pb::JobRecord& record) { record.set_time_limit_minutes(minutes); });
   }
@@ -119,7 +119,7 @@ void review_qos(State& state, const pb::Qos& before, const pb::Qos& after) {
 }  // namespace
 
 void enter_party(State& state, const Job& job) {
-  const pb::Submission& submission = job.submission->record;
+  const pb::Submission& submission = job.submission->record();
   const sched::Party party = party_of(state, submission);
   PartyJobs& members = state.parties.members[party];
   members.jobs.insert(members.jobs.end(), job.key());
@@ -135,7 +135,7 @@ void enter_party(State& state, const Job& job) {
 }
 
 void leave_party(State& state, const Job& job) {
-  const auto entry = state.parties.members.find(party_of(state, job.submission->record));
+  const auto entry = state.parties.members.find(party_of(state, job.submission->record()));
   PartyJobs& members = entry->second;
   members.jobs.erase(job.key());
   if (job.phase() == Phase::waiting) {
@@ -177,7 +177,7 @@ void review_parties(State& state, std::span<const model::Revision> revisions) {
     if (has_new_qos && state.registry.find(party.qos) == nullptr) return true;
     return state.registry.find(party.association) == nullptr &&
            newcomers.contains(
-               registered_name(state, state.find_job(*members.jobs.begin())->submission->record.user()));
+               registered_name(state, state.find_job(*members.jobs.begin())->submission->record().user()));
   });
 }
 

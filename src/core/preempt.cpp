@@ -19,8 +19,8 @@ sched::Terms terms_of(const State& state, const Job& job) {
 pb::Preemption preemption_by(const State& state, const Job& job) {
   pb::Preemption preemption;
   preemption.set_by_job(job.array == nullptr
-                            ? model::job_label(job.record)
-                            : fmt::format("{}_{}", job.record.array_id(), job.tasks.first()));
+                            ? model::job_label(job.record())
+                            : fmt::format("{}_{}", job.record().array_id(), job.tasks.first()));
   preemption.set_by_uid(raw(job.owner()));
   preemption.set_time_ms(to_ms(state.now));
   return preemption;
@@ -29,10 +29,10 @@ pb::Preemption preemption_by(const State& state, const Job& job) {
 void make_way(State& state, Job& victim, pb::Preemption preemption) {
   const sched::Terms terms = terms_of(state, victim);
   const bool is_paused = terms.mode == pb::PREEMPT_SUSPEND;
-  const bool has_grace = !is_paused && terms.grace.count() > 0 && victim.record.state() == pb::RUNNING;
+  const bool has_grace = !is_paused && terms.grace.count() > 0 && victim.record().state() == pb::RUNNING;
   if (is_paused) preemption.set_is_paused(true);
   if (has_grace) preemption.set_grace_until_ms(to_ms(state.now + terms.grace));
-  state.notice(log::Level::info, "job {} is preempted by job {}", model::job_label(victim.record),
+  state.notice(log::Level::info, "job {} is preempted by job {}", model::job_label(victim.record()),
                preemption.by_job());
   edit(state, victim, [&](pb::JobRecord& record) { *record.mutable_preemption() = std::move(preemption); });
   if (is_paused) return set_suspension(state, victim, true);

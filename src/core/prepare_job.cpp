@@ -16,14 +16,14 @@ namespace {
 constexpr std::chrono::seconds kPauseAfterFailedProlog{10};
 
 void set_stage(State& state, Job& job, pb::JobRecord::Stage stage) {
-  job.record.set_stage(stage);
+  job.mutable_record().set_stage(stage);
   state.save(job);
 }
 
 bool is_prepared(const Job* job) {
   if (!job->is_underway()) return true;
   const Step* keeper = find_step(*job, model::kExternStep);
-  return job->record.stage() == pb::JobRecord::NODE_PROLOG &&
+  return job->record().stage() == pb::JobRecord::NODE_PROLOG &&
          (keeper == nullptr || keeper->record.unready_shares().empty());
 }
 
@@ -34,7 +34,7 @@ void prepare_nodes(State& state, Job& job) {
   record.set_step(model::kExternStep);
   record.mutable_request()->set_name("extern");
   record.set_is_hidden(!state.settings().node_policy.adopts_logins());
-  for (const pb::NodeShare& share : job.record.allocation().shares()) {
+  for (const pb::NodeShare& share : job.record().allocation().shares()) {
     record.add_unready_shares(static_cast<std::uint32_t>(record.shares_size()));
     (*record.add_shares() = share).set_tasks(1);
   }
@@ -62,21 +62,21 @@ void begin_work_if_prepared(State& state, const Job& job) {
   if (!std::ranges::all_of(components, is_prepared)) return;
   for (Job* component : components) {
     if (!component->is_underway()) continue;
-    component->record.clear_stage();
+    component->mutable_record().clear_stage();
     state.save(*component);
     if (component->work) state.follow_ups.freed_by_steps.insert(component->key());
     if (!component->has_open_script()) continue;
     send_launch(state, *component);
-    if (component->record.state() == pb::SUSPENDED)
+    if (component->record().state() == pb::SUSPENDED)
       send_control(state, component->batch_node(), batch_step_of(*component), pb::Control::SUSPEND);
   }
 }
 
 void run_controller_hook(State& state, const Job& job) {
-  const bool is_prolog = job.record.stage() == pb::JobRecord::CONTROLLER_PROLOG;
+  const bool is_prolog = job.record().stage() == pb::JobRecord::CONTROLLER_PROLOG;
   const model::ControllerHooks& hooks = state.settings().controller_hooks;
   const pb::HookPolicy& policy = state.settings().node_policy.hooks();
-  RunHook run{{job.key(), job.record.attempt(), job.record.stage()},
+  RunHook run{{job.key(), job.record().attempt(), job.record().stage()},
               is_prolog ? hooks.prologs : hooks.epilogs,
               hook_variables(state, job)};
   run.variables.push_back(fmt::format("SLURM_SCRIPT_CONTEXT={}_slurmctld", is_prolog ? "prolog" : "epilog"));
@@ -88,11 +88,12 @@ void run_controller_hook(State& state, const Job& job) {
 
 void take_hook_result(State& state, const HookRef& hook, const Result<>& outcome) {
   Job* job = state.find_job(hook.job);
-  if (job == nullptr || job->record.attempt() != hook.attempt || job->record.stage() != hook.stage) return;
+  if (job == nullptr || job->record().attempt() != hook.attempt || job->record().stage() != hook.stage)
+    return;
   const bool is_prolog = hook.stage == pb::JobRecord::CONTROLLER_PROLOG;
   const std::string failure =
       outcome ? "" : fmt::format("{}Slurmctld: {}", is_prolog ? "Prolog" : "Epilog", outcome.error().message);
-  if (!outcome) state.notice(log::Level::error, "job {}: {}", model::job_label(job->record), failure);
+  if (!outcome) state.notice(log::Level::error, "job {}: {}", model::job_label(job->record()), failure);
   if (!is_prolog) return conclude(state, *job);
   if (!job->is_underway()) return;
   if (!outcome) return fail_preparation(state, *job, failure);

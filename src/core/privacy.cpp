@@ -8,7 +8,7 @@ bool may_see(const State& state, const Actor& actor, const Job& job) {
   if (!state.settings().private_data.jobs) return true;
   if (actor.standing != Standing::node) return actor.may(Operation::view_private, ownership_of(actor, job));
   // A node's scripts ask which jobs it runs before they clear up.
-  return std::ranges::count(job.record.allocation().shares(), actor.caller.via.name, &pb::NodeShare::node) >
+  return std::ranges::count(job.record().allocation().shares(), actor.caller.via.name, &pb::NodeShare::node) >
          0;
 }
 

@@ -26,7 +26,7 @@ pb::NodeView view_of(const State& state, sched::NodeIndex index) {
   if (node.is_connected) *view.mutable_load() = node.load;
   view.set_responding(node.is_connected);
   view.set_completing(!node.strays.empty() || std::ranges::any_of(node.jobs, [&](JobKey key) {
-    return state.find_job(key)->record.completing();
+    return state.find_job(key)->record().completing();
   }));
   view.set_allocated_cpus(static_cast<std::uint32_t>(
       std::min<std::int64_t>(used.amounts.cpus + used.amounts.shared_cpus, view.spec().cpus())));

@@ -45,13 +45,13 @@ class PageBuilder {
  private:
   bool is_hidden(const Job& job) const {
     if (hidden_.empty()) return false;
-    return std::ranges::all_of(split_list(model::partition_of(job.record, job.submission->record)),
+    return std::ranges::all_of(split_list(model::partition_of(job.record(), job.submission->record())),
                                [&](std::string_view name) { return std::ranges::count(hidden_, name) > 0; });
   }
 
   void add(const Job& job, const TaskSet& tasks) {
     pb::JobRecord& view = *page_.add_jobs();
-    view = shown_record(job.record);
+    view = shown_record(job.record());
     view.set_priority(priority_of(state_, job));
     *view.mutable_reason() = current_reason(state_, job);
     if (job.array != nullptr) view.set_array_throttle(job.array->record.throttle());
@@ -65,7 +65,7 @@ class PageBuilder {
     }
     bytes_ += view.ByteSizeLong();
     if (query_.with_steps() && job.work) add_steps(*job.work);
-    if (submissions_.insert(view.submission_key()).second) add(job.submission->record);
+    if (submissions_.insert(view.submission_key()).second) add(job.submission->record());
   }
 
   void add_steps(const Work& work) {
@@ -196,7 +196,7 @@ Result<std::string> query_script(State& state, const Actor& actor, const pb::Scr
   const Job& job = *state.find_job(found[0].key);
   ALLOT_TRY(actor.require_to_update(Operation::read_script, actor.ownership_of(job.owner())));
   if (job.request().holder() != pb::JobRequest::SCRIPT) return fail(Fault::disabled, "the job has no script");
-  return *state.contents.at(job.submission->record.script_key()).bytes;
+  return *state.contents.at(job.submission->record().script_key()).bytes;
 }
 
 }  // namespace allot::core

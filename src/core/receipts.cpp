@@ -1,51 +1,106 @@
 #include "core/receipts.h"
 
+#include <absl/hash/hash.h>
+
 #include "base/limits.h"
+#include "core/state.h"
 
 namespace allot::core {
 namespace {
 
-constexpr std::size_t kMostReceipts = 4'000'000;
+constexpr std::size_t kMostReceipts = 40'000'000;
+constexpr int kMostInABundle = 128;
 
-std::string receipt_name(std::uint32_t uid, const std::string& request_key) {
-  return fmt::format("{} {}", uid, request_key);
+// The hash is salted anew in each process, so nobody can choose keys that collide.
+std::uint32_t digest_of(std::uint32_t uid, std::string_view request_key) {
+  return static_cast<std::uint32_t>(absl::HashOf(uid, request_key));
+}
+
+std::uint32_t next_bundle_number(const Receipts& receipts) {
+  return receipts.first_number + static_cast<std::uint32_t>(receipts.bundles.size());
+}
+
+pb::Receipt unbundle(const Receipts::Bundle& bundle) {
+  pb::Receipt receipt;
+  const bool is_decoded = receipt.ParseFromString(bundle.encoded);
+  ALLOT_ASSERT(is_decoded);
+  return receipt;
+}
+
+void for_each_receipt(const pb::Receipt& bundle, const auto& visit) {
+  if (bundle.has_uid()) visit(bundle);
+  for (const pb::Receipt& other : bundle.more()) visit(other);
+}
+
+std::optional<pb::Reply> reply_in(const pb::Receipt& bundle, Uid uid, const std::string& request_key) {
+  std::optional<pb::Reply> reply;
+  for_each_receipt(bundle, [&](const pb::Receipt& each) {
+    if (Uid{each.uid()} != uid || each.request_key() != request_key) return;
+    if (!reply.emplace().ParseFromString(each.reply())) reply.reset();
+  });
+  return reply;
 }
 
 }  // namespace
 
-const pb::Receipt* find_receipt(const State& state, Uid uid, const std::string& request_key) {
-  const auto found = state.receipt_index.find(receipt_name(raw(uid), request_key));
-  return found == state.receipt_index.end() ? nullptr : found->second;
+std::optional<pb::Reply> find_receipt(const State& state, Uid uid, const std::string& request_key) {
+  const Receipts& receipts = state.receipts;
+  const std::uint32_t digest = digest_of(raw(uid), request_key);
+  for (auto entry = receipts.index.lower_bound({digest, 0});
+       entry != receipts.index.end() && entry->first == digest; ++entry) {
+    const std::uint32_t place = entry->second - receipts.first_number;
+    auto reply = place == receipts.bundles.size()
+                     ? reply_in(receipts.unsealed, uid, request_key)
+                     : reply_in(unbundle(receipts.bundles[place]), uid, request_key);
+    if (reply) return reply;
+  }
+  return std::nullopt;
 }
 
 bool make_room_for_receipt(State& state) {
-  if (state.receipts.size() >= kMostReceipts) expire_receipts(state, 1);
-  return state.receipts.size() < kMostReceipts;
+  if (state.receipts.index.size() >= kMostReceipts) expire_receipts(state, 1);
+  return state.receipts.index.size() < kMostReceipts;
 }
 
 void issue_receipt(State& state, Uid uid, const std::string& request_key, const pb::Reply& reply) {
-  pb::Receipt receipt;
+  Receipts& receipts = state.receipts;
+  pb::Receipt& receipt = *receipts.unsealed.add_more();
   receipt.set_uid(raw(uid));
   receipt.set_request_key(request_key);
-  receipt.set_time_ms(to_ms(state.now));
-  receipt.set_reply(reply.SerializeAsString());
-  const std::uint64_t key = state.new_key();
-  state.journal.put(pb::Change::RECEIPT, key, receipt.SerializeAsString());
-  restore_receipt(state, key, std::move(receipt));
+  reply.SerializeToString(receipt.mutable_reply());
+  receipts.index.emplace(digest_of(raw(uid), request_key), next_bundle_number(receipts));
+  if (receipts.unsealed.more_size() == kMostInABundle) seal_receipts(state);
 }
 
-void restore_receipt(State& state, std::uint64_t key, pb::Receipt receipt) {
-  const pb::Receipt& kept = state.receipts.emplace_back(StoredReceipt{key, std::move(receipt)}).record;
-  state.receipt_index[receipt_name(kept.uid(), kept.request_key())] = &kept;
+void seal_receipts(State& state) {
+  Receipts& receipts = state.receipts;
+  if (receipts.unsealed.more().empty()) return;
+  receipts.unsealed.set_time_ms(to_ms(state.now));
+  const Receipts::Bundle& bundle = receipts.bundles.emplace_back(
+      Receipts::Bundle{state.new_key(), state.now, receipts.unsealed.SerializeAsString()});
+  state.journal.put(pb::Change::RECEIPT, bundle.key, bundle.encoded);
+  receipts.unsealed.Clear();
+}
+
+void restore_receipts(State& state, std::uint64_t key, const pb::Receipt& bundle, std::string_view encoded) {
+  Receipts& receipts = state.receipts;
+  for_each_receipt(bundle, [&](const pb::Receipt& each) {
+    receipts.index.emplace(digest_of(each.uid(), each.request_key()), next_bundle_number(receipts));
+  });
+  receipts.bundles.push_back({key, from_ms(bundle.time_ms()), std::string(encoded)});
 }
 
 void expire_receipts(State& state, std::size_t most) {
-  for (; most > 0 && !state.receipts.empty(); --most) {
-    const auto& [key, oldest] = state.receipts.front();
-    if (from_ms(oldest.time_ms()) + limits::kReceiptLifetime > state.now) return;
-    state.receipt_index.erase(receipt_name(oldest.uid(), oldest.request_key()));
-    state.journal.erase(pb::Change::RECEIPT, key);
-    state.receipts.pop_front();
+  Receipts& receipts = state.receipts;
+  for (std::size_t dropped = 0; dropped < most && !receipts.bundles.empty(); ++receipts.first_number) {
+    const Receipts::Bundle& oldest = receipts.bundles.front();
+    if (oldest.time + limits::kReceiptLifetime > state.now) return;
+    for_each_receipt(unbundle(oldest), [&](const pb::Receipt& each) {
+      receipts.index.erase({digest_of(each.uid(), each.request_key()), receipts.first_number});
+      ++dropped;
+    });
+    state.journal.erase(pb::Change::RECEIPT, oldest.key);
+    receipts.bundles.pop_front();
   }
 }
 

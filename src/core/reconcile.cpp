@@ -14,29 +14,30 @@ namespace allot::core {
 namespace {
 
 void repeat_suspension(State& state, const Job& job, const Node& node, const pb::StepRef& step) {
-  if (!job.is_underway() || !job.record.has_suspend_changed_ms()) return;
+  if (!job.is_underway() || !job.record().has_suspend_changed_ms()) return;
   send_control(state, node.name(), step,
-               job.record.state() == pb::SUSPENDED ? pb::Control::SUSPEND : pb::Control::RESUME);
+               job.record().state() == pb::SUSPENDED ? pb::Control::SUSPEND : pb::Control::RESUME);
 }
 
 void settle_script(State& state, const Node& node, Job& job, bool is_reported) {
-  if (!is_reported && job.record.boot_id() != node.record.boot_id())
+  if (!is_reported && job.record().boot_id() != node.record.boot_id())
     return fail_node_under(state, job, node.name(), true, "has rebooted");
-  if (!is_reported && job.record.completing())
+  if (!is_reported && job.record().completing())
     return end_work(state, job, pb::StepResult{});  // It never ran.
   if (!is_reported) send_launch(state, job);
-  retrack(state, job);  // Its time limit counts again.
-  if (job.record.completing()) send_terminate(state, job, false);
+  if (job.entries.alarm_awaits_node) retrack(state, job);
+  if (job.record().completing()) send_terminate(state, job, false);
   repeat_suspension(state, job, node, batch_step_of(job));
 }
 
 // Tasks that are not reported may be on their way from their client, which alone can send them again.
-void settle_steps(State& state, const Node& node, const Job& job, const std::set<StepName>& reported) {
+void settle_steps(State& state, const Node& node, const Job& job, std::span<const StepName> reported) {
   if (!job.work) return;
   for (const auto& [number, step] : job.work->steps) {
     if (!step.open_shares.contains(node.name())) continue;
     const pb::StepRef ref = ref_of(job, step);
-    if (number == model::kExternStep && job.is_underway() && !reported.contains(name_of(ref)))
+    if (number == model::kExternStep && job.is_underway() &&
+        !std::ranges::binary_search(reported, name_of(ref)))
       send_extern_launches(state, job, node.name());
     if (step.is_ending()) send_step_terminate(state, job, step, node.name(), false);
     repeat_suspension(state, job, node, ref);
@@ -44,29 +45,47 @@ void settle_steps(State& state, const Node& node, const Job& job, const std::set
   start_epilog_if_due(state, job, node.name());
 }
 
+// Nearly all that a node reports is a script that runs as it should, and calls for nothing.
+bool is_in_order(const State& state, const Node& node, const pb::StepRef& ref) {
+  const JobKey key{ref.job_key()};
+  if (ref.has_step() || ref.attempt() != 0 || !node.jobs.contains(key)) return false;
+  const Job& job = *state.find_job(key);
+  return job.is_plain() && !job.entries.alarm_awaits_node;
+}
+
 void reconcile(State& state, Node& node, const pb::NodeReport& report, bool has_rebooted) {
-  std::set<StepName> running;
+  std::vector<StepName> running;
   std::vector<pb::StepRef> strays;
   for (const pb::StepReport& step : report.steps()) {
     if (step.has_result()) take_report(state, node, step);
   }
+  std::vector<JobKey> in_order;
   for (const pb::StepReport& step : report.steps()) {
     if (step.has_result()) continue;
-    running.insert(name_of(step.ref()));
-    if (!is_awaited(state, node, step.ref())) strays.push_back(step.ref());
+    running.push_back(name_of(step.ref()));
+    if (is_in_order(state, node, step.ref())) {
+      in_order.push_back(running.back().job);
+    } else if (!is_awaited(state, node, step.ref())) {
+      strays.push_back(step.ref());
+    }
   }
   end_strays(state, node, strays);
-  for (const JobKey key : std::vector(node.jobs.begin(), node.jobs.end())) {
+
+  std::ranges::sort(running);
+  std::ranges::sort(in_order);
+  std::vector<JobKey> to_settle;
+  std::ranges::set_difference(node.jobs, in_order, std::back_inserter(to_settle));
+  for (const JobKey key : to_settle) {
     Job& job = *state.find_job(key);
     if (job.has_open_script() && job.batch_node() == node.name()) {
-      settle_script(state, node, job, running.contains(name_of(batch_step_of(job))));
+      settle_script(state, node, job, std::ranges::binary_search(running, name_of(batch_step_of(job))));
     } else if (has_rebooted && job.phase() == Phase::holding) {
       fail_node_under(state, job, node.name(), true, "has rebooted");
     }
     settle_steps(state, node, job, running);
   }
   for (const pb::StepReport& step : report.steps()) {
-    if (!step.has_result()) take_report(state, node, step);
+    if (!step.has_result() && step.is_ready()) take_report(state, node, step);
   }
 }
 

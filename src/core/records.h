@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
@@ -7,10 +8,12 @@
 #include <string>
 #include <vector>
 
+#include <absl/container/btree_map.h>
 #include <absl/container/btree_set.h>
 
 #include "base/task_set.h"
 #include "core/charge.h"
+#include "core/packed.h"
 #include "core/party_records.h"
 #include "core/work.h"
 #include "model/job_facts.h"
@@ -29,17 +32,33 @@ struct Content {
 
 using Shapes = std::vector<std::shared_ptr<sched::Shape>>;
 
-struct Submission {
-  pb::Submission record;
+// A reference into its record, or into a Job's, is good until State::tidy().
+class Submission {
+ public:
+  // From a message or its encoding. If that is damaged, the key is 0.
+  Submission(Desk<pb::Submission>& desk, auto record) : record_(desk, std::move(record)) {
+    if (!record_.is_sound()) return;
+    key_ = record_.get().key();
+    content_keys_ = {record_.get().script_key(), record_.get().environment_key()};
+  }
+
   std::size_t users = 0;
   Shapes shapes;  // Found when first needed, and again once PartyState::generation has grown.
   std::uint64_t shapes_generation = 0;
 
-  const pb::JobRequest& request() const { return record.request(); }
-  Uid owner() const { return Uid{record.uid()}; }
+  std::uint64_t key() const { return key_; }
+  const std::array<std::uint64_t, 2>& content_keys() const { return content_keys_; }
+  const pb::Submission& record() const { return record_.get(); }
+  const pb::JobRequest& request() const { return record().request(); }
+  Uid owner() const { return Uid{record().uid()}; }
+
+ private:
+  Packed<pb::Submission> record_;
+  std::uint64_t key_ = 0;
+  std::array<std::uint64_t, 2> content_keys_{};
 };
 
-enum class Phase {
+enum class Phase : std::uint8_t {
   none,
   waiting,
   holding,  // Has an allocation: running, suspended or completing.
@@ -55,7 +74,7 @@ struct Array {
 
   absl::btree_set<JobKey> members;
   absl::btree_set<JobKey> folded;
-  std::map<std::uint32_t, JobKey> by_task;  // The members that are one task each.
+  absl::btree_map<std::uint32_t, JobKey> by_task;  // The members that are one task each.
   absl::btree_set<JobKey> throttled;
   std::uint32_t waiting = 0;  // These three count tasks.
   std::uint32_t holding = 0;
@@ -65,12 +84,18 @@ struct Array {
   bool is_full() const { return record.throttle() > 0 && holding >= record.throttle(); }
 };
 
-struct Job {
-  pb::JobRecord record;
+class Job final : public sched::Allotment {
+ public:
+  // From a message or its encoding. If that is damaged, the key is 0.
+  Job(Desk<pb::JobRecord>& desk, auto record) : record_(desk, std::move(record)) {
+    if (!record_.is_sound()) return;
+    key_ = JobKey{record_.get().key()};
+    id_ = JobId{record_.get().id()};
+  }
+
   Submission* submission = nullptr;
   Array* array = nullptr;
   TaskSet tasks;  // Empty outside an array.
-  bool is_dirty = false;
   std::unique_ptr<Work> work;
   Charge charge;
   Stake stake;
@@ -85,36 +110,70 @@ struct Job {
   // Where track() last entered it.
   struct Entries {
     Phase phase = Phase::none;
-    std::optional<sched::Candidate> queued;
+    bool alarm_awaits_node = false;
     pb::Reason::Code blocked_by = pb::Reason::NONE;  // If it waits and is not queued.
+    std::unique_ptr<sched::Candidate> queued;
     Time since{};
     Time alarm = kNever;
   } entries;
 
-  JobKey key() const { return JobKey{record.key()}; }
-  JobId id() const { return JobId{record.id()}; }
+  const pb::JobRecord& record() const { return record_.get(); }
+  pb::JobRecord& mutable_record() {
+    is_plain_.reset();
+    return record_.edit();
+  }
+  std::string encoded_record() const { return record_.encoded(); }
+  bool is_dirty() const { return is_dirty_; }
+  bool set_dirty(bool is_dirty) { return std::exchange(is_dirty_, is_dirty); }  // Returns what it was.
+
+  JobKey key() const { return key_; }
+  JobId id() const { return id_; }
   Uid owner() const { return submission->owner(); }
   const pb::JobRequest& request() const { return submission->request(); }
   std::uint32_t task_count() const { return std::max(tasks.size(), 1U); }
-  const std::string& batch_node() const { return record.allocation().shares(0).node(); }
+  const std::string& batch_node() const { return record().allocation().shares(0).node(); }
+
+  // What it has not released.
+  const pb::Allocation& allocation() const override {
+    return record().released_shares().empty() ? record().allocation() : work->retained;
+  }
 
   // Running or suspended, and not being ended.
-  bool is_underway() const { return record.state() == pb::RUNNING || record.state() == pb::SUSPENDED; }
+  bool is_underway() const { return record().state() == pb::RUNNING || record().state() == pb::SUSPENDED; }
 
   // Underway, and past its prologs.
-  bool is_at_work() const { return is_underway() && record.stage() == pb::JobRecord::AT_WORK; }
+  bool is_at_work() const { return is_underway() && record().stage() == pb::JobRecord::AT_WORK; }
 
   // Its script has been launched, and has neither ended nor been given up.
   bool has_open_script() const {
+    const pb::JobRecord& own = record();
     return phase() == Phase::holding && request().holder() == pb::JobRequest::SCRIPT &&
-           record.stage() == pb::JobRecord::AT_WORK && !record.has_batch_result() &&
-           (record.released_shares().empty() || record.released_shares(0) != 0);
+           own.stage() == pb::JobRecord::AT_WORK && !own.has_batch_result() &&
+           (own.released_shares().empty() || own.released_shares(0) != 0);
+  }
+
+  // It is a script in its first attempt on one node, which runs and has only ever run. The answer is kept, so
+  // that a restart or a registration can pass over such jobs without decoding them.
+  bool is_plain() const {
+    if (!is_plain_) {
+      const pb::JobRecord& own = record();
+      is_plain_ = own.state() == pb::RUNNING && own.attempt() == 0 && own.allocation().shares_size() == 1 &&
+                  !own.has_suspend_changed_ms() && has_open_script();
+    }
+    return *is_plain_ && !work;
   }
 
   Phase phase() const {
-    if (record.state() == pb::PENDING) return Phase::waiting;
-    return is_underway() || record.completing() ? Phase::holding : Phase::ended;
+    if (record().state() == pb::PENDING) return Phase::waiting;
+    return is_underway() || record().completing() ? Phase::holding : Phase::ended;
   }
+
+ private:
+  Packed<pb::JobRecord> record_;
+  JobKey key_{};
+  JobId id_{};
+  bool is_dirty_ = false;
+  mutable std::optional<bool> is_plain_;
 };
 
 // One user's unfinished jobs of one name, for `singleton`.
@@ -161,11 +220,6 @@ struct Reservation {
   Time alarm = kNever;
 
   const std::string& name() const { return record.name(); }
-};
-
-struct StoredReceipt {
-  std::uint64_t key = 0;
-  pb::Receipt record;
 };
 
 }  // namespace allot::core

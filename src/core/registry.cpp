@@ -15,13 +15,16 @@ namespace {
 Result<> check_no_jobs_run(const State& state, std::span<const model::Revision> revisions) {
   std::unordered_map<std::uint32_t, const pb::Association*> removed;
   for (const auto& [before, after] : revisions) {
-    if (!after && before->has_association()) removed[before->association().id()] = &before->association();
+    if (!after && before->has_association() &&
+        started_jobs_of(state, AssociationId{before->association().id()}) > 0)
+      removed[before->association().id()] = &before->association();
   }
   if (removed.empty()) return {};
   for (const auto& [name, node] : state.nodes) {
     for (const JobKey key : node.jobs) {
+      state.tidy();
       const Job& job = *state.find_job(key);
-      const auto found = removed.find(job.submission->record.association_id());
+      const auto found = removed.find(job.submission->record().association_id());
       if (found == removed.end() || !job.is_underway()) continue;
       return fail("Job(s) active, cancel job(s) before remove: JobID = {} {}", raw(job.id()),
                   model::association_text(*found->second));

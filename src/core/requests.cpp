@@ -117,16 +117,15 @@ Actor Core::actor_for(const Caller& caller) const {
 }
 
 std::optional<pb::Reply> Core::recall(const Caller& caller, const pb::Request& request) const {
-  const pb::Receipt* receipt = request.has_key() ? find_receipt(*state_, caller.uid, request.key()) : nullptr;
-  pb::Reply reply;
-  if (receipt == nullptr || !reply.ParseFromString(receipt->reply())) return std::nullopt;
-  return with_grant(*state_, caller, std::move(reply));
+  auto reply = request.has_key() ? find_receipt(*state_, caller.uid, request.key()) : std::nullopt;
+  return reply ? std::optional(with_grant(*state_, caller, std::move(*reply))) : std::nullopt;
 }
 
 std::optional<pb::Reply> Core::answer(const Caller& caller, const pb::Request& request, WaiterId waiter,
                                       Time now) {
   State& state = *state_;
   state.now = now;
+  state.tidy();
   if (request.has_job_wait())
     return await_job(state, actor_for(caller), JobId{request.job_wait().job_id()}, waiter);
   if (request.has_watch()) {

@@ -81,17 +81,20 @@ std::vector<Job*> withdraw_jobs(State& state, const Reservation* before, const p
   const auto is_attracted = [&](const Submission& submission) {
     return submission.request().reservation().empty() &&
            std::ranges::any_of(
-               magnets, [&](const auto* magnet) { return admits_job(state, *magnet, submission.record); });
+               magnets, [&](const auto* magnet) { return admits_job(state, *magnet, submission.record()); });
   };
 
   std::vector<Job*> jobs = jobs_of_reservation(state, name);
   if (!magnets.empty()) {
     for (const auto& [key, job] : state.jobs) {
-      if (job->phase() == Phase::waiting && is_attracted(*job->submission)) jobs.push_back(job.get());
+      state.tidy();
+      if (job->entries.phase == Phase::waiting && is_attracted(*job->submission)) jobs.push_back(job.get());
     }
   }
   for (Job* job : jobs) untrack(state, *job);
   for (auto& [key, submission] : state.submissions) {
+    if (submission->shapes.empty()) continue;
+    state.tidy();
     if (std::ranges::count(split_list(submission->request().reservation()), name) > 0 ||
         is_attracted(*submission))
       submission->shapes.clear();
@@ -196,11 +199,13 @@ void review_reserved_accounts(State& state, std::span<const model::Revision> rev
     return !state.magnets.empty() || !submission.request().reservation().empty();
   };
   for (const auto& [key, job] : state.jobs) {
-    if (job->phase() == Phase::waiting && is_concerned(*job->submission)) waiting.push_back(job.get());
+    state.tidy();
+    if (job->entries.phase == Phase::waiting && is_concerned(*job->submission)) waiting.push_back(job.get());
   }
   for (Job* job : waiting) untrack(state, *job);
   for (auto& [key, submission] : state.submissions) {
-    if (is_concerned(*submission)) submission->shapes.clear();
+    state.tidy();
+    if (!submission->shapes.empty() && is_concerned(*submission)) submission->shapes.clear();
   }
   for (Job* job : waiting) track(state, *job);
 }

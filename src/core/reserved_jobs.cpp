@@ -35,8 +35,8 @@ bool is_open_to(const State& state, std::string_view name, const pb::Submission&
 
 std::vector<std::string_view> indexed_reservations(const Job& job) {
   const std::string& list =
-      job.entries.phase == Phase::waiting ? job.request().reservation() : job.record.reservation();
-  if (list.empty() || job.record.has_reservation_cutoff_ms()) return {};
+      job.entries.phase == Phase::waiting ? job.request().reservation() : job.record().reservation();
+  if (list.empty() || job.record().has_reservation_cutoff_ms()) return {};
   return split_list(list);
 }
 
@@ -140,7 +140,7 @@ Result<> check_reserved_room(const State& state, const pb::JobRequest& request, 
 }
 
 Result<> vet_move(const State& state, const Actor& actor, const Job& job, pb::Submission& revision) {
-  if (!job.record.reservation().empty()) ALLOT_TRY(actor.require(Operation::overrule_job));
+  if (!job.record().reservation().empty()) ALLOT_TRY(actor.require(Operation::overrule_job));
   ALLOT_TRY(vet_reservations(state, revision, *revision.mutable_request()));
   const std::string& name = revision.request().reservation();
   if (name.empty()) return {};
@@ -148,8 +148,8 @@ Result<> vet_move(const State& state, const Actor& actor, const Job& job, pb::Su
   if (reservation == nullptr || !reservation->is_active)
     return fail(Fault::invalid_reservation,
                 "a started job can enter only one reservation, and an active one");
-  if (may_use_in(state, name, job.owner(), job.record.partition())) return {};
-  return fail(Fault::reservation_denied, "{} is not for partition {}", name, job.record.partition());
+  if (may_use_in(state, name, job.owner(), job.record().partition())) return {};
+  return fail(Fault::reservation_denied, "{} is not for partition {}", name, job.record().partition());
 }
 
 std::vector<std::string> reservations_for(const State& state, const pb::Submission& submission) {
@@ -171,7 +171,7 @@ void enter_reservations(State& state, const Job& job) {
   for (const std::string_view name : indexed_reservations(job)) {
     state.reservation_jobs[std::string(name)].insert(job.key());
     note_use(state, name);
-    if (job.entries.phase == Phase::waiting && !is_open_to(state, name, job.submission->record))
+    if (job.entries.phase == Phase::waiting && !is_open_to(state, name, job.submission->record()))
       state.follow_ups.shut_out.insert(job.key());
   }
 }
@@ -211,9 +211,9 @@ void drop_lapsed_reservations(State& state, Job& job, bool hold) {
   std::vector<std::string_view> open;
   std::vector<std::string_view> lapsed;
   for (const std::string_view name : split_list(job.request().reservation()))
-    (is_open_to(state, name, job.submission->record) ? open : lapsed).push_back(name);
+    (is_open_to(state, name, job.submission->record()) ? open : lapsed).push_back(name);
   if (lapsed.empty()) return;
-  pb::Submission revision = job.submission->record;
+  pb::Submission revision = job.submission->record();
   revision.mutable_request()->set_reservation(join(open));
   edit(state, job, [&](pb::JobRecord& record) {
     if (hold && open.empty() && record.hold() == pb::NOT_HELD) {

@@ -17,31 +17,34 @@ Result<Record> decode(std::string_view bytes) {
   return record;
 }
 
-Result<> restore_submission(State& state, pb::Submission record) {
-  for (const std::uint64_t key : {record.script_key(), record.environment_key()}) {
+Result<> restore_submission(State& state, std::string_view encoded) {
+  auto submission = std::make_unique<Submission>(state.submission_desk, encoded);
+  if (submission->key() == 0) return fail("it cannot be decoded");
+  for (const std::uint64_t key : submission->content_keys()) {
     const auto content = state.contents.find(key);
     if (content == state.contents.end()) return fail("its content {} is missing", key);
     ++content->second.users;
   }
-  const std::uint64_t key = record.key();
-  state.submissions[key] = std::make_unique<Submission>(Submission{std::move(record)});
+  const std::uint64_t key = submission->key();
+  state.submissions.emplace_hint(state.submissions.end(), key, std::move(submission));
   return {};
 }
 
-Result<> restore_job(State& state, pb::JobRecord record) {
-  auto job = std::make_unique<Job>(Job{.record = std::move(record)});
-  const auto submission = state.submissions.find(job->record.submission_key());
+Result<> restore_job(State& state, std::string_view encoded) {
+  auto job = std::make_unique<Job>(state.job_desk, encoded);
+  if (job->key() == JobKey{}) return fail("it cannot be decoded");
+  const auto submission = state.submissions.find(job->record().submission_key());
   if (submission == state.submissions.end()) return fail("its submission is missing");
   attach(state, *job, *submission->second);
-  if (job->record.has_array_id()) {
-    job->array = state.find_array(JobId{job->record.array_id()});
+  if (job->record().has_array_id()) {
+    job->array = state.find_array(JobId{job->record().array_id()});
     if (job->array == nullptr) return fail("its array is missing");
-    ALLOT_ASSIGN(job->tasks, job->record.has_array_task() ? TaskSet(job->record.array_task())
-                                                          : TaskSet::parse(job->record.array_tasks()));
+    ALLOT_ASSIGN(job->tasks, job->record().has_array_task() ? TaskSet(job->record().array_task())
+                                                            : TaskSet::parse(job->record().array_tasks()));
   }
   const JobKey key = job->key();
-  state.job_keys.emplace(job->id(), key);
-  state.jobs.emplace(key, std::move(job));
+  state.job_keys.emplace_hint(state.job_keys.end(), job->id(), key);
+  state.jobs.emplace_hint(state.jobs.end(), key, std::move(job));
   return {};
 }
 
@@ -61,15 +64,11 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
       state.content_keys.emplace(*content.bytes, key);
       return {};
     }
-    case pb::Change::SUBMISSION:
-      return decode<pb::Submission>(value).and_then(
-          [&](auto record) { return restore_submission(state, std::move(record)); });
+    case pb::Change::SUBMISSION: return restore_submission(state, value);
     case pb::Change::ARRAY:
       return decode<pb::ArrayRecord>(value).and_then(
           [&](const auto& record) { return add_array(state, record); });
-    case pb::Change::JOB:
-      return decode<pb::JobRecord>(value).and_then(
-          [&](auto record) { return restore_job(state, std::move(record)); });
+    case pb::Change::JOB: return restore_job(state, value);
     case pb::Change::NODE:
       return decode<pb::NodeRecord>(value).map(
           [&](const auto& record) { state.node_named(record.name()).record = record; });
@@ -78,7 +77,7 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
           [&](const auto& edits) { restore_partitions(state, edits); });
     case pb::Change::RECEIPT:
       return decode<pb::Receipt>(value).map(
-          [&](auto receipt) { restore_receipt(state, key, std::move(receipt)); });
+          [&](const auto& bundle) { restore_receipts(state, key, bundle, value); });
     case pb::Change::RESERVATION:
       return decode<pb::Reservation>(value).map(
           [&](const auto& record) { state.reservations[record.name()].record = record; });
@@ -88,8 +87,8 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
     case pb::Change::REGISTRY:
       return decode<pb::RegistryEntry>(value).map([&](const auto& entry) { state.registry.put(entry); });
     case pb::Change::USAGE:
-      return decode<pb::UsageRecord>(value).and_then(
-          [&](const auto& record) { return restore_usage(state, key, record); });
+      return decode<pb::UsageRecord>(value).map(
+          [&](const auto& record) { state.ledger.restore(key, record); });
     case pb::Change::PAST_ATTEMPT:
     case pb::Change::TRANSACTION:
     case pb::Change::INVENTORY: break;
@@ -100,6 +99,7 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
 }  // namespace
 
 Result<> Core::restore(pb::Change::Kind kind, std::uint64_t key, std::string_view value) {
+  state_->tidy(0);
   if (const auto restored = restore_record(*state_, kind, key, value); !restored) {
     return fail("stored record {} of kind {}: {}", key, static_cast<int>(kind), restored.error().message);
   }

@@ -17,15 +17,16 @@ namespace {
 // The job whose present attempt this is.
 Job* holder_of(const State& state, const pb::StepRef& ref) {
   Job* job = state.find_job(JobKey{ref.job_key()});
-  return job != nullptr && job->phase() == Phase::holding && job->record.attempt() == ref.attempt() ? job
-                                                                                                    : nullptr;
+  return job != nullptr && job->phase() == Phase::holding && job->record().attempt() == ref.attempt()
+             ? job
+             : nullptr;
 }
 
 // The job that was requeued from this script, if it has not started again.
 Job* requeued_from(const State& state, const Node& node, const pb::StepRef& ref) {
   Job* job = state.find_job(JobKey{ref.job_key()});
-  if (job == nullptr || !job->record.has_silent_attempt() || ref.has_step()) return nullptr;
-  const pb::JobRecord& silent = job->record.silent_attempt();
+  if (job == nullptr || !job->record().has_silent_attempt() || ref.has_step()) return nullptr;
+  const pb::JobRecord& silent = job->record().silent_attempt();
   return silent.attempt() == ref.attempt() && silent.failed_node() == node.name() ? job : nullptr;
 }
 

@@ -58,7 +58,7 @@ class Sweep {
       if (done) {
         outcomes_.set_changed(outcomes_.changed() + 1);
       } else {
-        report(label && group.size() == 1 ? *label : model::job_label(job.record), done.error());
+        report(label && group.size() == 1 ? *label : model::job_label(job.record()), done.error());
       }
     }
     if (label && excuse && !reached_any) report(*label, *excuse);
@@ -73,7 +73,7 @@ class Sweep {
       if (is_repeat(job, step)) return;
       const auto done = operation(job, step);
       done ? outcomes_.set_changed(outcomes_.changed() + 1) : report(label, done.error());
-      if (job.record.has_het_id()) return;  // Its steps are numbered across its components.
+      if (job.record().has_het_id()) return;  // Its steps are numbered across its components.
     }
   }
 
@@ -111,19 +111,19 @@ Result<JobMatcher> JobMatcher::make(const pb::JobFilter& filter, Names names) {
 
 bool JobMatcher::matches(const Job& job) const {
   const pb::JobFilter& filter = *filter_;
-  const pb::Submission& submission = job.submission->record;
+  const pb::Submission& submission = job.submission->record();
   const pb::JobRequest& request = job.request();
   const auto is_wanted_node = [&](const pb::NodeShare& share) { return nodes_.contains(share.node()); };
-  return admits(filter.states(), static_cast<int>(model::shown_state(job.record))) &&
+  return admits(filter.states(), static_cast<int>(model::shown_state(job.record()))) &&
          admits(filter.uids(), submission.uid()) && admits(filter.gids(), submission.gid()) &&
          (names_ == Names::exact ? admits(filter.names(), request.name())
                                  : admits_any_case(filter.names(), request.name())) &&
          admits_any_case(filter.accounts(), request.account()) &&
          admits_any_case(filter.qos(), request.qos()) && admits(filter.wckeys(), request.wckey()) &&
-         admits_one_of(filter.reservations(), model::reservation_of(job.record, request)) &&
-         admits_one_of(filter.partitions(), model::partition_of(job.record, submission)) &&
+         admits_one_of(filter.reservations(), model::reservation_of(job.record(), request)) &&
+         admits_one_of(filter.partitions(), model::partition_of(job.record(), submission)) &&
          admits_one_of(filter.licenses(), request.resources().licenses()) &&
-         (!filter.has_nodes() || std::ranges::any_of(job.record.allocation().shares(), is_wanted_node));
+         (!filter.has_nodes() || std::ranges::any_of(job.record().allocation().shares(), is_wanted_node));
 }
 
 Result<std::vector<Selected>> select(State& state, const pb::JobSelector& selector, JobKey from,
@@ -133,11 +133,11 @@ Result<std::vector<Selected>> select(State& state, const pb::JobSelector& select
   if (array == nullptr) {
     const Job* job = selector.has_tasks() ? nullptr : state.find_job(JobId{selector.id()});
     if (job == nullptr) return found;
-    const bool names_all = job->record.het_id() == selector.id();
+    const bool names_all = job->record().het_id() == selector.id();
     if (selector.has_component() && !names_all) return found;
     for (const Job* each : names_all ? components_of(state, *job) : std::vector{state.find_job(job->key())}) {
       if (each->key() >= from &&
-          (!selector.has_component() || each->record.component() == selector.component()))
+          (!selector.has_component() || each->record().component() == selector.component()))
         found.push_back({each->key(), each->tasks});
     }
   } else if (selector.has_component()) {

@@ -12,7 +12,7 @@ namespace {
 
 sched::Credentials credentials_of(const State& state, const Job& job, const pb::Submission& submission) {
   const pb::JobRequest& request = submission.request();
-  const pb::JobRecord& record = job.record;
+  const pb::JobRecord& record = job.record();
   const sched::Party party = party_of(state, submission);
   return {.job = job.key(),
           .rank = record.rank(),
@@ -62,22 +62,22 @@ int likelihood(const std::shared_ptr<sched::Shape>& shape) {
 const Shapes& shapes_of(State& state, Submission& submission) {
   const std::uint64_t generation = state.parties.generation;
   if (std::exchange(submission.shapes_generation, generation) != generation || submission.shapes.empty())
-    submission.shapes = shapes_for(state, submission.record);
+    submission.shapes = shapes_for(state, submission.record());
   return submission.shapes;
 }
 
 Time insists_until(const State& state, const Job& job) {
   const pb::JobRequest& request = job.request();
-  if (request.resources().switches() == 0 || !job.record.has_eligible_ms()) return Time{};
+  if (request.resources().switches() == 0 || !job.record().has_eligible_ms()) return Time{};
   const std::chrono::seconds most = state.settings().max_switch_wait;
   const std::chrono::seconds asked{request.switch_wait_seconds()};
-  return from_ms(job.record.eligible_ms()) +
+  return from_ms(job.record().eligible_ms()) +
          (request.has_switch_wait_seconds() ? std::min(asked, most) : most);
 }
 
 sched::Candidate candidate_for(State& state, const Job& job) {
-  if (insists_until(state, job) > state.now) return candidate_for(state, job, job.submission->record);
-  return {credentials_of(state, job, job.submission->record), shapes_of(state, *job.submission)};
+  if (insists_until(state, job) > state.now) return candidate_for(state, job, job.submission->record());
+  return {credentials_of(state, job, job.submission->record()), shapes_of(state, *job.submission)};
 }
 
 sched::Candidate candidate_for(State& state, const Job& job, const pb::Submission& revision) {
@@ -86,15 +86,15 @@ sched::Candidate candidate_for(State& state, const Job& job, const pb::Submissio
 }
 
 std::uint32_t priority_of(State& state, const Job& job) {
-  if (job.record.hold() != pb::NOT_HELD) return 0;
+  if (job.record().hold() != pb::NOT_HELD) return 0;
   if (job.request().priority() > 0) return job.request().priority();
   const bool is_recalculated = state.settings().priority.calculate_running && job.is_underway();
-  if (job.record.has_priority() && !is_recalculated) return job.record.priority();
-  const sched::Credentials credentials = credentials_of(state, job, job.submission->record);
+  if (job.record().has_priority() && !is_recalculated) return job.record().priority();
+  const sched::Credentials credentials = credentials_of(state, job, job.submission->record());
   std::uint32_t highest =
-      is_recalculated && state.settings().priority.increase_only ? job.record.priority() : 1;
+      is_recalculated && state.settings().priority.increase_only ? job.record().priority() : 1;
   for (const auto& shape : shapes_of(state, *job.submission)) {
-    if (!is_recalculated || shape->partition().spec.name() == job.record.partition())
+    if (!is_recalculated || shape->partition().spec.name() == job.record().partition())
       highest = std::max(highest, state.scheduler->priority_of(credentials, *shape));
   }
   return highest;

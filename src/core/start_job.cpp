@@ -28,22 +28,24 @@ Job& allocate_job(State& state, sched::Start& start) {
   Job& waiting = *state.find_job(start.job);
   std::string partition = start.shape->partition().spec.name();  // The shape may not outlive the split.
   std::string reservation = start.shape->lane->reservation_name;
-  Job& job = waiting.array == nullptr ? waiting : split_off(state, waiting, TaskSet(waiting.tasks.first()));
-  edit(state, job, [&](pb::JobRecord& record) {
+  Job& job = edit_first_task(state, waiting, [&](pb::JobRecord& record) {
     record.set_state(pb::RUNNING);
     record.set_start_ms(to_ms(state.now));
     record.set_partition(std::move(partition));
     if (!reservation.empty()) record.set_reservation(std::move(reservation));
     record.set_priority(start.priority);
-    record.set_time_limit_minutes(granted_minutes(state, job, start.minutes));
+    record.set_time_limit_minutes(granted_minutes(state, waiting, start.minutes));
     *record.mutable_allocation() = std::move(start.allocation);
-    set_price(state, job.submission->record, record);
-    record.set_boot_id(state.node_named(job.batch_node()).record.boot_id());
+    set_price(state, waiting.submission->record(), record);
+    record.set_boot_id(state.node_named(record.allocation().shares(0).node()).record.boot_id());
     record.clear_dependencies();
     record.clear_reason();
     record.clear_silent_attempt();
   });
   if (&job != &waiting && waiting.array->is_full()) retrack(state, waiting);
+  if (job.submission->users == 1) job.submission->shapes = Shapes();
+  ++state.tally.started;
+  if (start.is_backfill) ++state.tally.backfilled;
   prepare_job(state, job);
   send_mail(state, job, pb::MAIL_BEGIN);
   if (job.array != nullptr && !job.array->record.begun()) {
@@ -52,6 +54,29 @@ Job& allocate_job(State& state, sched::Start& start) {
   }
   state.follow_ups.progressed.push_back(job.key());
   return job;
+}
+
+pb::Launch launch_heading(const State& state, const Job& job) {
+  pb::Launch launch;
+  *launch.mutable_ref() = batch_step_of(job);
+  launch.set_epoch(state.counters.epoch());
+  launch.set_job_id(raw(job.id()));
+  if (state.site.is_simulated) return launch;
+  launch.mutable_user()->set_uid(job.submission->record().uid());
+  launch.mutable_user()->set_gid(job.submission->record().gid());
+  return launch;
+}
+
+void describe_files(const State& state, const Job& job, pb::Launch& launch) {
+  const pb::Submission& submission = job.submission->record();
+  launch.set_work_dir(job.request().invocation().work_dir());
+  launch.set_kill_wait_seconds(static_cast<std::uint32_t>(state.settings().kill_wait.count()));
+  if (job.request().holder() != pb::JobRequest::SCRIPT) return;
+  launch.set_input_path(model::stream_path(model::Stream::input, job.record(), submission));
+  launch.set_output_path(model::stream_path(model::Stream::output, job.record(), submission));
+  launch.set_error_path(job.request().invocation().error_pattern().empty()
+                            ? launch.output_path()
+                            : model::stream_path(model::Stream::error, job.record(), submission));
 }
 
 }  // namespace
@@ -65,39 +90,25 @@ void start_job(State& state, sched::Start start) {
 }
 
 pb::Launch launch_for(const State& state, const Job& job) {
-  const pb::Submission& submission = job.submission->record;
-  pb::Launch launch;
-  *launch.mutable_ref() = batch_step_of(job);
-  launch.set_epoch(state.counters.epoch());
-  launch.set_job_id(job.record.id());
-  if (state.site.is_simulated) return launch;
-  launch.mutable_user()->set_uid(submission.uid());
-  launch.mutable_user()->set_gid(submission.gid());
-  launch.set_work_dir(job.request().invocation().work_dir());
-  launch.set_kill_wait_seconds(static_cast<std::uint32_t>(state.settings().kill_wait.count()));
-  if (job.request().holder() != pb::JobRequest::SCRIPT) return launch;
-  launch.set_input_path(model::stream_path(model::Stream::input, job.record, submission));
-  launch.set_output_path(model::stream_path(model::Stream::output, job.record, submission));
-  launch.set_error_path(model::stream_path(model::Stream::error, job.record, submission));
+  pb::Launch launch = launch_heading(state, job);
+  if (!state.site.is_simulated) describe_files(state, job, launch);
   return launch;
 }
 
 void send_launch(State& state, const Job& job) {
-  const pb::Submission& submission = job.submission->record;
+  auto& effect = std::get<LaunchEffect>(state.effects.emplace_back(LaunchEffect{launch_heading(state, job)}));
+  effect.launch.set_node(job.batch_node());
+  effect.launch.set_boot_id(job.record().boot_id());
+  if (state.site.is_simulated) return;
+
+  const pb::Submission& submission = job.submission->record();
   const pb::Invocation& invocation = job.request().invocation();
   const model::Settings& settings = state.settings();
-  pb::Launch launch = launch_for(state, job);
-  launch.set_node(job.batch_node());
-  launch.set_boot_id(job.record.boot_id());
-  if (state.site.is_simulated) {
-    state.effects.emplace_back(LaunchEffect{std::move(launch)});
-    return;
-  }
-  *launch.mutable_job_share() = job.record.allocation().shares(0);
+  pb::Launch& launch = state.launch_draft;
+  launch.Clear();
+  describe_files(state, job, launch);
+  *launch.mutable_job_share() = job.record().allocation().shares(0);
   *launch.mutable_arguments() = invocation.arguments();
-  std::vector<std::string> variables = job_variables(state, job);
-  launch.mutable_variables()->Reserve(static_cast<int>(variables.size()));
-  for (std::string& variable : variables) launch.add_variables(std::move(variable));
   launch.set_login_environment(invocation.login_environment());
   launch.set_append_output(invocation.has_append_output() ? invocation.append_output()
                                                           : settings.job_file_append);
@@ -105,14 +116,16 @@ void send_launch(State& state, const Job& job) {
   for (const pb::ResourceLimit& limit : invocation.limits()) {
     if (propagates(invocation, settings, limit.name())) *launch.add_limits() = limit;
   }
-  state.effects.emplace_back(LaunchEffect{std::move(launch), state.contents.at(submission.script_key()).bytes,
-                                          state.contents.at(submission.environment_key()).bytes});
+  effect.particulars = job_variables(state, job).as_launch();
+  launch.AppendToString(&effect.particulars);
+  effect.script = state.contents.at(submission.script_key()).bytes;
+  effect.environment = state.contents.at(submission.environment_key()).bytes;
 }
 
 pb::StepRef batch_step_of(const Job& job) {
   pb::StepRef step;
-  step.set_job_key(job.record.key());
-  step.set_attempt(job.record.attempt());
+  step.set_job_key(job.record().key());
+  step.set_attempt(job.record().attempt());
   return step;
 }
 

@@ -92,9 +92,9 @@ std::optional<JobId> State::new_job_ids(std::uint32_t count) {
 }
 
 void State::save(Job& job) {
-  if (!std::exchange(job.is_dirty, true)) journal.jobs.push_back(job.key());
+  if (!job.set_dirty(true)) journal.jobs.push_back(job.key());
   if (job.work) follow_ups.works.insert(job.key());
-  if (job.record.has_het_id()) follow_ups.components.emplace(JobId{job.record.het_id()}, job.key());
+  if (job.record().has_het_id()) follow_ups.components.emplace(JobId{job.record().het_id()}, job.key());
   ++journal.edits;
 }
 
@@ -125,7 +125,7 @@ Submission& add_submission(State& state, pb::Submission record) {
   ++state.contents.at(record.environment_key()).users;
   state.journal.put(pb::Change::SUBMISSION, record.key(), record.SerializeAsString());
   const std::uint64_t key = record.key();
-  auto submission = std::make_unique<Submission>(Submission{std::move(record)});
+  auto submission = std::make_unique<Submission>(state.submission_desk, std::move(record));
   return *state.submissions.emplace_hint(state.submissions.end(), key, std::move(submission))->second;
 }
 
@@ -133,15 +133,15 @@ void attach(State& state, Job& job, Submission& submission) {
   ++submission.users;
   if (job.submission != nullptr) detach(state, job);
   job.submission = &submission;
-  job.record.set_submission_key(submission.record.key());
+  if (job.record().submission_key() != submission.key())
+    job.mutable_record().set_submission_key(submission.key());
 }
 
 void detach(State& state, Job& job) {
   Submission& submission = *std::exchange(job.submission, nullptr);
   if (--submission.users > 0) return;
-  const std::uint64_t key = submission.record.key();
-  drop_content(state, submission.record.script_key());
-  drop_content(state, submission.record.environment_key());
+  const std::uint64_t key = submission.key();
+  for (const std::uint64_t content : submission.content_keys()) drop_content(state, content);
   state.journal.erase(pb::Change::SUBMISSION, key);
   state.submissions.erase(key);
 }
@@ -155,11 +155,11 @@ pb::Commit take_commit(State& state) {
   for (const JobKey key : std::exchange(journal.jobs, {})) {
     Job* job = state.find_job(key);
     if (job == nullptr) continue;
-    job->is_dirty = false;
+    job->set_dirty(false);
     const bool has_waited = job->entries.queued && state.now - job->entries.since >= kWaitWorthStoring;
-    journal.put(
-        pb::Change::JOB, raw(key),
-        has_waited ? with_waits_until_now(state, *job).SerializeAsString() : job->record.SerializeAsString());
+    journal.put(pb::Change::JOB, raw(key),
+                has_waited ? with_waits_until_now(state, *job).SerializeAsString() : job->encoded_record());
+    state.tidy();
   }
   for (const auto& [key, number] : std::exchange(journal.steps, {})) {
     const Job* job = state.find_job(key);
@@ -171,6 +171,7 @@ pb::Commit take_commit(State& state) {
     journal.put(pb::Change::NODE, node->record.key(), node->record.SerializeAsString());
   }
   save_usage(state);
+  seal_receipts(state);
   if (std::exchange(journal.counters, false))
     journal.put(pb::Change::COUNTERS, 0, state.counters.SerializeAsString());
 

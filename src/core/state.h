@@ -8,6 +8,7 @@
 #include <absl/container/btree_map.h>
 
 #include "core/core.h"
+#include "core/receipts.h"
 #include "core/records.h"
 
 namespace allot::core {
@@ -67,6 +68,8 @@ struct State {
 
   std::unordered_map<std::uint64_t, Content> contents;
   std::unordered_map<std::string_view, std::uint64_t> content_keys;
+  mutable Desk<pb::Submission> submission_desk;
+  mutable Desk<pb::JobRecord> job_desk;
   // Trees hold what there is one of for each job, since growing a hash table of a million would be a stall.
   absl::btree_map<std::uint64_t, std::unique_ptr<Submission>> submissions;
   absl::btree_map<JobKey, std::unique_ptr<Job>> jobs;
@@ -74,7 +77,7 @@ struct State {
   std::unordered_map<std::string, Node> nodes;
   std::vector<Node*> configured_nodes;  // By NodeIndex.
   std::map<std::string, Reservation, std::less<>> reservations;
-  std::deque<StoredReceipt> receipts;  // Oldest first.
+  Receipts receipts;
 
   absl::btree_map<JobId, JobKey> job_keys;
   std::unordered_map<JobId, absl::btree_set<JobKey>> dependents;
@@ -86,7 +89,6 @@ struct State {
   std::set<std::pair<Time, std::string>> reservation_alarms;
   std::map<std::string, absl::btree_set<JobKey>, std::less<>> reservation_jobs;
   std::vector<const Reservation*> magnets;  // The MAGNETIC ones now in force, by name.
-  std::unordered_map<std::string, const pb::Receipt*> receipt_index;
   std::uint64_t unfinished_tasks = 0;
 
   std::set<std::pair<JobId, WaiterId>> waiters;
@@ -97,9 +99,18 @@ struct State {
   FollowUps follow_ups;
   Journal journal;
   std::vector<Effect> effects;
+  Tally tally;
+  pb::Launch launch_draft;  // Kept only so that its room is used again.
 
   const model::Settings& settings() const { return site.config.settings; }
   const std::string& cluster() const { return settings().cluster_name; }
+  // Voids references into jobs' and submissions' records. Call it between the jobs of any long loop.
+  void tidy() const { tidy(site.most_decoded); }
+  void tidy(std::size_t most_decoded) const {
+    job_desk.tidy(most_decoded);
+    submission_desk.tidy(most_decoded);
+  }
+
   Job* find_job(JobKey key) const;
   Job* find_job(JobId id) const;
   Array* find_array(JobId id);

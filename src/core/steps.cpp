@@ -47,7 +47,7 @@ pb::JobState final_state_of(const pb::StepRecord& record) {
 }
 
 void tell_job_of_end(State& state, Job& job, const pb::StepRecord& step) {
-  pb::JobRecord& record = job.record;
+  pb::JobRecord& record = job.mutable_record();
   if (step.state() == pb::OUT_OF_MEMORY && !record.has_step_overrun()) {
     *record.mutable_step_overrun() = step.reason();
     state.save(job);
@@ -116,11 +116,11 @@ Step& enter_step(const State& state, Job& job, pb::StepRecord record) {
 
 Step& start_step(State& state, Job& job, pb::StepRecord record) {
   record.set_key(state.new_key());
-  record.set_job_key(job.record.key());
-  record.set_attempt(job.record.attempt());
+  record.set_job_key(job.record().key());
+  record.set_attempt(job.record().attempt());
   record.set_state(pb::RUNNING);
   record.set_start_ms(to_ms(state.now));
-  record.set_job_run_ms(time_run(state, job.record).count());
+  record.set_job_run_ms(time_run(state, job.record()).count());
   Step& step = enter_step(state, job, std::move(record));
   save(state, job, step);
   review_steps_by(state, job,
@@ -134,9 +134,9 @@ void save(State& state, const Job& job, const Step& step) {
 }
 
 Result<> require_to_run_steps(const Actor& actor, const Job& job) {
-  const bool is_elsewhere =
-      actor.standing == Standing::node &&
-      std::ranges::count(job.record.allocation().shares(), actor.caller.via.name, &pb::NodeShare::node) == 0;
+  const bool is_elsewhere = actor.standing == Standing::node &&
+                            std::ranges::count(job.record().allocation().shares(), actor.caller.via.name,
+                                               &pb::NodeShare::node) == 0;
   return actor.require(Operation::run_step,
                        is_elsewhere ? Ownership::other : actor.ownership_of(job.owner()));
 }
@@ -161,7 +161,7 @@ void send_step_terminate(State& state, const Job& job, const Step& step, const s
   pb::Control& control = send_control(state, node, ref_of(job, step), pb::Control::TERMINATE);
   const pb::JobState ending = step.record.ending();
   control.set_cause(
-      std::string(ending == pb::CANCELLED ? terminate_cause(job.record) : terminate_cause(ending)));
+      std::string(ending == pb::CANCELLED ? terminate_cause(job.record()) : terminate_cause(ending)));
   if (at_once) control.set_signal(SIGKILL);
 }
 
@@ -181,7 +181,7 @@ void close_share(State& state, Job& job, Step& step, const std::string& node, co
   }
   step.open_shares.erase(node);
   save(state, job, step);
-  if (job.record.completing()) note_node_done(state, job);
+  if (job.record().completing()) note_node_done(state, job);
   if (!step.open_shares.empty()) return;
 
   // The parts of a heterogeneous step end together, so that all of its grants list the same slots.
@@ -196,10 +196,10 @@ void close_share(State& state, Job& job, Step& step, const std::string& node, co
 
 Time step_deadline(const State& state, const Job& job, const Step& step) {
   const std::uint32_t minutes = step.record.request().time_limit_minutes();
-  if (minutes == 0 || minutes == kUnlimited || step.is_ending() || job.record.state() != pb::RUNNING)
+  if (minutes == 0 || minutes == kUnlimited || step.is_ending() || job.record().state() != pb::RUNNING)
     return kNever;
   return state.now + Duration{step.record.job_run_ms()} + std::chrono::minutes{minutes} -
-         time_run(state, job.record);
+         time_run(state, job.record());
 }
 
 }  // namespace allot::core

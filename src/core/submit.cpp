@@ -176,7 +176,8 @@ void enter_job(State& state, const pb::Submit& submit, Accepted accepted, TaskSe
   accepted.record.set_rank(state.counters.submissions());
   Submission& submission = record_submission(state, submit, std::move(accepted.submission));
   Job& job = add_job(state, std::move(accepted.record), submission, std::move(tasks));
-  if (job.record.has_dependencies()) review_new_dependencies(state, job);
+  state.tally.submitted += job.task_count();
+  if (job.record().has_dependencies()) review_new_dependencies(state, job);
   if (job.request().holder() != pb::JobRequest::CLIENT) return;
   work_of(job).attendance.absent_since = state.now;
   state.follow_ups.works.insert(job.key());

@@ -24,7 +24,7 @@ std::size_t trials_allowed(const State& state) {
 
 // The owner's other groups are known only when the owner asks.
 Caller submitter_of(const Job& job) {
-  const pb::Submission& submission = job.submission->record;
+  const pb::Submission& submission = job.submission->record();
   return {job.owner(),       Gid{submission.gid()}, {},
           submission.user(), submission.group(),    {submission.group()}};
 }
@@ -37,7 +37,7 @@ class Suggester {
         waiter_(waiter),
         job_(waiter.job),
         submitter_(submitter_of(job_)),
-        as_it_is_(waiter.candidate(state_, job_.submission->record)),
+        as_it_is_(waiter.candidate(state_, job_.submission->record())),
         trials_left_(trials_allowed(state_)) {}
 
   std::vector<pb::Suggestion> run() {
@@ -49,7 +49,7 @@ class Suggester {
     if (!as_it_is_.shapes.empty()) {
       const sched::Shape& shape = *as_it_is_.shapes[0];
       dials_ = dials_for(job_.request(), shape.demand(),
-                         std::min(shape.time_limit_minutes, job_.record.time_limit_minutes()),
+                         std::min(shape.time_limit_minutes, job_.record().time_limit_minutes()),
                          state_.scheduler->inventory());
     }
     for (std::size_t dial = 0; dial < dials_.size() && found_.size() < kMostSuggestions; ++dial) {
@@ -68,8 +68,8 @@ class Suggester {
   // One for each thing that keeps the job from the scheduler.
   std::vector<pb::Suggestion> bars_to_lift() const {
     std::vector<pb::Suggestion> lifts;
-    if (job_.record.hold() != pb::NOT_HELD) lifts.emplace_back().set_release(true);
-    if (overall_status(job_.record.dependencies()) != pb::DependencyTerm::FULFILLED)
+    if (job_.record().hold() != pb::NOT_HELD) lifts.emplace_back().set_release(true);
+    if (overall_status(job_.record().dependencies()) != pb::DependencyTerm::FULFILLED)
       lifts.emplace_back().mutable_patch()->set_dependency("");
     if (from_ms(job_.request().begin_ms()) > state_.now)
       lifts.emplace_back().mutable_patch()->set_begin_ms(0);
@@ -80,7 +80,7 @@ class Suggester {
 
   bool can_lift(const pb::Suggestion& lift) const {
     if (lift.release())
-      return job_.record.hold() != pb::HOLD_ADMIN || inquiry_.actor.may(Operation::overrule_job);
+      return job_.record().hold() != pb::HOLD_ADMIN || inquiry_.actor.may(Operation::overrule_job);
     // A wider throttle lets in whichever task is first.
     return !lift.has_array_throttle() ||
            (job_.array->waiting == job_.task_count() && waiter_.is_first_task());

@@ -22,14 +22,14 @@ namespace {
 using model::make_reason;
 
 std::optional<pb::Reason> hold_reason(const Job& job) {
-  switch (job.record.hold()) {
+  switch (job.record().hold()) {
     case pb::HOLD_USER: return make_reason(pb::Reason::HELD_BY_USER);
     case pb::HOLD_ADMIN: return make_reason(pb::Reason::HELD_BY_ADMIN);
     case pb::HOLD_REQUEUED: return make_reason(pb::Reason::HELD_AFTER_REQUEUE);
     case pb::HOLD_PROLOG_FAILED:
-      return make_reason(pb::Reason::HELD_AFTER_PROLOG, job.record.reason().subject());
+      return make_reason(pb::Reason::HELD_AFTER_PROLOG, job.record().reason().subject());
     case pb::HOLD_RESERVATION_GONE:
-      return make_reason(pb::Reason::RESERVATION_DELETED, job.record.reason().subject());
+      return make_reason(pb::Reason::RESERVATION_DELETED, job.record().reason().subject());
     case pb::NOT_HELD: break;
   }
   return std::nullopt;
@@ -38,7 +38,7 @@ std::optional<pb::Reason> hold_reason(const Job& job) {
 // What keeps a waiting job from being eligible at any time yet known.
 std::optional<pb::Reason> ineligibility(const Job& job) {
   if (auto held = hold_reason(job)) return held;
-  switch (overall_status(job.record.dependencies())) {
+  switch (overall_status(job.record().dependencies())) {
     case pb::DependencyTerm::UNFULFILLED: return make_reason(pb::Reason::DEPENDENCY);
     case pb::DependencyTerm::FAILED: return make_reason(pb::Reason::DEPENDENCY_NEVER_SATISFIED);
     case pb::DependencyTerm::FULFILLED: break;
@@ -48,20 +48,20 @@ std::optional<pb::Reason> ineligibility(const Job& job) {
 
 std::optional<pb::Reason> blocker(State& state, const Job& job) {
   if (auto reason = own_blocker(state, job)) return reason;
-  const Job* awaited = job.record.has_het_id() ? awaited_component(state, job) : nullptr;
+  const Job* awaited = job.record().has_het_id() ? awaited_component(state, job) : nullptr;
   if (awaited == nullptr) return std::nullopt;
-  return make_reason(pb::Reason::HET_JOB, model::job_label(awaited->record));
+  return make_reason(pb::Reason::HET_JOB, model::job_label(awaited->record()));
 }
 
 // The component in the queue stays there, though priorities may since have put another behind it. A limit
 // that holds it back holds them all.
 std::optional<pb::Reason> present_blocker(State& state, const Job& job) {
   if (auto reason = own_blocker(state, job)) return reason;
-  if (!job.record.has_het_id() || job.entries.queued) return std::nullopt;
+  if (!job.record().has_het_id() || job.entries.queued) return std::nullopt;
   for (const Job* component : components_of(state, job)) {
     const auto& queued = component->entries.queued;
     if (!queued) continue;
-    pb::Reason reason = make_reason(pb::Reason::HET_JOB, model::job_label(component->record));
+    pb::Reason reason = make_reason(pb::Reason::HET_JOB, model::job_label(component->record()));
     if (const pb::Reason theirs = state.scheduler->why_waiting(*queued); theirs.has_limit())
       *reason.mutable_limit() = theirs.limit();
     return reason;
@@ -79,9 +79,9 @@ void track_waiting(State& state, Job& job) {
   account_for_gap(state, job, ineligible);
   job.entries.since = state.now;
   if (ineligible) {
-    job.record.clear_eligible_ms();
-  } else if (!job.record.has_eligible_ms()) {
-    job.record.set_eligible_ms(std::max(to_ms(state.now), job.request().begin_ms()));
+    job.mutable_record().clear_eligible_ms();
+  } else if (!job.record().has_eligible_ms()) {
+    job.mutable_record().set_eligible_ms(std::max(to_ms(state.now), job.request().begin_ms()));
   }
   enter_accrual(state, job);
   watch_dependencies(state, job);
@@ -90,8 +90,8 @@ void track_waiting(State& state, Job& job) {
     if (reason->code() == pb::Reason::ARRAY_TASK_LIMIT) job.array->throttled.insert(job.key());
     return;
   }
-  job.entries.queued =
-      job.record.has_het_id() ? candidate_with_companions(state, job) : candidate_for(state, job);
+  job.entries.queued = std::make_unique<sched::Candidate>(
+      job.record().has_het_id() ? candidate_with_companions(state, job) : candidate_for(state, job));
   job.entries.queued->tasks = tasks_that_could_run(job);
   state.scheduler->enqueue(*job.entries.queued);
   plan_waits_round(state);
@@ -100,9 +100,9 @@ void track_waiting(State& state, Job& job) {
 void untrack_waiting(State& state, Job& job) {
   unwatch_dependencies(state, job);
   if (job.array != nullptr) job.array->throttled.erase(job.key());
-  add_waits(job.record, recent_waits(state, job));
-  job.record.set_waits_until_ms(to_ms(state.now));
-  const std::optional<sched::Candidate>& queued = job.entries.queued;
+  add_waits(job.mutable_record(), recent_waits(state, job));
+  job.mutable_record().set_waits_until_ms(to_ms(state.now));
+  const std::unique_ptr<sched::Candidate>& queued = job.entries.queued;
   if (!queued) return;
   if (state.settings().priority.increase_only)
     job.earned = std::make_unique<Job::Earned>(
@@ -113,7 +113,7 @@ void untrack_waiting(State& state, Job& job) {
 void count_in_group(State& state, const Job& job, bool entering) {
   const auto group = state.name_groups.try_emplace({job.owner(), job.request().name()}).first;
   auto& [waiting, holding] = group->second;
-  const std::pair place(job.record.rank(), job.key());
+  const std::pair place(job.record().rank(), job.key());
   if (job.entries.phase == Phase::holding) {
     holding = entering ? holding + 1 : holding - 1;
   } else if (entering) {
@@ -130,21 +130,22 @@ void track(State& state, Job& job) {
   ALLOT_ASSERT(job.entries.phase == Phase::none);
   const Phase phase = job.entries.phase = job.phase();
   if (job.array != nullptr) enter_array(state, job);
-  if (phase != Phase::waiting) job.record.clear_waits_until_ms();
+  if (phase != Phase::waiting && job.record().has_waits_until_ms())
+    job.mutable_record().clear_waits_until_ms();
   charge(state, job);
   if (phase == Phase::ended) {
-    state.ended_jobs.emplace(from_ms(job.record.end_ms()), job.key());
+    state.ended_jobs.emplace(from_ms(job.record().end_ms()), job.key());
     return;
   }
   state.unfinished_tasks += job.task_count();
+  if (phase == Phase::holding) ++state.tally.running;
   count_in_group(state, job, true);
   enter_reservations(state, job);
   enter_party(state, job);
   enter_limits(state, job);
   if (phase == Phase::waiting) track_waiting(state, job);
   if (phase == Phase::holding) track_holding(state, job);
-  job.entries.alarm = next_alarm(state, job);
-  if (job.entries.alarm != kNever) state.job_alarms.emplace(job.entries.alarm, job.key());
+  set_alarm(state, job);
 }
 
 void untrack(State& state, Job& job) {
@@ -152,9 +153,11 @@ void untrack(State& state, Job& job) {
   ALLOT_ASSERT(phase == job.phase());
   if (job.array != nullptr) leave_array(job);
   if (phase == Phase::ended) {
-    state.ended_jobs.erase({from_ms(job.record.end_ms()), job.key()});
+    state.ended_jobs.erase({from_ms(job.record().end_ms()), job.key()});
   } else {
     state.unfinished_tasks -= job.task_count();
+    if (phase == Phase::holding) --state.tally.running;
+    note_charge(state, job);
     count_in_group(state, job, false);
     leave_reservations(state, job);
     leave_limits(state, job);
@@ -173,15 +176,15 @@ void retrack(State& state, Job& job) {
 
 void reconsider(State& state, Job& job) {
   retrack(state, job);
-  if (job.record.has_het_id()) state.follow_ups.components.emplace(JobId{job.record.het_id()}, job.key());
+  if (job.record().has_het_id()) state.follow_ups.components.emplace(JobId{job.record().het_id()}, job.key());
 }
 
 Job& add_job(State& state, pb::JobRecord record, Submission& submission, TaskSet tasks) {
-  auto owned = std::make_unique<Job>(Job{.record = std::move(record)});
+  record.set_key(state.new_key());
+  auto owned = std::make_unique<Job>(state.job_desk, std::move(record));
   Job& job = *owned;
-  job.record.set_key(state.new_key());
-  if (job.record.has_array_id()) {
-    job.array = &state.arrays.at(JobId{job.record.array_id()});
+  if (job.record().has_array_id()) {
+    job.array = &state.arrays.at(JobId{job.record().array_id()});
     assign_tasks(job, std::move(tasks));
   }
   attach(state, job, submission);
@@ -194,7 +197,7 @@ Job& add_job(State& state, pb::JobRecord record, Submission& submission, TaskSet
 
 void purge(State& state, Job& job) {
   const JobKey key = job.key();
-  if (job.is_dirty) state.journal.put(pb::Change::PAST_ATTEMPT, raw(key), job.record.SerializeAsString());
+  if (job.is_dirty()) state.journal.put(pb::Change::PAST_ATTEMPT, raw(key), job.encoded_record());
   state.journal.erase(pb::Change::JOB, raw(key));
   untrack(state, job);
   if (job.array != nullptr) note_purged_task(state, job);
@@ -215,15 +218,15 @@ std::optional<pb::Reason> own_blocker(State& state, const Job& job) {
 }
 
 pb::Reason current_reason(State& state, const Job& job) {
-  if (job.record.completing()) return cleaning_reason(state, job);
+  if (job.record().completing()) return cleaning_reason(state, job);
   if (job.is_underway() && !job.is_at_work()) return prolog_reason(job);
-  if (job.is_underway()) return hold_reason(job).value_or(job.record.reason());
-  if (job.phase() != Phase::waiting) return job.record.reason();
+  if (job.is_underway()) return hold_reason(job).value_or(job.record().reason());
+  if (job.phase() != Phase::waiting) return job.record().reason();
   if (auto reason = present_blocker(state, job)) return *reason;
   if (const auto& queued = job.entries.queued;
       queued && !queued->companions.empty() && state.scheduler->would_start(*queued))
     return make_reason(pb::Reason::HET_JOB,
-                       model::job_label(state.find_job(queued->companions[0].job)->record));
+                       model::job_label(state.find_job(queued->companions[0].job)->record()));
   return job.entries.queued ? state.scheduler->why_waiting(*job.entries.queued) : pb::Reason{};
 }
 

@@ -13,7 +13,7 @@ void untrack(State& state, Job& job);
 template <typename Change>
 void edit(State& state, Job& job, const Change& change) {
   untrack(state, job);
-  change(job.record);
+  change(job.mutable_record());
   track(state, job);
   state.save(job);
 }

@@ -102,7 +102,7 @@ Request revised(Request request, Request patch) {
 // The patch for one job, with a relative limit or an end time turned into a limit.
 Result<Request> patch_for(const State& state, const Job& job, const pb::JobUpdate& update) {
   Request patch = update.patch();
-  const std::int64_t current = job.record.time_limit_minutes();
+  const std::int64_t current = job.record().time_limit_minutes();
   std::optional<std::int64_t> minutes;
   if (update.has_time_limit_change_minutes()) {
     if (current == kUnlimited)
@@ -112,7 +112,7 @@ Result<Request> patch_for(const State& state, const Job& job, const pb::JobUpdat
     if (!job.is_underway()) return fail(Fault::job_not_running, "only a started job has an end time");
     if (update.end_ms() <= to_ms(state.now))
       return fail(Fault::invalid_time_limit, "that end time has passed");
-    const Duration run{update.end_ms() - job.record.start_ms() - job.record.suspended_total_ms()};
+    const Duration run{update.end_ms() - job.record().start_ms() - job.record().suspended_total_ms()};
     minutes = std::chrono::ceil<std::chrono::minutes>(run).count();
   }
   if (minutes && (*minutes <= 0 || *minutes >= kUnlimited)) return fail(Fault::invalid_time_limit);
@@ -122,15 +122,15 @@ Result<Request> patch_for(const State& state, const Job& job, const pb::JobUpdat
 
 // An owner may only give up time or priority.
 bool needs_overruling(State& state, const Job& job, const Request& patch, const Request& request) {
-  const bool lifts_hold = job.record.hold() == pb::HOLD_ADMIN && patch.priority() > 0;
+  const bool lifts_hold = job.record().hold() == pb::HOLD_ADMIN && patch.priority() > 0;
   const bool drops_set_priority = patch.has_nice() && job.request().priority() > 0;
   return lifts_hold || drops_set_priority || patch.priority() > priority_of(state, job) ||
          (patch.has_nice() && patch.nice() < 0) ||
-         (patch.has_time_limit_minutes() && request.time_limit_minutes() > job.record.time_limit_minutes());
+         (patch.has_time_limit_minutes() && request.time_limit_minutes() > job.record().time_limit_minutes());
 }
 
 // A job that is on its way back to the queue takes what a waiting one would, but for its request alone.
-bool will_wait(const Job& job) { return job.phase() == Phase::waiting || job.record.requeue_when_done(); }
+bool will_wait(const Job& job) { return job.phase() == Phase::waiting || job.record().requeue_when_done(); }
 
 // What an operator gives a job stands, whatever its limits and its association's list of QOS say. Its owner
 // cannot take that along to where other limits hold.
@@ -138,7 +138,7 @@ void note_grants(const Actor& actor, const Job& job, const Request& patch, pb::S
   const bool may_grant = actor.may(Operation::overrule_job);
   if (may_grant && patch.has_time_limit_minutes() &&
       (actor.caller.uid != job.owner() ||
-       revision.request().time_limit_minutes() > job.record.time_limit_minutes()))
+       revision.request().time_limit_minutes() > job.record().time_limit_minutes()))
     revision.set_has_granted_time(true);
   if (!may_grant && (patch.has_qos() || patch.has_account() || patch.has_partitions()))
     revision.clear_has_granted_time();
@@ -194,7 +194,7 @@ class Updater {
     if (const auto known = state_.submissions.find(key); known != state_.submissions.end())
       return *known->second;
     Submission& added = add_submission(state_, std::move(revision));
-    key = added.record.key();
+    key = added.record().key();
     return added;
   }
 
@@ -202,7 +202,7 @@ class Updater {
              const pb::Dependencies& dependencies) {
     const std::string old_name = job.request().name();
     edit(state_, job, [&](pb::JobRecord& record) {
-      if (party_of(state_, revision) != party_of(state_, job.submission->record))
+      if (party_of(state_, revision) != party_of(state_, job.submission->record()))
         record.clear_accruing_since_ms();
       attach(state_, job, submission_for(std::move(revision)));
       if (minutes > record.time_limit_minutes()) record.clear_alarms_raised();
@@ -233,7 +233,7 @@ class Updater {
 
 Result<Revision> revise(State& state, const Actor& actor, const Job& job, const Request& patch) {
   ALLOT_ASSIGN(const unsigned rules, rules_for(patch));
-  Revision revision{job.submission->record};
+  Revision revision{job.submission->record()};
   Request& request = *revision.submission.mutable_request();
   request = revised(std::move(request), patch);
   ALLOT_TRY(require_for_patch(actor, job, patch));
@@ -243,12 +243,12 @@ Result<Revision> revise(State& state, const Actor& actor, const Job& job, const 
   if (!request.invocation().work_dir().starts_with('/'))
     return fail("The working directory must be an absolute path");
   revision.minutes =
-      patch.has_time_limit_minutes() ? request.time_limit_minutes() : job.record.time_limit_minutes();
+      patch.has_time_limit_minutes() ? request.time_limit_minutes() : job.record().time_limit_minutes();
   note_grants(actor, job, patch, revision.submission);
   if (patch.has_wckey()) ALLOT_TRY(settle_wckey(state, revision.submission));
   if (!will_wait(job) && patch.has_reservation()) ALLOT_TRY(vet_move(state, actor, job, revision.submission));
   if (!will_wait(job) || (rules & kVetted) == 0) return revision;
-  const Application application{job.record.hold() != pb::NOT_HELD, job.task_count(),
+  const Application application{job.record().hold() != pb::NOT_HELD, job.task_count(),
                                 job.stake.enrolment.get()};
   ALLOT_ASSIGN(const Vetted vetted, vet(state, actor, application, revision.submission));
   revision.minutes = vetted.shapes[0]->time_limit_minutes;

@@ -3,26 +3,23 @@
 #include <algorithm>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 
 namespace allot::core {
 
-// NAME=value entries, of which the last with each name counts.
+// NAME=value entries, of which the last with each name counts. Every launch has about fifty, so they are
+// written straight into the form in which they travel.
 class Variables {
  public:
-  Variables() { entries_.reserve(kUsualCount); }
+  Variables();
 
-  void set(std::string_view name, std::string_view value) {
-    std::string& entry = entries_.emplace_back();
-    entry.reserve(name.size() + 1 + value.size());
-    entry.append(name).append(1, '=').append(value);
-  }
-  void set(std::string_view name, std::uint64_t value) { set(name, std::to_string(value)); }
-
+  void set(std::string_view name, std::string_view value);
+  void set(std::string_view name, std::uint64_t value);
   void set_if_given(std::string_view name, std::string_view value) {
     if (!value.empty()) set(name, value);
   }
@@ -30,25 +27,26 @@ class Variables {
     if (value != 0) set(name, value);
   }
 
-  std::vector<std::string> take() { return std::move(entries_); }
+  std::vector<std::string> entries() const;
+  std::string as_launch() &&;  // An encoded Launch that has nothing else.
 
  private:
-  static constexpr std::size_t kUsualCount = 48;
-
-  std::vector<std::string> entries_;
+  std::string room_;
+  std::size_t used_ = 0;
 };
 
 // `4(x2),1`.
 std::string count_runs(const auto& items, const auto& count) {
-  std::vector<std::string> runs;
+  std::string text;
   for (auto run = items.begin(); run != items.end();) {
     const std::uint32_t value = std::invoke(count, *run);
     const auto end =
         std::find_if(run, items.end(), [&](const auto& item) { return std::invoke(count, item) != value; });
-    runs.push_back(end - run == 1 ? std::to_string(value) : fmt::format("{}(x{})", value, end - run));
+    if (!text.empty()) text += ',';
+    text += end - run == 1 ? std::to_string(value) : fmt::format("{}(x{})", value, end - run);
     run = end;
   }
-  return join(runs);
+  return text;
 }
 
 }  // namespace allot::core

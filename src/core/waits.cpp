@@ -29,7 +29,7 @@ sched::WaitTotals recent_waits(const State& state, const Job& job) {
 }
 
 void account_for_gap(const State& state, Job& job, const std::optional<pb::Reason>& ineligibility) {
-  const pb::JobRecord& record = job.record;
+  const pb::JobRecord& record = job.record();
   const Time from = from_ms(record.has_waits_until_ms() ? record.waits_until_ms() : record.submit_ms());
   if (from >= state.now) return;
   sched::WaitTotals totals;
@@ -40,12 +40,12 @@ void account_for_gap(const State& state, Job& job, const std::optional<pb::Reaso
     totals.add(pb::Reason::BEGIN_TIME, begin - from);
     totals.add(pb::Reason::NONE, state.now - begin);
   }
-  add_waits(job.record, totals);
-  job.record.set_waits_until_ms(to_ms(state.now));
+  add_waits(job.mutable_record(), totals);
+  job.mutable_record().set_waits_until_ms(to_ms(state.now));
 }
 
 pb::JobRecord with_waits_until_now(const State& state, const Job& job) {
-  pb::JobRecord record = job.record;
+  pb::JobRecord record = job.record();
   if (job.phase() != Phase::waiting) return record;
   add_waits(record, recent_waits(state, job));
   record.set_waits_until_ms(to_ms(state.now));

@@ -14,7 +14,7 @@
 namespace allot::core {
 namespace {
 
-bool is_over(const Job& job) { return job.phase() == Phase::ended || job.record.completing(); }
+bool is_over(const Job& job) { return job.phase() == Phase::ended || job.record().completing(); }
 
 bool lasts_with_client(const Job& job) {
   return job.request().holder() == pb::JobRequest::CLIENT && !is_over(job);
@@ -43,12 +43,12 @@ void describe_step(const State& state, const Job& leader, std::uint32_t number, 
   for (const auto& [job, step] : parts) {
     if (step->is_ending()) watched.set_step_state(step->record.ending());
     if (step->record.ended_shares().empty()) continue;
-    const auto& held = job->record.allocation().shares();
+    const auto& held = job->record().allocation().shares();
     for (const std::uint32_t share : step->record.ended_shares()) {
       const std::string& node = step->record.shares(static_cast<int>(share)).node();
       const bool has_left = job->request().survive_node_failure() &&
                             std::ranges::find(held, node, &pb::NodeShare::node) == held.end();
-      if (has_left || node == job->record.failed_node()) watched.add_lost_nodes(node);
+      if (has_left || node == job->record().failed_node()) watched.add_lost_nodes(node);
     }
   }
 }
@@ -67,7 +67,7 @@ pb::Reply news_for(State& state, const Job& leader, const pb::Watch& watch) {
   pb::Reply reply;
   pb::Watched& watched = *reply.mutable_watched();
   for (const Job* component : components_of(state, leader)) {
-    pb::JobRecord& view = *watched.add_components() = shown_record(component->record);
+    pb::JobRecord& view = *watched.add_components() = shown_record(component->record());
     view.clear_preemption();
     if (!is_over(*component)) *view.mutable_reason() = current_reason(state, *component);
   }
@@ -231,13 +231,14 @@ void review_work(State& state, Job& job) {
   if (!job.is_underway()) start_waiting_steps(state, leader);  // Which refuses them.
   const Time patience = lasts_with_client(job) ? end_of_patience(state, job.work->attendance) : kNever;
   if (patience <= state.now) return stop_job(state, job, {.reason = client_absent(state)});
-  if (job.record.completing()) continue_winding_down(state, job);
+  if (job.record().completing()) continue_winding_down(state, job);
 
   Work& work = *job.work;
   state.work_alarms.erase({work.alarm, job.key()});
   if (work.steps.empty()) work.steps_due = kNever;
   if (work.steps_due <= state.now) work.steps_due = review_steps(state, job);
-  const bool is_releasing = job.record.completing() && job.record.stage() != pb::JobRecord::CONTROLLER_EPILOG;
+  const bool is_releasing =
+      job.record().completing() && job.record().stage() != pb::JobRecord::CONTROLLER_EPILOG;
   if (!is_releasing) work.release_due = kNever;
   work.alarm = std::min({patience, work.steps_due, work.release_due, wind_down_deadline(state, job)});
   if (work.alarm != kNever) {

@@ -35,7 +35,7 @@ Awaited awaited_on(const Job& job, const std::string& node) {
 
 std::vector<std::string> nodes_awaited(const Job& job, Awaited what) {
   std::vector<std::string> nodes;
-  for (const pb::NodeShare& share : job.record.allocation().shares()) {
+  for (const pb::NodeShare& share : job.record().allocation().shares()) {
     if (awaited_on(job, share.node()) == what) nodes.push_back(share.node());
   }
   return nodes;
@@ -43,11 +43,11 @@ std::vector<std::string> nodes_awaited(const Job& job, Awaited what) {
 
 void release_finished_nodes(State& state, Job& job) {
   std::vector<std::uint32_t> finished;
-  for (int share = 0; share < job.record.allocation().shares_size(); ++share) {
-    if (awaited_on(job, job.record.allocation().shares(share).node()) == Awaited::nothing)
+  for (int share = 0; share < job.record().allocation().shares_size(); ++share) {
+    if (awaited_on(job, job.record().allocation().shares(share).node()) == Awaited::nothing)
       finished.push_back(static_cast<std::uint32_t>(share));
   }
-  if (std::ranges::equal(finished, job.record.released_shares())) return;
+  if (std::ranges::equal(finished, job.record().released_shares())) return;
   edit(state, job, [&](pb::JobRecord& record) {
     record.mutable_released_shares()->Assign(finished.begin(), finished.end());
   });
@@ -55,13 +55,13 @@ void release_finished_nodes(State& state, Job& job) {
 
 // A requeued job must not overlap its own processes, so it waits for them until their node is declared down.
 void stop_waiting(State& state, Job& job) {
-  state.notice(log::Level::warning, "job {} no longer awaits {}", model::job_label(job.record),
+  state.notice(log::Level::warning, "job {} no longer awaits {}", model::job_label(job.record()),
                cleaning_reason(state, job).subject());
-  if (job.record.stage() == pb::JobRecord::CONTROLLER_EPILOG) return conclude(state, job);
+  if (job.record().stage() == pb::JobRecord::CONTROLLER_EPILOG) return conclude(state, job);
   std::vector<std::string> nodes = nodes_awaited(job, Awaited::epilog);
-  if (!job.record.requeue_when_done())
+  if (!job.record().requeue_when_done())
     std::ranges::move(nodes_awaited(job, Awaited::processes), std::back_inserter(nodes));
-  job.record.set_completing_since_ms(to_ms(state.now));
+  job.mutable_record().set_completing_since_ms(to_ms(state.now));
   for (const std::string& name : nodes) {
     const std::vector<pb::StepRef> left = abandon_node(state, job, name);
     if (Node& node = state.node_named(name); node.is_connected) end_strays(state, node, left);
@@ -73,14 +73,14 @@ void stop_waiting(State& state, Job& job) {
 bool has_anything_to_wind_down(const State& state, const Job& job) {
   return job.has_open_script() || (job.work && !job.work->steps.empty()) ||
          (!state.settings().controller_hooks.epilogs.empty() && !state.site.is_simulated &&
-          job.record.stage() != pb::JobRecord::CONTROLLER_EPILOG);
+          job.record().stage() != pb::JobRecord::CONTROLLER_EPILOG);
 }
 
 void wind_down(State& state, Job& job, bool at_once) {
   if (job.has_open_script()) send_terminate(state, job, at_once);
   for (auto& [number, step] : work_of(job).steps) {
     if (number != model::kExternStep) {
-      const bool is_lost = job.record.state() == pb::NODE_FAIL;
+      const bool is_lost = job.record().state() == pb::NODE_FAIL;
       stop_step(state, job, number, {.state = is_lost ? pb::NODE_FAIL : pb::CANCELLED, .at_once = at_once});
       continue;
     }
@@ -91,7 +91,7 @@ void wind_down(State& state, Job& job, bool at_once) {
 }
 
 void start_epilog_if_due(State& state, const Job& job, const std::string& node) {
-  if (job.record.completing() && awaited_on(job, node) == Awaited::epilog)
+  if (job.record().completing() && awaited_on(job, node) == Awaited::epilog)
     send_extern_terminate(state, job, node);
 }
 
@@ -99,7 +99,7 @@ void note_node_done(State& state, Job& job) {
   Work& work = work_of(job);
   if (work.release_due != kNever) return;
   work.release_due =
-      state.now + Duration{job.record.allocation().shares_size() / kNodesReleasedInAMillisecond};
+      state.now + Duration{job.record().allocation().shares_size() / kNodesReleasedInAMillisecond};
   state.follow_ups.works.insert(job.key());
 }
 
@@ -125,16 +125,16 @@ std::vector<pb::StepRef> abandon_node(State& state, Job& job, const std::string&
 }
 
 Time wind_down_deadline(const State& state, const Job& job) {
-  if (!job.record.completing()) return kNever;
+  if (!job.record().completing()) return kNever;
   const pb::HookPolicy& hooks = state.settings().node_policy.hooks();
-  return std::max(from_ms(job.record.completing_since_ms()), state.in_charge_since) +
+  return std::max(from_ms(job.record().completing_since_ms()), state.in_charge_since) +
          state.settings().kill_wait + std::chrono::seconds{std::max(hooks.unkillable_seconds(), 1U)} +
          std::chrono::seconds{hooks.epilog_timeout_seconds()};
 }
 
 void continue_winding_down(State& state, Job& job) {
   if (wind_down_deadline(state, job) <= state.now) stop_waiting(state, job);
-  if (!job.record.completing() || job.record.stage() == pb::JobRecord::CONTROLLER_EPILOG) return;
+  if (!job.record().completing() || job.record().stage() == pb::JobRecord::CONTROLLER_EPILOG) return;
   if (!has_anything_to_wind_down(state, job)) return conclude(state, job);
   const bool nodes_are_done = !job.has_open_script() && job.work->steps.empty();
   if (nodes_are_done || job.work->release_due <= state.now) {
@@ -142,7 +142,7 @@ void continue_winding_down(State& state, Job& job) {
     release_finished_nodes(state, job);
   }
   if (!nodes_are_done) return;
-  job.record.set_stage(pb::JobRecord::CONTROLLER_EPILOG);
+  job.mutable_record().set_stage(pb::JobRecord::CONTROLLER_EPILOG);
   state.save(job);
   run_controller_hook(state, job);
 }
@@ -158,7 +158,7 @@ pb::Reason cleaning_reason(const State& state, const Job& job) {
     phrases.push_back(fmt::format("{} on {}", words, fold_hostlist(nodes)));
     if (!silent.empty()) phrases.back() += fmt::format(" ({} not responding)", fold_hostlist(silent));
   }
-  if (job.record.stage() == pb::JobRecord::CONTROLLER_EPILOG) phrases.emplace_back("EpilogSlurmctld");
+  if (job.record().stage() == pb::JobRecord::CONTROLLER_EPILOG) phrases.emplace_back("EpilogSlurmctld");
   if (phrases.empty()) phrases.emplace_back("the other parts of a heterogeneous step");
   return model::make_reason(pb::Reason::CLEANING, join(phrases, ", and "));
 }
@@ -169,7 +169,7 @@ pb::Reason prolog_reason(const Job& job) {
     for (const std::uint32_t share : keeper->record.unready_shares())
       nodes.push_back(keeper->record.shares(static_cast<int>(share)).node());
   }
-  const bool is_controllers = job.record.stage() == pb::JobRecord::CONTROLLER_PROLOG;
+  const bool is_controllers = job.record().stage() == pb::JobRecord::CONTROLLER_PROLOG;
   return model::make_reason(pb::Reason::PROLOG, is_controllers  ? "the controller"
                                                 : nodes.empty() ? "another component's nodes"
                                                                 : fold_hostlist(nodes));

@@ -14,11 +14,21 @@ namespace allot::sched {
 // The least time that there is. What cannot happen now happens at least this much later.
 inline constexpr Duration kInstant{1};
 
+// Where a holding's allocation is kept. That must not change until the job is released.
+class Allotment {
+ public:
+  virtual const pb::Allocation& allocation() const = 0;  // Good until the scheduler returns to its caller.
+
+ protected:
+  Allotment() = default;
+  ~Allotment() = default;
+};
+
 // What a started job holds, and until when at the latest.
 struct Holding {
-  const pb::Allocation* allocation = nullptr;  // Must not change or move until the job is released.
-  std::string partition;
-  std::string reservation;
+  const Allotment* allotment = nullptr;
+  std::string_view partition;  // The timeline keeps its own copy of these two.
+  std::string_view reservation;
   Time since{};  // It has done as much work as if it had run without a break from then.
   Time until = kNever;
   Time paused_at{};         // If it is paused, `until` leaves out the time from then on.
@@ -31,6 +41,8 @@ struct Holding {
   QosId qos{};
   std::uint32_t priority = 0;
   std::vector<JobKey> companions;  // The other components of a heterogeneous job.
+
+  const pb::Allocation& allocation() const { return allotment->allocation(); }
 };
 
 // How a holding gives way.
@@ -70,6 +82,8 @@ struct Occupant {
   Duration pause{};  // Of a paused holding: how long it is expected to stay so, in all.
   Ticket ticket;     // These two are of a booking.
   bool is_preempting = false;
+  std::uint32_t cpus = 0;  // These two are of a holding, and spare a search its allocation.
+  std::uint32_t nodes = 0;
   std::vector<Claim> claims;
 };
 

@@ -25,7 +25,7 @@ bool has_cpus_for(const Claim& claim, const Timeline& timeline) {
   const bool is_being_cleared = std::ranges::any_of(
       calendar.edges(), [](const Calendar::Edge& edge) { return edge.claim->occupant->is_preempting; });
   return !is_being_cleared && wanted <= sharable &&
-         used.shared_cpus + wanted <= sharable * claim.occupant->holding->allocation->jobs_per_cpu();
+         used.shared_cpus + wanted <= sharable * claim.occupant->holding->allocation().jobs_per_cpu();
 }
 
 }  // namespace

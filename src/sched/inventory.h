@@ -31,11 +31,12 @@ struct NodeUsage {
 
   Amounts amounts;
   std::vector<std::uint16_t> jobs_on_cpu;
-  std::vector<std::vector<std::uint32_t>> devices;      // For each of the node's kinds of GRES, those in use.
-  std::map<std::string, PartitionCpus> partition_cpus;  // For MaxCPUsPerNode and MaxCPUsPerSocket.
+  std::vector<std::vector<std::uint32_t>> devices;  // For each of the node's kinds of GRES, those in use.
+  std::map<std::string, PartitionCpus, std::less<>>
+      partition_cpus;  // For MaxCPUsPerNode and MaxCPUsPerSocket.
 
   // With Amounts::partition_cpus filled in.
-  Amounts seen_by(const std::string& partition) const;
+  Amounts seen_by(std::string_view partition) const;
 };
 
 // What jobs hold in the whole cluster.
@@ -100,19 +101,19 @@ class Inventory {
 
   // Both pass over nodes, CPUs, devices and licences that have left the configuration since the job started,
   // and allow a CPU or a device to be taken twice.
-  void take(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
+  void take(Usage& usage, const pb::Allocation& allocation, std::string_view partition,
             Portion portion) const;
-  void give_back(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
+  void give_back(Usage& usage, const pb::Allocation& allocation, std::string_view partition,
                  Portion portion) const;
   void give_back(NodeUsage& used, NodeIndex node, const pb::Allocation& allocation,
-                 const std::string& partition, Portion portion) const;
+                 std::string_view partition, Portion portion) const;
 
  private:
   void form_buckets();
-  void account(int sign, Usage& usage, const pb::Allocation& allocation, const std::string& partition,
+  void account(int sign, Usage& usage, const pb::Allocation& allocation, std::string_view partition,
                Portion portion) const;
   void account(int sign, NodeUsage& used, NodeIndex node, const pb::NodeShare& share,
-               const pb::Allocation& allocation, const std::string& partition, Portion portion) const;
+               const pb::Allocation& allocation, std::string_view partition, Portion portion) const;
 
   std::vector<pb::NodeSpec> nodes_;
   std::vector<Mebibytes> memory_;

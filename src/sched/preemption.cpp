@@ -106,16 +106,13 @@ class EvictionPlanner {
   double lost_work(const Occupant& victim) const {
     const auto run = static_cast<double>((now_ - victim.holding->since).count());
     if (rules_.policy().youngest_first) return run;
-    double cpus = 0;
-    for (const pb::NodeShare& share : victim.holding->allocation->shares()) cpus += share.cpus();
-    return cpus * run;
+    return victim.cpus * run;
   }
 
   Cost cost_of(const Victims& victims) const {
     Cost cost;
     for (const Occupant* victim : victims) {
-      const double spread =
-          std::min<double>(victim->holding->allocation->shares_size(), search_.demand().fewest_nodes);
+      const double spread = std::min<double>(victim->nodes, search_.demand().fewest_nodes);
       cost = {cost.victims + 1 / spread, cost.work + lost_work(*victim) / spread};
     }
     return cost;

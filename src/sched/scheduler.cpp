@@ -151,7 +151,7 @@ WaitTotals Scheduler::waits(const Candidate& candidate) const {
 }
 
 void Scheduler::note_freed(const Occupant& occupant) {
-  verdicts_are_stale_ = verdicts_are_stale_ || !occupant.holding->allocation->licenses().empty();
+  verdicts_are_stale_ = verdicts_are_stale_ || !occupant.holding->allocation().licenses().empty();
   for (const Claim& claim : occupant.claims) {
     const bool is_license = claim.calendar >= inventory().nodes().size();
     much_was_freed_ = much_was_freed_ || is_license || freed_nodes_.size() == kFreedNodesListed;

@@ -22,6 +22,7 @@ struct Start {
   std::uint32_t priority = 0;
   pb::Allocation allocation;
   std::vector<Start> companions;
+  bool is_backfill = false;  // A job ahead of it holds a planned start.
 };
 
 struct Preempt {
@@ -40,6 +41,14 @@ struct Forecast {
   Time start;  // kNever if it waits for a job that has no time limit.
   const Shape* shape = nullptr;
   Placement placement;
+};
+
+// What walks have done. The depth of one is the number of entries that it considered.
+struct Effort {
+  std::uint64_t walks = 0;
+  std::uint64_t total_depth = 0;
+  std::uint64_t last_depth = 0;
+  std::uint64_t planned = 0;  // By the last.
 };
 
 // The site's accounts. They outlive a scheduler, which is made anew with each configuration.
@@ -67,6 +76,7 @@ class Scheduler {
   const Inventory& inventory() const { return timeline_.inventory(); }
   const Usage& usage() const { return timeline_.usage(); }
   const Partition* find_partition(std::string_view name) const { return timeline_.find_partition(name); }
+  const Effort& effort() const { return effort_; }
   const Queue& queue() const { return queue_; }
   const PreemptionRules& preemption() const { return preemption_; }
 
@@ -143,6 +153,7 @@ class Scheduler {
         false;  // For a job that could start another way, unless another job does first.
     Time began{};
     std::uint64_t steps_before = 0;
+    std::uint64_t depth = 0;
     std::uint32_t planned = 0;
     Time alarm = kNever;
   };
@@ -275,6 +286,7 @@ class Scheduler {
 
   std::optional<Walk> walk_;
   std::uint64_t walk_number_ = 0;
+  Effort effort_;
   Time walk_due_ = kNever;
   bool full_walk_is_due_ = false;
   bool verdicts_are_stale_ = false;

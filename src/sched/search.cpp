@@ -46,7 +46,7 @@ NodeFit Search::fit(NodeIndex node, const Amounts& taken, Time start) const {
     const Occupant& occupant = *edge.claim->occupant;
     if (!edge.begins || !occupant.holding || !view_.preempts(occupant)) continue;
     const auto give_back = [&](Portion portion) {
-      inventory.give_back(without_victims_, node, *occupant.holding->allocation, occupant.holding->partition,
+      inventory.give_back(without_victims_, node, occupant.holding->allocation(), occupant.holding->partition,
                           portion);
     };
     if (!occupant.holding->cpus_lent) give_back(Portion::cpus);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hostlist.h"
+#include "model/job_facts.h"
 
 namespace allot::sched {
 namespace {
@@ -25,7 +26,7 @@ std::vector<Partition> look_up_partitions(std::span<const pb::Partition> specs, 
 // Nodes and licences that have left the configuration are passed over.
 std::vector<Claim> claims_of(const Holding& holding, const Inventory& inventory) {
   std::vector<Claim> claims;
-  const pb::Allocation& allocation = *holding.allocation;
+  const pb::Allocation& allocation = holding.allocation();
   for (const pb::NodeShare& share : allocation.shares()) {
     const auto node = inventory.find_node(share.node());
     if (!node) continue;
@@ -108,18 +109,28 @@ const Occupant* Timeline::find(JobKey job) const {
 const Occupant& Timeline::hold(JobKey job, Holding holding, Terms terms) {
   const auto [entry, is_new] = holdings_.try_emplace(job);
   ALLOT_ASSERT(is_new);
-  if (!holding.cpus_lent) inventory_.take(usage_, *holding.allocation, holding.partition, Portion::cpus);
-  inventory_.take(usage_, *holding.allocation, holding.partition, Portion::all_but_cpus);
+  if (!holding.cpus_lent) inventory_.take(usage_, holding.allocation(), holding.partition, Portion::cpus);
+  inventory_.take(usage_, holding.allocation(), holding.partition, Portion::all_but_cpus);
   Occupant& occupant = entry->second;
   occupant.job = job;
   occupant.partition = find_partition(holding.partition);
   occupant.terms = terms;
   occupant.claims = claims_of(holding, inventory_);
+  occupant.cpus = model::total_cpus(holding.allocation());
+  occupant.nodes = holding.allocation().shares_size();
+  holding.partition = keep_name(holding.partition);
+  holding.reservation = keep_name(holding.reservation);
   occupant.holding = std::move(holding);
   locate(occupant);
   enter(occupant);
   update_indexes(occupant);
   return occupant;
+}
+
+std::string_view Timeline::keep_name(std::string_view name) {
+  if (name.empty()) return {};
+  const auto known = names_.find(name);
+  return known == names_.end() ? *names_.emplace(name).first : *known;
 }
 
 void Timeline::revise_terms(const std::function<Terms(const Occupant&)>& revise) {
@@ -130,8 +141,9 @@ void Timeline::release(JobKey job) {
   const auto entry = holdings_.extract(job);
   ALLOT_ASSERT(!entry.empty());
   const Holding& holding = *entry.mapped().holding;
-  if (!holding.cpus_lent) inventory_.give_back(usage_, *holding.allocation, holding.partition, Portion::cpus);
-  inventory_.give_back(usage_, *holding.allocation, holding.partition, Portion::all_but_cpus);
+  if (!holding.cpus_lent)
+    inventory_.give_back(usage_, holding.allocation(), holding.partition, Portion::cpus);
+  inventory_.give_back(usage_, holding.allocation(), holding.partition, Portion::all_but_cpus);
   withdraw(entry.mapped());
   update_indexes(entry.mapped());
 }

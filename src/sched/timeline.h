@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -64,6 +65,7 @@ class Timeline {
  private:
   friend class Booking;
 
+  std::string_view keep_name(std::string_view name);
   void enter(Occupant& occupant);
   void withdraw(const Occupant& occupant);
   void locate(Occupant& occupant) const;
@@ -79,6 +81,7 @@ class Timeline {
   std::uint64_t size_version_ = 1;
   std::vector<Calendar> calendars_;
   std::unordered_map<JobKey, Occupant> holdings_;
+  std::set<std::string, std::less<>> names_;  // Of all partitions and reservations that holdings have named.
   std::vector<Reservation> reservations_;
   FreeIndex free_index_;
   Outlook outlook_;

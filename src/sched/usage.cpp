@@ -55,7 +55,7 @@ void mark_gres(int sign, const pb::NodeSpec& node, const pb::NodeShare& share, N
 
 }  // namespace
 
-Amounts NodeUsage::seen_by(const std::string& partition) const {
+Amounts NodeUsage::seen_by(std::string_view partition) const {
   Amounts seen = amounts;
   if (const auto own = partition_cpus.find(partition); own != partition_cpus.end())
     seen.partition_cpus = own->second.total;
@@ -75,12 +75,13 @@ Amounts Inventory::amounts_of(NodeIndex node, const pb::NodeShare& share,
 }
 
 void Inventory::account(int sign, NodeUsage& used, NodeIndex node, const pb::NodeShare& share,
-                        const pb::Allocation& allocation, const std::string& partition,
-                        Portion portion) const {
+                        const pb::Allocation& allocation, std::string_view partition, Portion portion) const {
   Amounts held = amounts_of(node, share, allocation);
   if (portion == Portion::cpus) {
     used.amounts.add({.cpus = held.cpus, .shared_cpus = held.shared_cpus}, sign);
-    mark_cpus(sign, bucket_with(node).layout, share, used, used.partition_cpus[partition]);
+    auto own = used.partition_cpus.find(partition);
+    if (own == used.partition_cpus.end()) own = used.partition_cpus.try_emplace(std::string(partition)).first;
+    mark_cpus(sign, bucket_with(node).layout, share, used, own->second);
   } else {
     held.cpus = held.shared_cpus = 0;
     used.amounts.add(held, sign);
@@ -88,8 +89,8 @@ void Inventory::account(int sign, NodeUsage& used, NodeIndex node, const pb::Nod
   }
 }
 
-void Inventory::account(int sign, Usage& usage, const pb::Allocation& allocation,
-                        const std::string& partition, Portion portion) const {
+void Inventory::account(int sign, Usage& usage, const pb::Allocation& allocation, std::string_view partition,
+                        Portion portion) const {
   for (const pb::NodeShare& share : allocation.shares()) {
     if (const auto node = find_node(share.node()))
       account(sign, usage.nodes[*node], *node, share, allocation, partition, portion);
@@ -103,18 +104,18 @@ void Inventory::account(int sign, Usage& usage, const pb::Allocation& allocation
   }
 }
 
-void Inventory::take(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
+void Inventory::take(Usage& usage, const pb::Allocation& allocation, std::string_view partition,
                      Portion portion) const {
   account(1, usage, allocation, partition, portion);
 }
 
-void Inventory::give_back(Usage& usage, const pb::Allocation& allocation, const std::string& partition,
+void Inventory::give_back(Usage& usage, const pb::Allocation& allocation, std::string_view partition,
                           Portion portion) const {
   account(-1, usage, allocation, partition, portion);
 }
 
 void Inventory::give_back(NodeUsage& used, NodeIndex node, const pb::Allocation& allocation,
-                          const std::string& partition, Portion portion) const {
+                          std::string_view partition, Portion portion) const {
   const auto share = std::ranges::find(allocation.shares(), nodes_[node].name(), &pb::NodeShare::node);
   account(-1, used, node, *share, allocation, partition, portion);
 }

@@ -60,6 +60,7 @@ void Scheduler::begin_walk() {
 
 void Scheduler::finish_walk() {
   const Walk walk = *std::exchange(walk_, std::nullopt);
+  effort_ = {effort_.walks + 1, effort_.total_depth + walk.depth, walk.depth, walk.planned};
   const Duration took =
       std::min(Duration{(steps_ - walk.steps_before) / kStepsInAMillisecond}, longest_walk_delay_);
   walk_delay_ = walk.began_full ? took : std::max(walk_delay_, took);
@@ -92,8 +93,10 @@ std::optional<Decision> Scheduler::walk_on() {
       if (steps_ >= slice_ends_at_) break;
     }
     steps_ += 4;
+    ++walk_->depth;
     walk_->cursor = entry->ticket;
     if (auto decision = consider(*entry)) {
+      if (auto* start = std::get_if<Start>(&*decision)) start->is_backfill = walk_->planned > 0;
       walk_->is_full = true;
       if (walk_->put_off_preemption) note_change(kAheadOfAll, true);
       return decision;

@@ -125,6 +125,7 @@ class BoundFinder {
     *bound.shown.mutable_limit() = limit;
     bound.metric = metric_of(limit.kind());
     bound.tres = limit.tres().empty() ? kWallIndex : census_.index_of(limit.tres());
+    if (bound.counts_nodes()) census_.count_nodes();
     bound.tally = &tally;
     bound.spender = spender;
     return bound.shown;

@@ -16,14 +16,38 @@ void add_upwards(Tally* from, const Footprint& footprint, int sign) {
 }
 
 // Limits on accrual are those of the job's own QOS alone.
-void add_enrolment(const Enrolment& enrolment, int sign) {
-  enrolment.for_each_tally([&](Tally& tally) { tally.total.add(enrolment.footprint, sign); });
+void add_footprint(const Enrolment& enrolment, const Footprint& footprint, int sign) {
+  enrolment.for_each_tally([&](Tally& tally) { tally.total.add(footprint, sign); });
   for (std::size_t index = enrolment.has_own_qos ? kTalliesOfAQos : 0; index < enrolment.of_qos.size();
        ++index)
-    enrolment.of_qos[index]->total.accruing -= sign * enrolment.footprint.accruing;
+    enrolment.of_qos[index]->total.accruing -= sign * footprint.accruing;
 }
 
 }  // namespace
+
+Footprint Enrolment::footprint() const {
+  Footprint all{.submitted = submitted, .running = is_running ? 1 : 0, .accruing = accruing};
+  if (!is_running) return all;
+  const Time end = place.first;
+  const auto hold = [&](TresIndex index, std::uint64_t amount) {
+    if (all.tres.size() <= index) all.tres.resize(index + 1);
+    all.tres[index].held += static_cast<std::int64_t>(amount);
+    if (end == kLeaving) return;
+    all.tres[index].pledge.add(end == kNever ? Pledge::lasting(time_left, amount, usage_factor)
+                                             : Pledge::until(end, amount, usage_factor),
+                               1);
+  };
+  hold(kWallIndex, 1);
+  for (const auto& [index, amount] : held) hold(index, amount);
+  if (!are_nodes_counted) return all;
+  for (const NodeNumber node : nodes) all.nodes[node] = 1;
+  return all;
+}
+
+bool Enrolment::holds(TresIndex index) const {
+  const auto is_some = [&](const auto& each) { return each.first == index && each.second > 0; };
+  return is_running && (index == kWallIndex || std::ranges::any_of(held, is_some));
+}
 
 bool Enrolment::counts_in(const Tally& tally) const {
   bool is_found = false;
@@ -35,6 +59,7 @@ void Census::clear() {
   associations_.clear();
   qos_.clear();
   tallies_made_ = 0;
+  counts_nodes_ = false;
   node_numbers_.clear();
   node_names_.clear();
   tres_indexes_.clear();
@@ -102,45 +127,41 @@ std::unique_ptr<Enrolment> Census::enrolment_for(const Party& party,
 
 void Census::describe(Enrolment& enrolment, const Run& run) {
   const bool is_leaving = run.end <= now_;
-  const bool dwindles = !run.is_suspended && run.end != kNever;
-  const Duration left = run.end == kNever ? std::chrono::minutes{kMinutesInAYear} : run.end - now_;
-  enrolment.place = {is_leaving ? kLeaving : dwindles ? run.end : kNever, run.job};
-
-  Footprint& footprint = enrolment.footprint;
-  footprint.running = 1;
-  const auto hold = [&](TresIndex index, std::uint64_t amount) {
-    if (footprint.tres.size() <= index) footprint.tres.resize(index + 1);
-    footprint.tres[index].held += static_cast<std::int64_t>(amount);
-    if (is_leaving) return;
-    footprint.tres[index].pledge.add(dwindles ? Pledge::until(run.end, amount, run.usage_factor)
-                                              : Pledge::lasting(left, amount, run.usage_factor),
-                                     1);
-  };
-  footprint.tres.reserve(tres_names_.size());
-  hold(kWallIndex, 1);
-  for (const auto& [name, amount] : run.tres) hold(index_of(name), amount);
+  enrolment.place = {is_leaving ? kLeaving : run.is_suspended ? kNever : run.end, run.job};
+  enrolment.time_left = run.end == kNever ? std::chrono::minutes{kMinutesInAYear} : run.end - now_;
+  enrolment.usage_factor = run.usage_factor;
+  enrolment.is_running = true;
+  for (const auto& [name, amount] : run.tres) enrolment.held.emplace_back(index_of(name), amount);
   if (run.allocation == nullptr) return;
   for (const pb::NodeShare& share : run.allocation->shares()) {
     const auto [entry, is_new] = node_numbers_.try_emplace(share.node(), node_names_.size());
     if (is_new) node_names_.push_back(share.node());
-    footprint.nodes[entry->second] = 1;
+    enrolment.nodes.push_back(entry->second);
   }
 }
 
 void Census::count(Enrolment& enrolment) {
-  add_enrolment(enrolment, 1);
-  if (enrolment.place.second != JobKey{}) running_.emplace(enrolment.place, &enrolment);
+  const bool is_trial = enrolment.place.second == JobKey{};
+  enrolment.are_nodes_counted = counts_nodes_ || is_trial;
+  add_footprint(enrolment, enrolment.footprint(), 1);
+  if (!is_trial) running_.emplace(enrolment.place, &enrolment);
 }
 
 void Census::discount(const Enrolment& enrolment) {
-  add_enrolment(enrolment, -1);
+  add_footprint(enrolment, enrolment.footprint(), -1);
   if (enrolment.place.second != JobKey{}) running_.erase(enrolment.place);
 }
 
-void Census::set_accruing(Enrolment& enrolment, std::int64_t tasks) {
-  add_enrolment(enrolment, -1);
-  enrolment.footprint.accruing = tasks;
-  add_enrolment(enrolment, 1);
+void Census::count_nodes() {
+  if (std::exchange(counts_nodes_, true)) return;
+  for (const auto& [place, enrolment] : running_) {
+    enrolment->are_nodes_counted = true;
+    add_footprint(*enrolment, {.nodes = enrolment->footprint().nodes}, 1);
+  }
+}
+
+void Census::set_accruing(Enrolment& enrolment, std::uint32_t tasks) {
+  add_footprint(enrolment, {.accruing = std::int64_t{tasks} - std::exchange(enrolment.accruing, tasks)}, 1);
 }
 
 void Census::settle() {
@@ -149,7 +170,6 @@ void Census::settle() {
     if (next == running_.end() || next->first.first > now_) return;
     Enrolment& enrolment = *next->second;
     discount(enrolment);
-    for (Footprint::Use& use : enrolment.footprint.tres) use.pledge = {};
     enrolment.place.first = kLeaving;
     count(enrolment);
   }

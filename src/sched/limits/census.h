@@ -32,9 +32,20 @@ struct Enrolment {
   Tally* association = nullptr;
   absl::InlinedVector<Tally*, 3> of_qos;  // Three for each QOS, the job's own first.
   bool has_own_qos = false;
-  Footprint footprint;
-  std::pair<Time, JobKey> place;  // Among the running jobs, if it is one.
+  bool are_nodes_counted = false;
+  bool is_running = false;
+  std::uint32_t submitted = 0;
+  std::uint32_t accruing = 0;
 
+  // The rest is of a job that has started.
+  absl::InlinedVector<std::pair<TresIndex, std::uint64_t>, 4> held;
+  absl::InlinedVector<NodeNumber, 4> nodes;
+  double usage_factor = 1;
+  Duration time_left{};           // If its end is unknown.
+  std::pair<Time, JobKey> place;  // Among the running jobs, unless it is a trial.
+
+  Footprint footprint() const;
+  bool holds(TresIndex index) const;
   bool counts_in(const Tally& tally) const;
 
   void for_each_tally(const auto& visit) const {
@@ -67,6 +78,9 @@ class Census {
   TresIndex index_of(const std::string& tres);
 
   const std::vector<std::string>& tres_names() const { return tres_names_; }
+  // Tallies list their nodes only from the first limit that needs it, since that is most of their cost.
+  void count_nodes();
+
   const Running& running() const { return running_; }
   const std::string& name_of(NodeNumber node) const { return node_names_.at(node); }
   bool has_node(const Tally& tally, const std::string& node) const;
@@ -78,7 +92,7 @@ class Census {
 
   void count(Enrolment& enrolment);
   void discount(const Enrolment& enrolment);
-  static void set_accruing(Enrolment& enrolment, std::int64_t tasks);  // Of an enrolment that is counted.
+  static void set_accruing(Enrolment& enrolment, std::uint32_t tasks);  // Of an enrolment that is counted.
 
   // Ends the pledges of jobs that have reached their limits. Call it before reading any.
   void settle();
@@ -98,6 +112,7 @@ class Census {
   std::vector<std::string> node_names_;
   Running running_;
   std::uint64_t tallies_made_ = 0;
+  bool counts_nodes_ = false;
 };
 
 }  // namespace allot::sched

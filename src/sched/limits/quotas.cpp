@@ -63,7 +63,7 @@ void Quotas::take_in(std::span<const model::Revision> revisions) {
 
 void Quotas::release(const Enrolment& enrolment) {
   census_.discount(enrolment);
-  if (enrolment.footprint.running == 0 || !gates_.is_any_closed()) return;
+  if (!enrolment.is_running || !gates_.is_any_closed()) return;
   enrolment.for_each_tally([&](const Tally& tally) { gates_.open_limits_of(tally); });
 }
 

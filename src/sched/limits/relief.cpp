@@ -32,7 +32,7 @@ Relief find_relief(const Books& books, const Bound& bound, const Level& level, s
   std::size_t searched = 0;
   for (const auto& [place, enrolment] : books.census.running()) {
     if (++searched > kMostRunningJobsSearched) break;
-    if (!enrolment->counts_in(*bound.tally) || enrolment->footprint.use_of(bound.tres).held == 0) continue;
+    if (!enrolment->counts_in(*bound.tally) || !enrolment->holds(bound.tres)) continue;
     if (relief.first_users.size() < most_named) relief.first_users.push_back(place.second);
     ++relief.users;
     const Time end = std::max(place.first, books.now);
@@ -41,7 +41,7 @@ Relief find_relief(const Books& books, const Bound& bound, const Level& level, s
       const Time enough = when_down_to(left.use_of(bound.tres).pledge, allowed, books.now);
       if (enough <= end + Duration{1}) relief.when = enough;
     }
-    left.add(enrolment->footprint, -1);
+    left.add(enrolment->footprint(), -1);
     if (bound.metric != Metric::run_minutes && taken_by(left, bound) <= allowed) relief.when = end;
   }
   return relief;

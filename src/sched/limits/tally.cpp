@@ -18,8 +18,9 @@ absl::int128 weight_of(std::uint64_t amount, double factor) {
 }  // namespace
 
 Pledge Pledge::until(Time end, std::uint64_t amount, double factor) {
-  Pledge pledge = lasting(end.time_since_epoch(), amount, factor);
+  Pledge pledge;
   pledge.rate_ = weight_of(amount, factor);
+  pledge.at_epoch_ = pledge.rate_ * to_ms(end);
   return pledge;
 }
 

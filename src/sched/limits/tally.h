@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <absl/container/btree_map.h>
+#include <absl/container/inlined_vector.h>
 #include <absl/numeric/int128.h>
 
 #include "base/time.h"
@@ -43,7 +44,7 @@ struct Footprint {
   std::int64_t submitted = 0;  // These three count an array's tasks.
   std::int64_t running = 0;
   std::int64_t accruing = 0;
-  std::vector<Use> tres;                            // By TresIndex. It may end early.
+  absl::InlinedVector<Use, 8> tres;                 // By TresIndex. It may end early.
   absl::btree_map<NodeNumber, std::int32_t> nodes;  // How many jobs are on each.
 
   Use use_of(TresIndex index) const { return index < tres.size() ? tres[index] : Use{}; }

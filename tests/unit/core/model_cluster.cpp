@@ -28,7 +28,8 @@ void ModelCluster::start_controller() {
   auto loaded = config::load_text(text.substr(0, own), {}, {}, {.allot_conf = text.substr(own)});
   if (!loaded) throw std::invalid_argument(loaded.error().message);
   for (const pb::NodeSpec& node : loaded->config.nodes) machines_.try_emplace(node.name());
-  core_ = std::make_unique<Core>(Site{std::move(loaded->config), {kRoot}});
+  core_ = std::make_unique<Core>(
+      Site{.config = std::move(loaded->config), .administrators = {kRoot}, .most_decoded = 0});
   for (const auto& [name, value] : store_) {
     const auto restored = core_->restore(name.first, name.second, value);
     EXPECT_TRUE(restored) << restored.error().message;

@@ -16,14 +16,15 @@ bool counts_for(const ScheduleOracle::Use& use, const Ticket& ticket, Time momen
 }  // namespace
 
 void ScheduleOracle::add_holding(JobKey job, const Holding& holding) {
-  Use& use = uses.emplace_back(Use{job, {holding.since, holding.until}, {}, holding.reservation});
-  for (const pb::NodeShare& share : holding.allocation->shares()) {
+  Use& use =
+      uses.emplace_back(Use{job, {holding.since, holding.until}, {}, std::string(holding.reservation)});
+  for (const pb::NodeShare& share : holding.allocation().shares()) {
     Amounts& amounts = use.nodes[inventory.find_node(share.node()).value()];
     amounts = {.cpus = share.cpus(), .memory_mib = static_cast<std::int64_t>(share.memory_mib())};
     for (const pb::GresShare& gres : share.gres())
       amounts.gres.push_back(static_cast<std::int64_t>(gres.count()));
   }
-  for (const pb::Tres& license : holding.allocation->licenses())
+  for (const pb::Tres& license : holding.allocation().licenses())
     use.licenses += static_cast<std::int64_t>(license.count());
 }
 

@@ -59,8 +59,9 @@ class RandomRun {
   } tally;
 
  private:
-  struct Running {
-    pb::Allocation allocation;
+  struct Running final : Allotment {
+    const pb::Allocation& allocation() const override { return held; }
+    pb::Allocation held;
     Holding holding;
   };
   using Plan = std::map<Ticket, std::optional<Forecast>>;
@@ -199,16 +200,17 @@ class RandomRun {
 
     Time until = now_ + std::chrono::minutes{chosen.minutes};
     if (shape.lane->reservation != nullptr) until = shape.lane->reservation->cut_short(now_, until);
-    Running& running = running_[chosen.job] = {std::move(chosen.allocation)};
-    running.holding = {&running.allocation, shape.partition().spec.name(), shape.lane->reservation_name, now_,
-                       until};
+    Running& running = running_[chosen.job];
+    running.held = std::move(chosen.allocation);
+    running.holding = {&running, shape.partition().spec.name(),
+                       *names_.insert(shape.lane->reservation_name).first, now_, until};
     known.add_holding(chosen.job, running.holding);
     if (!preempts()) {
       EXPECT_EQ(known.overuse(now_), "") << "a start took what was booked for a job ahead of it";
     }
     scheduler_.dequeue(waiting_.extract(chosen.job).mapped());
     scheduler_.hold(chosen.job, running.holding);
-    parties_.start(chosen.job, party, running.allocation, until);
+    parties_.start(chosen.job, party, running.held, until);
   }
 
   std::uint32_t tier_of(JobKey job) const {
@@ -329,6 +331,7 @@ class RandomRun {
               fits_now ? now_ : known.earliest(shape, ticket, now_ + kInstant, now_ + std::chrono::days{30}));
   }
 
+  std::set<std::string> names_;
   RandomSite site_;
   Time now_ = from_ms(1'900'000'012'345);
   model::Config config_;
