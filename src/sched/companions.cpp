@@ -54,6 +54,11 @@ std::vector<Scheduler::Member> Scheduler::members_with(const Entry& entry) const
 // Each is really held while the next is placed, so that their CPUs and devices differ.
 std::optional<std::size_t> Scheduler::seat_members(const Entry& entry, std::span<const Member> members,
                                                    std::vector<Start>& starts) {
+  struct Seat final : Allotment {
+    const pb::Allocation& allocation() const override { return start->allocation; }
+    const Start* start = nullptr;
+  };
+  std::vector<Seat> seats(members.size());
   std::size_t seated = 0;
   for (; seated < members.size(); ++seated) {
     const Member& member = members[seated];
@@ -67,7 +72,8 @@ std::optional<std::size_t> Scheduler::seat_members(const Entry& entry, std::span
     Start& start = starts[member.number] = {
         member.job, &shape, shape.least_minutes, entry.ticket.priority(),
         allocate(shape.demand(), inventory(), usage(), placement->parts, placement->licenses)};
-    timeline_.hold(member.job, {.allocation = &start.allocation,
+    seats[seated].start = &start;
+    timeline_.hold(member.job, {.allotment = &seats[seated],
                                 .partition = shape.partition().spec.name(),
                                 .reservation = shape.lane->reservation_name,
                                 .since = now_,
