@@ -32,7 +32,7 @@ endforeach()
 add_subdirectory(slurm/sacct)
 add_subdirectory(slurm/sstat)
 target_link_libraries(allot PRIVATE allot_cli_sacct allot_cli_sstat)
-foreach(command sacctmgr sreport sshare)
+foreach(command sacctmgr sdiag sreport sshare)
   add_subdirectory(slurm/${command})
   target_link_libraries(allot PRIVATE allot_cli_${command})
 endforeach()
@@ -40,8 +40,8 @@ add_subdirectory(me)
 target_link_libraries(allot PRIVATE allot_cli_me)
 
 # Slurm's commands are links to the one program.
-foreach(command sacct sacctmgr salloc sattach sbatch sbcast scancel scontrol sinfo sprio squeue sreport srun sshare
-        sstat)
+foreach(command sacct sacctmgr salloc sattach sbatch sbcast scancel scontrol sdiag sinfo sprio squeue sreport srun
+        sshare sstat)
   add_custom_command(TARGET allot POST_BUILD COMMAND ln -sf allot $<TARGET_FILE_DIR:allot>/${command} VERBATIM)
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} TYPE BIN)
 endforeach()

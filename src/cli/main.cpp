@@ -16,6 +16,7 @@
 #include "cli/slurm/sbcast/sbcast.h"
 #include "cli/slurm/scancel/scancel.h"
 #include "cli/slurm/scontrol/scontrol.h"
+#include "cli/slurm/sdiag/sdiag.h"
 #include "cli/slurm/sinfo/sinfo.h"
 #include "cli/slurm/sprio/sprio.h"
 #include "cli/slurm/squeue/squeue.h"
@@ -61,6 +62,7 @@ constexpr Command kCommands[] = {
     {"sacctmgr", sacctmgr::run, "show and change accounts, users, QOS and licence pools"},
     {"sshare", sshare::run, "show shares, usage and fair share"},
     {"sreport", sreport::run, "total a period's usage"},
+    {"sdiag", sdiag::run, "show the controller's counters and latencies"},
     {"help", show_commands, "list the commands"},
 };
 

@@ -82,7 +82,7 @@ constexpr Row kControllerParameters[] = {
      "power_save_min_interval|reboot_from_controller",
      kNoPowerSaving},
     {"rl_enable|rl_bucket_size|rl_log_freq|rl_refill_period|rl_refill_rate|rl_table_size",
-     lacking("requests are not limited by rate")},
+     needless("under load the heaviest user is slowed first, and no rate is fixed")},
     {"node_reg_mem_percent", lacking("the tolerance for missing memory is fixed")},
     {"allow_user_triggers", lacking("there are no triggers")},
     {"enable_expedited_requeue", lacking("a requeued job waits its turn")},

@@ -6,6 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "controller/directory.h"
 #include "core/effects.h"
 #include "net/connection.h"
@@ -29,14 +31,16 @@ class AgentLink : public std::enable_shared_from_this<AgentLink> {
   // A job's orders reach the agent in turn. They wait here, where scripts are shared and not copied, while
   // the connection is behind or that job's user is looked up. Replies and heartbeats do not wait for them.
   void order(Order order);
+  std::size_t unsent_orders() const { return orders_.size() + parked_.size(); }
 
   void set_keeps_content(bool keeps_content) { keeps_content_ = keeps_content; }
 
   // What the controller knows of the link, and the link does not act on.
   bool is_welcomed = false;
   int silent_sweeps = 0;
-  std::vector<std::string> nodes;                   // Those that have registered over it.
-  std::map<std::uint64_t, core::WaiterId> streams;  // The requests not yet answered.
+  std::vector<std::string> nodes;                              // Those that have registered over it.
+  absl::flat_hash_map<std::uint64_t, core::WaiterId> streams;  // The requests not yet answered.
+  std::size_t held_reply_bytes = 0;                            // Of the replies that await a commit.
 
  private:
   void pump();

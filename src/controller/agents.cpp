@@ -47,7 +47,7 @@ void Controller::on_message(const Link& link, std::string_view frame) {
     return found != node_links_.end() && found->second == link;
   };
   if (message.has_relay()) {
-    on_relay(link, message.relay());
+    on_relay(link, *message.mutable_relay());
   } else if (message.has_abandon_stream()) {
     abandon(*link, message.abandon_stream(), true);
   } else if (message.has_step_ended() || message.has_step_ready()) {
@@ -132,7 +132,7 @@ void Controller::refuse(AgentLink& link, const Error& cause) {
 void Controller::drop(const Link& link, Duration silence, std::string_view cause) {
   const std::string& name = link->peer().name;
   log::info("lost agent {}: {}", name, cause);
-  while (!link->streams.empty()) abandon(*link, link->streams.begin()->first, false);
+  abandon_all(*link);
   const Time now = pipeline_.now();
   for (const std::string& node : std::exchange(link->nodes, {})) {
     const auto found = node_links_.find(node);

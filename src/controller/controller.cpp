@@ -35,24 +35,28 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site, S
       license_feeds_(loop, std::bind_front(&Controller::on_license_report, this)),
       history_(loop, std::move(stores.history_writer), std::move(stores.history_reader),
                std::move(stores.report_reader)),
-      pipeline_(loop, std::move(stores.log),
-                {.site = [this] { return site_; },
-                 .perform = [this](core::Effect effect) { perform(std::move(effect)); },
-                 .on_commit = [this](CommitNumber number) { history_.committed(number); },
-                 .history_cursor = [this] { return history_.cursor(); },
-                 .on_core_dropped =
-                     [this] {
-                       node_links_.clear();
-                       for (const Link& link : links_) link->nodes.clear();
-                       for (const auto& [id, stream] : std::exchange(waiters_, {}))
-                         reply(stream, fail(Fault::busy).value());
-                     },
-                 .on_taking_charge =
-                     [this] {
-                       epoch_ = pipeline_.core()->epoch();
-                       resync_all();
-                       license_feeds_.follow(settings().license_policy.feeds);
-                     }}),
+      pipeline_(
+          loop, std::move(stores.log),
+          {.site = [this] { return site_; },
+           .perform = [this](core::Effect effect) { perform(std::move(effect)); },
+           .on_commit = [this](CommitNumber number) { history_.committed(number); },
+           .history_cursor = [this] { return history_.cursor(); },
+           .on_core_dropped =
+               [this] {
+                 node_links_.clear();
+                 for (const Link& link : links_) link->nodes.clear();
+                 meters_.reset({});  // The next core counts from zero.
+                 for (const auto& [id, stream] : std::exchange(waiters_, {}))
+                   reply(stream, fail(Fault::busy).value());
+               },
+           .on_taking_charge =
+               [this] {
+                 epoch_ = pipeline_.core()->epoch();
+                 resync_all();
+                 license_feeds_.follow(settings().license_policy.feeds);
+               },
+           .on_slice = [this](Nanos took) { meters_.sliced(took); },
+           .on_commit_took = [this](Nanos took, std::size_t bytes) { meters_.committed(took, bytes); }}),
       filter_(loop, script_variables(options_), std::bind_front(&Controller::answer_filter, this)),
       config_reader_(loop, "config"),
       sweep_timer_(loop) {}

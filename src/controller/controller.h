@@ -5,10 +5,12 @@
 #include <unordered_map>
 
 #include "controller/agent_link.h"
+#include "controller/fair_queue.h"
 #include "controller/history_service.h"
 #include "controller/hook_runner.h"
 #include "controller/license_feeds.h"
 #include "controller/mailer.h"
+#include "controller/meters.h"
 #include "controller/pipeline.h"
 #include "controller/site.h"
 #include "controller/submit_filter.h"
@@ -22,7 +24,8 @@ struct Stores {
   std::unique_ptr<store::HistoryReader> report_reader;
 };
 
-// Connects the core to the world. agents.cpp handles what agents report, and requests.cpp what they relay.
+// Connects the core to the world. agents.cpp handles what agents report, intake.cpp queues what they
+// relay, and requests.cpp serves that.
 class Controller {
  public:
   Controller(net::EventLoop& loop, Options options, core::Site site, Stores stores,
@@ -45,6 +48,15 @@ class Controller {
     std::weak_ptr<AgentLink> link;
     std::uint64_t number = 0;
     std::shared_ptr<const Account> account;  // The caller's, once it is known.
+    Nanos arrived{0};
+    pb::Request::BodyCase kind = pb::Request::BODY_NOT_SET;
+    bool is_timed = false;  // It has been decoded, and awaits no event.
+  };
+
+  struct Queued {
+    Stream stream;
+    std::string request;
+    int claimed_kind = 0;
   };
 
   // The core, if it may be changed.
@@ -65,15 +77,25 @@ class Controller {
   void sweep_for_silence();
   Duration heartbeat_interval() const;
 
-  void on_relay(const Link& link, const pb::Relay& relay);
-  void abandon(AgentLink& link, std::uint64_t stream, bool has_exited);
+  void on_relay(const Link& link, pb::Relay& relay);
+  void enqueue(Queued queued);
+  void post_turn();
+  void take_turn();
+  bool is_blocked(const Queued& read) const;
+  bool serve_queued(Queued& queued);
   static bool is_awaited(const Stream& stream);
-  void serve(Stream stream, const pb::Request& request, const Directory::Lookup& account,
-             const pb::FilterRuling* ruling = nullptr);
-  Result<core::Caller> identify(const model::Peer& via, const Directory::Lookup& lookup) const;
+  void abandon(AgentLink& link, std::uint64_t stream, bool has_exited);
+  void abandon_all(AgentLink& link);
+  void forget_waiter(core::WaiterId waiter, bool has_exited);
+
+  void serve(const Stream& stream, const pb::Request& request, const pb::FilterRuling* ruling = nullptr);
+  Result<> identify(const model::Peer& via, const Account& account, core::Caller& caller) const;
+  Result<pb::Reply> diagnose(const core::Caller& caller, const pb::DiagnosticsQuery& query);
   void serve_history(const Stream& stream, const core::Caller& caller, pb::Request request);
   void serve_reconfigure(const Stream& stream, const core::Caller& caller);
   Result<> sign(pb::StepTicket& ticket, const Account& account) const;
+  std::string encode(const Stream& stream, pb::Reply reply) const;
+  void send_reply(AgentLink& link, const Stream& stream, std::string_view frame);
   void reply_when_durable(const Stream& stream, pb::Reply reply);
   void reply(const Stream& stream, pb::Reply reply);
   void reply(const Stream& stream, const Error& error);
@@ -102,6 +124,12 @@ class Controller {
   std::map<core::WaiterId, Stream> waiters_;
   std::uint64_t last_waiter_ = 0;
   std::size_t bytes_awaiting_accounts_ = 0;
+  FairQueue<Queued> queue_;
+  bool is_turn_posted_ = false;
+  net::Timer turn_timer_{loop_};
+  std::map<std::pair<Uid, int>, int> history_queries_;  // How many of a user's, of one kind, are under way.
+  core::Caller caller_;                                 // Of the request being served.
+  Meters meters_{loop_};
 };
 
 }  // namespace allot::controller

@@ -29,7 +29,7 @@ void Controller::serve_filtered(const Stream& stream, const core::Caller& caller
   const auto begin = [=, this]() -> std::optional<pb::FilterCall> {
     if (!is_awaited(stream)) return std::nullopt;
     if (!needs_filter(caller, *request)) {
-      serve(stream, *request, stream.account);
+      serve(stream, *request);
       return std::nullopt;
     }
     pb::FilterCall call;
@@ -40,7 +40,7 @@ void Controller::serve_filtered(const Stream& stream, const core::Caller& caller
   };
   const auto end = [=, this](pb::FilterRuling ruling) {
     apply_ruling(ruling, *request);
-    serve(stream, *request, stream.account, &ruling);
+    serve(stream, *request, &ruling);
   };
   if (const Result<> queued = filter_.enqueue(caller.uid, {original.ByteSizeLong(), begin, end}); !queued)
     reply(stream, queued.error());

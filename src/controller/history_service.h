@@ -24,6 +24,7 @@ class HistoryService {
 
   void committed(CommitNumber number);
   CommitNumber cursor() const { return cursor_; }
+  std::uint64_t lag() const { return raw(std::max(latest_, cursor_)) - raw(cursor_); }  // In commits.
 
   // The answer covers every commit announced so far.
   void query(pb::Request request, Answer answer);

@@ -1,9 +1,11 @@
-// Clients' requests, from the agent that relays one to the reply.
+// Clients' requests, from their turn to the reply.
 
 #include <unistd.h>
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
+
 #include "base/limits.h"
-#include "base/version.h"
 #include "controller/controller.h"
 #include "core/accounts/visibility.h"
 #include "model/request.h"
@@ -12,56 +14,30 @@
 namespace allot::controller {
 namespace {
 
-constexpr std::size_t kMostStreamsOnALink = 100'000;
-
-// Of the requests that await the name service, each counted as at least kLeastRequestBytes.
-constexpr std::size_t kMostBytesAwaitingAccounts = 256 * limits::kMiB;
-constexpr std::size_t kLeastRequestBytes = 4096;
-
-Result<pb::Request> read_request(const std::string& bytes) {
-  pb::Request request;
-  if (!request.ParseFromString(bytes)) return fail("the request cannot be decoded");
-  if (request.version() != kProtocolVersion) {
-    return fail(Fault::incompatible_version, "the command speaks version {} and the controller {}",
-                request.version(), kProtocolVersion);
-  }
-  return request;
+// A ControllerMessage with this RelayReply, written in one pass so that a long reply is never copied.
+std::string encode_relay_reply(std::uint64_t stream, const pb::Reply& reply) {
+  using Wire = google::protobuf::internal::WireFormatLite;
+  using Output = google::protobuf::io::CodedOutputStream;
+  static_assert(pb::ControllerMessage::kRelayReplyFieldNumber < 16, "each tag takes one byte");
+  const std::size_t reply_bytes = reply.ByteSizeLong();
+  const std::size_t relay_bytes = 1 + Wire::UInt64Size(stream) + 1 + Wire::LengthDelimitedSize(reply_bytes);
+  std::string frame(1 + Wire::LengthDelimitedSize(relay_bytes), '\0');
+  auto* out = reinterpret_cast<std::uint8_t*>(frame.data());
+  const auto begin_field = [&](int number, std::size_t bytes) {
+    out = Wire::WriteTagToArray(number, Wire::WIRETYPE_LENGTH_DELIMITED, out);
+    out = Output::WriteVarint64ToArray(bytes, out);
+  };
+  begin_field(pb::ControllerMessage::kRelayReplyFieldNumber, relay_bytes);
+  out = Wire::WriteUInt64ToArray(pb::RelayReply::kStreamFieldNumber, stream, out);
+  begin_field(pb::RelayReply::kReplyFieldNumber, reply_bytes);
+  reply.SerializeWithCachedSizesToArray(out);
+  return frame;
 }
 
 }  // namespace
 
-void Controller::on_relay(const Link& link, const pb::Relay& relay) {
-  const Stream stream{link, relay.stream()};
-  if (!link->streams.emplace(relay.stream(), core::WaiterId{++last_waiter_}).second) return;
-  if (link->streams.size() > kMostStreamsOnALink) return reply(stream, fail(Fault::busy).value());
-  auto request = read_request(relay.request());
-  if (!request) return reply(stream, request.error());
-  if (!relay.has_uid() || !relay.has_gid()) return reply(stream, fail(Fault::invalid_user).value());
-
-  const Uid uid{relay.uid()};
-  const Gid gid{relay.gid()};
-  if (const auto account = directory_.cached(uid, gid)) return serve(stream, *request, account);
-
-  const std::size_t bytes = std::max(relay.request().size(), kLeastRequestBytes);
-  if (bytes_awaiting_accounts_ + bytes > kMostBytesAwaitingAccounts)
-    return reply(stream, fail(Fault::busy, "too many requests await the name service").value());
-  bytes_awaiting_accounts_ += bytes;
-  directory_.fetch(uid, gid, [=, this, request = std::move(*request)](const Directory::Lookup& account) {
-    bytes_awaiting_accounts_ -= bytes;
-    serve(stream, request, account);
-  });
-}
-
-void Controller::abandon(AgentLink& link, std::uint64_t stream, bool has_exited) {
-  const auto entry = link.streams.extract(stream);
-  if (!entry || waiters_.erase(entry.mapped()) == 0) return;
-  pipeline_.core()->forget_waiter(entry.mapped(), has_exited, pipeline_.now());
-  pipeline_.nudge();
-}
-
-Result<core::Caller> Controller::identify(const model::Peer& via, const Directory::Lookup& lookup) const {
-  if (!lookup) return fail_because(Fault::busy, lookup.error().message);
-  const Account& account = **lookup;
+// Assigns field by field, so that the strings keep their room from one request to the next.
+Result<> Controller::identify(const model::Peer& via, const Account& account, core::Caller& caller) const {
   const pb::User& user = account.user;
   if (options_.only_own_user && user.uid() != geteuid()) {
     return fail(Fault::access_denied, "this cluster serves only the user who started it");
@@ -70,49 +46,58 @@ Result<core::Caller> Controller::identify(const model::Peer& via, const Director
   if (via.role != model::CertificateRole::admin && user.has_name() && !account.is_in_group) {
     return fail(Fault::access_denied, "user {} is not in group {}", user.name(), account.group);
   }
-  return core::Caller{Uid{user.uid()}, Gid{user.gid()}, via, user.name(), account.group, account.groups};
+  caller.uid = Uid{user.uid()};
+  caller.gid = Gid{user.gid()};
+  caller.via = via;
+  caller.user = user.name();
+  caller.group = account.group;
+  caller.groups = account.groups;
+  caller.ruling = nullptr;
+  return {};
 }
 
-bool Controller::is_awaited(const Stream& stream) {
+void Controller::serve(const Stream& stream, const pb::Request& request, const pb::FilterRuling* ruling) {
   const Link link = stream.link.lock();
-  return link && link->streams.contains(stream.number);
-}
-
-void Controller::serve(Stream stream, const pb::Request& request, const Directory::Lookup& account,
-                       const pb::FilterRuling* ruling) {
-  if (!is_awaited(stream)) return;
-  const Link link = stream.link.lock();
-  auto caller = identify(link->peer(), account);
-  if (!caller) return reply(stream, caller.error());
-  stream.account = *account;
+  if (!link) return;
+  const auto open = link->streams.find(stream.number);
+  if (open == link->streams.end()) return;
+  const core::WaiterId waiter = open->second;
+  if (const Result<> known = identify(link->peer(), *stream.account, caller_); !known)
+    return reply(stream, known.error());
   core::Core* core = pipeline_.core();
   if (const auto& failure = pipeline_.failure()) {
     if (core == nullptr) return reply(stream, fail_because(Fault::busy, failure->message).value());
     if (model::is_change(request))
-      return reply(stream, core->recall(*caller, request).value_or(model::failure_reply(*failure)));
+      return reply(stream, core->recall(caller_, request).value_or(model::failure_reply(*failure)));
   }
-  if (HistoryService::serves(request)) return serve_history(stream, *caller, request);
-  if (request.has_reconfigure()) return serve_reconfigure(stream, *caller);
-  if (ruling == nullptr && needs_filter(*caller, request)) return serve_filtered(stream, *caller, request);
-  caller->ruling = ruling;
+  if (HistoryService::serves(request)) return serve_history(stream, caller_, request);
+  if (request.has_reconfigure()) return serve_reconfigure(stream, caller_);
+  if (request.has_diagnostics_query()) {  // It awaits no commit, so that it tells of one that hangs.
+    Result<pb::Reply> answer = diagnose(caller_, request.diagnostics_query());
+    return answer ? reply(stream, std::move(*answer)) : reply(stream, answer.error());
+  }
+  if (ruling == nullptr && needs_filter(caller_, request)) return serve_filtered(stream, caller_, request);
+  caller_.ruling = ruling;
 
-  const core::WaiterId waiter = link->streams.at(stream.number);
-  if (auto answer = core->answer(*caller, request, waiter, pipeline_.now())) {
+  if (auto answer = core->answer(caller_, request, waiter, pipeline_.now())) {
     reply_when_durable(stream, std::move(*answer));
   } else {
-    waiters_.emplace(waiter, stream);
+    waiters_.emplace(waiter, stream).first->second.is_timed = false;
   }
 }
 
 void Controller::serve_history(const Stream& stream, const core::Caller& caller, pb::Request request) {
   const core::Actor actor = pipeline_.core()->actor_for(caller);
+  const std::pair<Uid, int> asker{caller.uid, request.body_case()};
   const auto answer = [=, this, standing = actor.standing](Result<pb::Reply> found) {
+    if (--history_queries_.at(asker) == 0) history_queries_.erase(asker);
     if (!found) return reply(stream, found.error());
     if (found->has_job_page()) core::annotate(settings(), {caller, standing}, *found->mutable_job_page());
     reply(stream, std::move(*found));
   };
   if (const Result<> allowed = core::restrict_query(settings(), actor, request); !allowed)
     return reply(stream, allowed.error());
+  ++history_queries_[asker];
   pipeline_.when_durable([=, this](bool /*is_durable*/) { history_.query(request, answer); });
 }
 
@@ -147,27 +132,38 @@ Result<> Controller::sign(pb::StepTicket& ticket, const Account& account) const 
   return {};
 }
 
-// If the commit is in doubt the client asks again, and is then answered from what was really stored.
-void Controller::reply_when_durable(const Stream& stream, pb::Reply answer) {
-  pipeline_.when_durable([this, stream, answer = std::move(answer)](bool is_durable) mutable {
-    if (is_durable) return reply(stream, std::move(answer));
-    reply(stream, fail(Fault::outcome_unknown, "the controller could not save its state").value());
-  });
-}
-
-void Controller::reply(const Stream& stream, pb::Reply reply) {
-  const Link link = stream.link.lock();
-  if (!link || link->streams.erase(stream.number) == 0) return;
+std::string Controller::encode(const Stream& stream, pb::Reply reply) const {
   if (reply.has_step_ticket()) {
     if (const auto done = sign(*reply.mutable_step_ticket(), *stream.account); !done)
       reply = model::failure_reply(done.error());
   }
   reply.set_cluster(settings().cluster_name);
   reply.set_now_ms(to_ms(wall_clock()));
-  pb::ControllerMessage message;
-  message.mutable_relay_reply()->set_stream(stream.number);
-  message.mutable_relay_reply()->set_reply(reply.SerializeAsString());
-  link->send(message);
+  return encode_relay_reply(stream.number, reply);
+}
+
+void Controller::send_reply(AgentLink& link, const Stream& stream, std::string_view frame) {
+  if (link.streams.erase(stream.number) == 0) return;
+  if (stream.is_timed) meters_.answered(stream.kind, monotonic_now() - stream.arrived);
+  link.connection().send(frame);
+}
+
+// It is encoded now, within the time that its user is charged for. If the commit is in doubt the client asks
+// again, and is then answered from what was really stored.
+void Controller::reply_when_durable(const Stream& stream, pb::Reply answer) {
+  std::string frame = encode(stream, std::move(answer));
+  if (const Link link = stream.link.lock()) link->held_reply_bytes += frame.size();
+  pipeline_.when_durable([this, stream, frame = std::move(frame)](bool is_durable) {
+    const Link link = stream.link.lock();
+    if (!link) return;
+    link->held_reply_bytes -= frame.size();
+    if (is_durable) return send_reply(*link, stream, frame);
+    reply(stream, fail(Fault::outcome_unknown, "the controller could not save its state").value());
+  });
+}
+
+void Controller::reply(const Stream& stream, pb::Reply reply) {
+  if (const Link link = stream.link.lock()) send_reply(*link, stream, encode(stream, std::move(reply)));
 }
 
 void Controller::reply(const Stream& stream, const Error& error) {

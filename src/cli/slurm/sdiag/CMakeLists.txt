@@ -1,0 +1,1 @@
+allot_library(allot_cli_sdiag allot_cli)

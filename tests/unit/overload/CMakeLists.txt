@@ -1,0 +1,1 @@
+allot_test(overload_test allot_base)
