@@ -39,9 +39,10 @@ endforeach()
 add_subdirectory(me)
 target_link_libraries(allot PRIVATE allot_cli_me)
 
-# Slurm's commands are links to the one program.
-foreach(command sacct sacctmgr salloc sattach sbatch sbcast scancel scontrol sdiag sinfo sprio squeue sreport srun
-        sshare sstat)
+# Slurm's commands are links to the one program, but for sbatch.
+add_dependencies(allot allot-sbatch)
+foreach(command sacct sacctmgr salloc sattach sbcast scancel scontrol sdiag sinfo sprio squeue sreport srun sshare
+        sstat)
   add_custom_command(TARGET allot POST_BUILD COMMAND ln -sf allot $<TARGET_FILE_DIR:allot>/${command} VERBATIM)
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} TYPE BIN)
 endforeach()

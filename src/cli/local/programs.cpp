@@ -36,15 +36,24 @@ bool others_can_run(const fs::path& program) {
          (fs::status(program, ignored).permissions() & fs::perms::others_exec) != fs::perms::none;
 }
 
-// The commands are links to the copy. The daemons, which root alone runs, are links to where they are.
-void link_programs(const fs::path& from, const fs::path& to) {
+bool is_for_users(const fs::path& program) { return program == "allot" || program == "allot-sbatch"; }
+
+// The programs for users are copied, and the commands are links to the copies. The daemons, which root alone
+// runs, are links to where they are.
+Result<> share_programs(const fs::path& from, const fs::path& to) {
+  constexpr std::size_t kLargestProgram = 1024 * limits::kMiB;
   for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
     const fs::path name = entry.path().filename();
-    const bool is_command = entry.is_symlink() && fs::read_symlink(entry) == "allot";
-    if (!is_command && !name.string().starts_with("allot-")) continue;
-    fs::remove(to / name);
-    fs::create_symlink(is_command ? "allot" : entry.path(), to / name);
+    const bool is_command = entry.is_symlink() && is_for_users(fs::read_symlink(entry));
+    if (is_for_users(name)) {
+      ALLOT_ASSIGN(const std::string program, read_file(entry.path(), kLargestProgram));
+      ALLOT_TRY(replace_file(to / name, program, 0755));
+    } else if (is_command || name.string().starts_with("allot-")) {
+      fs::remove(to / name);
+      fs::create_symlink(is_command ? fs::read_symlink(entry) : entry.path(), to / name);
+    }
   }
+  return {};
 }
 
 }  // namespace
@@ -83,19 +92,16 @@ std::string quote_log(const std::string& log) {
 }
 
 Result<> share_commands(const Folder& folder) {
-  constexpr std::size_t kLargestProgram = 1024 * limits::kMiB;
   const fs::path own = own_folder();
   const fs::path shared = folder.run("bin");
   try {
     const bool needed = fs::exists(shared) || (geteuid() == 0 && !others_can_run(own / "allot"));
     if (!needed || own == shared) return {};
     fs::create_directory(shared);
-    link_programs(own, shared);
+    return share_programs(own, shared);
   } catch (const fs::filesystem_error& error) {
     return fail("cannot share the commands: {}", error.what());
   }
-  ALLOT_ASSIGN(const std::string program, read_file(own / "allot", kLargestProgram));
-  return replace_file(shared / "allot", program, 0755);
 }
 
 std::string commands_folder(const Folder& folder) {
