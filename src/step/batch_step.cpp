@@ -30,11 +30,12 @@ class BatchStep final : public Run {
     pb::Launch& launch = *order_.mutable_launch();
     ALLOT_ASSIGN(const std::string path,
                  host_.spool.write_script(host_.step_name, launch.script(), launch.user()));
+    ScriptStart script(order_, place_, path);
     ALLOT_ASSIGN(script_, keeper_.processes().start({
                               .role = Child::Role::script,
                               .binding = &place_.binding,
                               .report = &host_.report,
-                              .body = [&] { return run_script(order_, place_, path, host_.report); },
+                              .body = [&] { return script.run(host_.report); },
                           }));
     keeper_.meter().add_task(script_, 0);
     host_.record_tasks({&script_, 1});

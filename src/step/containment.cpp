@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 #include <set>
+#include <span>
 
 #include "step/private_folders.h"
 
@@ -44,10 +45,14 @@ Usage collect(pid_t pid) {
 }
 
 // allot-step's own standard input and output are /dev/null.
-Result<> arrange_descriptors(std::vector<int> sources) {
+std::vector<int> with_standard_streams(std::vector<int> sources) {
   if (sources.size() <= STDERR_FILENO) sources.resize(STDERR_FILENO + 1, -1);
-  const int count = static_cast<int>(sources.size());
   if (sources[STDERR_FILENO] < 0) sources[STDERR_FILENO] = STDOUT_FILENO;
+  return sources;
+}
+
+Result<> arrange_descriptors(std::span<int> sources) {
+  const int count = static_cast<int>(sources.size());
   for (int& source : sources) {  // Out of the way of those that are about to be replaced.
     if (source <= STDERR_FILENO || source >= count) continue;
     source = fcntl(source, F_DUPFD, count);
@@ -76,12 +81,15 @@ Result<> Containment::enter(const Child& child) const {
 }
 
 Result<pid_t> Containment::start(const Child& child) {
+  std::vector<int> descriptors = with_standard_streams(child.descriptors);
   // Not vfork: the child opens the user's paths, and this process must stay awake to kill it if one hangs.
-  const pid_t pid = encloses(child) ? enclosure_->fork_inside() : fork();
+  // Nor may a process with the user's uid share our memory. With one thread, fork()'s locks would only dirty
+  // pages.
+  const pid_t pid = encloses(child) ? enclosure_->fork_inside() : _Fork();
   if (pid < 0) return fail_errno("cannot fork");
   if (pid == 0) {
     const Result<> entered = enter(child);
-    Result<> arranged = arrange_descriptors(child.descriptors);
+    Result<> arranged = arrange_descriptors(descriptors);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);

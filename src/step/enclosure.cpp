@@ -88,7 +88,7 @@ class CgroupEnclosure final : public Enclosure {
       if (pid == 0) born_inside_ = getpid();
       if (pid >= 0) return pid;  // It fails before Linux 5.7, and in some containers.
     }
-    return fork();
+    return _Fork();
   }
 
   bool confines_devices() const override {

@@ -13,14 +13,10 @@
 namespace allot::step {
 namespace {
 
-const std::string& path_or_null(const std::string& path) {
-  static const std::string null = "/dev/null";
-  return path.empty() ? null : path;
-}
-
 Result<> open_streams(const pb::Launch& launch) {
-  const std::string& output_path = path_or_null(launch.output_path());
-  const std::string& error_path = path_or_null(launch.error_path());
+  const std::string null = "/dev/null";
+  const std::string& output_path = launch.output_path().empty() ? null : launch.output_path();
+  const std::string& error_path = launch.error_path().empty() ? null : launch.error_path();
   ALLOT_ASSIGN(const Fd output, open_output(output_path, !launch.append_output(), "output"));
   ALLOT_TRY(redirect(output.get(), STDOUT_FILENO));
   ALLOT_TRY(redirect(output.get(), STDERR_FILENO));
@@ -28,7 +24,7 @@ Result<> open_streams(const pb::Launch& launch) {
     ALLOT_ASSIGN(const Fd error, open_output(error_path, !launch.append_output(), "error"));
     ALLOT_TRY(redirect(error.get(), STDERR_FILENO));
   }
-  ALLOT_ASSIGN(const Fd input, open_input(path_or_null(launch.input_path())));
+  ALLOT_ASSIGN(const Fd input, open_input(launch.input_path().empty() ? null : launch.input_path()));
   return redirect(input.get(), STDIN_FILENO);
 }
 
@@ -48,20 +44,22 @@ Result<int> explain_exec_failure(const pb::Launch& launch, const std::string& pa
 
 }  // namespace
 
-Result<int> run_script(const pb::StepOrder& order, const Place& place, const std::string& path,
-                       SetupReport& report) {
-  const pb::Launch& launch = order.launch();
+ScriptStart::ScriptStart(const pb::StepOrder& order, const Place& place, const std::string& path)
+    : order_(order), place_(place), path_(path), arguments_(exec_array(order.launch().arguments())) {
+  arguments_.insert(arguments_.begin(), const_cast<char*>(path.c_str()));
+  if (!order.launch().login_environment()) draft_.emplace(order.launch(), place);
+}
+
+Result<int> ScriptStart::run(SetupReport& report) {
+  const pb::Launch& launch = order_.launch();
   ALLOT_TRY(become_user(launch.user()));
   umask(launch.umask());
   ALLOT_TRY(open_streams(launch));
-  ALLOT_ASSIGN(const Environment environment, settle_in(order, place, report));
-
-  std::vector<char*> arguments = exec_array(launch.arguments());
-  arguments.insert(arguments.begin(), const_cast<char*>(path.c_str()));
-  const std::vector<char*> entries = environment.for_exec();
+  ALLOT_ASSIGN(const Environment environment, settle_in(order_, place_, report, std::move(draft_)));
+  const std::vector<char*>& entries = environment.for_exec();
   ALLOT_TRY(apply_limits(launch));  // Last, so that they bind the script and not this work.
-  execve(path.c_str(), arguments.data(), entries.data());
-  return explain_exec_failure(launch, path, report);
+  execve(path_.c_str(), arguments_.data(), entries.data());
+  return explain_exec_failure(launch, path_, report);
 }
 
 Result<int> write_notice(const pb::Launch& launch, const std::string& notice) {

@@ -21,6 +21,9 @@
 namespace allot::step {
 namespace {
 
+// A script's file outlasts its job by so much, for the next task of an array.
+constexpr std::chrono::seconds kScriptLinger{1};
+
 // Gives every signal its default action, for jobs to inherit, and blocks them all here: only SIGKILL takes a
 // step away from its job. Returns a descriptor that is readable when a child has changed state.
 Result<Fd> take_charge_of_signals() {
@@ -39,10 +42,14 @@ Result<Fd> take_charge_of_signals() {
   return children;
 }
 
+bool is_script(const pb::StepOrder& order) {
+  return !order.has_tasks() && order.launch().ref().step() != model::kExternStep;
+}
+
 Result<std::unique_ptr<Run>> start_run(pb::StepOrder order, const RunHost& host) {
+  if (is_script(order)) return start_batch_step(std::move(order), host);
   if (order.has_tasks()) return start_task_step(std::move(order), host);
-  if (order.launch().ref().step() == model::kExternStep) return start_extern_step(std::move(order), host);
-  return start_batch_step(std::move(order), host);
+  return start_extern_step(std::move(order), host);
 }
 
 class Server {
@@ -85,7 +92,12 @@ class Server {
     // A new agent waits its turn until all that the last one sent has been read.
     poller.on_readable(agent_ ? agent_.get() : listener_.get(),
                        [this] { agent_ ? read_orders() : accept_agent(); });
+    poller.wake_by(remove_script_at_);
     poller.wait();
+    if (Clock::now() >= remove_script_at_) {
+      spool_.remove_script(name_);
+      remove_script_at_ = kNoDeadline;
+    }
     if (auto outcome = run_ ? run_->advance() : std::nullopt) finish(std::move(*outcome));
   }
 
@@ -162,6 +174,8 @@ class Server {
     claim_is_whole_ = true;
     run_name_ = claim_name(launch.ref());
     agent_hears_news_ = order.has_surroundings();
+    runs_script_ = is_script(order);
+    if (runs_script_) remove_script_at_ = kNoDeadline;
     host_.report.clear();
     ALLOT_ASSIGN(run_, start_run(std::move(order), host_));
     return {};
@@ -209,7 +223,9 @@ class Server {
       claim_.reset();
     }
     tell_agent(outcome);
-    spool_.remove_script(name_);
+    if (std::exchange(runs_script_, false))
+      remove_script_at_ =
+          held_ ? Clock::now() : Clock::now() + kScriptLinger;  // A full spool needs the room.
     if (outcome.result().tasks_size() > 0)
       malloc_trim(0);  // Or the next job's peak would count their output.
   }
@@ -234,6 +250,8 @@ class Server {
   bool claim_is_whole_ = true;  // Nothing after a torn part could be read.
   std::unique_ptr<Run> run_;
   std::string run_name_;
+  bool runs_script_ = false;
+  Clock::time_point remove_script_at_ = kNoDeadline;
   bool agent_hears_news_ = false;            // One that sends no Surroundings takes any outcome for the end.
   std::optional<pb::StepOutcome> standing_;  // What each new agent is told of the run.
   std::optional<pb::StepOutcome> held_;

@@ -4,6 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <charconv>
+#include <limits>
+
 #include "step/containment.h"
 #include "step/system.h"
 #include "step/task_hooks.h"
@@ -13,16 +16,17 @@ namespace {
 
 constexpr std::chrono::seconds kLoginPatience{120};
 
-// Whether the job names a TMPDIR that exists or can be made.
+// Whether the TMPDIR that the job names exists or can be made.
 bool has_usable_tmpdir(const Environment& environment, SetupReport& report) {
   const std::string directory(environment.find("TMPDIR").value_or(""));
-  if (directory.empty()) return false;
   const auto usable = [&] { return access((directory + "/.").c_str(), W_OK | X_OK) == 0; };
   if (usable() || (errno == ENOENT && (mkdir(directory.c_str(), S_IRWXU) == 0 || usable()))) return true;
   const Error cause = fail_errno(fmt::format("Unable to create TMPDIR [{}]", directory)).value();
   warn(report, cause.message + ". Setting TMPDIR to /tmp");
   return false;
 }
+
+void use_common_tmpdir(Environment& environment) { environment.add(environment.keep("TMPDIR=/tmp")); }
 
 void make_remark(const std::string& remark) {
   if (remark.empty()) return;
@@ -84,35 +88,48 @@ Result<> enter_work_dir(const std::string& directory, SetupReport& report) {
   return {};
 }
 
-Result<Environment> make_environment(const pb::Launch& launch, const Place& place, pid_t task,
-                                     SetupReport& report) {
-  Environment environment;
-  if (launch.login_environment()) {
-    ALLOT_ASSIGN(std::string login, login_environment(launch.user(), place.mark, kLoginPatience));
-    environment.add_block(environment.keep(std::move(login)));
-  }
+DraftEnvironment::DraftEnvironment(const pb::Launch& launch, const Place& place, std::string login) {
   const auto add_all = [&](const auto& entries) {
-    for (const std::string& entry : entries) environment.add(entry);
+    for (const std::string& entry : entries) environment_.add(entry);
   };
-  environment.add_block(launch.environment());
+  if (!login.empty()) environment_.add_block(environment_.keep(std::move(login)));
+  environment_.add_block(launch.environment());
   add_all(launch.variables());
   add_all(place.variables);
-  environment.add(environment.keep(fmt::format("SLURM_TASK_PID={}", task)));
+  task_pid_ = environment_.add_blank("SLURM_TASK_PID", std::numeric_limits<pid_t>::digits10 + 1);
   add_all(place.binding.variables);
-  for (const std::string& name : place.devices.unset) environment.remove(name);
+  for (const std::string& name : place.devices.unset) environment_.remove(name);
   add_all(place.devices.variables);
   add_all(place.mpi_variables);
-  environment.add(place.mark);
-  if (!has_usable_tmpdir(environment, report)) environment.add(environment.keep("TMPDIR=/tmp"));
-  return environment;
+  environment_.add(place.mark);
+  names_tmpdir_ = !environment_.find("TMPDIR").value_or("").empty();
+  if (!names_tmpdir_) use_common_tmpdir(environment_);
+  environment_.for_exec();
 }
 
-Result<Environment> settle_in(const pb::StepOrder& order, const Place& place, SetupReport& report) {
+Environment DraftEnvironment::finish(pid_t task, SetupReport& report) && {
+  std::to_chars(task_pid_.data(), task_pid_.data() + task_pid_.size(), task);
+  if (names_tmpdir_ && !has_usable_tmpdir(environment_, report)) use_common_tmpdir(environment_);
+  return std::move(environment_);
+}
+
+Result<Environment> make_environment(const pb::Launch& launch, const Place& place, pid_t task,
+                                     SetupReport& report) {
+  std::string login;
+  if (launch.login_environment()) {
+    ALLOT_ASSIGN(login, login_environment(launch.user(), place.mark, kLoginPatience));
+  }
+  return DraftEnvironment(launch, place, std::move(login)).finish(task, report);
+}
+
+Result<Environment> settle_in(const pb::StepOrder& order, const Place& place, SetupReport& report,
+                              std::optional<DraftEnvironment> draft) {
   ALLOT_TRY(enter_work_dir(order.launch().work_dir(), report));
   make_remark(place.binding.remark);
   make_remark(place.devices.remark);
-  ALLOT_ASSIGN(Environment environment, make_environment(order.launch(), place, getpid(), report));
-  ALLOT_TRY(run_task_prologs(order, environment));
+  Result<Environment> environment = draft ? std::move(*draft).finish(getpid(), report)
+                                          : make_environment(order.launch(), place, getpid(), report);
+  if (environment) ALLOT_TRY(run_task_prologs(order, *environment));
   return environment;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,12 +41,29 @@ void warn(SetupReport& report, std::string_view message);
 // As in Slurm, a job whose directory is not on this node runs in /tmp.
 Result<> enter_work_dir(const std::string& directory, SetupReport& report);
 
-// It points into the launch and the place.
+// As much of an environment as can be made without being the user or the process. Each page that a child
+// touches costs it a fault, so allot-step makes a script's before it forks. It points into the launch and the
+// place.
+class DraftEnvironment {
+ public:
+  DraftEnvironment(const pb::Launch& launch, const Place& place, std::string login = {});
+
+  // As the user.
+  Environment finish(pid_t task, SetupReport& report) &&;
+
+ private:
+  Environment environment_;
+  std::span<char> task_pid_;
+  bool names_tmpdir_ = false;
+};
+
+// Both parts, and first the login environment if the launch asks for that.
 Result<Environment> make_environment(const pb::Launch& launch, const Place& place, pid_t task,
                                      SetupReport& report);
 
 // The rest of the way, once the streams are open: enters the directory, says what `verbose` asks for, and
 // runs the task prologs.
-Result<Environment> settle_in(const pb::StepOrder& order, const Place& place, SetupReport& report);
+Result<Environment> settle_in(const pb::StepOrder& order, const Place& place, SetupReport& report,
+                              std::optional<DraftEnvironment> draft = {});
 
 }  // namespace allot::step

@@ -28,10 +28,9 @@ constexpr std::size_t kIdentityBytes = 8;
 
 std::string socket_entry(const std::string& step_name) { return step_name + "/socket"; }
 std::string routes_entry(const std::string& step_name) { return step_name + "/routes"; }
-std::string script_entry(const std::string& step_name) { return step_name + "/slurm_script"; }
 
-Fd open_entry(const Fd& folder, const std::string& name, int flags, mode_t mode = kPrivateFile) {
-  return Fd(openat(folder.get(), name.c_str(), flags | O_NOFOLLOW | O_CLOEXEC, mode));
+Fd open_entry(const Fd& folder, const std::string& name, int flags) {
+  return Fd(openat(folder.get(), name.c_str(), flags | O_NOFOLLOW | O_CLOEXEC, kPrivateFile));
 }
 
 Result<Fd> open_own_folder(int parent, const char* name, mode_t mode, const std::string& path) {
@@ -286,22 +285,6 @@ void Spool::remove_step(const std::string& name) const {
   remove_routes(name);
   unlinkat(steps_.get(), socket_entry(name).c_str(), 0);
   unlinkat(steps_.get(), name.c_str(), AT_REMOVEDIR);
-}
-
-Result<std::string> Spool::write_script(const std::string& step_name, std::string_view script,
-                                        const pb::User& owner) const {
-  const std::string entry = script_entry(step_name);
-  const Fd file = open_entry(steps_, entry, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IXUSR);
-  const bool give_away = geteuid() == 0 && owner.uid() != 0;
-  if (!file || !write_all(file.get(), script) ||
-      (give_away && fchown(file.get(), owner.uid(), owner.gid()) != 0)) {
-    return fail_at("steps/" + entry);
-  }
-  return fmt::format("{}/steps/{}", path_, entry);
-}
-
-void Spool::remove_script(const std::string& step_name) const {
-  unlinkat(steps_.get(), script_entry(step_name).c_str(), 0);
 }
 
 }  // namespace allot::step

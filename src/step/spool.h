@@ -63,7 +63,8 @@ class Spool {
   Result<std::vector<std::string>> steps() const;
   void remove_step(const std::string& name) const;
 
-  // Returns the script's absolute path. Only `owner` can read it.
+  // Returns the script's absolute path. Only `owner` can read it. A file that the step's last job left is
+  // used again if it is just what would be written.
   Result<std::string> write_script(const std::string& step_name, std::string_view script,
                                    const pb::User& owner) const;
   void remove_script(const std::string& step_name) const;

@@ -132,7 +132,7 @@ Result<int> run_task(const pb::StepOrder& order, const Task& task, SetupReport& 
   ALLOT_ASSIGN(const Environment environment, settle_in(order, task.place, report));
   words.front() = find_program(words.front(), environment);
   const std::vector<char*> arguments = exec_array(words);
-  const std::vector<char*> entries = environment.for_exec();
+  const std::vector<char*>& entries = environment.for_exec();
   ALLOT_TRY(apply_limits(order.launch()));
   execve(arguments.front(), arguments.data(), entries.data());
   return explain_missing_program(words.front());

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <vector>
+#include <span>
 
 namespace allot::step {
 namespace {
@@ -28,7 +28,7 @@ Result<> become_user(const pb::User& user) {
   const uid_t uid = user.uid();
   const gid_t gid = user.gid();
   if (geteuid() == 0) {
-    const std::vector<gid_t> groups(user.groups().begin(), user.groups().end());
+    const std::span<const gid_t> groups(user.groups().data(), static_cast<std::size_t>(user.groups_size()));
     if (setgroups(groups.size(), groups.data()) != 0) return fail_errno("cannot take on the user's groups");
     if (setresgid(gid, gid, gid) != 0) return fail_errno(fmt::format("cannot change to gid {}", gid));
     if (setresuid(uid, uid, uid) != 0) return fail_errno(fmt::format("cannot change to uid {}", uid));
