@@ -10,7 +10,11 @@ namespace allot::agent {
 ControllerLink::ControllerLink(net::EventLoop& loop, Dial dial, Handlers handlers)
     : handlers_(std::move(handlers)),
       uplink_(loop, std::move(dial),
-              {.on_connected = [this] { register_again(); },
+              {.on_connected =
+                   [this] {
+                     content_ = {};
+                     register_again();
+                   },
                .on_frame = std::bind_front(&ControllerLink::take_frame, this),
                .on_beat = [this] { beat(); },
                .on_down = std::bind_front(&ControllerLink::note_down, this)}) {}
@@ -33,6 +37,7 @@ void ControllerLink::register_again() {
   pb::AgentMessage message;
   *message.mutable_registration() = handlers_.registration();
   message.mutable_registration()->set_version(kProtocolVersion);
+  message.mutable_registration()->set_keeps_content(true);
   clock_.note_question();
   send(message);
 }
@@ -47,6 +52,8 @@ void ControllerLink::take_frame(std::string_view frame) {
     case pb::ControllerMessage::kRefusal:
       return uplink_.go_down("the controller refused this agent: " + message.refusal().message());
     case pb::ControllerMessage::kLaunch:
+      if (content_.complete(*message.mutable_launch())) return handlers_.on_message(message);
+      return uplink_.go_down("the controller named a script or an environment that it has not sent");
     case pb::ControllerMessage::kControl:
     case pb::ControllerMessage::kRelayReply: return handlers_.on_message(message);
     case pb::ControllerMessage::kHeartbeat:

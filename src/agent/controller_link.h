@@ -6,6 +6,7 @@
 
 #include "agent.pb.h"
 #include "agent/controller_clock.h"
+#include "agent/kept_content.h"
 #include "net/uplink.h"
 
 namespace allot::agent {
@@ -50,6 +51,7 @@ class ControllerLink {
   net::Uplink uplink_;
   Epoch epoch_{};
   ControllerClock clock_;
+  KeptContent content_;
   std::shared_ptr<const net::PublicKey> controller_key_;
   std::string down_cause_ = "the agent has only just started";
 };

@@ -86,6 +86,7 @@ void AgentTest::take_message(std::string_view frame) {
   pb::ControllerMessage answer;
   if (message.has_registration()) {
     ++registrations;
+    keeps_content = message.registration().keeps_content();
     for (const pb::NodeReport& node : message.registration().nodes()) registered = node;
     for (const pb::StepReport& report : registered.steps()) note(report);
     answer.mutable_welcome()->set_epoch(epoch);

@@ -53,6 +53,7 @@ class AgentTest : public testing::Test {
   Duration controller_lead{};  // How far its clock is ahead.
   std::unique_ptr<net::Connection> link;
   int registrations = 0;
+  bool keeps_content = false;
   pb::NodeReport registered;
   std::map<std::uint64_t, pb::StepResult> results;
   std::optional<pb::NodeFaults> faults;
