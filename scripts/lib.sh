@@ -29,7 +29,7 @@ need_packages() {
 }
 
 need_build_packages() {
-  need_packages g++ cmake ninja-build ccache mold protobuf-compiler libprotobuf-dev libabsl-dev libasio-dev \
+  need_packages g++ cmake ninja-build ccache mold protobuf-compiler libprotobuf-dev libabsl-dev \
     libboost-dev libexpected-dev libfmt-dev libspdlog-dev libsqlite3-dev libssl-dev zlib1g-dev libzstd-dev \
     libhwloc-dev libpmix-dev pkgconf nlohmann-json3-dev libpam0g-dev liblua5.4-dev
 }

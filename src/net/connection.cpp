@@ -2,6 +2,7 @@
 
 #include "net/connection.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <utility>
@@ -14,8 +15,11 @@ namespace allot::net {
 namespace {
 
 constexpr std::size_t kSendQueueBytes = 256 * limits::kMiB;
-constexpr std::size_t kBytesPerTurn = std::size_t{64} << 10;  // Each way; then others get their turn.
-constexpr std::chrono::seconds kFinishPatience{10};           // For a peer that takes nothing more.
+// Then others get their turn. What is read must be acted on, so it costs far more than what is written.
+constexpr std::size_t kBytesReadPerTurn = std::size_t{64} << 10;
+constexpr std::size_t kBytesWrittenPerTurn = std::size_t{512} << 10;
+constexpr std::size_t kFrameHeaderBytes = 4;
+constexpr std::chrono::seconds kFinishPatience{10};  // For a peer that takes nothing more.
 
 // Outlives its Connection until the handler that destroyed that has returned.
 class FrameStream : public std::enable_shared_from_this<FrameStream> {
@@ -36,6 +40,7 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
       loop_.post(step(&FrameStream::close_for_write_failure));
       return;
     }
+    if (queued_.empty()) queued_.reserve(last_batch_bytes_);
     append_frame(queued_, frame);
     flush_soon();
   }
@@ -78,8 +83,8 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
   }
 
   void receive() {
-    std::array<char, kBytesPerTurn> chunk;
-    for (std::size_t total = 0; total < kBytesPerTurn;) {
+    std::array<char, kBytesReadPerTurn> chunk;
+    for (std::size_t total = 0; total < kBytesReadPerTurn;) {
       parked_ = paused_;
       if (parked_) return;
       const auto progress = transport_->read(chunk);
@@ -88,6 +93,7 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
       total += progress->bytes;
       if (!finishing_) deliver({chunk.data(), progress->bytes});
       if (!transport_) return;
+      if (!progress->has_more) return transport_->await(Direction::read, step(&FrameStream::receive));
     }
     loop_.post(step(&FrameStream::receive));
   }
@@ -95,12 +101,20 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
   void deliver(std::string_view bytes) {
     if (handlers_.on_bytes) handlers_.on_bytes(bytes.size());
     decoder_.feed(bytes);
+    undelivered_ += bytes.size();
     while (transport_ && !finishing_) {
       const auto frame = decoder_.next();
       if (!frame) return close(frame.error());
-      if (!*frame) return decoder_.feed({});  // Frees the room that a large frame took.
+      if (!*frame) return free_input_room();
+      undelivered_ -= kFrameHeaderBytes + (*frame)->size();
       handlers_.on_frame(**frame);
     }
+  }
+
+  // An idle connection holds no buffer, and a busy one not the room that a large frame took.
+  void free_input_room() {
+    if (undelivered_ > 0) return decoder_.feed({});
+    std::exchange(decoder_, {});
   }
 
   void flush_soon() {
@@ -109,7 +123,7 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
 
   void flush() {
     for (std::size_t total = 0; queued_bytes() > 0;) {
-      if (total >= kBytesPerTurn) return loop_.post(step(&FrameStream::flush));
+      if (total >= kBytesWrittenPerTurn) return loop_.post(step(&FrameStream::flush));
       if (writing_.empty()) writing_.swap(queued_);
       const auto progress = transport_->write(std::string_view(writing_).substr(written_));
       if (!progress) {
@@ -132,6 +146,7 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
   }
 
   void forget_written() {
+    last_batch_bytes_ = std::min(writing_.size(), kBytesWrittenPerTurn);
     std::string().swap(writing_);
     written_ = 0;
   }
@@ -154,9 +169,11 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
   Timer finish_deadline_;
   Connection::Handlers handlers_;
   FrameDecoder decoder_;
-  std::string writing_;  // Stays as it is until all is written, as TLS requires of a retry.
+  std::size_t undelivered_ = 0;  // The bytes in the decoder.
+  std::string writing_;          // Stays as it is until all is written, as TLS requires of a retry.
   std::size_t written_ = 0;
   std::string queued_;
+  std::size_t last_batch_bytes_ = 0;  // The next is likely to be as large.
   std::optional<Error> write_failure_;
   bool flushing_ = false;
   bool finishing_ = false;

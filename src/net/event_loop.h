@@ -5,7 +5,8 @@
 
 #include "base/time.h"
 
-// A single-threaded event loop. Asio stays behind this header, because it is slow to compile.
+// A single-threaded event loop. A turn handles the descriptors that are ready, the timers, and what is
+// posted.
 namespace allot::net {
 
 using Callback = std::function<void()>;
@@ -15,13 +16,13 @@ class EventLoop {
   EventLoop();
   ~EventLoop();
 
-  void run();  // Until stop().
-  void stop();
+  void run();   // Until stop().
+  void stop();  // At the end of this turn.
 
   // Runs `work` on the loop, after the events that are ready now. Any thread may call this.
   void post(Callback work);
 
-  void on_signal(int signal, Callback handler);
+  void on_signal(int signal, Callback handler);  // One for each signal.
 
   struct Impl;
   Impl& impl() { return *impl_; }

@@ -7,11 +7,26 @@
 
 namespace allot::net {
 
-Handshake::Handshake(EventLoop& loop, std::unique_ptr<TlsTransport> transport, Done on_done)
-    : loop_(loop), transport_(std::move(transport)), deadline_(loop), on_done_(std::move(on_done)) {
-  static constexpr std::chrono::seconds kPatience{10};
+Handshake::Handshake(EventLoop& loop, std::unique_ptr<TlsTransport> transport, Done on_done,
+                     Callback on_ready)
+    : loop_(loop),
+      transport_(std::move(transport)),
+      deadline_(loop),
+      on_done_(std::move(on_done)),
+      on_ready_(std::move(on_ready)) {
+  set_deadline();
+  if (!on_ready_) transport_->await(Direction::write, [this] { begin(); });
+}
+
+void Handshake::set_deadline() {
   deadline_.start(kPatience, [this] { end(fail("no handshake within {} s", kPatience.count())); });
-  transport_->await(Direction::write, [this] { begin(); });
+}
+
+// A caller that has waited long for its turn does not give up just as the work on it is done.
+void Handshake::hear() {
+  if (on_ready_) return on_ready_();
+  if (!std::exchange(has_heard_, true)) set_deadline();
+  advance();
 }
 
 void Handshake::begin() {
@@ -25,7 +40,7 @@ void Handshake::begin() {
 void Handshake::advance() {
   const auto awaited = transport_->shake_hands();
   if (!awaited) return end(Failed(awaited.error()));
-  if (const auto direction = *awaited) return transport_->await(*direction, [this] { advance(); });
+  if (const auto direction = *awaited) return transport_->await(*direction, [this] { hear(); });
   model::Peer peer = transport_->peer();
   end(Verified{make_connection(loop_, std::move(transport_)), std::move(peer)});
 }

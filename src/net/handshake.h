@@ -16,18 +16,26 @@ class Handshake {
   };
   using Done = std::function<void(Result<Verified>)>;
 
-  // `on_done` runs once, from the loop, and may destroy this.
-  Handshake(EventLoop& loop, std::unique_ptr<TlsTransport> transport, Done on_done);
+  static constexpr std::chrono::seconds kPatience{10};
+
+  // `on_done` runs once, from the loop or from advance(), and may destroy this. Without `on_ready` the
+  // handshake proceeds by itself. With it, the owner calls advance(): at first, and after each `on_ready`.
+  Handshake(EventLoop& loop, std::unique_ptr<TlsTransport> transport, Done on_done, Callback on_ready = {});
+
+  void advance();
 
  private:
   void begin();
-  void advance();
+  void set_deadline();
+  void hear();
   void end(Result<Verified> outcome);
 
   EventLoop& loop_;
   std::unique_ptr<TlsTransport> transport_;
   Timer deadline_;
   Done on_done_;
+  Callback on_ready_;
+  bool has_heard_ = false;
 };
 
 }  // namespace allot::net

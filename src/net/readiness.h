@@ -9,13 +9,14 @@ namespace allot::net {
 
 enum class Direction : std::uint8_t { read, write };
 
-// Waits on a descriptor that it does not own, and makes it non-blocking. Destroy it before closing that.
+// Waits on a descriptor that it does not own. Destroy it before closing that.
 class Readiness {
  public:
   Readiness(EventLoop& loop, int fd);
   ~Readiness();
 
-  // Calls back once, unless this is destroyed first. A wake-up may be spurious.
+  // Calls back once it is ready, even if it was so before, unless this is destroyed first. A wake-up may be
+  // spurious.
   void await(Direction direction, Callback ready);
 
  private:

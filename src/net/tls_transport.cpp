@@ -132,7 +132,9 @@ Result<Transport::Progress> TlsTransport::read(std::span<char> into) {
   ERR_clear_error();
   std::size_t count = 0;
   const int status = SSL_read_ex(session_.get(), into.data(), into.size(), &count);
-  return status == 1 ? Progress{count} : blocked_or_failed(status);
+  if (status != 1) return blocked_or_failed(status);
+  return Progress{.bytes = count,
+                  .has_more = count == SSL3_RT_MAX_PLAIN_LENGTH || SSL_has_pending(session_.get()) == 1};
 }
 
 Result<Transport::Progress> TlsTransport::write(std::string_view bytes) {

@@ -18,6 +18,7 @@ class Transport {
   struct Progress {
     std::size_t bytes = 0;
     Direction awaits = Direction::read;  // What to wait for, if no bytes moved.
+    bool has_more = false;               // After a read. If not, waiting for the socket misses nothing.
   };
 
   Transport(EventLoop& loop, Fd socket) : socket_(std::move(socket)), readiness_(loop, socket_.get()) {}

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <utility>
 
 #include "base/unix_address.h"
 #include "net/acceptor.h"
@@ -22,6 +23,7 @@ class PlainTransport final : public Transport {
   Result<Progress> read(std::span<char> into) override {
     const ssize_t count = recv(socket(), into.data(), into.size(), MSG_DONTWAIT);
     if (count == 0) return closed_by_peer();
+    if (std::cmp_equal(count, into.size())) return Progress{.bytes = into.size(), .has_more = true};
     return progress(count, Direction::read);
   }
 

@@ -1,5 +1,6 @@
 #include <sys/eventfd.h>
 
+#include <array>
 #include <csignal>
 #include <thread>
 
@@ -65,6 +66,29 @@ TEST_F(Loop, AWatchRepeatsWhileReadableAndMayDestroyItself) {
   EXPECT_EQ(calls, 3);
   eventfd_t value = 0;
   EXPECT_EQ(eventfd_read(readable.get(), &value), 0) << "the descriptor stays open";
+}
+
+TEST_F(Loop, AWatchThatIsDestroyedInATurnIsNotCalledInIt) {
+  const std::array<Fd, 2> readable{Fd(eventfd(1, EFD_CLOEXEC)), Fd(eventfd(1, EFD_CLOEXEC))};
+  std::vector<std::unique_ptr<ReadWatch>> watches;
+  int calls = 0;
+  for (const Fd& each : readable) {
+    watches.push_back(std::make_unique<ReadWatch>(loop, each.get(), [&] {
+      ++calls;
+      watches.clear();
+    }));
+  }
+  run_turns(3);
+  EXPECT_EQ(calls, 1);
+}
+
+TEST_F(Loop, WorkThatPostsItselfLeavesTurnsForTimers) {
+  bool has_rung = false;
+  Timer timer(loop);
+  timer.start(Duration{1}, [&] { has_rung = true; });
+  Callback again = [&] { has_rung ? loop.stop() : loop.post(again); };
+  loop.post(again);
+  loop.run();
 }
 
 }  // namespace

@@ -21,6 +21,9 @@ using std::chrono::days;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+constexpr std::size_t kSilentInLittleRoom = 32;
+constexpr std::size_t kHandshakesInLittleRoom = 16;
+
 std::string content(const std::string& path) { return read_file(path, limits::kMiB).value(); }
 
 class Tls : public NetTest {
@@ -62,6 +65,17 @@ class Tls : public NetTest {
           server.take(std::move(connection));
           peer = std::move(who);
         }).value();
+  }
+
+  // A listener's limits follow from the descriptors that it may open when it starts.
+  void listen_with_little_room() {
+    rlimit usual{};
+    getrlimit(RLIMIT_NOFILE, &usual);
+    const rlimit little{256, usual.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &little);
+    listener =
+        listen_tls(loop, endpoint, TlsIdentity::load(controller).value(), [](auto&&, auto&&) {}).value();
+    setrlimit(RLIMIT_NOFILE, &usual);
   }
 
   // Returns why the attempt failed, or nothing.
@@ -254,20 +268,60 @@ TEST_F(Tls, SilentAndBabblingCallersKeepNobodyOut) {
   EXPECT_THAT(log(), HasSubstr("refused 127.0.0.1:"));
 }
 
-TEST_F(Tls, TheOldestHandshakeGivesWayAtTheLimit) {
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
-  listen(controller);
+TEST_F(Tls, TheOldestSilentCallerGivesWayAtTheLimit) {
+  listen_with_little_room();
   std::vector<Fd> silent;
-  while (silent.size() < 512) {
-    silent.push_back(call_without_tls());
-    if (silent.size() % 64 == 0) run_turns(64);
-  }
+  while (silent.size() <= kSilentInLittleRoom) silent.push_back(call_without_tls());
   EXPECT_EQ(call(node), "");
   char byte = 0;
   EXPECT_EQ(recv(silent.front().get(), &byte, 1, 0), 0);
+  EXPECT_EQ(recv(silent.back().get(), &byte, 1, MSG_DONTWAIT), -1);
+}
+
+TEST_F(Tls, AStalledHandshakeGivesWayAtTheLimit) {
+  listen_with_little_room();
+  std::vector<Fd> stalled;
+  while (stalled.size() < kHandshakesInLittleRoom) {
+    ASSERT_TRUE(write_all(stalled.emplace_back(call_without_tls()).get(), "\x16"));
+  }
+  EXPECT_EQ(call(node), "");
+  EXPECT_THAT(log(), HasSubstr("over 16 handshakes are in progress"));
+}
+
+TEST_F(Tls, ACrowdGetsInAtItsFirstTry) {
+  listen_with_little_room();
+  const auto identity = TlsIdentity::load(node).value();
+  std::vector<std::unique_ptr<Pending>> attempts;
+  std::size_t outcomes = 0;
+  while (attempts.size() < 10 * kHandshakesInLittleRoom) {
+    attempts.push_back(connect_to_controller(loop, endpoint, identity, [&](auto connection) {
+      EXPECT_TRUE(connection) << connection.error().message;
+      ++outcomes;
+    }));
+    if (attempts.size() % kHandshakesInLittleRoom == 0) run_turns(2);  // Each speaks as soon as it can.
+  }
+  run_until([&] { return outcomes == attempts.size(); });
+}
+
+TEST_F(Tls, AListenerMayBeDestroyedAsItAccepts) {
+  listener =
+      listen_tls(loop, endpoint, TlsIdentity::load(controller).value(), [this](auto connection, auto&&) {
+        listener.reset();
+        server.take(std::move(connection));
+      }).value();
+  EXPECT_EQ(call(node), "");
+}
+
+TEST_F(Tls, FramesThatShareARecordOrAReadAreAllDelivered) {
+  listen(controller);
+  ASSERT_EQ(call(node), "");
+  client.connection->pause();
+  for (std::size_t size = 1; size <= 40'000; size *= 2) {
+    server.connection->send(std::string(size, 'x'));
+    run_turns(1);
+  }
+  client.connection->resume();
+  run_until([&] { return client.frames.size() == 16; });
 }
 
 TEST_F(Tls, NoDescriptorOutlivesAnExec) {
