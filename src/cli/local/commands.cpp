@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "base/text.h"
 #include "cli/local/folder.h"
 #include "cli/local/lifecycle.h"
 #include "cli/local/programs.h"
@@ -15,13 +16,30 @@ namespace {
 struct Settings {
   std::optional<std::string> dir;
   std::optional<std::string> config;
+  EmulationChoice emulation;
   bool help = false;
 };
 
-constexpr Option<Settings> kConfigOption[] = {
+Result<> set_emulate(Settings& settings, std::string_view /*value*/) {
+  settings.emulation.emulate = true;
+  return {};
+}
+
+Result<> set_connections(Settings& settings, std::string_view value) {
+  const std::uint32_t count = parse_number<std::uint32_t>(value).value_or(0);
+  if (count == 0) return fail("--connections needs a number above 0, not '{}'", value);
+  settings.emulation.connections = count;
+  return {};
+}
+
+constexpr Option<Settings> kUpOptions[] = {
     {{"config", 'f', "FILE", "",
       "slurm.conf (default: the one last used in DIR, else this machine as one node)"},
      set_text<&Settings::config>},
+    {{"emulate", 0, "", "", "emulate the nodes, which then start no process; DIR remembers this"},
+     set_emulate},
+    {{"connections", 0, "N", "", "how many TLS connections carry the emulated nodes (default: 4)"},
+     set_connections},
 };
 
 constexpr Option<Settings> kCommonOptions[] = {
@@ -60,7 +78,7 @@ int run_verb(const Verb& verb, Arguments arguments) {
 
 Result<> start(const std::string& dir, const Settings& settings) {
   ALLOT_ASSIGN(const Folder folder, Folder::prepare(dir));
-  ALLOT_TRY(bring_up(folder, settings.config));
+  ALLOT_TRY(bring_up(folder, settings.config, settings.emulation));
   print(fmt::format("To use it: eval \"$({} env{})\"\n", shell_word(program_path("allot")),
                     settings.dir ? " --dir " + shell_word(folder.path()) : ""));
   return {};
@@ -87,7 +105,7 @@ Result<> stop(const std::string& dir, const Settings& /*settings*/) {
 
 int run_up(Arguments arguments) {
   return run_verb(
-      {"up", "Starts a cluster on this machine, or restarts what has died of it.", kConfigOption, start},
+      {"up", "Starts a cluster on this machine, or restarts what has died of it.", kUpOptions, start},
       arguments);
 }
 

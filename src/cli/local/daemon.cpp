@@ -41,11 +41,23 @@ std::optional<step::Process> Daemon::process() const {
   return found && !found->dead && stamp_of(*found) == stamp ? found : std::nullopt;
 }
 
-bool Daemon::is_paused() const {
+std::string Daemon::status(std::string_view key) const {
   const auto alive = process();
-  if (!alive) return false;
-  const std::string status = read_file(fmt::format("/proc/{}/status", alive->pid), limits::kMiB).value_or("");
-  return status.find("\nState:\tT") != std::string::npos;
+  if (!alive) return {};
+  const std::string text = read_file(fmt::format("/proc/{}/status", alive->pid), limits::kMiB).value_or("");
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with(key)) return std::string(trim(line.substr(key.size())));
+  }
+  return {};
+}
+
+bool Daemon::is_paused() const { return status("State:").starts_with('T'); }
+
+bool Daemon::catches(int signal_number) const {
+  const std::string mask = status("SigCgt:");
+  std::uint64_t caught = 0;
+  std::from_chars(mask.data(), mask.data() + mask.size(), caught, 16);
+  return (caught >> (signal_number - 1) & 1) != 0;
 }
 
 void Daemon::signal(int number) const {

@@ -27,6 +27,7 @@ class Daemon {
 
   std::optional<step::Process> process() const;  // Nothing if it is dead.
   bool is_paused() const;
+  bool catches(int signal_number) const;
   void signal(int number) const;
 
   Result<> start(std::string_view program, Arguments arguments) const;
@@ -35,6 +36,8 @@ class Daemon {
   static Result<> stop(std::span<const Daemon> daemons);
 
  private:
+  std::string status(std::string_view key) const;  // From /proc, and empty if it is dead.
+
   const Folder* folder_;
   std::string name_;
 };

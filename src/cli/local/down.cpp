@@ -29,36 +29,46 @@ Result<bool> kill_every_job(Client& client) {
   return reply.outcomes().changed() > 0;
 }
 
-Result<bool> is_any_node_busy(Client& client, const std::vector<std::string>& nodes) {
+// Among these, or else among all.
+Result<bool> is_any_node_busy(Client& client, const std::optional<std::string>& nodes) {
   pb::Request request;
-  request.mutable_node_query()->set_nodes(join(nodes));
-  bool busy = false;
-  ALLOT_TRY(client.for_each_page(request, [&](pb::Reply& reply) {
-    for (const pb::NodeView& node : reply.node_page().nodes())
-      busy |= node.completing() || node.allocated_cpus() > 0;
-  }));
-  return busy;
+  pb::NodeQuery& query = *request.mutable_node_query();
+  if (nodes) query.set_nodes(*nodes);
+  do {
+    ALLOT_ASSIGN(const pb::Reply reply, client.call(request));
+    for (const pb::NodeView& node : reply.node_page().nodes()) {
+      if (node.completing() || node.allocated_cpus() > 0) return true;
+    }
+    query.set_cursor(reply.node_page().cursor());
+  } while (query.cursor() != 0);
+  return false;
 }
 
 // Restarts what has died, so that the ends are recorded and nothing resumes at the next `up`.
 Result<> cancel_jobs(const Folder& folder, Launcher& launcher) {
+  const bool is_emulated = folder.is_emulated();  // Then there may be millions.
+  const std::chrono::seconds cancel_patience = is_emulated ? kStartPatience : kCancelPatience;
+  const std::chrono::seconds end_patience = is_emulated ? kStartPatience : kEndPatience;
   const std::vector<std::string> nodes = launcher.started_nodes();
   launcher.controller().signal(SIGCONT);
   launcher.login().signal(SIGCONT);
-  ALLOT_ASSIGN(const bool serving, poll_until(kCancelPatience, [&] { return launcher.keep_serving(); }));
+  ALLOT_ASSIGN(const bool serving, poll_until(cancel_patience, [&] { return launcher.keep_serving(); }));
   if (!serving) return fail("the controller does not answer");
 
-  Client client(folder.socket(), kCancelPatience);
+  Client client(folder.socket(), cancel_patience);
   ALLOT_TRY(kill_every_job(client));  // First, or a returning agent would be given waiting jobs.
+  launcher.emulator().signal(SIGCONT);
   for (const std::string& node : nodes) launcher.agent(node).signal(SIGCONT);
   const auto all_ended = [&]() -> Result<bool> {
-    ALLOT_ASSIGN(const bool busy, is_any_node_busy(client, nodes));
+    ALLOT_ASSIGN(const bool busy,
+                 is_any_node_busy(client, is_emulated ? std::nullopt : std::optional(join(nodes))));
     if (!busy) return kill_every_job(client).map(std::logical_not{});  // A job may have submitted another.
+    if (is_emulated) ALLOT_TRY(launcher.keep_emulator());
     for (const std::string& node : nodes) ALLOT_TRY(launcher.keep_agent(node));
     return false;
   };
-  ALLOT_ASSIGN(const bool ended, poll_until(kEndPatience, all_ended));
-  if (!ended) return fail("some have not ended within {} s", kEndPatience.count());
+  ALLOT_ASSIGN(const bool ended, poll_until(end_patience, all_ended));
+  if (!ended) return fail("some have not ended within {} s", end_patience.count());
   return {};
 }
 
@@ -104,8 +114,11 @@ Result<> remove_steps(const Folder& folder) {
 
 Result<> take_down(const Folder& folder) {
   Launcher launcher(folder);
+  bool are_ends_recorded = false;
   if (!Daemon::all(folder).empty()) {
-    if (const auto cancelled = cancel_jobs(folder, launcher); !cancelled) {
+    const Result<> cancelled = cancel_jobs(folder, launcher);
+    are_ends_recorded = cancelled.has_value();
+    if (!cancelled) {
       report_warning("allot",
                      "jobs are killed without the controller's record of it: " + cancelled.error().message);
     }
@@ -113,6 +126,7 @@ Result<> take_down(const Folder& folder) {
   // The controller goes first, so that it does not take the agents' leaving for a fault.
   Result<> stopped = Daemon::stop(std::vector{launcher.controller()});
   ALLOT_TRY(launcher.stop_agents());
+  if (are_ends_recorded && folder.is_emulated()) ALLOT_TRY(launcher.note_emulator_idle());
   ALLOT_TRY(remove_steps(folder));
   unlink(folder.socket().c_str());  // Commands then fail at once, and do not wait for a restart.
   unlink((folder.socket() + "-steps").c_str());

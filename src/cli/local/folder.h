@@ -17,6 +17,8 @@ class Folder {
  public:
   static constexpr std::string_view kConfigNote = "config-path";
   static constexpr std::string_view kPortNote = "port";
+  static constexpr std::string_view kEmulationNote = "emulated";  // The number of connections.
+  static constexpr std::string_view kEmulatorReport = "emulator.json";
 
   static bool holds_cluster(const std::string& path);
 
@@ -37,6 +39,8 @@ class Folder {
   std::string certificate(const model::Peer& holder) const {
     return fmt::format("{}/{}/{}", authority(), model::role_name(holder.role), holder.name);
   }
+
+  bool is_emulated() const { return recall(kEmulationNote).has_value(); }
 
   // Notes are files of one line under run/.
   Result<> remember(std::string_view note, std::string_view text) const;

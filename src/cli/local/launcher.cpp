@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <random>
 
 #include "base/text.h"
 #include "cli/client.h"
@@ -17,6 +18,9 @@ using model::CertificateRole;
 
 constexpr std::string_view kAgentPrefix = "agent-";
 constexpr const char* kOwnName = "local-cluster";  // In the certificates that name no node.
+constexpr const char* kEmulatorName = "emulator";
+constexpr std::string_view kBootNote = "emulator.boot";
+constexpr std::string_view kIdleNote = "emulator.idle";
 constexpr int kMostMoves = 3;
 
 bool has_content(const std::string& path) {
@@ -64,7 +68,8 @@ Result<> Launcher::certify(const std::vector<std::string>& nodes) const {
   if (!has_content(folder_.authority() + "/ca.pem")) ALLOT_TRY(run({"authority", folder_.authority()}));
   ALLOT_TRY(issue(CertificateRole::controller, {kOwnName}));
   ALLOT_TRY(issue(CertificateRole::admin, {kOwnName}));
-  return issue(CertificateRole::compute, nodes);
+  return folder_.is_emulated() ? issue(CertificateRole::admin, {kEmulatorName})
+                               : issue(CertificateRole::compute, nodes);
 }
 
 Result<bool> Launcher::keep_serving() {
@@ -81,10 +86,25 @@ Result<> Launcher::keep_agent(const std::string& node) {
       {"--socket", socket_of(node), "--job-socket", folder_.socket(), "--listen", "127.0.0.1:0"});
 }
 
+Result<> Launcher::keep_emulator() {
+  if (emulator().process()) return {};
+  const auto last_boot = folder_.recall(kIdleNote) ? folder_.recall(kBootNote) : std::nullopt;
+  const std::string boot = last_boot.value_or(fmt::format("{:x}", std::random_device{}()));
+  folder_.forget(kIdleNote);
+  ALLOT_TRY(folder_.remember(kBootNote, boot));
+  return keep(emulator(), "allot-emulate",
+              {"--config", folder_.recall(Folder::kConfigNote).value_or(""), "--controller", address(),
+               "--tls-dir", folder_.certificate({kEmulatorName, CertificateRole::admin}), "--connections",
+               folder_.recall(Folder::kEmulationNote).value_or(""), "--boot-id", boot, "--report",
+               folder_.run(Folder::kEmulatorReport)});
+}
+
+Result<> Launcher::note_emulator_idle() const { return folder_.remember(kIdleNote, ""); }
+
 bool Launcher::agent_answers(const std::string& node) const { return controller_answers_at(socket_of(node)); }
 
 Result<> Launcher::stop_agents() const {
-  std::vector<Daemon> agents{login()};
+  std::vector<Daemon> agents{login(), emulator()};
   for (const std::string& node : started_nodes()) agents.push_back(agent(node));
   return Daemon::stop(agents);
 }
@@ -103,7 +123,7 @@ Result<> Launcher::keep_controller() {
   return keep(controller(), "allot-controller", arguments);
 }
 
-// Agents know only the old port, so they start afresh. Their jobs carry on.
+// Agents know only the old port, so they start afresh. Their jobs carry on, unless they are emulated.
 Result<> Launcher::move_to_free_port() {
   if (++moves_ > kMostMoves) return fail("other programs keep taking the controller's port");
   ALLOT_TRY(stop_agents());

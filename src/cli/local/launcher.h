@@ -21,6 +21,7 @@ class Launcher {
 
   Daemon controller() const { return {folder_, "controller"}; }
   Daemon login() const { return {folder_, "login"}; }  // The admin-role agent behind the cluster's socket.
+  Daemon emulator() const { return {folder_, "emulator"}; }
   Daemon agent(const std::string& node) const;
   std::vector<std::string> started_nodes() const;
 
@@ -30,6 +31,12 @@ class Launcher {
   // The controller and the login agent. Returns whether a command now gets an answer.
   Result<bool> keep_serving();
   Result<> keep_agent(const std::string& node);
+
+  Result<> keep_emulator();
+
+  // Says that the emulator has stopped with every end recorded. So its nodes have lost nothing, and need not
+  // seem to have rebooted when they return.
+  Result<> note_emulator_idle() const;
 
   // Whether the node's agent is connected to the controller.
   bool agent_answers(const std::string& node) const;

@@ -1,8 +1,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
-#include <set>
+#include <unordered_set>
 #include <utility>
 
 #include "base/hostlist.h"
@@ -34,7 +35,7 @@ Result<std::string> choose_config(const Folder& folder, const std::optional<std:
               *remembered);
 }
 
-Result<std::vector<std::string>> nodes_to_run(const std::string& config_path) {
+Result<std::vector<std::string>> nodes_to_run(const std::string& config_path, bool is_emulated) {
   ALLOT_ASSIGN(config::Loaded loaded, config::load(config_path));
   for (const std::string& warning : loaded.warnings) report_warning("allot", warning);
   for (const std::string& warning : config::fit_to_one_machine(loaded.config, geteuid() == 0)) {
@@ -44,9 +45,11 @@ Result<std::vector<std::string>> nodes_to_run(const std::string& config_path) {
   for (const pb::NodeSpec& node : loaded.config.nodes) {
     if (node.initial_state() != pb::NodeSpec::FUTURE) nodes.push_back(node.name());
   }
-  if (nodes.size() > kMostLocalNodes) {
-    return fail("{} names {} nodes, over the limit of {} for a local cluster, which runs a process for each",
-                config_path, nodes.size(), kMostLocalNodes);
+  if (nodes.size() > kMostLocalNodes && !is_emulated) {
+    return fail(
+        "{} names {} nodes, over the limit of {} for a local cluster, which runs a process for each; "
+        "try --emulate",
+        config_path, nodes.size(), kMostLocalNodes);
   }
   return nodes;
 }
@@ -55,15 +58,23 @@ Result<std::vector<std::string>> nodes_to_run(const std::string& config_path) {
 class Startup {
  public:
   Startup(const Folder& folder, Launcher& launcher, const std::vector<std::string>& nodes)
-      : launcher_(launcher), client_(folder.socket(), kStartPatience), nodes_(nodes), awaited_(nodes) {}
+      : folder_(folder),
+        launcher_(launcher),
+        client_(folder.socket(), kStartPatience),
+        nodes_(nodes),
+        awaited_(nodes),
+        is_emulated_(folder.is_emulated()) {}
 
   Result<> run() {
-    for (const Daemon& daemon : {launcher_.controller(), launcher_.login()}) {
+    for (const Daemon& daemon : {launcher_.controller(), launcher_.login(), launcher_.emulator()}) {
       if (daemon.is_paused()) return fail("{} is paused; send it SIGCONT", daemon.name());
     }
+    folder_.forget(Folder::kEmulatorReport);
     ALLOT_ASSIGN(const bool ready, poll_until(kStartPatience, [this] { return advance(); }));
     if (ready) return {};
-    const Daemon late = serving_ ? launcher_.agent(awaited_.front()) : launcher_.controller();
+    const Daemon late = !serving_      ? launcher_.controller()
+                        : is_emulated_ ? launcher_.emulator()
+                                       : launcher_.agent(awaited_.front());
     return fail("no answer from {} within {} s{}", serving_ ? fold_hostlist(awaited_) : "the controller",
                 kStartPatience.count(), quote_log(late.log()));
   }
@@ -71,15 +82,30 @@ class Startup {
  private:
   Result<bool> advance() {
     ALLOT_ASSIGN(serving_, launcher_.keep_serving());
+    if (is_emulated_) {
+      ALLOT_TRY(launcher_.keep_emulator());
+      // Surveys of very many nodes would hold up their registration.
+      if (!is_emulator_connected(folder_, launcher_.emulator())) return false;
+    }
     if (!serving_) return false;
     ALLOT_TRY(survey());
     if (!std::ranges::all_of(nodes_, [this](const std::string& node) { return known_.contains(node); })) {
       ALLOT_TRY(reconfigure());
       return false;
     }
+    if (is_emulated_) return are_emulated_nodes_settled();
     for (const std::string& node : nodes_) ALLOT_TRY(launcher_.keep_agent(node));
     std::erase_if(awaited_, [this](const std::string& node) { return is_settled(node); });
     return awaited_.empty();
+  }
+
+  // Any that are missing may have been added to the file since the emulator read it.
+  bool are_emulated_nodes_settled() {
+    std::erase_if(awaited_, [this](const std::string& node) { return responding_.contains(node); });
+    if (awaited_.empty()) return true;
+    if (!std::exchange(emulator_reconfigured_, true)) launcher_.emulator().signal(SIGHUP);
+    folder_.forget(Folder::kEmulatorReport);
+    return false;
   }
 
   // The controller may not yet have noticed that an agent is gone, so the agent is asked as well.
@@ -113,24 +139,30 @@ class Startup {
     return {};
   }
 
+  const Folder& folder_;
   Launcher& launcher_;
   Client client_;
   const std::vector<std::string>& nodes_;
   std::vector<std::string> awaited_;
-  std::set<std::string> known_;
-  std::set<std::string> responding_;
+  std::unordered_set<std::string> known_;
+  std::unordered_set<std::string> responding_;
+  bool is_emulated_;
   bool serving_ = false;
   bool reconfigured_ = false;
+  bool emulator_reconfigured_ = false;
 };
 
 }  // namespace
 
-Result<> bring_up(const Folder& folder, const std::optional<std::string>& config_path) {
+Result<> bring_up(const Folder& folder, const std::optional<std::string>& config_path,
+                  const EmulationChoice& emulation) {
   Launcher launcher(folder);
+  ALLOT_ASSIGN(const auto connections, choose_emulation(folder, launcher, emulation));
   const bool fresh = Daemon::all(folder).empty();
   ALLOT_ASSIGN(const std::string config,
                choose_config(folder, config_path, launcher.controller().process().has_value()));
-  ALLOT_ASSIGN(const auto nodes, nodes_to_run(config));
+  ALLOT_ASSIGN(const auto nodes, nodes_to_run(config, connections.has_value()));
+  if (connections) ALLOT_TRY(folder.remember(Folder::kEmulationNote, std::to_string(*connections)));
   ALLOT_TRY(folder.remember(Folder::kConfigNote, config));
   ALLOT_TRY(launcher.certify(nodes));
   ALLOT_TRY(share_commands(folder));
@@ -142,8 +174,8 @@ Result<> bring_up(const Folder& folder, const std::optional<std::string>& config
     if (fresh) std::ignore = Daemon::stop(Daemon::all(folder));  // Leave things as they were found.
     return started;
   }
-  print(fmt::format("The cluster in {} is up, with {} node{}.\n", folder.path(), nodes.size(),
-                    nodes.size() == 1 ? "" : "s"));
+  print(fmt::format("The cluster in {} is up, with {} {}node{}.\n", folder.path(), nodes.size(),
+                    connections ? "emulated " : "", nodes.size() == 1 ? "" : "s"));
   return {};
 }
 

@@ -1,0 +1,1 @@
+allot_test(emulator_test allot_emulator)
