@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/limits.h"
+#include "base/name_run.h"
 #include "base/text.h"
 
 namespace allot {
@@ -114,21 +115,6 @@ Result<std::vector<std::string>> expand_patterns(std::string_view list) {
   return names;
 }
 
-struct NumberedName {
-  std::string_view prefix;
-  std::string_view digits;  // Empty if the name cannot be folded.
-};
-
-NumberedName split_number(std::string_view name) {
-  const std::size_t start = name.find_last_not_of(kDigits) + 1;
-  if (name.size() - start > kLongestNumber) return {name, {}};
-  return {name.substr(0, start), name.substr(start)};
-}
-
-bool is_successor(std::string_view digits, std::string_view previous, std::size_t width) {
-  return digits == fmt::format("{:0{}}", parse_number<std::uint64_t>(previous).value_or(0) + 1, width);
-}
-
 // Takes the digits at the front of `text`, less leading zeros.
 std::string_view take_number(std::string_view& text) {
   std::string_view digits = text.substr(0, text.find_first_not_of(kDigits));
@@ -146,25 +132,9 @@ Result<std::vector<std::string>> expand_hostlist(std::string_view list) {
 }
 
 std::string fold_hostlist(const std::vector<std::string>& names) {
-  std::vector<std::string> groups;
-  for (std::size_t next = 0; next < names.size();) {
-    const std::size_t start = next;
-    const std::string_view prefix = split_number(names[start]).prefix;
-    const auto next_digits = [&] {
-      const NumberedName name = next < names.size() ? split_number(names[next]) : NumberedName{};
-      return name.prefix == prefix ? name.digits : std::string_view{};
-    };
-    std::vector<std::string> runs;
-    while (!next_digits().empty()) {
-      const std::string_view first = next_digits();
-      std::string_view last = first;
-      for (++next; is_successor(next_digits(), last, first.size()); ++next) last = next_digits();
-      runs.push_back(first == last ? std::string(first) : fmt::format("{}-{}", first, last));
-    }
-    next = std::max(next, start + 1);
-    groups.push_back(next == start + 1 ? names[start] : fmt::format("{}[{}]", prefix, join(runs)));
-  }
-  return join(groups);
+  HostFolder folder;
+  for (const std::string& name : names) folder.add(NameRun::of(name));
+  return std::move(folder).finish();
 }
 
 std::string fold_sorted_hostlist(std::vector<std::string> names) {

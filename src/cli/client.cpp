@@ -182,14 +182,14 @@ Result<> Client::for_each_page(pb::Request request, const std::function<void(pb:
 Result<> require_cluster(Client& client, std::string_view choice) {
   if (choice.empty()) return {};
   pb::Request request;
-  request.mutable_cluster_query();
+  request.mutable_cluster_query()->set_without_capacity(true);
   ALLOT_ASSIGN(const pb::Reply reply, client.call(request));
   return check_cluster_choice(choice, reply.cluster());
 }
 
 Result<bool> is_operator(Client& client) {
   pb::Request request;
-  request.mutable_cluster_query();
+  request.mutable_cluster_query()->set_without_capacity(true);
   ALLOT_ASSIGN(const pb::Reply reply, client.call(request));
   return reply.cluster_view().caller_is_privileged();
 }

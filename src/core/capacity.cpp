@@ -7,10 +7,11 @@
 namespace allot::core {
 namespace {
 
-void add_generic_resources(const pb::NodeSpec& node, model::TresTotals& totals) {
+void add_generic_resources(const pb::NodeSpec& node, model::TresTotals& totals, std::uint64_t times = 1) {
   for (const pb::GresSpec& gres : node.gres()) {
-    totals["gres/" + gres.name()] += gres.count();
-    if (!gres.type().empty()) totals[fmt::format("gres/{}:{}", gres.name(), gres.type())] += gres.count();
+    totals["gres/" + gres.name()] += gres.count() * times;
+    if (!gres.type().empty())
+      totals[fmt::format("gres/{}:{}", gres.name(), gres.type())] += gres.count() * times;
   }
 }
 
@@ -41,13 +42,18 @@ void add_billing(const State& state, sched::NodeIndex node, pb::NodeView& view) 
 
 void add_capacity(const State& state, const sched::Partition& partition,
                   pb::ClusterView::PartitionView& view) {
+  const sched::Inventory& inventory = state.scheduler->inventory();
+  std::vector<std::uint64_t> in_bucket(inventory.buckets().size());
+  for (auto node = partition.nodes.find_first(); node != sched::NodeSet::npos;
+       node = partition.nodes.find_next(node))
+    ++in_bucket[inventory.bucket_of(node)];
   model::TresTotals totals;
   std::uint64_t memory_mib = 0;
-  for (auto node = partition.nodes.find_first(); node != sched::NodeSet::npos;
-       node = partition.nodes.find_next(node)) {
-    const pb::NodeSpec& spec = state.scheduler->inventory().nodes()[node];
-    memory_mib += spec.memory_mib();
-    add_generic_resources(spec, totals);
+  for (std::size_t bucket = 0; bucket < in_bucket.size(); ++bucket) {
+    if (in_bucket[bucket] == 0) continue;
+    const pb::NodeSpec& spec = inventory.buckets()[bucket].spec;
+    memory_mib += spec.memory_mib() * in_bucket[bucket];
+    add_generic_resources(spec, totals, in_bucket[bucket]);
   }
   view.set_total_nodes(static_cast<std::uint32_t>(partition.nodes.count()));
   view.set_total_cpus(partition.cpus);

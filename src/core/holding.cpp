@@ -56,8 +56,11 @@ void track_holding(State& state, Job& job) {
   sched::Holding holding = holding_of(state, job);
   add_standing(state, job, holding);
   state.scheduler->hold(job.key(), std::move(holding));
-  for (const pb::NodeShare& share : job.allocation().shares())
-    state.node_named(share.node()).jobs.insert(job.key());
+  for (const pb::NodeShare& share : job.allocation().shares()) {
+    Node& node = state.node_named(share.node());
+    node.jobs.insert(job.key());
+    count_in_census(state, node, job, /*is_entering=*/true);
+  }
 }
 
 void untrack_holding(State& state, Job& job) {
@@ -65,6 +68,7 @@ void untrack_holding(State& state, Job& job) {
   for (const pb::NodeShare& share : job.allocation().shares()) {
     Node& node = state.node_named(share.node());
     node.jobs.erase(job.key());
+    count_in_census(state, node, job, /*is_entering=*/false);
     node.last_busy = state.now;
     if (node.record.is_draining() && node.jobs.empty()) state.save(node);
   }

@@ -96,6 +96,7 @@ void lay_out(State& state) {
       state.partitions, sched::Policy{state.registry, state.ledger, state.quotas}, state.now);
   if (state.site.is_simulated) state.scheduler->never_put_off_walks();
 
+  begin_census(state);
   lay_out_reservations(state);
   for (auto& [name, node] : state.nodes) refresh(state, node);
   track_all(state);

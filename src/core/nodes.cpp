@@ -60,6 +60,7 @@ void refresh(State& state, Node& node) {
                         node.record.has_resume_ms() ? from_ms(node.record.resume_ms()) : kNever);
   if (node.alarm != kNever) state.node_alarms.emplace(node.alarm, node.name());
   if (!node.index) return;
+  note_in_census(state, node);
   review_reservations_on(state, node);
 
   Mebibytes memory{node.spec->memory_mib()};

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "core/brief_page.h"
 #include "core/holding.h"
+#include "core/lookalikes.h"
 #include "core/operations.h"
 #include "core/privacy.h"
 #include "core/selection.h"
@@ -14,7 +16,14 @@
 namespace allot::core {
 namespace {
 
-constexpr std::size_t kMostExaminedForAPage = 10'000;
+// A page's work is counted in glances at a job that is not decoded, and comes to under two milliseconds.
+constexpr std::size_t kMostEffort = 12'000;
+constexpr std::size_t kEffortToFind = 3;  // By its key.
+constexpr std::size_t kEffortToRank = 1;  // A job in the scheduler's queue.
+constexpr std::size_t kEffortToDecode = 10;
+constexpr std::size_t kEffortOfABriefJob = 8;
+constexpr std::size_t kEffortOfAWholeJob = 24;
+constexpr std::size_t kMostNamedForAPage = kMostEffort / (kEffortToFind + kEffortToDecode) + 1;
 constexpr std::size_t kMostSearchesForAPage = 16;
 constexpr std::size_t kPageBytes = std::size_t{512} * 1024;
 constexpr std::size_t kMostPageBytes =
@@ -24,7 +33,13 @@ class PageBuilder {
  public:
   PageBuilder(State& state, const Actor& actor, const pb::JobQuery& query, const JobMatcher& matcher)
       : state_(state), actor_(actor), query_(query), matcher_(matcher) {
-    if (query.with_hidden() || actor.may(Operation::view_private) || !query.filter().jobs().empty()) return;
+    const bool names_jobs = !query.filter().jobs().empty();
+    if (query.brief() && !query.with_steps()) brief_.emplace(state.now);
+    if (brief_ && !names_jobs && !query.with_expected_start() && !query.with_priority_factors())
+      lookalikes_.emplace(state, *brief_);
+    if (!query.filter().uids().empty()) effort_for_each_ = kEffortToFind;
+    if (names_jobs) effort_for_each_ = kEffortToFind + kEffortToDecode;  // As kMostNamedForAPage assumes.
+    if (query.with_hidden() || actor.may(Operation::view_private) || names_jobs) return;
     for (const pb::Partition& partition : state.partitions) {
       if (partition.hidden() || is_closed_to(partition, actor)) hidden_.push_back(partition.name());
     }
@@ -32,15 +47,26 @@ class PageBuilder {
 
   // Returns false, having set the cursor to this job, if the page is full.
   bool offer(const Job& job, const TaskSet& tasks) {
-    if (examined_++ == kMostExaminedForAPage || bytes_ >= kPageBytes) {
+    if (effort_ >= kMostEffort || bytes_ >= kPageBytes) {
       page_.set_cursor(raw(job.key()));
       return false;
     }
-    if (matcher_.matches(job) && may_see(state_, actor_, job) && !is_hidden(job)) add(job, tasks);
+    effort_ += effort_for_each_ + (job.entries.queued ? kEffortToRank : 0);
+    if (!matcher_.may_match(job) || (lookalikes_ && lookalikes_->follow(job))) return true;
+    effort_ += kEffortToDecode;
+    if (matcher_.matches(job) && may_see(state_, actor_, job) && !is_hidden(job)) {
+      brief_ ? add_brief(job, tasks) : add_whole(job, tasks);
+    } else if (lookalikes_) {
+      lookalikes_->note_passed_over(job);
+    }
+    state_.tidy();
     return true;
   }
 
-  pb::JobPage take() { return std::move(page_); }
+  pb::JobPage take() {
+    if (brief_) page_.set_brief(brief_->take());
+    return std::move(page_);
+  }
 
  private:
   bool is_hidden(const Job& job) const {
@@ -49,9 +75,16 @@ class PageBuilder {
                                [&](std::string_view name) { return std::ranges::count(hidden_, name) > 0; });
   }
 
-  void add(const Job& job, const TaskSet& tasks) {
-    pb::JobRecord& view = *page_.add_jobs();
-    view = shown_record(job.record());
+  void add_brief(const Job& job, const TaskSet& tasks) {
+    effort_ += kEffortOfABriefJob + job.record().allocation().shares().size();
+    pb::JobRecord& view = brief_->begin_job(job);
+    bring_up_to_date(job, tasks, view);
+    brief_->end_job(job.id());
+    if (lookalikes_) lookalikes_->note_listed(job, view);
+    bytes_ = brief_->bytes();
+  }
+
+  void bring_up_to_date(const Job& job, const TaskSet& tasks, pb::JobRecord& view) {
     view.set_priority(priority_of(state_, job));
     *view.mutable_reason() = current_reason(state_, job);
     if (job.array != nullptr) view.set_array_throttle(job.array->record.throttle());
@@ -59,6 +92,12 @@ class PageBuilder {
       view.set_array_tasks(tasks.to_string());
     }
     if (job.phase() == Phase::waiting) add_forecast(job, view);
+  }
+
+  void add_whole(const Job& job, const TaskSet& tasks) {
+    effort_ += kEffortOfAWholeJob + 2 * job.record().allocation().shares().size();
+    pb::JobRecord& view = *page_.add_jobs() = shown_record(job.record());
+    bring_up_to_date(job, tasks, view);
     if (const model::PreemptPolicy& policy = state_.settings().preemption;
         (policy.by_partition || policy.by_qos) && view.has_start_ms()) {
       view.set_preemptible_ms(to_ms(from_ms(view.start_ms()) + exemption_of(state_, job)));
@@ -118,7 +157,10 @@ class PageBuilder {
   std::vector<std::string_view> hidden_;
   pb::JobPage page_;
   std::unordered_set<std::uint64_t> submissions_;
-  std::size_t examined_ = 0;
+  std::optional<BriefPage> brief_;
+  std::optional<Lookalikes> lookalikes_;
+  std::size_t effort_for_each_ = 1;
+  std::size_t effort_ = 0;
   std::size_t searches_ = 0;
   std::size_t bytes_ = 0;
 };
@@ -146,7 +188,7 @@ Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQu
   std::map<JobKey, TaskSet> selected;
   bool any_array = false;  // An array counts as selected even if it has none of the tasks named.
   for (const pb::JobSelector& selector : query.filter().jobs()) {
-    ALLOT_ASSIGN(const std::vector<Selected> found, select(state, selector, from, kMostExaminedForAPage + 1));
+    ALLOT_ASSIGN(const std::vector<Selected> found, select(state, selector, from, kMostNamedForAPage + 1));
     const Array* array = state.find_array(JobId{selector.id()});
     any_array |= array != nullptr && may_see(state, actor, *state.find_job(*array->members.begin()));
     for (const Selected& each : found) selected[each.key] = selected[each.key] | each.tasks;
@@ -155,9 +197,8 @@ Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQu
     if (!builder.offer(*state.find_job(key), tasks)) break;
   }
   if (query.filter().jobs().empty()) {
-    for (auto entry = state.jobs.lower_bound(from); entry != state.jobs.end(); ++entry) {
-      if (!builder.offer(*entry->second, entry->second->tasks)) break;
-    }
+    const std::vector<std::uint32_t> owners(query.filter().uids().begin(), query.filter().uids().end());
+    visit_jobs(state, owners, from, [&](const Job& job) { return builder.offer(job, job.tasks); });
   }
   pb::JobPage page = builder.take();
   page.set_any_selected(any_array || std::ranges::any_of(selected, [&](const auto& each) {

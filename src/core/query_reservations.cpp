@@ -68,4 +68,23 @@ void mark_if_reserved(const State& state, const Actor& actor, sched::NodeIndex n
   }
 }
 
+std::vector<std::uint32_t> reservation_marks(const State& state, const Actor& actor, bool by_name) {
+  constexpr std::uint32_t kReserved = 1;
+  constexpr std::uint32_t kInMaintenance = 2;
+  constexpr std::uint32_t kFirstName = 4;
+  std::vector<std::uint32_t> marks;
+  std::uint32_t last_name = 0;
+  for (const auto& [name, reservation] : state.reservations) {
+    const sched::NodeSet& nodes = reservation.held.nodes;
+    if (!reservation.is_active || nodes.none()) continue;
+    marks.resize(nodes.size());
+    const std::uint32_t flags = kReserved | (reservation.held.is_maintenance ? kInMaintenance : 0);
+    const bool is_named = by_name && may_know_of(state, actor, reservation.record);
+    if (is_named) last_name += kFirstName;
+    for (auto node = nodes.find_first(); node != sched::NodeSet::npos; node = nodes.find_next(node))
+      marks[node] |= flags | (is_named && marks[node] < kFirstName ? last_name : 0);
+  }
+  return marks;
+}
+
 }  // namespace allot::core

@@ -15,4 +15,8 @@ std::uint64_t reserved_licenses(const State& state, std::size_t license);
 // Marks a node that a reservation now in force has. The name is left empty if it is private.
 void mark_if_reserved(const State& state, const Actor& actor, sched::NodeIndex node, pb::NodeView& view);
 
+// By NodeIndex, numbers that are equal for nodes that would be marked alike, names apart unless `by_name`.
+// Empty if no node would be marked.
+std::vector<std::uint32_t> reservation_marks(const State& state, const Actor& actor, bool by_name);
+
 }  // namespace allot::core

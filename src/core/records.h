@@ -39,6 +39,7 @@ class Submission {
   Submission(Desk<pb::Submission>& desk, auto record) : record_(desk, std::move(record)) {
     if (!record_.is_sound()) return;
     key_ = record_.get().key();
+    owner_ = Uid{record_.get().uid()};
     content_keys_ = {record_.get().script_key(), record_.get().environment_key()};
   }
 
@@ -50,12 +51,13 @@ class Submission {
   const std::array<std::uint64_t, 2>& content_keys() const { return content_keys_; }
   const pb::Submission& record() const { return record_.get(); }
   const pb::JobRequest& request() const { return record().request(); }
-  Uid owner() const { return Uid{record().uid()}; }
+  Uid owner() const { return owner_; }
 
  private:
   Packed<pb::Submission> record_;
   std::uint64_t key_ = 0;
   std::array<std::uint64_t, 2> content_keys_{};
+  Uid owner_{};
 };
 
 enum class Phase : std::uint8_t {
@@ -120,11 +122,16 @@ class Job final : public sched::Allotment {
   const pb::JobRecord& record() const { return record_.get(); }
   pb::JobRecord& mutable_record() {
     is_plain_.reset();
+    look_ = 0;
     return record_.edit();
   }
   std::string encoded_record() const { return record_.encoded(); }
   bool is_dirty() const { return is_dirty_; }
   bool set_dirty(bool is_dirty) { return std::exchange(is_dirty_, is_dirty); }  // Returns what it was.
+
+  // See Lookalikes. 0 is none.
+  std::uint64_t look() const { return look_; }
+  void set_look(std::uint64_t look) const { look_ = look; }
 
   JobKey key() const { return key_; }
   JobId id() const { return id_; }
@@ -170,6 +177,7 @@ class Job final : public sched::Allotment {
 
  private:
   Packed<pb::JobRecord> record_;
+  mutable std::uint64_t look_ = 0;
   JobKey key_{};
   JobId id_{};
   bool is_dirty_ = false;

@@ -1,6 +1,7 @@
 #include "core/selection.h"
 
 #include <algorithm>
+#include <queue>
 
 #include "base/hostlist.h"
 #include "base/text.h"
@@ -102,6 +103,20 @@ class Sweep {
 
 }  // namespace
 
+JobMatcher::JobMatcher(const pb::JobFilter& filter, Names names) : filter_(&filter), names_(names) {
+  admits_phase_.fill(filter.states().empty());
+  const auto admit = [&](Phase phase) { admits_phase_.at(static_cast<std::size_t>(phase)) = true; };
+  admit(Phase::none);
+  for (const int state : filter.states()) {
+    const bool holds = state == pb::RUNNING || state == pb::SUSPENDED || state == pb::COMPLETING;
+    admit(holds ? Phase::holding : state == pb::PENDING ? Phase::waiting : Phase::ended);
+  }
+}
+
+bool JobMatcher::may_match(const Job& job) const {
+  return admits_phase_.at(static_cast<std::size_t>(job.entries.phase));
+}
+
 Result<JobMatcher> JobMatcher::make(const pb::JobFilter& filter, Names names) {
   JobMatcher matcher(filter, names);
   ALLOT_ASSIGN(const std::vector<std::string> nodes, expand_hostlist(filter.nodes()));
@@ -156,6 +171,29 @@ Result<std::vector<Selected>> select(State& state, const pb::JobSelector& select
   return found;
 }
 
+void visit_jobs(const State& state, std::span<const std::uint32_t> owners, JobKey from,
+                const std::function<bool(const Job&)>& visit) {
+  if (owners.empty()) {
+    for (auto entry = state.jobs.lower_bound(from); entry != state.jobs.end() && visit(*entry->second);)
+      ++entry;
+    return;
+  }
+  using Rest = std::ranges::subrange<absl::btree_set<JobKey>::const_iterator>;
+  const auto comes_later = [](const Rest& a, const Rest& b) { return *a.begin() > *b.begin(); };
+  std::priority_queue<Rest, std::vector<Rest>, decltype(comes_later)> rests;
+  for (const std::uint32_t owner : std::set(owners.begin(), owners.end())) {
+    const auto owned = state.owned_jobs.find(Uid{owner});
+    if (owned == state.owned_jobs.end()) continue;
+    if (const Rest rest(owned->second.lower_bound(from), owned->second.end()); !rest.empty())
+      rests.push(rest);
+  }
+  while (!rests.empty() && visit(*state.find_job(*rests.top().begin()))) {
+    const Rest rest = rests.top().next();
+    rests.pop();
+    if (!rest.empty()) rests.push(rest);
+  }
+}
+
 Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const pb::JobFilter& filter,
                                        const JobOperation& operation, const StepOperation& step_operation) {
   ALLOT_ASSIGN(const JobMatcher matcher, JobMatcher::make(filter));
@@ -174,13 +212,18 @@ Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const p
     }
   }
   if (filter.jobs().empty()) {
+    std::vector<std::uint32_t> owners(filter.uids().begin(), filter.uids().end());
+    if (owners.empty() && !actor.may(Operation::control_job, Ownership::coordinated))
+      owners.push_back(raw(actor.caller.uid));
     std::vector<Selected> group;
-    for (const auto& [key, job] : state.jobs) {
-      const bool is_in_reach = (!filter.uids().empty() && may_see(state, actor, *job)) ||
-                               actor.may(Operation::control_job, ownership_of(actor, *job));
-      if (job->phase() != Phase::ended && is_in_reach && matcher.matches(*job))
-        group.push_back({key, job->tasks});
-    }
+    visit_jobs(state, owners, {}, [&](const Job& job) {
+      if (job.entries.phase == Phase::ended || !matcher.may_match(job)) return true;
+      const bool is_in_reach = (!filter.uids().empty() && may_see(state, actor, job)) ||
+                               actor.may(Operation::control_job, ownership_of(actor, job));
+      if (is_in_reach && matcher.matches(job)) group.push_back({job.key(), job.tasks});
+      state.tidy();
+      return true;
+    });
     sweep.apply(group, std::nullopt);
   }
   return sweep.take();

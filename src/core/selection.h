@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <unordered_set>
 
 #include "client.pb.h"
@@ -16,12 +17,14 @@ class JobMatcher {
 
   static Result<JobMatcher> make(const pb::JobFilter& filter, Names names = Names::exact);
   bool matches(const Job& job) const;
+  bool may_match(const Job& job) const;  // As far as can be told without decoding it.
 
  private:
-  JobMatcher(const pb::JobFilter& filter, Names names) : filter_(&filter), names_(names) {}
+  JobMatcher(const pb::JobFilter& filter, Names names);
 
   const pb::JobFilter* filter_;
   Names names_;
+  std::array<bool, 4> admits_phase_{};
   std::unordered_set<std::string> nodes_;
 };
 
@@ -33,6 +36,11 @@ struct Selected {
 // What one selector names, leaving out keys below `from` and stopping once `most` are found.
 Result<std::vector<Selected>> select(State& state, const pb::JobSelector& selector, JobKey from = {},
                                      std::size_t most = SIZE_MAX);
+
+// Visits jobs in the order of their keys, from `from` on, until `visit` returns false. If any owners are
+// given, only their jobs, at no cost for the others.
+void visit_jobs(const State& state, std::span<const std::uint32_t> owners, JobKey from,
+                const std::function<bool(const Job&)>& visit);
 
 // Does something to one job. Having checked that it can, it calls `isolate` for the record to change, which
 // sets the selected tasks apart from the others.

@@ -131,7 +131,12 @@ Submission& add_submission(State& state, pb::Submission record) {
 
 void attach(State& state, Job& job, Submission& submission) {
   ++submission.users;
-  if (job.submission != nullptr) detach(state, job);
+  if (job.submission != nullptr) {
+    detach(state, job);
+  } else {
+    absl::btree_set<JobKey>& owned = state.owned_jobs[submission.owner()];
+    owned.insert(owned.end(), job.key());
+  }
   job.submission = &submission;
   if (job.record().submission_key() != submission.key())
     job.mutable_record().set_submission_key(submission.key());

@@ -7,6 +7,7 @@
 
 #include <absl/container/btree_map.h>
 
+#include "core/census.h"
 #include "core/core.h"
 #include "core/receipts.h"
 #include "core/records.h"
@@ -76,10 +77,12 @@ struct State {
   std::unordered_map<JobId, Array> arrays;
   std::unordered_map<std::string, Node> nodes;
   std::vector<Node*> configured_nodes;  // By NodeIndex.
+  Census census;
   std::map<std::string, Reservation, std::less<>> reservations;
   Receipts receipts;
 
   absl::btree_map<JobId, JobKey> job_keys;
+  std::unordered_map<Uid, absl::btree_set<JobKey>> owned_jobs;
   std::unordered_map<JobId, absl::btree_set<JobKey>> dependents;
   std::map<std::pair<Uid, std::string>, NameGroup> name_groups;
   absl::btree_set<std::pair<Time, JobKey>> job_alarms;
@@ -90,6 +93,7 @@ struct State {
   std::map<std::string, absl::btree_set<JobKey>, std::less<>> reservation_jobs;
   std::vector<const Reservation*> magnets;  // The MAGNETIC ones now in force, by name.
   std::uint64_t unfinished_tasks = 0;
+  std::uint64_t looks_given = 0;
 
   std::set<std::pair<JobId, WaiterId>> waiters;
   std::unordered_map<WaiterId, JobId> awaited;

@@ -201,6 +201,7 @@ void purge(State& state, Job& job) {
   state.journal.erase(pb::Change::JOB, raw(key));
   untrack(state, job);
   if (job.array != nullptr) note_purged_task(state, job);
+  state.owned_jobs[job.owner()].erase(key);
   detach(state, job);
   state.job_keys.erase(job.id());
   state.jobs.erase(key);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include "base/name_run.h"
 #include "base/text.h"
 
 namespace allot {
@@ -33,6 +34,27 @@ TEST(HostList, NamesWhatIsWrong) {
 TEST(HostList, FoldsNeighbours) {
   EXPECT_EQ(fold_hostlist({"n3", "n1", "n2", "login", "c09", "c10", "d1"}), "n[3,1-2],login,c[09-10],d1");
   EXPECT_EQ(fold_sorted_hostlist({"n10", "a", "n9", "n9"}), "a,n[9-10]");
+}
+
+TEST(HostList, ARangeKeepsTheWidthOfItsFirstName) {
+  EXPECT_EQ(fold_hostlist({"n099", "n100", "n0101", "n9", "n10", "n011", "7", "8"}),
+            "n[099-100,0101,9-10,011],[7-8]");
+}
+
+TEST(HostList, RunsFoldAsTheirNamesDo) {
+  EXPECT_TRUE(rc::check([] {
+    HostFolder folder;
+    std::vector<std::string> names;
+    std::uint64_t next = *rc::gen::element(0, 7, 95);
+    for (int runs = *rc::gen::inRange(0, 8); runs > 0; --runs) {
+      const NameRun run{*rc::gen::element<std::string_view>("n", "n", "m"), next + *rc::gen::inRange(0, 2),
+                        *rc::gen::element(1U, 2U, 3U), *rc::gen::inRange(1U, 5U)};
+      folder.add(run);
+      for (std::uint32_t place = 0; place < run.count; ++place) names.push_back(run.name(place));
+      next = run.first + run.count;
+    }
+    RC_ASSERT(std::move(folder).finish() == fold_hostlist(names));
+  }));
 }
 
 TEST(HostList, FoldingLosesNothing) {

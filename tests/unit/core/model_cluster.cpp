@@ -219,7 +219,14 @@ pb::Reply ModelCluster::ask(const pb::Request& request, Uid uid) {
 pb::JobPage ModelCluster::queue() {
   pb::Request request;
   request.mutable_job_query()->set_with_steps(true);
-  return core_->answer(caller_for(kRoot), request, WaiterId{}, now_).value_or(pb::Reply{}).job_page();
+  pb::JobPage all;
+  do {
+    request.mutable_job_query()->set_cursor(all.cursor());
+    all.clear_cursor();
+    all.MergeFrom(
+        core_->answer(caller_for(kRoot), request, WaiterId{}, now_).value_or(pb::Reply{}).job_page());
+  } while (all.has_cursor());
+  return all;
 }
 
 std::vector<pb::NodeView> ModelCluster::nodes() {

@@ -28,10 +28,16 @@ class NodesTest : public testing::Test {
                    std::string_view order = "#P,-t") {
     const listing::Table table(columns());
     const listing::Layout layout = listing::parse_codes(format, table.specs()).value();
-    const std::vector<Group> chosen{{&partitions_.at(0), 0, {&node(1), &node(2), &node(3)}},
-                                    {&partitions_.at(1), 1, {&node(3), &node(4)}},
+    pb::NodePage page;
+    page.mutable_nodes()->Add(nodes_.begin(), nodes_.end());
+    Roster roster;
+    EXPECT_TRUE(roster.add_page(page));
+    const std::vector<Roster::Kind>& each = roster.kinds();
+    const std::vector<Group> chosen{{&partitions_.at(0), 0, {each[0], each[1], each[2]}},
+                                    {&partitions_.at(1), 1, {each[2], each[3]}},
                                     {&partitions_.at(2), 2, {}}};
-    std::vector<Group> groups = regroup(chosen, table, layout, grouping);
+    std::vector<Group> groups = regroup(roster, chosen, table, layout, grouping);
+    list_nodes(roster, groups);
     table.sort(groups, listing::parse_order(order, table.specs()).value());
     std::vector<std::string> lines;
     table.write(layout, groups, false, [&](std::string_view line) { lines.emplace_back(trim(line)); });

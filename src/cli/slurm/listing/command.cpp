@@ -55,6 +55,9 @@ void begin_report(const CommonSettings& settings, std::string_view cluster) {
 }
 
 int repeat(const CommonSettings& settings, const std::function<int()>& report) {
+  static std::array<char, std::size_t{64} * 1024> buffer;  // As much as a pipe holds.
+  std::fflush(stdout);
+  std::setvbuf(stdout, buffer.data(), _IOFBF, buffer.size());
   while (true) {
     const int status = report();
     if (status != 0 || !settings.interval) return status;

@@ -49,6 +49,17 @@ void add_every_code(Layout& layout, std::span<const ColumnSpec> columns, std::st
 
 bool is_utf8_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
 
+// Whether it is all visible ASCII. A host list may run to a megabyte, so this has no branch to hinder SIMD.
+bool is_plain(std::string_view text) {
+  constexpr std::size_t kBlock = 32;
+  const auto is_odd = [](char byte) { return static_cast<unsigned char>(byte - ' ') > '~' - ' '; };
+  unsigned char odd = 0;
+  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
+    for (std::size_t at = 0; at < kBlock; ++at) odd |= static_cast<unsigned char>(is_odd(text[at]));
+  }
+  return odd == 0 && std::ranges::none_of(text, is_odd);
+}
+
 }  // namespace
 
 Result<Layout> parse_codes(std::string_view format, std::span<const ColumnSpec> columns,
@@ -120,7 +131,8 @@ Result<std::vector<SortTerm>> parse_order(std::string_view list, std::span<const
 
 void append_field(std::string& line, const Field& field, Cell cell) {
   const bool may_cut = field.width > 0 && !(field.right && cell.is_whole());
-  std::string value = printable(std::move(cell).text());
+  std::string value = std::move(cell).text();
+  if (!is_plain(value)) value = printable(std::move(value));
   if (may_cut && value.size() > field.width) {
     std::size_t cut = field.width;  // Sizes count bytes, as in Slurm, but no character is cut in two.
     while (cut > 0 && is_utf8_continuation(value[cut])) --cut;

@@ -17,6 +17,9 @@ inline constexpr std::size_t kWidestField = 65535;
 // A trait: a right-justified field that is too narrow prints this column's heading whole.
 inline constexpr unsigned kWholeHeading = 1U << 31U;
 
+// A trait: its value may differ between two rows of which one is_like() the other.
+inline constexpr unsigned kOfEachRow = 1U << 30U;
+
 struct ColumnSpec {
   char code;              // For -o and --sort; 0 if it has none.
   std::string_view name;  // For -O, in any letter case. `|` separates several.

@@ -17,7 +17,8 @@ struct Column {
   Getter<Row> value;
 };
 
-// Sorts and lays out rows by a table of columns, which must outlive it.
+// Sorts and lays out rows by a table of columns, which must outlive it. If rows have a member is_like(),
+// what a row has in common with the one before it is not worked out again.
 template <typename Row>
 class Table {
  public:
@@ -36,22 +37,31 @@ class Table {
     return all;
   }
 
+  // Whether all the columns that some fields or sort terms name have a trait.
+  bool all_have(unsigned trait, const auto& uses) const {
+    return std::ranges::all_of(uses,
+                               [&](const auto& use) { return (specs_[use.column].traits & trait) != 0; });
+  }
+
   // Rows that tie keep their order. Each key is worked out once.
   void sort(std::vector<Row>& rows, std::span<const SortTerm> order) const {
-    std::vector<Cell> keys;
-    keys.reserve(rows.size() * order.size());
-    for (const Row& row : rows) {
-      for (const SortTerm& term : order) keys.push_back(cell(term.column, row));
+    std::vector<Keys> terms;
+    for (const SortTerm& term : order) {
+      if (Keys keys = keys_of(rows, term); keys.cells.size() > 1) terms.push_back(std::move(keys));
     }
-    std::vector<std::size_t> places(rows.size());
-    std::iota(places.begin(), places.end(), 0);
-    std::ranges::stable_sort(places, [&](std::size_t a, std::size_t b) {
-      for (std::size_t term = 0; term < order.size(); ++term) {
-        const auto outcome = keys[a * order.size() + term].compare(keys[b * order.size() + term]);
-        if (std::is_neq(outcome)) return std::is_lt(outcome) != order[term].descending;
+    if (terms.empty()) return;
+    const auto comes_first = [&](std::size_t a, std::size_t b) {
+      for (const auto& [cells, of_row, descending] : terms) {
+        if (of_row[a] == of_row[b]) continue;
+        const auto outcome = cells[of_row[a]].compare(cells[of_row[b]]);
+        if (std::is_neq(outcome)) return std::is_lt(outcome) != descending;
       }
       return false;
-    });
+    };
+    std::vector<std::size_t> places(rows.size());
+    std::iota(places.begin(), places.end(), 0);
+    if (std::ranges::is_sorted(places, comes_first)) return;
+    std::ranges::stable_sort(places, comes_first);
     std::vector<Row> sorted;
     sorted.reserve(rows.size());
     for (const std::size_t place : places) sorted.push_back(std::move(rows[place]));
@@ -64,17 +74,63 @@ class Table {
       if (!field.fitted) continue;
       for (const Row& row : rows) field.width = std::max(field.width, cell(field.column, row).text().size());
     }
-    std::string line;
-    const auto write_line = [&](const auto& cell_of) {
-      line = layout.prefix;
-      for (const Field& field : layout.fields) append_field(line, field, cell_of(field.column));
+    std::string line = layout.prefix;
+    if (with_heading) {
+      for (const Field& field : layout.fields) append_field(line, field, heading(field.column));
       emit(line += '\n');
-    };
-    if (with_heading) write_line([&](std::size_t column) { return heading(column); });
-    for (const Row& row : rows) write_line([&](std::size_t column) { return cell(column, row); });
+    }
+    std::vector<std::size_t> sizes(layout.fields.size());  // Of each field, in `line`.
+    std::string piece;
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      const bool is_amended = is_like_the_last(rows, at);
+      if (!is_amended) line.resize(layout.prefix.size());
+      std::size_t start = layout.prefix.size();
+      for (std::size_t place = 0; place < sizes.size(); start += sizes[place++]) {
+        const Field& field = layout.fields[place];
+        if (!is_amended) {
+          append_field(line, field, cell(field.column, rows[at]));
+          sizes[place] = line.size() - start;
+        } else if (is_of_each_row(field.column)) {
+          piece.clear();
+          append_field(piece, field, cell(field.column, rows[at]));
+          line.replace(start, std::exchange(sizes[place], piece.size()), piece);
+        }
+      }
+      emit(is_amended ? line : line += '\n');
+    }
   }
 
  private:
+  // One sort term's values. Neighbours that tie share a cell.
+  struct Keys {
+    std::vector<Cell> cells;
+    std::vector<std::uint32_t> of_row;
+    bool descending = false;
+  };
+
+  Keys keys_of(const std::vector<Row>& rows, const SortTerm& term) const {
+    Keys keys{.descending = term.descending};
+    keys.of_row.reserve(rows.size());
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      if (is_of_each_row(term.column) || !is_like_the_last(rows, at)) {
+        Cell key = cell(term.column, rows[at]);
+        if (at == 0 || std::is_neq(key.compare(keys.cells.back()))) keys.cells.push_back(std::move(key));
+      }
+      keys.of_row.push_back(static_cast<std::uint32_t>(keys.cells.size() - 1));
+    }
+    return keys;
+  }
+
+  bool is_of_each_row(std::size_t column) const { return (specs_[column].traits & kOfEachRow) != 0; }
+
+  static bool is_like_the_last(const std::vector<Row>& rows, std::size_t at) {
+    if constexpr (requires { rows[at].is_like(rows[at]); }) {
+      return at > 0 && rows[at].is_like(rows[at - 1]);
+    } else {
+      return false;
+    }
+  }
+
   Cell heading(std::size_t column) const {
     const ColumnSpec& spec = specs_[column];
     return (spec.traits & kWholeHeading) != 0 ? Cell(spec.heading).whole() : spec.heading;

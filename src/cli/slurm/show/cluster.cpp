@@ -120,7 +120,7 @@ constexpr Key<ShownPartition> kPartitionKeys[] = {
 }  // namespace
 
 int show_partitions(const Query& query) {
-  const auto reply = view::load_partitions(query.client);
+  const auto reply = view::load_partitions(query.client, /*with_totals=*/true);
   if (!reply) return listing::report_failed_call("slurm_load_partitions", reply.error());
   bool any = false;
   for (const pb::ClusterView::PartitionView& entry : reply->cluster_view().partitions()) {

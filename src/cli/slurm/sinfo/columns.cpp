@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/slurm/sinfo/group.h"
 
@@ -16,7 +15,9 @@ using Line = const Group&;
 using Node = const pb::NodeView&;
 
 // Stands for all the nodes in a column where they agree.
-Node first(Line line) { return line.nodes.empty() ? pb::NodeView::default_instance() : *line.nodes.front(); }
+Node first(Line line) {
+  return line.kinds.empty() ? pb::NodeView::default_instance() : *line.kinds.front().example;
+}
 
 using Measure = std::optional<std::uint64_t> (*)(Node);
 
@@ -27,8 +28,8 @@ struct Range {
 
 Range range_of(Line line, Measure measure) {
   Range range;
-  for (const pb::NodeView* node : line.nodes) {
-    const auto amount = measure(*node);
+  for (const Roster::Kind& kind : line.kinds) {
+    const auto amount = measure(*kind.example);
     if (!amount) continue;
     range = {std::min(range.least.value_or(*amount), *amount), std::max(range.most, *amount)};
   }
@@ -91,36 +92,36 @@ bool in_service(const NodeState& state) {
 
 Tally tally_nodes(Line line) {
   Tally tally;
-  for (const pb::NodeView* node : line.nodes) {
-    const NodeState state = NodeState::of(*node);
+  for (const Roster::Kind& kind : line.kinds) {
+    const NodeState state = NodeState::of(*kind.example);
     std::int64_t& at_rest = in_service(state) ? tally.idle : tally.other;
-    ++(state.busy() ? tally.allocated : at_rest);
+    (state.busy() ? tally.allocated : at_rest) += kind.count;
   }
   return tally;
 }
 
 Tally tally_cpus(Line line) {
   Tally tally;
-  for (const pb::NodeView* node : line.nodes) {
-    const std::uint32_t used = std::min(node->allocated_cpus(), node->spec().cpus());
-    tally.allocated += used;
-    (in_service(NodeState::of(*node)) ? tally.idle : tally.other) += node->spec().cpus() - used;
+  for (const Roster::Kind& kind : line.kinds) {
+    Node node = *kind.example;
+    const std::int64_t used = std::min(node.allocated_cpus(), node.spec().cpus());
+    tally.allocated += used * kind.count;
+    (in_service(NodeState::of(node)) ? tally.idle : tally.other) += (node.spec().cpus() - used) * kind.count;
   }
   return tally;
 }
 
 template <auto kName>
 Cell state(Line line) {
-  if (line.nodes.empty()) return "n/a";
+  if (line.kinds.empty()) return "n/a";
   const NodeState found = NodeState::of(first(line));
   return Cell::ranked(found.rank(), to_lower((found.*kName)()));
 }
 
-Cell node_names(Line line) {
-  std::vector<std::string> names;
-  names.reserve(line.nodes.size());
-  for (const pb::NodeView* node : line.nodes) names.push_back(node->spec().name());
-  return Cell::hosts(fold_hostlist(names));
+Cell node_count(Line line) {
+  std::int64_t count = 0;
+  for (const Roster::Kind& kind : line.kinds) count += kind.count;
+  return count;
 }
 
 Cell features(Line line) { return or_null(join(first(line).spec().features())); }
@@ -162,35 +163,40 @@ Cell most_cpus(Line line) {
 Cell availability(Line line) { return to_lower(view::partition_state_name(line.partition->state())); }
 
 constexpr listing::Column<Group> kColumns[] = {
-    {{0, "AllocMem", "ALLOCMEM", kOfNode}, [](Line l) { return first(l).allocated_memory_mib(); }},
+    {{0, "AllocMem", "ALLOCMEM", kOfNode | kAllocatedMemory},
+     [](Line l) { return first(l).allocated_memory_mib(); }},
     {{'S', "AllocNodes", "ALLOCNODES"}, "all"},
     {{'a', "Available", "AVAIL", kOfPartition}, availability},
     {{'V', "Cluster", "CLUSTER"}, [](Line l) { return l.cluster_name; }},
-    {{0, "Comment", "COMMENT", kOfNode}, [](Line l) { return or_null(first(l).record().comment()); }},
-    {{'Y', "Cores", "CORES", kOfNodeIfExact}, at_least<&pb::NodeSpec::cores_per_socket>},
-    {{'c', "CPUs", "CPUS", kOfNodeIfExact}, at_least<&pb::NodeSpec::cpus>},
-    {{'O', "CPUsLoad", "CPU_LOAD", kOfNodeIfExact}, cpu_load},
-    {{'C', "CPUsState", "CPUS(A/I/O/T)"}, [](Line l) { return tally_cpus(l).in_full(); }},
+    {{0, "Comment", "COMMENT", kOfNode | kNotes},
+     [](Line l) { return or_null(first(l).record().comment()); }},
+    {{'Y', "Cores", "CORES", kOfNodeIfExact | kConfiguration}, at_least<&pb::NodeSpec::cores_per_socket>},
+    {{'c', "CPUs", "CPUS", kOfNodeIfExact | kConfiguration}, at_least<&pb::NodeSpec::cpus>},
+    {{'O', "CPUsLoad", "CPU_LOAD", kOfNodeIfExact | kWholeNode}, cpu_load},
+    {{'C', "CPUsState", "CPUS(A/I/O/T)", kAllocatedCpus}, [](Line l) { return tally_cpus(l).in_full(); }},
     {{'L', "DefaultTime", "DEFAULTTIME", kOfPartition}, default_time},
-    {{'d', "Disk", "TMP_DISK", kOfNodeIfExact}, at_least<&pb::NodeSpec::tmp_disk_mib>},
-    {{0, "Extra", "EXTRA", kOfNode}, [](Line l) { return or_null(first(l).record().extra()); }},
-    {{'f', "Features", "AVAIL_FEATURES", kOfNode}, features},
-    {{'b', "features_act", "ACTIVE_FEATURES", kOfNode}, features},
-    {{'e', "FreeMem", "FREE_MEM", kOfNodeIfExact}, free_memory},
-    {{'G', "Gres", "GRES", kOfNode}, [](Line l) { return or_null(view::node_gres(first(l))); }},
-    {{0, "GresUsed", "GRES_USED", kOfNode}, [](Line l) { return or_null(view::node_gres_used(first(l))); }},
+    {{'d', "Disk", "TMP_DISK", kOfNodeIfExact | kConfiguration}, at_least<&pb::NodeSpec::tmp_disk_mib>},
+    {{0, "Extra", "EXTRA", kOfNode | kNotes}, [](Line l) { return or_null(first(l).record().extra()); }},
+    {{'f', "Features", "AVAIL_FEATURES", kOfNode | kConfiguration}, features},
+    {{'b', "features_act", "ACTIVE_FEATURES", kOfNode | kConfiguration}, features},
+    {{'e', "FreeMem", "FREE_MEM", kOfNodeIfExact | kWholeNode}, free_memory},
+    {{'G', "Gres", "GRES", kOfNode | kConfiguration},
+     [](Line l) { return or_null(view::node_gres(first(l))); }},
+    {{0, "GresUsed", "GRES_USED", kOfNode | kWholeNode},
+     [](Line l) { return or_null(view::node_gres_used(first(l))); }},
     {{'g', "Groups", "GROUPS", kOfPartition},
      [](Line l) { return or_else(join(l.partition->allow_groups()), "all"); }},
     {{'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE", kOfPartition}, most_cpus},
-    {{'m', "Memory", "MEMORY", kOfNodeIfExact}, at_least<&pb::NodeSpec::memory_mib>},
-    {{'o', "NodeAddr", "NODE_ADDR", kOfNode | kWholeHeading},
+    {{'m', "Memory", "MEMORY", kOfNodeIfExact | kConfiguration}, at_least<&pb::NodeSpec::memory_mib>},
+    {{'o', "NodeAddr", "NODE_ADDR", kOfNode | kWholeHeading | kWholeNode},
      [](Line l) { return Cell::hosts(view::node_address(first(l))); }},
     {{'A', "NodeAI", "NODES(A/I)"}, [](Line l) { return tally_nodes(l).briefly(); }},
     {{'F', "NodeAIOT", "NODES(A/I/O/T)"}, [](Line l) { return tally_nodes(l).in_full(); }},
-    {{'n', "NodeHost", "HOSTNAMES", kOfNode | kWholeHeading},
+    {{'n', "NodeHost", "HOSTNAMES", kOfNode | kWholeHeading | kWholeNode},
      [](Line l) { return Cell::hosts(view::node_hostname(first(l))); }},
-    {{'N', "NodeList", "NODELIST", kWholeHeading}, node_names},
-    {{'D', "Nodes", "NODES"}, [](Line l) { return l.nodes.size(); }},
+    {{'N', "NodeList", "NODELIST", kListsNodes | kWholeHeading},
+     [](Line l) { return Cell::hosts(l.node_list); }},
+    {{'D', "Nodes", "NODES"}, node_count},
     {{'h', "OverSubscribe", "OVERSUBSCRIBE", kOfPartition},
      [](Line l) { return view::over_subscribe(*l.partition); }},
     {{'P', "Partition", "PARTITION", kOfPartition | kNamesPartition},
@@ -205,24 +211,26 @@ constexpr listing::Column<Group> kColumns[] = {
      [](Line l) { return l.partition->priority_job_factor(); }},
     {{'p', "PriorityTier|Priority", "PRIO_TIER", kOfPartition},
      [](Line l) { return l.partition->priority_tier(); }},
-    {{'E', "Reason", "REASON", kOfNode}, [](Line l) { return or_else(first(l).record().reason(), "none"); }},
-    {{'i', "Reservation", "RESERVATION", kOfNode}, [](Line l) { return first(l).reservation(); }},
+    {{'E', "Reason", "REASON", kOfNode | kNotes},
+     [](Line l) { return or_else(first(l).record().reason(), "none"); }},
+    {{'i', "Reservation", "RESERVATION", kOfNode | kReservation},
+     [](Line l) { return first(l).reservation(); }},
     {{'r', "Root", "ROOT", kOfPartition}, [](Line l) { return l.partition->root_only() ? "yes" : "no"; }},
     {{'s', "Size", "JOB_SIZE", kOfPartition}, job_size},
-    {{'z', "SocketCoreThread", "S:C:T", kOfNodeIfExact}, topology},
-    {{'X', "Sockets", "SOCKETS", kOfNodeIfExact}, at_least<&pb::NodeSpec::sockets>},
+    {{'z', "SocketCoreThread", "S:C:T", kOfNodeIfExact | kConfiguration}, topology},
+    {{'X', "Sockets", "SOCKETS", kOfNodeIfExact | kConfiguration}, at_least<&pb::NodeSpec::sockets>},
     {{'t', "StateCompact", "STATE", kOfNode}, state<&NodeState::short_name>},
     {{0, "StateComplete", "STATECOMPLETE", kOfNode}, state<&NodeState::full_name>},
     {{'T', "StateLong", "STATE", kOfNode}, state<&NodeState::long_name>},
-    {{'Z', "Threads", "THREADS", kOfNodeIfExact}, at_least<&pb::NodeSpec::threads_per_core>},
+    {{'Z', "Threads", "THREADS", kOfNodeIfExact | kConfiguration}, at_least<&pb::NodeSpec::threads_per_core>},
     {{'l', "Time", "TIMELIMIT", kOfPartition},
      [](Line l) { return view::short_limit(l.partition->max_time_minutes(), "infinite"); }},
-    {{'H', "TimeStamp", "TIMESTAMP", kOfNode}, reason_time},
-    {{'u', "User", "USER", kOfNode}, reason_user<false>},
-    {{'U', "UserLong", "USER", kOfNode}, reason_user<true>},
-    {{'v', "Version", "VERSION", kOfNodeIfExact},
+    {{'H', "TimeStamp", "TIMESTAMP", kOfNode | kNotes}, reason_time},
+    {{'u', "User", "USER", kOfNode | kNotes}, reason_user<false>},
+    {{'U', "UserLong", "USER", kOfNode | kNotes}, reason_user<true>},
+    {{'v', "Version", "VERSION", kOfNodeIfExact | kWholeNode},
      [](Line l) { return or_else(first(l).hardware().agent_version(), "N/A"); }},
-    {{'w', "Weight", "WEIGHT", kOfNodeIfExact}, at_least<&pb::NodeSpec::weight>},
+    {{'w', "Weight", "WEIGHT", kOfNodeIfExact | kConfiguration}, at_least<&pb::NodeSpec::weight>},
 };
 
 }  // namespace

@@ -111,8 +111,8 @@ bool is_wanted(const view::NodeState& state, const Settings& settings, const Pla
 }
 
 // Each partition that is asked for, with those of its nodes that are.
-std::vector<Group> choose(const pb::ClusterView& cluster, const std::vector<pb::NodeView>& nodes,
-                          const Settings& settings, const Plan& plan) {
+std::vector<Group> choose(const pb::ClusterView& cluster, const Roster& roster, const Settings& settings,
+                          const Plan& plan) {
   const std::string named = settings.partitions.value_or("");
   const std::vector<std::string_view> names = split_list(named);
   std::vector<Group> chosen;
@@ -125,11 +125,12 @@ std::vector<Group> choose(const pb::ClusterView& cluster, const std::vector<pb::
     place_of[name] = chosen.size();
     chosen.push_back({&entry.partition(), chosen.size(), {}, &cluster});
   }
-  for (const pb::NodeView& node : nodes) {
+  for (const Roster::Kind& kind : roster.kinds()) {
+    const pb::NodeView& node = *kind.example;
     if (!is_wanted(view::NodeState::of(node), settings, plan)) continue;
     for (const std::string& name : node.partitions()) {
       if (const auto place = place_of.find(name); place != place_of.end())
-        chosen[place->second].nodes.push_back(&node);
+        chosen[place->second].kinds.push_back(kind);
     }
   }
   return chosen;
@@ -141,16 +142,22 @@ Grouping chosen_grouping(const Settings& settings) {
 }
 
 int report(const Settings& settings, const listing::Table<Group>& table, const Plan& plan, Client& client) {
-  const auto cluster = settings.reservations ? view::load_cluster(client) : view::load_partitions(client);
+  const auto cluster = settings.reservations ? view::load_cluster(client)
+                                             : view::load_partitions(client, /*with_totals=*/false);
   if (!cluster) return listing::complain("slurm_load_partitions: " + cluster.error().message);
   if (const auto chosen = check_cluster_choice(settings.clusters.value_or(""), cluster->cluster()); !chosen)
     return report_error(kAbout.command, chosen.error().message);
   listing::begin_report(settings, cluster->cluster());
   if (settings.reservations) return list_reservations(client, !settings.no_header);
-  const auto nodes = view::load_nodes(client, settings.nodes);
-  if (!nodes) return listing::complain("slurm_load_node: " + nodes.error().message);
-  std::vector<Group> lines = regroup(choose(cluster->cluster_view(), *nodes, settings, plan), table,
+  const unsigned traits = table.traits(plan.layout.fields) | table.traits(plan.order);
+  pb::NodeQuery query = query_for(traits);
+  if (settings.nodes) query.set_nodes(*settings.nodes);
+  Roster roster;
+  if (const auto loaded = roster.load(client, query); !loaded)
+    return listing::complain("slurm_load_node: " + loaded.error().message);
+  std::vector<Group> lines = regroup(roster, choose(cluster->cluster_view(), roster, settings, plan), table,
                                      plan.layout, chosen_grouping(settings));
+  if ((traits & kListsNodes) != 0) list_nodes(roster, lines);
   if (settings.clusters) {
     for (Group& line : lines) line.cluster_name = cluster->cluster();
   }

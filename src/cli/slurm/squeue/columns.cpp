@@ -6,6 +6,7 @@ namespace allot::cli::squeue {
 namespace {
 
 using listing::Cell;
+using listing::kOfEachRow;
 using listing::kWholeHeading;
 using model::Stream;
 using view::count_or_any;
@@ -27,7 +28,7 @@ Cell task_index(Job job) {
 Cell start_time(Job job) {
   constexpr std::int64_t kAfterAnyTime = Cell::kLast - UINT32_MAX;
   const auto start = job.start_time();
-  return start ? timestamp(start) : Cell::ranked(kAfterAnyTime + job.record().id(), "N/A");
+  return start ? timestamp(start) : Cell::ranked(kAfterAnyTime + job.id(), "N/A");
 }
 
 Cell end_time(Job job) {
@@ -95,17 +96,17 @@ Cell path_of(Job job) {
 }
 
 constexpr listing::Column<view::JobView> kJobColumns[] = {
-    {{'a', "Account", "ACCOUNT"}, [](Job j) { return or_null(j.request().account()); }},
+    {{'a', "Account", "ACCOUNT", kBrief}, [](Job j) { return or_null(j.request().account()); }},
     {{0, "AccrueTime", "ACCRUE_TIME"}, [](Job j) { return timestamp(j.accrue_time()); }},
     {{0, "admin_comment", "ADMIN_COMMENT"}, [](Job j) { return or_null(j.request().admin_comment()); }},
     {{0, "AllocNodes", "ALLOC_NODES", kInvocation},
      [](Job j) { return or_null(j.invocation().submit_host()); }},
     {{0, "AllocSID", "ALLOC_SID", kInvocation}, [](Job j) { return j.invocation().submit_session(); }},
-    {{'F', "ArrayJobID", "ARRAY_JOB_ID"}, [](Job j) { return j.array_id(); }},
-    {{'K', "ArrayTaskID", "ARRAY_TASK_ID"}, task_index},
+    {{'F', "ArrayJobID", "ARRAY_JOB_ID", kBrief | kOfEachRow}, [](Job j) { return j.array_id(); }},
+    {{'K', "ArrayTaskID", "ARRAY_TASK_ID", kBrief}, task_index},
     {{0, "AssocID", "ASSOC_ID"}, [](Job j) { return j.submission().association_id(); }},
     {{0, "BatchFlag", "BATCH_FLAG"}, [](Job j) { return j.is_batch() ? "1" : "0"; }},
-    {{'B', "BatchHost", "EXEC_HOST"},
+    {{'B', "BatchHost", "EXEC_HOST", kBrief},
      [](Job j) { return j.placed() ? Cell::hosts(j.batch_host()) : Cell::ranked(-1, "n/a"); }},
     {{0, "BoardsPerNode", "BOARDS_PER_NODE"}, "0"},
     {{0, "BurstBuffer", "BURST_BUFFER"}, "(null)"},
@@ -130,7 +131,7 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
      [](Job j) { return or_null(model::describe_dependencies(j.record().dependencies())); }},
     {{0, "DerivedEC", "DERIVED_EC"}, [](Job j) { return j.derived_exit_code(); }},
     {{0, "EligibleTime", "ELIGIBLE_TIME"}, [](Job j) { return timestamp(j.eligible_time()); }},
-    {{'e', "EndTime", "END_TIME", kExpectedStart}, end_time},
+    {{'e', "EndTime", "END_TIME", kBrief | kExpectedStart}, end_time},
     {{0, "Exclusive", "EXCLUSIVE"}, [](Job j) { return j.exclusive(); }},
     {{'x', "ExcNodes", "EXC_NODES"}, [](Job j) { return j.resources().excluded_nodes(); }},
     {{0, "exit_code", "EXIT_CODE"}, [](Job j) { return j.exit_code(); }},
@@ -141,8 +142,9 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{0, "HetJobIDSet", "HET_JOB_ID_SET"}, [](Job j) { return if_heterogeneous(j, j.het_ids()); }},
     {{0, "HetJobOffset", "HET_JOB_OFFSET"},
      [](Job j) { return if_heterogeneous(j, j.record().component()); }},
-    {{'i', "JobArrayID", "JOBID"}, [](Job j) { return Cell::ranked(id_rank(j), j.label()); }},
-    {{'A', "JobID", "JOBID"}, [](Job j) { return j.record().id(); }},
+    {{'i', "JobArrayID", "JOBID", kBrief | kOfEachRow},
+     [](Job j) { return Cell::ranked(id_rank(j), j.label()); }},
+    {{'A', "JobID", "JOBID", kBrief | kOfEachRow}, [](Job j) { return j.id(); }},
     {{0, "LastSchedEval", "LAST_SCHED_EVAL"}, [](Job j) { return timestamp(j.last_considered()); }},
     {{'W', "Licenses", "LICENSES"}, [](Job j) { return or_null(j.resources().licenses()); }},
     {{0, "LicensesAlloc", "LICENSES_ALLOC"}, [](Job j) { return or_null(j.allocated_licenses()); }},
@@ -154,10 +156,11 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'m', "MinMemory", "MIN_MEMORY"}, [](Job j) { return j.least_memory(); }},
     {{0, "MinTime", "TIME_MIN"}, [](Job j) { return view::short_limit(j.request().time_min_minutes()); }},
     {{'d', "MinTmpDisk", "MIN_TMP_DISK"}, [](Job j) { return j.size(j.resources().tmp_disk_mib()); }},
-    {{'j', "Name", "NAME"}, [](Job j) { return j.request().name(); }},
+    {{'j', "Name", "NAME", kBrief}, [](Job j) { return j.request().name(); }},
     {{0, "Network", "NETWORK"}, "(null)"},
     {{'y', "Nice", "NICE"}, [](Job j) { return j.request().nice(); }},
-    {{'N', "NodeList", "NODELIST", kWholeHeading}, [](Job j) { return Cell::hosts(j.node_list()).whole(); }},
+    {{'N', "NodeList", "NODELIST", kBrief | kWholeHeading},
+     [](Job j) { return Cell::hosts(j.node_list()).whole(); }},
     {{0, "NTPerBoard", "NTASKS_PER_BOARD"}, "0"},
     {{0, "NTPerCore", "NTASKS_PER_CORE"}, tasks_per_core},
     {{0, "NTPerNode", "NTASKS_PER_NODE"}, [](Job j) { return j.resources().tasks_per_node(); }},
@@ -165,22 +168,23 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
      [](Job j) {
        return j.resources().has_tasks_per_socket() ? Cell(j.resources().tasks_per_socket()) : Cell("N/A");
      }},
-    {{'C', "NumCPUs", "CPUS"}, [](Job j) { return j.cpu_count(); }},
-    {{'D', "NumNodes", "NODES"}, [](Job j) { return j.node_count(); }},
+    {{'C', "NumCPUs", "CPUS", kBrief}, [](Job j) { return j.cpu_count(); }},
+    {{'D', "NumNodes", "NODES", kBrief}, [](Job j) { return j.node_count(); }},
     {{0, "NumTasks", "TASKS"}, [](Job j) { return j.task_count(); }},
     {{0, "Origin", "ORIGIN"}, "NA"},
     {{0, "OriginRaw", "ORIGIN_RAW"}, "NA"},
     {{'h', "OverSubscribe", "OVER_SUBSCRIBE"}, [](Job j) { return j.oversubscribe(); }},
-    {{'P', "Partition", "PARTITION"}, partition},
+    {{'P', "Partition", "PARTITION", kBrief}, partition},
     {{0, "PendingTime", "PENDING_TIME"}, pending_time},
     {{0, "PreemptTime", "PREEMPT_TIME"}, [](Job j) { return timestamp(j.preempt_time()); }},
     {{0, "Prefer", "PREFER"}, [](Job j) { return or_null(j.resources().prefer()); }},
-    {{'p', "Priority", "PRIORITY"}, [](Job j) { return view::priority_fraction(j.record().priority()); }},
-    {{'Q', "PriorityLong", "PRIORITY"}, [](Job j) { return j.record().priority(); }},
+    {{'p', "Priority", "PRIORITY", kBrief | kOfEachRow},
+     [](Job j) { return view::priority_fraction(j.priority()); }},
+    {{'Q', "PriorityLong", "PRIORITY", kBrief | kOfEachRow}, [](Job j) { return j.priority(); }},
     {{0, "Profile", "PROFILE"}, "NotSet"},
-    {{'q', "QOS", "QOS"}, [](Job j) { return or_null(j.request().qos()); }},
-    {{'r', "Reason", "REASON"}, [](Job j) { return j.reason(); }},
-    {{'R', "ReasonList", "NODELIST(REASON)", kWholeHeading}, nodes_or_reason},
+    {{'q', "QOS", "QOS", kBrief}, [](Job j) { return or_null(j.request().qos()); }},
+    {{'r', "Reason", "REASON", kBrief}, [](Job j) { return j.reason(); }},
+    {{'R', "ReasonList", "NODELIST(REASON)", kBrief | kWholeHeading}, nodes_or_reason},
     {{0, "Reboot", "REBOOT"}, "0"},
     {{'n', "ReqNodes", "REQ_NODES"}, [](Job j) { return j.resources().required_nodes(); }},
     {{0, "ReqSwitch", "REQ_SWITCH"}, [](Job j) { return j.resources().switches(); }},
@@ -188,7 +192,7 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'v', "Reservation", "RESERVATION"}, [](Job j) { return or_null(j.reservation()); }},
     {{0, "ResizeTime", "RESIZE_TIME"}, "N/A"},
     {{0, "RestartCnt", "RESTART_COUNT"}, [](Job j) { return j.record().attempt(); }},
-    {{'Y', "SchedNodes", "SCHEDNODES", kExpectedStart},
+    {{'Y', "SchedNodes", "SCHEDNODES", kBrief | kExpectedStart},
      [](Job j) { return or_null(j.record().planned_nodes()); }},
     {{'z', "SCT", "S:C:T"}, sockets_cores_threads},
     {{0, "SegmentSize", "SEGMENT_SIZE"}, [](Job j) { return j.resources().segment_nodes(); }},
@@ -200,9 +204,9 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'H', "Sockets", "SOCKETS_PER_NODE"},
      [](Job j) { return count_or_any(j.resources().min_sockets_per_node()); }},
     {{0, "SPerBoard", "SOCKETS_PER_BOARD"}, "0"},
-    {{'S', "StartTime", "START_TIME", kExpectedStart}, start_time},
-    {{'T', "State", "STATE"}, [](Job j) { return j.state_name(); }},
-    {{'t', "StateCompact", "ST"}, [](Job j) { return j.state_code(); }},
+    {{'S', "StartTime", "START_TIME", kBrief | kOfEachRow | kExpectedStart}, start_time},
+    {{'T', "State", "STATE", kBrief}, [](Job j) { return j.state_name(); }},
+    {{'t', "StateCompact", "ST", kBrief}, [](Job j) { return j.state_code(); }},
     {{0, "StdErr", "STDERR", kInvocation}, path_of<Stream::error>},
     {{0, "StdIn", "STDIN", kInvocation}, path_of<Stream::input>},
     {{0, "StdOut", "STDOUT", kInvocation}, path_of<Stream::output>},
@@ -210,9 +214,9 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{0, "system_comment", "SYSTEM_COMMENT"}, "(null)"},
     {{'J', "Threads", "THREADS_PER_CORE"},
      [](Job j) { return count_or_any(j.resources().threads_per_core()); }},
-    {{'L', "TimeLeft", "TIME_LEFT"}, time_left},
-    {{'l', "TimeLimit", "TIME_LIMIT"}, time_limit},
-    {{'M', "TimeUsed", "TIME"}, time_used},
+    {{'L', "TimeLeft", "TIME_LEFT", kBrief}, time_left},
+    {{'l', "TimeLimit", "TIME_LIMIT", kBrief}, time_limit},
+    {{'M', "TimeUsed", "TIME", kBrief}, time_used},
     {{0, "tres-alloc|tres", "TRES_ALLOC"}, [](Job j) { return j.tres(); }},
     {{0, "tres-bind", "TRES_BIND"}, "N/A"},
     {{0, "tres-freq", "TRES_FREQ"}, "N/A"},
@@ -220,8 +224,8 @@ constexpr listing::Column<view::JobView> kJobColumns[] = {
     {{'b', "tres-per-node|gres", "TRES_PER_NODE"}, [](Job j) { return or_else(j.tres_per_node(), "N/A"); }},
     {{0, "tres-per-socket", "TRES_PER_SOCKET"}, [](Job j) { return or_else(j.tres_per_socket(), "N/A"); }},
     {{0, "tres-per-task", "TRES_PER_TASK"}, [](Job j) { return or_else(j.tres_per_task(), "N/A"); }},
-    {{'U', "UserID", "UID"}, user_id},
-    {{'u', "UserName", "USER"}, user_name},
+    {{'U', "UserID", "UID", kBrief}, user_id},
+    {{'u', "UserName", "USER", kBrief}, user_name},
     {{0, "Wait4Switch", "WAIT4SWITCH"},
      [](Job j) { return view::short_duration(std::chrono::seconds{j.request().switch_wait_seconds()}); }},
     {{'w', "WCKey", "WCKEY"}, [](Job j) { return or_null(j.wckey()); }},

@@ -11,6 +11,9 @@ namespace allot::cli::squeue {
 inline constexpr unsigned kInvocation = 1;
 inline constexpr unsigned kExpectedStart = 2;
 
+// A trait: a brief query gives all that it needs.
+inline constexpr unsigned kBrief = 4;
+
 std::span<const listing::Column<view::JobView>> job_columns();
 
 // For the views that JobList::steps() gives.

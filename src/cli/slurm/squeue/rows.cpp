@@ -13,9 +13,9 @@ using view::JobView;
 
 // Slurm's order among ties: the latest start first, then the jobs that wait, then held jobs, newest first.
 std::pair<std::int64_t, std::int64_t> tie_order(const JobView& job) {
-  const std::int64_t id = job.record().id();
+  const std::int64_t id = job.id();
   if (const auto start = job.start_time()) return {-whole_seconds(*start).count(), id};
-  return job.record().priority() > 0 ? std::pair{0L, id} : std::pair{1L, -id};
+  return job.priority() > 0 ? std::pair{0L, id} : std::pair{1L, -id};
 }
 
 bool passes_local_filters(const JobView& job, const Settings& settings) {

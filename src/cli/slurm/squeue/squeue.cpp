@@ -78,6 +78,8 @@ Result<Plan> make_plan(Settings& settings, Client& client) {
   plan.waits_only_if_stranded = selection.waits_only_if_stranded;
   plan.steps = std::move(selection.steps);
   plan.query.set_with_steps(settings.steps.has_value());
+  plan.query.set_brief(plan.table.all_have(kBrief, plan.layout.fields) &&
+                       plan.table.all_have(kBrief, plan.order) && !settings.steps);
   plan.query.set_with_invocation((traits & kInvocation) != 0);
   plan.query.set_with_expected_start((traits & kExpectedStart) != 0);
   plan.query.set_with_hidden(settings.all || settings.partitions || !selection.filter.jobs().empty());

@@ -4,7 +4,9 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "brief.pb.h"
 #include "cli/slurm/view/job_view.h"
+#include "cli/slurm/view/read_ahead.h"
 
 namespace allot::cli::view {
 namespace {
@@ -28,27 +30,32 @@ void present_tasks(pb::JobRecord& job, const pb::JobFilter& filter) {
   }
 }
 
+google::protobuf::ArenaOptions large_blocks() {
+  google::protobuf::ArenaOptions options;
+  options.max_block_size = std::size_t{1024} * 1024;
+  return options;
+}
+
 }  // namespace
 
-JobList::JobList() { context_.task_list_bytes = task_list_bytes(); }
+JobList::JobList() : arena_(large_blocks()) { context_.task_list_bytes = task_list_bytes(); }
 
 Result<> JobList::load(Client& client, const pb::JobQuery& query) {
   pb::Request request;
   *request.mutable_job_query() = query;
-  Result<> added;
-  ALLOT_TRY(client.for_each_page(std::move(request), [&](pb::Reply& reply) {
-    if (added) added = add_page(std::move(reply), query.filter());
-  }));
-  return added;
+  return read_ahead(client, std::move(request),
+                    [&](pb::Reply& reply) { return add_page(std::move(reply), query.filter()); });
 }
 
 Result<> JobList::add_page(pb::Reply reply, const pb::JobFilter& filter) {
   context_.cluster = reply.cluster();
   context_.now = from_ms(reply.now_ms());
-  pb::JobPage& page = *pages_.emplace_back(std::move(reply)).mutable_job_page();
-  context_.tracked_tres.assign(page.tracked_tres().begin(), page.tracked_tres().end());
-  any_selected_ |= page.any_selected();
+  context_.tracked_tres.assign(reply.job_page().tracked_tres().begin(),
+                               reply.job_page().tracked_tres().end());
+  any_selected_ |= reply.job_page().any_selected();
+  if (reply.job_page().has_brief()) return add_brief_jobs(reply.job_page().brief(), filter);
 
+  pb::JobPage& page = *pages_.emplace_back(std::move(reply)).mutable_job_page();
   std::unordered_map<std::uint64_t, const pb::Submission*> submissions(page.submissions().size());
   for (const pb::Submission& submission : page.submissions()) submissions[submission.key()] = &submission;
   for (pb::JobRecord& job : *page.mutable_jobs()) {
@@ -56,6 +63,26 @@ Result<> JobList::add_page(pb::Reply reply, const pb::JobFilter& filter) {
     if (submission == submissions.end()) return fail("the reply lacks the request of job {}", job.id());
     if (job.has_array_id()) present_tasks(job, filter);
     jobs_.emplace_back(job, *submission->second, context_);
+  }
+  return {};
+}
+
+Result<> JobList::add_brief_jobs(const std::string& encoded, const pb::JobFilter& filter) {
+  auto& brief = *google::protobuf::Arena::CreateMessage<pb::BriefJobs>(&arena_);
+  const int count = brief.ParseFromString(encoded) ? brief.ids_size() : -1;
+  if (brief.record_places_size() != count || brief.priorities_size() != count)
+    return fail("unreadable reply");
+  for (pb::JobRecord& record : *brief.mutable_records()) {
+    if (std::cmp_greater_equal(record.submission_key(), brief.submissions_size()))
+      return fail("the reply lacks the request of a job");
+    if (record.has_array_id()) present_tasks(record, filter);
+  }
+  for (int job = 0; job < count; ++job) {
+    if (std::cmp_greater_equal(brief.record_places(job), brief.records_size()))
+      return fail("the reply lacks the record of job {}", brief.ids(job));
+    const pb::JobRecord& record = brief.records(static_cast<int>(brief.record_places(job)));
+    jobs_.emplace_back(record, brief.submissions(static_cast<int>(record.submission_key())), context_).own_ =
+        JobView::Own{brief.ids(job), brief.priorities(job)};
   }
   return {};
 }

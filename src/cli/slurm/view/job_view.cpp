@@ -81,7 +81,7 @@ std::string JobView::task_label() const {
 std::string JobView::label() const {
   if (const auto index = task()) return fmt::format("{}_{}", array_id(), *index);
   if (record_->has_array_tasks()) return fmt::format("{}_[{}]", array_id(), task_label());
-  return model::job_label(*record_);
+  return record_->has_het_id() ? model::job_label(*record_) : std::to_string(id());
 }
 
 std::string JobView::het_ids() const {

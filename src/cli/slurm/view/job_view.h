@@ -35,6 +35,12 @@ class JobView {
   JobView(const pb::JobRecord& record, const pb::Submission& submission, const JobContext& context)
       : record_(&record), submission_(&submission), context_(&context) {}
 
+  // Whether they can differ only in id() and priority().
+  bool is_like(const JobView& other) const {
+    return record_ == other.record_ && task_ == other.task_ && partition_ == other.partition_ &&
+           step_ == other.step_;
+  }
+
   // The same job, narrowed to one of a folded record's tasks or to one of the partitions that it asks for.
   JobView for_task(std::uint32_t task) const;
   JobView in_partition(std::string_view partition) const;
@@ -43,6 +49,10 @@ class JobView {
   JobView for_step(const Step& step) const;
   const Step& step() const { return *step_; }
   std::string step_label() const { return label() + step_->suffix(); }
+
+  // The jobs of a brief query share records, and so have these two apart.
+  std::uint32_t id() const { return own_ ? own_->id : record_->id(); }
+  std::uint32_t priority() const { return own_ ? own_->priority : record_->priority(); }
 
   const pb::JobRecord& record() const { return *record_; }
   const pb::Submission& submission() const { return *submission_; }
@@ -65,7 +75,7 @@ class JobView {
   std::string reason() const;
   std::string wckey() const { return (submission_->has_default_wckey() ? "*" : "") + request().wckey(); }
 
-  std::uint32_t array_id() const { return record_->has_array_id() ? record_->array_id() : record_->id(); }
+  std::uint32_t array_id() const { return record_->has_array_id() ? record_->array_id() : id(); }
   std::optional<std::uint32_t> task() const;
   TaskSet tasks() const;
   std::string task_label() const;  // 3 or 4-9%2, cut to SLURM_BITSTR_LEN; empty outside an array.
@@ -120,9 +130,15 @@ class JobView {
  private:
   friend class JobList;
 
+  struct Own {
+    std::uint32_t id = 0;
+    std::uint32_t priority = 0;
+  };
+
   const pb::JobRecord* record_;
   const pb::Submission* submission_;
   const JobContext* context_;
+  std::optional<Own> own_;
   std::optional<std::uint32_t> task_;
   std::string_view partition_;
   const Step* step_ = nullptr;
@@ -159,7 +175,10 @@ class JobList {
     std::string reasons;
   };
 
+  Result<> add_brief_jobs(const std::string& encoded, const pb::JobFilter& filter);
+
   JobContext context_;
+  google::protobuf::Arena arena_;  // Holds the brief pages.
   std::deque<pb::Reply> pages_;
   std::deque<Gathered> gathered_;
   std::deque<Step> steps_;

@@ -160,6 +160,7 @@ Result<std::vector<pb::NodeView>> load_nodes(Client& client, const std::optional
 Result<pb::Reply> load_cluster(Client& client, bool with_settings) {
   pb::Request request;
   request.mutable_cluster_query()->set_with_settings(with_settings);
+  request.mutable_cluster_query()->set_without_capacity(true);
   return client.call(std::move(request));
 }
 
@@ -169,8 +170,10 @@ std::string_view partition_state_name(pb::Partition::State state) {
   return kNames.at(state);
 }
 
-Result<pb::Reply> load_partitions(Client& client) {
-  ALLOT_ASSIGN(pb::Reply reply, load_cluster(client));
+Result<pb::Reply> load_partitions(Client& client, bool with_totals) {
+  pb::Request request;
+  request.mutable_cluster_query()->set_without_capacity(!with_totals);
+  ALLOT_ASSIGN(pb::Reply reply, client.call(std::move(request)));
   if (reply.cluster_view().partitions_are_private())
     return fail(Fault::access_denied, "PrivateData keeps partitions to operators");
   return reply;

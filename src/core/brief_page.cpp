@@ -1,0 +1,127 @@
+#include "core/brief_page.h"
+
+#include <array>
+
+#include <google/protobuf/io/coded_stream.h>
+
+namespace allot::core {
+namespace {
+
+void copy_names(const pb::JobRecord& from, pb::JobRecord& to) {
+  if (from.attempt() != 0) to.set_attempt(from.attempt());
+  if (from.has_het_id()) to.set_het_id(from.het_id());
+  if (from.has_component()) to.set_component(from.component());
+  if (!from.has_array_id()) return;
+  to.set_id(from.id());
+  to.set_array_id(from.array_id());
+  if (from.has_array_task()) to.set_array_task(from.array_task());
+  if (from.has_array_tasks()) to.set_array_tasks(from.array_tasks());
+}
+
+void copy_times(const pb::JobRecord& from, pb::JobRecord& to) {
+  to.set_time_limit_minutes(from.time_limit_minutes());
+  if (from.has_start_ms()) to.set_start_ms(from.start_ms());
+  if (from.has_end_ms()) to.set_end_ms(from.end_ms());
+  if (from.has_suspend_changed_ms()) to.set_suspend_changed_ms(from.suspend_changed_ms());
+  if (from.has_suspended_total_ms()) to.set_suspended_total_ms(from.suspended_total_ms());
+  if (from.has_clock_shift_ms()) to.set_clock_shift_ms(from.clock_shift_ms());
+}
+
+void copy_standing(const pb::JobRecord& from, pb::JobRecord& to) {
+  if (from.state() != pb::PENDING) to.set_state(from.state());
+  if (from.completing()) to.set_completing(true);
+  if (from.hold() != pb::NOT_HELD) to.set_hold(from.hold());
+  if (from.stage() != pb::JobRecord::AT_WORK) to.set_stage(from.stage());
+  if (from.has_partition()) to.set_partition(from.partition());
+  if (!from.released_shares().empty()) *to.mutable_released_shares() = from.released_shares();
+  for (const pb::NodeShare& share : from.allocation().shares()) {
+    pb::NodeShare& copy = *to.mutable_allocation()->add_shares();
+    copy.set_node(share.node());
+    copy.set_cpus(share.cpus());
+  }
+}
+
+auto brief_parts(const pb::Submission& submission) {
+  const pb::JobRequest& request = submission.request();
+  using Text = std::string_view;
+  return std::tuple(submission.uid(), request.begin_ms(), submission.sizing().nodes(),
+                    submission.sizing().cpus(), Text(request.name()), Text(submission.user()),
+                    Text(request.partitions()), Text(request.account()), Text(request.qos()));
+}
+
+void copy_brief_parts(const pb::Submission& from, pb::Submission& to) {
+  to.set_uid(from.uid());
+  to.set_user(from.user());
+  to.mutable_sizing()->set_nodes(from.sizing().nodes());
+  to.mutable_sizing()->set_cpus(from.sizing().cpus());
+  const pb::JobRequest& request = from.request();
+  pb::JobRequest& copy = *to.mutable_request();
+  copy.set_name(request.name());
+  copy.set_partitions(request.partitions());
+  if (request.has_begin_ms()) copy.set_begin_ms(request.begin_ms());
+  if (!request.account().empty()) copy.set_account(request.account());
+  if (!request.qos().empty()) copy.set_qos(request.qos());
+}
+
+}  // namespace
+
+pb::JobRecord& BriefPage::begin_job(const Job& job) {
+  const pb::JobRecord& whole = job.record();
+  record_.Clear();
+  record_.set_submission_key(key_for(*job.submission));
+  copy_names(whole, record_);
+  copy_times(whole, record_);
+  copy_standing(whole, record_);
+  if (whole.has_eligible_ms() && std::max(whole.eligible_ms(), job.request().begin_ms()) > to_ms(now_))
+    record_.set_eligible_ms(whole.eligible_ms());
+  return record_;
+}
+
+void BriefPage::end_job(JobId id) {
+  const std::uint32_t priority = record_.priority();
+  record_.clear_priority();
+  record_.SerializeToString(&scratch_);
+  if (scratch_ != last_record_) {
+    append(pb::BriefJobs::kRecordsFieldNumber, scratch_);
+    last_record_.swap(scratch_);
+    ++records_;
+  }
+  add_job(id, priority, last_place());
+}
+
+void BriefPage::add_job(JobId id, std::uint32_t priority, std::uint32_t place) {
+  jobs_.add_ids(raw(id));
+  jobs_.add_priorities(priority);
+  jobs_.add_record_places(place);
+}
+
+std::string BriefPage::take() {
+  jobs_.AppendToString(&encoded_);
+  return std::move(encoded_);
+}
+
+// Most jobs look like the one before, which is quicker to check than to encode.
+std::uint64_t BriefPage::key_for(const Submission& submission) {
+  const Submission* last = std::exchange(last_submission_, &submission);
+  if (last == &submission ||
+      (last != nullptr && brief_parts(submission.record()) == brief_parts(submission_)))
+    return submission_.key();
+  submission_.Clear();
+  copy_brief_parts(submission.record(), submission_);
+  submission_.SerializeToString(&scratch_);
+  const auto [entry, is_new] = keys_.try_emplace(scratch_, keys_.size());
+  if (is_new) append(pb::BriefJobs::kSubmissionsFieldNumber, scratch_);
+  submission_.set_key(entry->second);
+  return entry->second;
+}
+
+void BriefPage::append(int field, const std::string& message) {
+  constexpr unsigned kLengthDelimited = 2;
+  std::array<std::uint8_t, 6> head{
+      static_cast<std::uint8_t>(static_cast<unsigned>(field) << 3U | kLengthDelimited)};
+  std::uint8_t* const end = google::protobuf::io::CodedOutputStream::WriteVarint32ToArray(
+      static_cast<std::uint32_t>(message.size()), &head[1]);
+  encoded_.append(head.data(), end).append(message);
+}
+
+}  // namespace allot::core
