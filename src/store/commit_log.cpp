@@ -42,20 +42,15 @@ class SqliteCommitLog final : public CommitLog {
   Result<> compact(CommitNumber history_cursor) override;
 
  private:
-  // Kept for each record that exists, or that `records` still holds.
-  struct Whereabouts {
-    std::uint64_t latest_commit = 0;
-    bool in_records = false;
-  };
   struct Fold {
     std::uint64_t through;
     std::size_t bytes = 0;
-    std::vector<std::pair<RecordId, bool>> in_records;  // In the order written.
+    std::vector<RecordId> written;
   };
   using Overlay = std::map<RecordId, std::optional<std::string>>;
 
   void note(const pb::Commit& commit, std::size_t bytes);
-  Result<> find_checkpointed_records();
+  Result<> find_highest_keys();
   Result<Overlay> replay();
   Result<> visit_merged(const Overlay& overlay, const Visitor& visit);
   void void_failed_commit();
@@ -74,7 +69,10 @@ class SqliteCommitLog final : public CommitLog {
   std::uint64_t folded_ = 0;
   std::uint64_t last_ = 0;
   std::size_t unfolded_bytes_ = 0;
-  absl::flat_hash_map<RecordId, Whereabouts> whereabouts_;
+  absl::flat_hash_map<RecordId, std::uint64_t> latest_commits_;  // Of the records that are yet to be folded.
+  // By kind: `records` has no higher key. Most keys only grow, so this tells of a young record that it is not
+  // there.
+  std::array<std::optional<std::uint64_t>, pb::Change::Kind_ARRAYSIZE> highest_keys_;
 };
 
 Result<> SqliteCommitLog::prepare() {
@@ -91,9 +89,11 @@ void SqliteCommitLog::note(const pb::Commit& commit, std::size_t bytes) {
   unfolded_bytes_ += bytes;
   for (const pb::Change& change : commit.changes()) {
     if (!is_state(change)) continue;
-    const auto entry = whereabouts_.try_emplace(id_of(change)).first;
-    entry->second.latest_commit = last_;
-    if (!change.has_value() && !entry->second.in_records) whereabouts_.erase(entry);
+    if (change.has_value() || change.key() <= highest_keys_.at(change.kind())) {
+      latest_commits_[id_of(change)] = last_;
+    } else {
+      latest_commits_.erase(id_of(change));
+    }
   }
 }
 
@@ -108,22 +108,23 @@ Result<CommitNumber> SqliteCommitLog::recover(const Visitor& visit) {
                              "SELECT ifnull((SELECT min(number) - 1 FROM commits), folded) FROM checkpoint"));
   last_ = folded_;
   unfolded_bytes_ = 0;
-  ALLOT_TRY(find_checkpointed_records());
+  latest_commits_.clear();
+  ALLOT_TRY(find_highest_keys());
   ALLOT_ASSIGN(const Overlay overlay, replay());
   ALLOT_TRY(visit_merged(overlay, visit));
   recovered_ = true;
   return CommitNumber{last_};
 }
 
-Result<> SqliteCommitLog::find_checkpointed_records() {
-  whereabouts_.clear();
-  ALLOT_ASSIGN(sql::Statement select, database_.prepare("SELECT kind, key FROM records"));
-  sql::Rows rows = select.query();
-  while (rows.next()) {
-    const RecordId id{static_cast<pb::Change::Kind>(rows.integer(0)), from_stored_key(rows.integer(1))};
-    whereabouts_[id].in_records = true;
+Result<> SqliteCommitLog::find_highest_keys() {
+  ALLOT_ASSIGN(sql::Statement select,
+               database_.prepare("SELECT key FROM records WHERE kind = ? ORDER BY key DESC LIMIT 1"));
+  for (std::size_t kind = 0; kind < highest_keys_.size(); ++kind) {
+    sql::Rows rows = select.query({kind});
+    highest_keys_.at(kind) = rows.next() ? std::optional(from_stored_key(rows.integer(0))) : std::nullopt;
+    ALLOT_TRY(rows.status());
   }
-  return rows.status();
+  return {};
 }
 
 Result<SqliteCommitLog::Overlay> SqliteCommitLog::replay() {
@@ -159,7 +160,8 @@ Result<> SqliteCommitLog::visit_merged(const Overlay& overlay, const Visitor& vi
   while (rows.next()) {
     const RecordId id{static_cast<pb::Change::Kind>(rows.integer(0)), from_stored_key(rows.integer(1))};
     ALLOT_TRY(visit_overlay_through(id));
-    if (!overlay.contains(id)) ALLOT_TRY(visit(id.first, id.second, rows.bytes(2)));
+    if (newer == overlay.begin() || std::prev(newer)->first != id)
+      ALLOT_TRY(visit(id.first, id.second, rows.bytes(2)));
   }
   ALLOT_TRY(rows.status());
   return visit_overlay_through({pb::Change::Kind_MAX, UINT64_MAX});
@@ -211,12 +213,9 @@ Result<> SqliteCommitLog::fold_and_drop(std::uint64_t history_cursor) {
   dropped_ = dropped;
   folded_ = fold.through;
   unfolded_bytes_ -= fold.bytes;
-  for (const auto& [id, in_records] : fold.in_records) {
-    if (in_records) {
-      whereabouts_[id].in_records = true;
-    } else {
-      whereabouts_.erase(id);
-    }
+  for (const RecordId& id : fold.written) {
+    latest_commits_.erase(id);
+    highest_keys_.at(id.first) = std::max(highest_keys_.at(id.first), std::optional(id.second));
   }
   return {};
 }
@@ -234,9 +233,9 @@ Result<> SqliteCommitLog::fold_oldest(Fold& fold) {
 }
 
 Result<> SqliteCommitLog::fold_change(const pb::Change& change, Fold& fold) {
-  const auto entry = whereabouts_.find(id_of(change));
-  if (entry == whereabouts_.end() || entry->second.latest_commit != fold.through) return {};
-  fold.in_records.emplace_back(entry->first, change.has_value());
+  const auto latest = latest_commits_.find(id_of(change));
+  if (latest == latest_commits_.end() || latest->second != fold.through) return {};
+  fold.written.push_back(latest->first);
   const int kind = change.kind();
   if (!change.has_value()) return erase_record_.run({kind, to_stored_key(change.key())});
   return put_record_.run({kind, to_stored_key(change.key()), sql::Blob{change.value()}});

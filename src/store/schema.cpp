@@ -33,6 +33,10 @@ constexpr const char* kState3 = R"(
 -- No table changes. Commits may now hold the registry and usage, which an earlier release would misread.
 )";
 
+constexpr const char* kState4 = R"(
+-- No table changes. A receipt may now carry others, which an earlier release would miss.
+)";
+
 constexpr const char* kHistory1 = R"(
 CREATE TABLE submissions (
   submission_key INTEGER PRIMARY KEY,
@@ -217,7 +221,7 @@ struct Migration {
 };
 
 // Number N takes a database from version N to N + 1. Add at the end, and never edit one that was released.
-constexpr Migration kStateMigrations[] = {{kState1}, {kState2}, {kState3}};
+constexpr Migration kStateMigrations[] = {{kState1}, {kState2}, {kState3}, {kState4}};
 constexpr Migration kHistoryMigrations[] = {{kHistory1}, {kHistory2}, {kHistory3, total_stored_attempts}};
 
 struct Schema {
