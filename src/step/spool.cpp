@@ -1,7 +1,9 @@
 #include "step/spool.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -42,6 +44,15 @@ Result<Fd> open_own_folder(int parent, const char* name, mode_t mode, const std:
   if ((status.st_mode & S_IWOTH) != 0) return fail("{} can be written by every user", path);
   if ((status.st_mode & ALLPERMS) != mode && fchmod(folder.get(), mode) != 0) return fail_errno(path);
   return folder;
+}
+
+// Asks ext4 to give new subfolders inodes of their own. Without a journal, it looks at each inode that was
+// freed nearby in the last seconds before it makes a file, and claims come and go with every job.
+void spread_subfolders(const Fd& folder) {
+  int flags = 0;
+  if (ioctl(folder.get(), FS_IOC_GETFLAGS, &flags) != 0 || (flags & FS_TOPDIR_FL) != 0) return;
+  flags |= FS_TOPDIR_FL;
+  ioctl(folder.get(), FS_IOC_SETFLAGS, &flags);
 }
 
 std::string short_socket_path(const Fd& steps, const std::string& entry) {
@@ -149,6 +160,7 @@ Result<Spool> Spool::open(const std::string& path) {
   Spool spool;
   spool.path_ = resolved.data();
   ALLOT_ASSIGN(spool.root_, open_own_folder(AT_FDCWD, resolved.data(), kPassableFolder, path));
+  spread_subfolders(spool.root_);
   const int root = spool.root_.get();
   ALLOT_ASSIGN(spool.claims_, open_own_folder(root, "claims", kPrivateFolder, path + "/claims"));
   ALLOT_ASSIGN(spool.steps_, open_own_folder(root, "steps", kPassableFolder, path + "/steps"));
