@@ -62,13 +62,14 @@ class Workload {
 
   double cpu_seconds() const { return cpu_ms_ / 1000; }
 
-  // Every record leaves the state in the commit that makes it, so a controller finds only history.
+  // Every job leaves the state in the commit that makes it, so a controller finds only history.
   const pb::Commit& commit(std::uint64_t number, std::uint32_t first_id, std::uint32_t last_id) {
     commit_.Clear();
     commit_.set_number(number);
     commit_.set_cluster("bench");
     commit_.set_time_ms(to_ms(begin_ - days{1}));
     if (number == 1) describe_site();
+    use_up_keys_through(last_id);
     for (std::uint32_t id = first_id; id <= last_id; ++id) add_job(id);
     return commit_;
   }
@@ -84,6 +85,15 @@ class Workload {
       change.set_key(key);
       if (!is_removal) record.SerializeToString(change.mutable_value());
     }
+  }
+
+  void use_up_keys_through(std::uint32_t id) {
+    pb::Counters counters;
+    counters.set_next_key(std::uint64_t{id} * 2 + 2);
+    pb::Change& change = *commit_.add_changes();
+    change.set_kind(pb::Change::COUNTERS);
+    change.set_key(0);
+    counters.SerializeToString(change.mutable_value());
   }
 
   void add_account(std::uint32_t id, const std::string& name, std::uint32_t parent) {

@@ -38,7 +38,7 @@ Result<std::string> new_request_key() {
 }
 
 bool awaits_event(const pb::Request& request) {
-  return request.has_job_wait() || request.create_step().may_wait() ||
+  return request.has_job_wait() || request.has_archive() || request.create_step().may_wait() ||
          request.watch().until() != pb::Watch::NOW;
 }
 

@@ -1,6 +1,7 @@
 #include "config/database_conf.h"
 
 #include "config/cluster_values.h"
+#include "model/retention.h"
 
 namespace allot::config {
 namespace database {
@@ -10,6 +11,7 @@ using model::AccountPolicy;
 using model::LicensePolicy;
 using model::PrivateData;
 using model::Settings;
+using Archiving = pb::ArchivePolicy;
 using Entry = Key<Settings>;
 
 constexpr bool PrivateData::* kStoredData[] = {&PrivateData::accounts, &PrivateData::events,
@@ -39,6 +41,47 @@ Result<Verdict> track_wckeys(Settings& settings, std::string_view value) {
   return is_set == settings.accounts.track_wckeys ? Verdict{} : in_vain("slurm.conf turns it on");
 }
 
+template <auto kRule>
+Result<Verdict> archive(Settings& settings, std::string_view value) {
+  ALLOT_ASSIGN(const bool is_set, read_yes_no(value));
+  (settings.archiving.*kRule)()->set_archive(is_set);
+  return {};
+}
+
+template <auto kRule>
+Result<Verdict> purge(Settings& settings, std::string_view value) {
+  ALLOT_TRY(model::read_age(value, *(settings.archiving.*kRule)()));
+  return {};
+}
+
+Result<Verdict> archive_folder(Settings& settings, std::string_view value) {
+  if (!value.starts_with('/')) return fail("expected an absolute path");
+  settings.archiving.set_directory(std::string(value));
+  return {};
+}
+
+// What the script would have saved must not be lost.
+Result<Verdict> archive_script(Settings& settings, std::string_view value) {
+  const Verdict verdict =
+      judge_fixed(lacking("it is not run, and all that is purged is archived in ArchiveDir"), kOff, value);
+  if (verdict.kind != Kind::unsupported) return verdict;
+  for (const model::RecordKind& kind : model::kRecordKinds)
+    (settings.archiving.*kind.mutable_rule)()->set_archive(true);
+  return verdict;
+}
+
+Result<Verdict> disable_archive_commands(Settings& settings, std::string_view value) {
+  ALLOT_ASSIGN(const bool is_set, read_yes_no(value));
+  settings.archiving.set_commands_disabled(is_set);
+  return {};
+}
+
+Result<Verdict> purge_limit(Settings& settings, std::string_view value) {
+  ALLOT_ASSIGN(const std::uint32_t limit, read_number(value, 1));
+  settings.archiving.set_records_in_file(std::min(limit, model::kMostRecordsInAFile));
+  return {};
+}
+
 constexpr Entry kPrivateData[] = {
     {"accounts|account", turn<&Settings::private_data, &PrivateData::accounts>},
     {"events|event", turn<&Settings::private_data, &PrivateData::events>},
@@ -63,9 +106,32 @@ constexpr Entry kKeys[] = {
     Entry{"Parameters", kParameters}.repeats(),
     Entry{"PrivateData", kPrivateData}.repeats(),
 
+    {"ArchiveDir", archive_folder},
+    {"ArchiveEvents", archive<&Archiving::mutable_events>},
+    {"ArchiveJobs", archive<&Archiving::mutable_jobs>},
+    {"ArchiveResvs", archive<&Archiving::mutable_reservations>},
+    {"ArchiveSteps", archive<&Archiving::mutable_steps>},
+    {"ArchiveTXN", archive<&Archiving::mutable_transactions>},
+    {"ArchiveUsage", archive<&Archiving::mutable_usage>},
+    {"ArchiveScript", archive_script},
+    {"DisableArchiveCommands", disable_archive_commands},
+    {"MaxPurgeLimit", purge_limit},
+    {"PurgeJobAfter|PurgeJobMonths|JobPurge", purge<&Archiving::mutable_jobs>},
+    {"PurgeStepAfter|PurgeStepMonths|StepPurge", purge<&Archiving::mutable_steps>},
+    {"PurgeTXNAfter", purge<&Archiving::mutable_transactions>},
+    {"PurgeUsageAfter", purge<&Archiving::mutable_usage>},
+    {"PurgeEventAfter|PurgeEventMonths", purge<&Archiving::mutable_events>},
+    {"PurgeResvAfter", purge<&Archiving::mutable_reservations>},
+    Entry{"ArchiveSuspend|PurgeSuspendAfter|PurgeSuspendMonths",
+          needless("suspended time is part of a job's record")}
+        .repeats(),
+    Entry{"ArchiveJobEnv|ArchiveJobScript|PurgeJobEnvAfter|PurgeJobScriptAfter",
+          needless("history holds no scripts or environments")}
+        .repeats(),
+
     Entry{"StorageBackupHost|StorageHost|StorageLoc|StorageParameters|StoragePass|StoragePassScript|"
           "StoragePort|StorageType|StorageUser|DbdAddr|DbdBackupHost|DbdHost|DbdPort|CommitDelay|SlurmUser|"
-          "DisableRollups|TrackSlurmctldDown|MaxPurgeLimit",
+          "DisableRollups|TrackSlurmctldDown",
           kOwnHistory}
         .repeats(),
     Entry{"AuthInfo|AuthType|HashPlugin|TLSParameters|TLSType", kOwnIdentity}.repeats(),
@@ -73,14 +139,6 @@ constexpr Entry kKeys[] = {
     Entry{"DebugFlags|DebugLevel|DebugLevelSyslog|LogFile|LogTimeFormat|PidFile", kOwnLogs}.repeats(),
     Entry{"CommunicationParameters|MessageTimeout|TCPTimeout", kOwnNetwork}.repeats(),
     {"PluginDir", kNoPlugins},
-    Entry{"ArchiveDir|ArchiveEvents|ArchiveJobs|ArchiveJobScript|ArchiveJobEnv|ArchiveResvs|ArchiveScript|"
-          "ArchiveSteps|ArchiveSuspend|ArchiveTXN|ArchiveUsage|DisableArchiveCommands|PurgeEventAfter|"
-          "PurgeJobAfter|PurgeJobScriptAfter|PurgeJobEnvAfter|PurgeResvAfter|PurgeStepAfter|"
-          "PurgeSuspendAfter|PurgeTXNAfter|PurgeUsageAfter|PurgeEventMonths|PurgeJobMonths|PurgeStepMonths|"
-          "PurgeSuspendMonths|JobPurge|StepPurge",
-          lacking("history is neither archived nor purged")}
-        .unless(kOff)
-        .repeats(),
     {"MaxQueryTimeRange", lacking("a query may span any time")},
 };
 
@@ -101,6 +159,22 @@ std::vector<Pair> pairs_of(std::span<const Line> lines, Findings& findings) {
   return pairs;
 }
 
+// Slurm's reports read totals of events and reservations, and ours the records themselves.
+void check_ages(const Archiving& policy, std::span<const Pair> pairs, Findings& findings) {
+  const auto cutoff = [](const pb::Retention& rule) {
+    return rule.has_age() ? model::purge_cutoff(rule, Time{}) : Time::min();
+  };
+  const auto check = [&](std::string_view key, const pb::Retention& rule) {
+    if (cutoff(rule) <= cutoff(policy.usage())) return;
+    findings.doubt(
+        last_place_of(key, pairs),
+        fmt::format("{} is shorter than PurgeUsageAfter; sreport counts the time of what it purges as idle",
+                    key));
+  };
+  check("PurgeEventAfter", policy.events());
+  check("PurgeResvAfter", policy.reservations());
+}
+
 }  // namespace
 }  // namespace database
 
@@ -108,7 +182,9 @@ void read_database_conf(std::span<const Line> lines, model::Config& config, Find
   model::Settings& settings = config.settings;
   for (const auto flag : database::kStoredData)
     settings.private_data.*flag &= !settings.accounting_configured;
-  KeyReader<model::Settings>(database::kKeys, settings, findings).read(database::pairs_of(lines, findings));
+  const std::vector<Pair> pairs = database::pairs_of(lines, findings);
+  KeyReader<model::Settings>(database::kKeys, settings, findings).read(pairs);
+  database::check_ages(settings.archiving, pairs, findings);
   if (settings.accounts.track_wckeys)
     std::ranges::find(config.shown, "TrackWCKey", &pb::Setting::key)->set_value("Yes");
 }

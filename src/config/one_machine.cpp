@@ -82,6 +82,7 @@ std::vector<std::string> fit_to_one_machine(model::Config& config, bool is_root,
   pb::NodePolicy& policy = config.settings.node_policy;
   config.settings.trust_node_sizes = true;
   policy.set_trusts_devices(true);
+  config.settings.archiving.clear_directory();
   // Only RequireCgroups sets it to false.
   if (policy.cgroups().is_used() && !policy.cgroups().has_is_optional())
     policy.mutable_cgroups()->set_is_optional(true);

@@ -15,8 +15,8 @@ inline constexpr const char* kInstalledConfigs[] = {"/etc/slurm/slurm.conf", "/e
 // Sizes and devices are trusted, and cgroups optional unless allot.conf requires them. A site's program is
 // left out if this machine lacks it, or if one of the `installed` configurations names it too: a real epilog
 // or health check, told of a job that the real cluster does not know, may kill its user's processes or drain
-// a real node. Private folders are left out likewise, and unless `is_root`. Returns a warning for each thing
-// left out.
+// a real node. Private folders are left out likewise, and unless `is_root`. Archives go in the state
+// folder. Returns a warning for each program and private folder left out.
 std::vector<std::string> fit_to_one_machine(model::Config& config, bool is_root,
                                             std::span<const char* const> installed = kInstalledConfigs);
 

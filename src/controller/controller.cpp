@@ -35,6 +35,7 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site, S
       license_feeds_(loop, std::bind_front(&Controller::on_license_report, this)),
       history_(loop, std::move(stores.history_writer), std::move(stores.history_reader),
                std::move(stores.report_reader)),
+      archivist_(loop, history_, stores.directory),
       pipeline_(
           loop, std::move(stores.log),
           {.site = [this] { return site_; },
@@ -64,6 +65,7 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site, S
 Result<> Controller::start() {
   ALLOT_TRY(pipeline_.start());
   filter_.configure(settings());
+  archivist_.follow(settings());
   sweep_for_silence();
   return {};
 }
@@ -131,6 +133,7 @@ void Controller::reconfigure(core::Caller caller, OnReconfigured done) {
     site_ = std::move(loaded->site);
     directory_.forget_all();
     filter_.configure(settings());
+    archivist_.follow(settings());
     pipeline_.core()->reconfigure(caller, site_, pipeline_.now());
     pipeline_.nudge();
     resync_all();  // Agents learn the new policy from the answer to their registration.

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "controller/agent_link.h"
+#include "controller/archivist.h"
 #include "controller/fair_queue.h"
 #include "controller/history_service.h"
 #include "controller/hook_runner.h"
@@ -18,6 +19,7 @@
 namespace allot::controller {
 
 struct Stores {
+  std::string directory;
   std::unique_ptr<store::CommitLog> log;
   std::unique_ptr<store::HistoryWriter> history_writer;
   std::unique_ptr<store::HistoryReader> history_reader;
@@ -92,6 +94,7 @@ class Controller {
   Result<> identify(const model::Peer& via, const Account& account, core::Caller& caller) const;
   Result<pb::Reply> diagnose(const core::Caller& caller, const pb::DiagnosticsQuery& query);
   void serve_history(const Stream& stream, const core::Caller& caller, pb::Request request);
+  void serve_archive(const Stream& stream, const core::Caller& caller, const pb::ArchiveCommand& command);
   void serve_reconfigure(const Stream& stream, const core::Caller& caller);
   Result<> sign(pb::StepTicket& ticket, const Account& account) const;
   std::string encode(const Stream& stream, pb::Reply reply) const;
@@ -113,6 +116,7 @@ class Controller {
   HookRunner hooks_;
   LicenseFeeds license_feeds_;
   HistoryService history_;
+  Archivist archivist_;
   Pipeline pipeline_;
   SubmitFilter filter_;
   Worker config_reader_;

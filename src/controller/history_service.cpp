@@ -1,5 +1,7 @@
 #include "controller/history_service.h"
 
+#include <future>
+
 #include "base/log.h"
 
 namespace allot::controller {
@@ -44,6 +46,13 @@ void HistoryService::query(pb::Request request, Answer answer) {
     return answer(fail(Fault::busy, "too many history queries"));
   waiting_.push_back({latest_, std::move(request), std::move(answer)});
   serve_caught_up();
+}
+
+Result<> HistoryService::take_turn(const std::function<Result<>()>& work) {
+  const auto task = std::make_shared<std::packaged_task<Result<>()>>(std::cref(work));
+  std::future<Result<>> outcome = task->get_future();
+  writing_.push([task] { (*task)(); });
+  return outcome.get();
 }
 
 void HistoryService::catch_up_soon() {

@@ -29,6 +29,11 @@ class HistoryService {
   // The answer covers every commit announced so far.
   void query(pb::Request request, Answer answer);
 
+  // For another thread: runs `work` between two of the writer's transactions, and waits for it. Only such
+  // work may use the writer.
+  Result<> take_turn(const std::function<Result<>()>& work);
+  store::HistoryWriter& writer() { return *writer_; }
+
  private:
   struct Waiting {
     CommitNumber needs;

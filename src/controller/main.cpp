@@ -37,7 +37,7 @@ constexpr Option<Options> kControllerOptions[] = {
 };
 
 Result<Stores> open_stores(const std::string& directory) {
-  Stores stores;
+  Stores stores{.directory = directory};
   ALLOT_ASSIGN(stores.log, store::CommitLog::open(directory));
   ALLOT_ASSIGN(stores.history_writer, store::HistoryWriter::open(directory));
   ALLOT_ASSIGN(stores.history_reader, store::HistoryReader::open(directory));
@@ -59,8 +59,7 @@ Result<> serve(const Options& options) {
     return fail("the certificate in {} has the role {}, not controller", options.tls_dir,
                 model::role_name(identity->self().role));
   }
-  ALLOT_ASSIGN(Stores stores,
-               open_stores(options.state_dir.empty() ? settings.state_dir + "/allot" : options.state_dir));
+  ALLOT_ASSIGN(Stores stores, open_stores(state_directory(options, settings)));
 
   net::EventLoop loop;
   Controller controller(loop, options, std::move(loaded.site), std::move(stores), identity);

@@ -71,6 +71,7 @@ void Controller::serve(const Stream& stream, const pb::Request& request, const p
       return reply(stream, core->recall(caller_, request).value_or(model::failure_reply(*failure)));
   }
   if (HistoryService::serves(request)) return serve_history(stream, caller_, request);
+  if (request.has_archive()) return serve_archive(stream, caller_, request.archive());
   if (request.has_reconfigure()) return serve_reconfigure(stream, caller_);
   if (request.has_diagnostics_query()) {  // It awaits no commit, so that it tells of one that hangs.
     Result<pb::Reply> answer = diagnose(caller_, request.diagnostics_query());
@@ -99,6 +100,17 @@ void Controller::serve_history(const Stream& stream, const core::Caller& caller,
     return reply(stream, allowed.error());
   ++history_queries_[asker];
   pipeline_.when_durable([=, this](bool /*is_durable*/) { history_.query(request, answer); });
+}
+
+void Controller::serve_archive(const Stream& stream, const core::Caller& caller,
+                               const pb::ArchiveCommand& command) {
+  const Result<> allowed = pipeline_.core()->actor_for(caller).require(core::Operation::archive_history);
+  if (!allowed) return reply(stream, allowed.error());
+  Stream untimed = stream;  // Its minutes are no latency.
+  untimed.is_timed = false;
+  archivist_.obey(command, caller.user, [this, untimed](Result<pb::Reply> outcome) {
+    outcome ? reply(untimed, std::move(*outcome)) : reply(untimed, outcome.error());
+  });
 }
 
 void Controller::serve_reconfigure(const Stream& stream, const core::Caller& caller) {

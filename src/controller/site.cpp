@@ -7,8 +7,14 @@
 #include "config/load.h"
 #include "config/one_machine.h"
 #include "controller/directory.h"
+#include "model/retention.h"
+#include "store/archive.h"
 
 namespace allot::controller {
+
+std::string state_directory(const Options& options, const model::Settings& settings) {
+  return options.state_dir.empty() ? settings.state_dir + "/allot" : options.state_dir;
+}
 
 Result<LoadedSite> load_site(const Options& options) {
   ALLOT_ASSIGN(config::Loaded read, config::load(options.config_path));
@@ -21,6 +27,9 @@ Result<LoadedSite> load_site(const Options& options) {
     for (std::string& warning : config::fit_to_one_machine(loaded.site.config, geteuid() == 0))
       loaded.warnings.push_back(std::move(warning));
   }
+  pb::ArchivePolicy shown = settings.archiving;
+  shown.set_directory(store::archive_folder(shown, state_directory(options, settings)));
+  std::ranges::move(model::archive_settings(shown), std::back_inserter(loaded.site.config.shown));
   if (settings.controller_host.empty()) settings.controller_host = short_hostname();
   if (const auto uid = look_up_uid(settings.slurm_user)) {
     loaded.site.administrators.push_back(*uid);

@@ -26,6 +26,8 @@ struct LoadedSite {
   std::vector<std::string> warnings;
 };
 
+std::string state_directory(const Options& options, const model::Settings& settings);
+
 // Reads the configuration and looks up its administrators, so it may block.
 Result<LoadedSite> load_site(const Options& options);
 

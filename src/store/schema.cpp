@@ -1,5 +1,6 @@
 #include "store/schema.h"
 
+#include <algorithm>
 #include <span>
 
 #include "store/directory.h"
@@ -233,15 +234,7 @@ struct Schema {
 constexpr Schema kStateSchema{"state.db", 8192, kStateMigrations};
 constexpr Schema kHistorySchema{"history.db", 8192, kHistoryMigrations};
 
-Result<> prepare_for_writing(sql::Database& database, const Schema& schema, std::int64_t version) {
-  ALLOT_TRY(database.execute(fmt::format(R"(
-      PRAGMA page_size = {};
-      PRAGMA journal_mode = WAL;
-      PRAGMA synchronous = FULL;
-      PRAGMA journal_size_limit = 67108864;
-      PRAGMA secure_delete = FAST;
-      PRAGMA cache_size = -16384;)",
-                                         schema.page_bytes)));
+Result<> apply_migrations(sql::Database& database, const Schema& schema, std::int64_t version) {
   for (; version < std::ssize(schema.migrations); ++version) {
     const Migration& migration = schema.migrations[static_cast<std::size_t>(version)];
     const auto migrate = [&]() -> Result<> {
@@ -251,6 +244,18 @@ Result<> prepare_for_writing(sql::Database& database, const Schema& schema, std:
     ALLOT_TRY(database.transact(migrate));
   }
   return {};
+}
+
+Result<> prepare_for_writing(sql::Database& database, const Schema& schema, std::int64_t version) {
+  ALLOT_TRY(database.execute(fmt::format(R"(
+      PRAGMA page_size = {};
+      PRAGMA journal_mode = WAL;
+      PRAGMA synchronous = FULL;
+      PRAGMA journal_size_limit = 67108864;
+      PRAGMA secure_delete = FAST;
+      PRAGMA cache_size = -16384;)",
+                                         schema.page_bytes)));
+  return apply_migrations(database, schema, version);
 }
 
 Result<sql::Database> try_to_open(const std::string& directory, const Schema& schema, sql::Access access) {
@@ -283,6 +288,13 @@ Result<sql::Database> open_state(const std::string& directory, sql::Access acces
 
 Result<sql::Database> open_history(const std::string& directory, sql::Access access) {
   return open_database(directory, kHistorySchema, access);
+}
+
+std::int64_t newest_history_version() { return std::ssize(kHistoryMigrations); }
+
+Result<> migrate_history(sql::Database& database) {
+  ALLOT_ASSIGN(const std::int64_t version, database.integer("PRAGMA user_version"));
+  return apply_migrations(database, kHistorySchema, std::max<std::int64_t>(version, 0));
 }
 
 }  // namespace allot::store

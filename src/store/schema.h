@@ -17,6 +17,10 @@ namespace allot::store {
 Result<sql::Database> open_state(const std::string& directory, sql::Access access);
 Result<sql::Database> open_history(const std::string& directory, sql::Access access);
 
+// For archives, which have history's tables.
+std::int64_t newest_history_version();
+Result<> migrate_history(sql::Database& database);
+
 // `records.key`: flipping the top bit makes SQL's signed order the unsigned one.
 inline constexpr std::uint64_t kTopBit = std::uint64_t{1} << 63;
 constexpr std::int64_t to_stored_key(std::uint64_t key) { return std::bit_cast<std::int64_t>(key ^ kTopBit); }

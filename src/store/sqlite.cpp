@@ -1,6 +1,7 @@
 #include "store/sqlite.h"
 
 #include <cerrno>
+#include <cstring>
 #include <system_error>
 
 #include <sqlite3.h>
@@ -84,6 +85,18 @@ std::string_view Rows::bytes(int column) const {
   return {start, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
 }
 
+Value Rows::value(int column) const {
+  switch (sqlite3_column_type(statement_, column)) {
+    case SQLITE_INTEGER: return integer(column);
+    case SQLITE_FLOAT: return real(column);
+    case SQLITE_TEXT: return bytes(column);
+    case SQLITE_BLOB: return Blob{bytes(column)};
+    default: return {};
+  }
+}
+
+int Rows::columns() const { return sqlite3_column_count(statement_); }
+
 Failed Rows::damaged(std::string_view type) const {
   return fail("{}: a stored {} is damaged", sqlite3_db_filename(sqlite3_db_handle(statement_), "main"), type);
 }
@@ -119,6 +132,29 @@ Result<Database> Database::open(const std::string& path, Access access) {
     return last_failure(handle);
   }
   return database;
+}
+
+Result<Database> Database::in_memory(std::string_view image) {
+  ALLOT_ASSIGN(Database database, open(":memory:", Access::write));
+  if (image.empty()) return database;
+  sqlite3* const handle = database.handle_.get();
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
+  auto* const copy = static_cast<unsigned char*>(sqlite3_malloc64(image.size()));
+  if (copy == nullptr) return fail("there is no memory for a database of {} bytes", image.size());
+  std::memcpy(copy, image.data(), image.size());
+  constexpr unsigned kOwnsCopy = SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE;
+  if (sqlite3_deserialize(handle, "main", copy, std::ssize(image), std::ssize(image), kOwnsCopy) != SQLITE_OK)
+    return last_failure(handle);
+  return database;
+}
+
+Result<std::string> Database::image() {
+  sqlite3_int64 size = 0;
+  const std::unique_ptr<unsigned char, void (*)(void*)> bytes(
+      sqlite3_serialize(handle_.get(), "main", &size, 0), sqlite3_free);
+  if (!bytes) return fail("there is no memory for a database of {} bytes", size);
+  return std::string(reinterpret_cast<const char*>(bytes.get()), static_cast<std::size_t>(size));
 }
 
 Result<> Database::execute(const std::string& script) {

@@ -55,6 +55,8 @@ class [[nodiscard]] Rows {
   std::int64_t integer(int column) const;
   double real(int column) const;
   std::string_view bytes(int column) const;  // Valid until next().
+  Value value(int column) const;             // Of whatever type it has, and valid as long.
+  int columns() const;
 
   template <typename Message>
   Result<> parse(int column, Message& message) const {
@@ -94,6 +96,10 @@ class Database {
  public:
   // The file must exist.
   static Result<Database> open(const std::string& path, Access access);
+
+  // A database with no file, and the bytes that its file would have. What an image defines is not trusted.
+  static Result<Database> in_memory(std::string_view image = {});
+  Result<std::string> image();
 
   Result<> execute(const std::string& script);
   Result<Statement> prepare(std::string_view text);

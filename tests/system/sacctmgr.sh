@@ -36,7 +36,7 @@ expect 'mem||2' list tres type=mem
 expect '||ada|User does not have a uid' list problems user=ada
 expect 'Runaway Jobs: No runaway jobs found on cluster lab' sacctmgr show runawayjobs
 expect 'ClusterName            = lab' grep ClusterName <(sacctmgr show config)
-refused 'not supported' sacctmgr archive dump
+refused 'not supported' sacctmgr clear stats
 
 sacctmgr -Q dump lab
 sacctmgr -Qi add account extra

@@ -1,4 +1,5 @@
 #include "config/one_machine.h"
+#include "model/retention.h"
 #include "site.h"
 
 namespace allot::config {
@@ -61,6 +62,26 @@ TEST_F(Site, TheDatabasesPolicyKeysAreHonoured) {
   EXPECT_TRUE(data.users && data.reports);
   EXPECT_FALSE(data.accounts || data.usage);
   EXPECT_EQ(shown(config, "TrackWCKey"), "Yes");
+}
+
+TEST_F(Site, HistoryIsPurgedAsTheDatabaseWouldPurgeIt) {
+  write("slurmdbd.conf",
+        "ArchiveDir=/srv/old\nArchiveJobs=yes\nPurgeJobAfter=12month\nStepPurge=2\nPurgeTXNAfter=0\n"
+        "PurgeUsageAfter=60days\nPurgeResvAfter=3m\nPurgeEventAfter=36HOURS\nPurgeSuspendAfter=1\n");
+  const pb::ArchivePolicy policy = read(kSmallCluster).settings.archiving;
+  std::string ages;
+  for (const pb::Setting& setting : model::archive_settings(policy)) ages += setting.value() + ';';
+  EXPECT_EQ(ages, "/srv/old;No;Yes;No;No;No;No;No;50000;36 hours;12 months;3 months;2 months;NONE;60 days;");
+  EXPECT_THAT(found(Kind::doubt), ElementsAre(HasSubstr("PurgeEventAfter is shorter than PurgeUsageAfter")));
+  EXPECT_THAT(found(Kind::unsupported), ElementsAre());
+
+  write("slurmdbd.conf", "ArchiveScript=/usr/sbin/save\nArchiveJobs=no\nPurgeJobAfter=1\n");
+  EXPECT_TRUE(read(kSmallCluster).settings.archiving.jobs().archive());
+  EXPECT_THAT(found(Kind::unsupported), ElementsAre(HasSubstr("ArchiveScript")));
+
+  pb::Retention rule;
+  for (const char* age : {"1year", "2weeks", "30min", "-1", "1.5", "days", "65536", "99999999999"})
+    EXPECT_FALSE(model::read_age(age, rule)) << age;
 }
 
 TEST_F(Site, TheSubmitScriptIsBesideTheFile) {

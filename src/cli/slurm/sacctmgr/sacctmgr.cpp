@@ -106,6 +106,7 @@ constexpr Command kCommands[] = {
     {"sho.w|lis.t", show, "ENTITY [where ...] [format=FIELD%WIDTH,...]", "list records"},
     {"du.mp", dump, "CLUSTER [file=FILE]", "write the QOS and a cluster's tree"},
     {"lo.ad", load, "FILE [cluster=NAME] [clean[=account,qos,user]]", "apply such a file, all or none"},
+    {"arc.hive", archive, "dump [WORD...] | load file=FILE", "purge old history, or bring it back"},
     {"p.ing", ping, "", "tell whether the controller answers"},
     {"rec.onfigure", reconfigure, "", "have it read its files again"},
     {"as.sociations", switch_mode<&Modes::with_associations>, "", "as --associations, for what follows"},
@@ -115,7 +116,6 @@ constexpr Command kCommands[] = {
     {"vers.ion", tell_version, "", "as --version"},
     {"h.elp", tell_help, "", "as --help"},
     {"quit|e.xit|\\q", end_commands, "", "stop reading commands"},
-    {"arc.hive"},
     {"cle.ar"},
     {"rol.lup"},
     {"shut.down"},
@@ -169,7 +169,8 @@ std::string whole_help() {
   }
   for (const std::string& name : subject_names(false)) unsupported.push_back("show " + name);
   return text + describe_keys() + wrapped_list("Besides the entities, show takes", subject_names(true)) +
-         wrapped_list("Words that shape a listing", switch_names()) + "\nNot supported:\n  " +
+         wrapped_list("Words that shape a listing", switch_names()) +
+         wrapped_list("Words of archive dump", archive_dump_words()) + "\nNot supported:\n  " +
          join(unsupported, ", ") + '\n';
 }
 

@@ -39,11 +39,13 @@ struct Session {
 Result<> run_command(Session& session, Arguments words);
 
 // Each takes the words after its verb.
+Result<> archive(Session& session, Arguments words);
 Result<> change(Session& session, pb::RegistryChange::Edit::Verb verb, Arguments words);
 Result<> dump(Session& session, Arguments words);
 Result<> load(Session& session, Arguments words);
 Result<> show(Session& session, Arguments words);
 
+std::vector<std::string> archive_dump_words();
 std::vector<std::string> subject_names(bool are_supported);  // What `show` takes, besides the entities.
 
 }  // namespace allot::cli::sacctmgr

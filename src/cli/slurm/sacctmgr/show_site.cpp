@@ -7,6 +7,7 @@
 #include "cli/slurm/sacctmgr/columns.h"
 #include "cli/slurm/sacctmgr/listings.h"
 #include "cli/terminal.h"
+#include "model/retention.h"
 
 namespace allot::cli::sacctmgr {
 namespace {
@@ -47,7 +48,8 @@ Result<> show_configuration(Session& session, Arguments words) {
     session.print(printable(fmt::format("{:<22} = {}", key, value)) + '\n');
   };
   for (const pb::Setting& setting : reply.cluster_view().settings()) {
-    if (bears_on_accounts(setting.key())) print_setting(setting.key(), setting.value());
+    if (bears_on_accounts(setting.key()) || model::is_archive_setting(setting.key()))
+      print_setting(setting.key(), setting.value());
   }
   print_setting("SLURM_VERSION", kSlurmVersion);
   return {};

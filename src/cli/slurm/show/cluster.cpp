@@ -7,6 +7,7 @@
 #include "cli/slurm/show/entities.h"
 #include "cli/slurm/show/record.h"
 #include "cli/slurm/view/node_view.h"
+#include "model/retention.h"
 
 namespace allot::cli::show {
 namespace {
@@ -141,6 +142,7 @@ int show_config(const Query& query) {
   if (!reply) return listing::report_failed_call("slurm_load_ctl_conf", reply.error());
   print(fmt::format("Configuration data as of {}\n", view::timestamp(from_ms(reply->now_ms())).text()));
   for (const pb::Setting& setting : reply->cluster_view().settings()) {
+    if (model::is_archive_setting(setting.key())) continue;
     print(fmt::format("{:<23} = {}\n", setting.key(), printable(setting.value())));
   }
   print(fmt::format("\nSlurmctld(primary) at {} is UP\n", reply->cluster_view().controller_host()));
