@@ -28,10 +28,10 @@ void Acceptor::await_caller() {
 }
 
 void Acceptor::accept_some() {
-  parked_ = paused_;
-  if (parked_) return;
   const std::weak_ptr alive = on_accept_;
   for (std::size_t count = 0; count < most_a_turn_; ++count) {
+    parked_ = paused_;
+    if (parked_) return;
     Fd socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!socket && (errno == EAGAIN || errno == EINTR || errno == ECONNABORTED)) break;
     if (!socket) {

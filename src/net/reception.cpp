@@ -42,6 +42,7 @@ Reception::Reception(EventLoop& loop, Fd listener, std::shared_ptr<TlsIdentity> 
       most_silent_(within_descriptors(kMostSilent, 8)),
       most_handshakes_(within_descriptors(kMostHandshakes, 16)),
       work_timer_(loop),
+      door_timer_(loop),
       refusals_(loop, "connections were refused"),
       acceptor_(loop, std::move(listener), [this](Fd socket) { greet(std::move(socket)); }, kCallersATurn) {}
 
@@ -58,18 +59,31 @@ void Reception::greet(Fd socket) {
   caller.readiness->await(Direction::read, [this, number] { line_up(number); });
   if (silent_.size() > most_silent_)
     turn_away(silent_.begin()->first, fmt::format("over {} callers have said nothing", most_silent_));
+  mind_door();
 }
 
 void Reception::line_up(Number number) {
   spoken_.insert(silent_.extract(number)).position->second.readiness.reset();
-  if (spoken_.size() >= kCallersATurn) acceptor_.pause();
+  mind_door();
   work_after(Duration{0});
 }
 
 void Reception::turn_away(Number number, std::string_view cause) {
-  const auto entry = (silent_.contains(number) ? silent_ : spoken_).extract(number);
-  log_refusal(entry.mapped().address, cause);
-  if (spoken_.size() < kCallersATurn) acceptor_.resume();
+  log_refusal((silent_.contains(number) ? silent_ : spoken_).extract(number).mapped().address, cause);
+  mind_door();
+}
+
+// Accepts only while there is room for one more, or room can be made.
+void Reception::mind_door() {
+  const Duration wait =
+      silent_.size() < most_silent_ ? Duration{0} : grace_left(silent_.begin()->second.arrived);
+  if (wait > Duration{0}) door_timer_.start(wait, [this] { mind_door(); });
+  wait > Duration{0} || spoken_.size() >= kCallersATurn ? acceptor_.pause() : acceptor_.resume();
+}
+
+Duration Reception::grace_left(Clock::time_point since) const {
+  const auto grace = std::max<Clock::duration>(kLeastGrace, kGraceInUsualHandshakes * usual_handshake_);
+  return std::chrono::ceil<Duration>(since + grace - Clock::now());
 }
 
 void Reception::work_after(Duration delay) {
@@ -88,7 +102,7 @@ void Reception::work() {
     break;
   }
   rested_since_ = Clock::now();
-  if (spoken_.size() < kCallersATurn) acceptor_.resume();
+  mind_door();
 }
 
 // Returns whether there was anything to do.
@@ -102,9 +116,8 @@ bool Reception::take_step() {
   if (spoken_.empty()) return false;
   if (guests_.size() >= most_handshakes_) {
     const auto& [number, oldest] = *guests_.begin();
-    const auto grace = std::max<Clock::duration>(kLeastGrace, kGraceInUsualHandshakes * usual_handshake_);
-    if (const Clock::duration left = oldest.began + grace - Clock::now(); left > Clock::duration::zero()) {
-      work_after(std::chrono::ceil<Duration>(left));
+    if (const Duration left = grace_left(oldest.began); left > Duration{0}) {
+      work_after(left);
       return false;
     }
     conclude(number, fail("over {} handshakes are in progress", most_handshakes_));

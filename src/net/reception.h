@@ -18,12 +18,11 @@ namespace allot::net {
 // Takes the callers at a listening socket through their handshakes. Under a crowd it must make steady
 // progress, leave time for the connections that are up, and not be blocked by strangers:
 //
-// - A caller that has said nothing holds only a descriptor. When there are too many, the oldest gives way.
-// - Those that have spoken start in turn, as there is room. The rest of a crowd waits in the kernel's
-// backlog.
-// - A handshake that has begun goes before any that has not, and gives way only if its peer is far slower
-// than
-//   those that have succeeded.
+// - A caller that has said nothing holds only a descriptor. Those that have spoken start in turn.
+// - Both kinds are bounded, and the rest of a crowd waits in the kernel's backlog. To make room, the oldest
+// gives
+//   way, but only once it has been far slower than the handshakes that succeed.
+// - A handshake that has begun goes before any that has not.
 // - While there is other work, handshakes get about half of the loop's time.
 class Reception {
  public:
@@ -43,6 +42,7 @@ class Reception {
     Fd socket;
     std::optional<Readiness> readiness;
     Timer deadline;
+    Clock::time_point arrived = Clock::now();
     std::string address;
   };
 
@@ -55,6 +55,8 @@ class Reception {
   void greet(Fd socket);
   void line_up(Number number);
   void turn_away(Number number, std::string_view cause);
+  void mind_door();
+  Duration grace_left(Clock::time_point since) const;
   void work_after(Duration delay);
   void work();
   bool take_step();
@@ -75,6 +77,7 @@ class Reception {
   Clock::duration usual_handshake_{};  // A moving average of those that succeeded.
   Clock::time_point rested_since_;
   Timer work_timer_;
+  Timer door_timer_;
   LogRation refusals_;
   Acceptor acceptor_;
 };

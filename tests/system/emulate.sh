@@ -79,7 +79,7 @@ expect 100 count running
 expect 0 count launched_twice
 
 # Nodes are added, and so is a prolog.
-printf '%s\n' 'NodeName=x[1-3]' 'Prolog=/bin/false' >>"$CONFIG"
+printf '%s\n' 'NodeName=x[1-3]' 'Prolog=/bin/false' 'PrologFlags=Contain' >>"$CONFIG"
 revive
 expect 1204 count nodes
 job=$(submit -w 'x[1-3]' --wrap true)

@@ -298,7 +298,6 @@ TEST_F(Tls, ACrowdGetsInAtItsFirstTry) {
       EXPECT_TRUE(connection) << connection.error().message;
       ++outcomes;
     }));
-    if (attempts.size() % kHandshakesInLittleRoom == 0) run_turns(2);  // Each speaks as soon as it can.
   }
   run_until([&] { return outcomes == attempts.size(); });
 }
