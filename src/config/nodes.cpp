@@ -212,6 +212,10 @@ class NodeList {
                         fmt::format("the cluster is over the limit of {} nodes", limits::kHostListNames));
       return;
     }
+    if (line.names.size() > nodes_.size()) {
+      nodes_.reserve(nodes_.size() + line.names.size());
+      declared_.reserve(nodes_.size() + line.names.size());
+    }
     std::vector<std::string> repeated;
     for (std::size_t i = 0; i < line.names.size(); ++i) {
       if (!declared_.try_emplace(line.names[i], place).second) {
@@ -230,8 +234,9 @@ class NodeList {
   }
 
   std::vector<pb::NodeSpec> in_order() && {
-    // A merge sort, because the file is nearly always in order already.
-    std::ranges::stable_sort(nodes_, natural_less, &pb::NodeSpec::name);
+    // The file is nearly always in order, or in a few runs, which suit a merge sort.
+    if (!std::ranges::is_sorted(nodes_, natural_less, &pb::NodeSpec::name))
+      std::ranges::stable_sort(nodes_, natural_less, &pb::NodeSpec::name);
     return std::move(nodes_);
   }
 

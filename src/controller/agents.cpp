@@ -131,7 +131,7 @@ void Controller::refuse(AgentLink& link, const Error& cause) {
 
 void Controller::drop(const Link& link, Duration silence, std::string_view cause) {
   const std::string& name = link->peer().name;
-  log::info("lost agent {}: {}", name, cause);
+  lost_agents_.write(log::Level::info, fmt::format("lost agent {}: {}", name, cause));
   abandon_all(*link);
   const Time now = pipeline_.now();
   for (const std::string& node : std::exchange(link->nodes, {})) {

@@ -94,7 +94,11 @@ void Controller::perform(core::Effect effect) {
                  },
                  [&](core::RunHook& hook) { run_hook(std::move(hook)); },
                  [&](core::Mail& mail) { mailer_.send(settings().mail_program, std::move(mail)); },
-                 [](const core::Notice& notice) { log::write(notice.level, notice.text); },
+                 [&](const core::Notice& notice) {
+                   // One fault of the network or the power brings a notice for every node.
+                   notice.text.starts_with("node ") ? node_notices_.write(notice.level, notice.text)
+                                                    : log::write(notice.level, notice.text);
+                 },
              },
              effect);
 }

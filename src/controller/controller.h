@@ -15,6 +15,7 @@
 #include "controller/pipeline.h"
 #include "controller/site.h"
 #include "controller/submit_filter.h"
+#include "net/log_ration.h"
 
 namespace allot::controller {
 
@@ -121,6 +122,8 @@ class Controller {
   SubmitFilter filter_;
   Worker config_reader_;
   net::Timer sweep_timer_;
+  net::LogRation lost_agents_{loop_, "agents were lost"};
+  net::LogRation node_notices_{loop_, "notices of nodes were given"};
   Epoch epoch_{};
 
   std::set<Link> links_;

@@ -56,6 +56,11 @@ expect RUNNING field "$job" %T
 scancel -s USR2 --batch "$job"
 eventually 'FAILED|0:12' recorded "$job" State,ExitCode
 
+job=$(submit --time=2 --wrap 'sleep infinity')
+eventually RUNNING field "$job" %T
+scontrol update "JobId=$job" EndTime=now
+eventually TIMEOUT recorded "$job" State
+
 job=$(submit --wrap 'sleep 1d')
 eventually RUNNING field "$job" %T
 scancel "$job"
@@ -101,6 +106,16 @@ revive
 eventually NODE_FAIL recorded "$job" State
 expect 1204 sinfo -h -t down -o %D
 expect 0 count launched
+(($(grep -c 'is out of service' "$CLUSTER/log/controller.log") < 1204))
+
+if ((EUID == 0)); then
+  install -d -o "$U1" "$WORK/own"
+  install -D -t "$WORK/bin" "$ALLOT_BUILD"/bin/{allot,allot-{agent,cert,controller,emulate},sbatch}
+  own=(as "$U1" env "PATH=$WORK/bin:$PATH" "ALLOT_SOCKET=$WORK/own/run/allot.sock")
+  at_exit "${own[@]}" allot down --dir "$WORK/own"
+  "${own[@]}" allot up --emulate --dir "$WORK/own" >/dev/null
+  "${own[@]}" sbatch -Q --wait --wrap 'sleep 0.1'
+fi
 
 at_exit allot down --dir "$WORK/real"
 echo 'NodeName=n1' >"$WORK/etc/real.conf"

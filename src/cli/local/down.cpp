@@ -33,6 +33,7 @@ Result<bool> kill_every_job(Client& client) {
 Result<bool> is_any_node_busy(Client& client, const std::optional<std::string>& nodes) {
   pb::Request request;
   pb::NodeQuery& query = *request.mutable_node_query();
+  query.mutable_likeness()->set_allocated_cpus(true);
   if (nodes) query.set_nodes(*nodes);
   do {
     ALLOT_ASSIGN(const pb::Reply reply, client.call(request));

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/hostlist.h"
+#include "base/name_run.h"
 #include "cli/client.h"
 #include "cli/local/launcher.h"
 #include "cli/local/lifecycle.h"
@@ -120,13 +121,26 @@ class Startup {
     known_.clear();
     responding_.clear();
     pb::Request request;
-    request.mutable_node_query();
-    return client_.for_each_page(request, [this](pb::Reply& reply) {
-      for (const pb::NodeView& node : reply.node_page().nodes()) {
-        if (node.spec().initial_state() != pb::NodeSpec::FUTURE) known_.insert(node.spec().name());
-        if (node.responding() && node.has_hardware()) responding_.insert(node.spec().name());
+    request.mutable_node_query()->mutable_likeness();
+    return client_.for_each_page(request, [this](pb::Reply& reply) { take_page(reply.node_page()); });
+  }
+
+  void take_page(const pb::NodePage& page) {
+    const auto take = [this](const std::string& name, const pb::NodeView& like) {
+      if (like.spec().initial_state() != pb::NodeSpec::FUTURE) known_.insert(name);
+      if (like.responding() && like.has_hardware()) responding_.insert(name);
+    };
+    if (page.names().empty()) {  // An older controller describes every node.
+      for (const pb::NodeView& node : page.nodes()) take(node.spec().name(), node);
+    }
+    auto kind = page.kinds().begin();
+    for (const pb::NameRun& run : page.names()) {
+      const NameRun names{run.prefix(), run.first(), run.digits(), run.count()};
+      for (std::uint32_t place = 0; place < names.count && kind != page.kinds().end(); ++place, ++kind) {
+        if (std::cmp_less(*kind, page.nodes_size()))
+          take(names.name(place), page.nodes(static_cast<int>(*kind)));
       }
-    });
+    }
   }
 
   // The file has gained nodes since the running controller read it.
