@@ -8,6 +8,7 @@
 namespace allot::bench {
 namespace {
 
+constexpr Duration kRest{8};
 constexpr Duration kShortestPause{20};
 constexpr Duration kLongestPause{250};
 
@@ -80,7 +81,20 @@ void Submitter::take_welcome(const pb::Welcome& welcome) {
   fill_window();
 }
 
+// Lets replies gather. To wake for each commit's few, with cold caches, would cost more than the jobs do.
+void Submitter::rest_soon() {
+  if (std::exchange(is_resting_, true)) return;
+  loop_.post([this] {
+    if (link_.connection() != nullptr) link_.connection()->pause();
+    rest_timer_.start(kRest, [this] {
+      is_resting_ = false;
+      if (link_.connection() != nullptr) link_.connection()->resume();
+    });
+  });
+}
+
 void Submitter::take_reply(const pb::RelayReply& relayed) {
+  rest_soon();
   if (relayed.stream() >= sent_ || tally_.ids[relayed.stream()] != 0)
     return give_up(fail("submission {} got an answer that it did not await", relayed.stream()));
   const auto number = static_cast<std::uint32_t>(relayed.stream());
@@ -108,7 +122,9 @@ void Submitter::retry_later(std::uint32_t number) {
   });
 }
 
+// A quarter of it at a time, which keeps the caches warm and the writes full.
 void Submitter::fill_window() {
+  if (sent_ - accepted_ > plan_.window - plan_.window / 4) return;
   while (sent_ < plan_.count && sent_ - accepted_ < plan_.window) {
     send(sent_++);
     tally_.request_bytes += outgoing_.relay().request().size();

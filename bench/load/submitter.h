@@ -41,6 +41,7 @@ class Submitter {
   void lose_link(const std::string& cause);
   void take_frame(std::string_view frame);
   void take_welcome(const pb::Welcome& welcome);
+  void rest_soon();
   void take_reply(const pb::RelayReply& relayed);
   void retry_later(std::uint32_t number);
   void fill_window();
@@ -58,6 +59,7 @@ class Submitter {
   Duration retry_pause_{};
   std::string obstacle_ = "no answer";
   std::optional<Error> failure_;
+  bool is_resting_ = false;
 
   // Kept between messages, so that nothing is allocated for one.
   pb::AgentMessage outgoing_;
@@ -66,6 +68,7 @@ class Submitter {
   std::string frame_;
 
   net::EventLoop loop_;
+  net::Timer rest_timer_{loop_};
   net::Timer retry_timer_{loop_};
   net::Timer progress_timer_{loop_};
   net::Uplink link_;

@@ -52,5 +52,5 @@ def check_ends(cluster: Cluster, completed: int, cancelled: int = 0) -> Figures:
     found = check_history(cluster, states)
     counts = cluster.emulator()
     require(counts["launched"] == counts["ended"] == jobs and counts["running"] == 0,
-            f"there were {jobs} jobs, and the emulator counts {counts}")
+            f"the emulator did not launch and end exactly {jobs} jobs")
     return found | {"emulator": counts}

@@ -28,7 +28,7 @@ def bars(axes: Any, values: dict[str, float], targets: list[float], label: str) 
     axes.set_yticks(places, list(values))
     axes.invert_yaxis()
     axes.xaxis.set_major_formatter("{x:,g}")
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.97))
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 0), borderaxespad=0.2, handlelength=0.8)
 
 
 def throughput(figure: Any, rows: Figures) -> None:
@@ -39,7 +39,7 @@ def throughput(figure: Any, rows: Figures) -> None:
     figure.set_figheight(4.2)
     bars(rate, {names[name]: rows[name]["jobs_a_second"] for name in present},
          [targets[name] for name in present], "{:,.0f}")
-    rate.set_title(f"Jobs a second, from submission to history, on {rows[present[0]]['nodes']:,} emulated nodes")
+    rate.set_title(f"Jobs a second through to history, on {rows[present[0]]['nodes']:,} emulated nodes")
 
     parts: dict[str, list[float]] = {}
     for name in present:
@@ -123,7 +123,7 @@ def growth(figure: Any, rows: Figures) -> None:
     factors = {name: factor for name, factor in report.growth_factors(rows["growth"], rows).items() if factor}
     axes = figure.subplots()
     bars(axes, factors, [2] * len(factors), "{:.2f}")
-    axes.set_title("Cost per job over that at a tenth of the size, emulated")
+    axes.set_title("Growth of the cost per job from a tenth of the size, emulated")
 
 
 # Each chart is drawn if any of its rows was measured.

@@ -16,6 +16,7 @@ from . import machine, users
 from .setup import BENCH, Failure, Figures, Setup, require
 
 SCRATCH = Path(os.environ.get("TMPDIR", "/var/tmp"))  # Not /tmp, which may be memory.
+INTERRUPTIONS = {signal.SIGALRM, signal.SIGHUP, signal.SIGINT, signal.SIGTERM}  # Put off while a cluster stops.
 PLAIN_ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "ALLOT_TIMEOUT": "300"}
 
 
@@ -39,6 +40,7 @@ class Cluster:
         self.nodes = nodes
         self.config = configuration(nodes, changes | setup.settings)
         self.env = PLAIN_ENVIRONMENT | {"HOME": str(self.work)}
+        self.last_counts: dict[str, int] = {}
         self.pids: dict[str, int] = {}
         self.children: list[subprocess.Popen[str]] = []
         self.accepted: dict[int, int] = {}  # Each id that was acknowledged, and how many jobs it stands for.
@@ -118,9 +120,9 @@ class Cluster:
         self.check_alive()
         os.kill(self.pids["emulator"], signal.SIGUSR1)
         self.until(report.exists, 0.002)
-        counts: dict[str, int] = json.loads(report.read_text())
-        require(counts["launched_twice"] == 0, f"an attempt was launched twice: {counts}")
-        return counts
+        self.last_counts = json.loads(report.read_text())
+        require(self.last_counts["launched_twice"] == 0, "an attempt was launched twice")
+        return self.last_counts
 
     def all_nodes_serve(self) -> bool:
         states = set(self.run("sinfo", "-h", "-o", "%T").split())
@@ -213,13 +215,18 @@ def running_cluster(setup: Setup, name: str, nodes: int, changes: dict[str, str]
     folder = Path(tempfile.mkdtemp(prefix=f"{name}." if setup.keep else "allot-bench.", dir=setup.keep or SCRATCH))
     cluster = Cluster(setup, folder.resolve(), nodes, changes or {})
     try:
-        cluster.start((["--emulate"] if is_emulated else []) + ([f"--connections={connections}"] if connections else []))
+        spread = [f"--connections={connections}"] if connections else []
+        cluster.start(["--emulate", *spread] if is_emulated else [])
         yield cluster
+    except Failure as problem:
+        if not cluster.last_counts:
+            raise
+        raise Failure(f"{problem}\n  The emulator last counted {cluster.last_counts}") from problem
     finally:
-        signal.pthread_sigmask(signal.SIG_BLOCK, interruptions := {signal.SIGALRM, signal.SIGINT, signal.SIGTERM})
+        signal.pthread_sigmask(signal.SIG_BLOCK, INTERRUPTIONS)
         try:
             cluster.stop(has_processes=not is_emulated)
         finally:
             if not setup.keep:
                 shutil.rmtree(folder, ignore_errors=True)
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, interruptions)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, INTERRUPTIONS)

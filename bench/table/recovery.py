@@ -82,8 +82,7 @@ def crash(cluster: Cluster, running: int) -> Figures:
     cluster.await_agents()
     seconds, cpu = time.monotonic() - began, meter.read()
 
-    counts = cluster.emulator()
-    require(counts["running"] == running, f"{running} jobs were running, and now the emulator counts {counts}")
+    require(cluster.emulator()["running"] == running, f"{running} jobs were running before the crash")
     require((after := cpus_in_use()) == cpus, f"sinfo's CPUs were {cpus} before the crash, and are {after}")
     cluster.await_rest()
     pid = cluster.pids["controller"]

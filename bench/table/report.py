@@ -84,11 +84,13 @@ def reconnect(row: Figures, _: Figures) -> Lines:
 
 def endurance(row: Figures, _: Figures) -> Lines:
     early, late = row["fifths"][1], row["fifths"][-1]
-    yield Line(f"{row['jobs']:,} {kind_of(row)}", "", f"{row['jobs_a_second']:,} jobs/s, {row['disk_bytes_a_job']:,} B/job on disk")
+    yield Line(f"{row['jobs']:,} {kind_of(row)}", "",
+               f"{row['jobs_a_second']:,} jobs/s, {row['disk_bytes_a_job']:,} B/job on disk")
     yield Line("  rate in the second and last fifths", "flat",
                f"{early['jobs_a_second']:,} and {late['jobs_a_second']:,} jobs/s",
                late["jobs_a_second"] * FLAT >= early["jobs_a_second"])
-    yield Line("  memory in those", "flat", f"{early['resident_bytes'] / GB:.2f} and {late['resident_bytes'] / GB:.2f} GB",
+    yield Line("  memory in those", "flat",
+               f"{early['resident_bytes'] / GB:.2f} and {late['resident_bytes'] / GB:.2f} GB",
                late["resident_bytes"] <= early["resident_bytes"] * FLAT)
 
 
@@ -103,7 +105,7 @@ COSTS: list[tuple[str, str, Callable[[Figures], float]]] = [
     ("separate", "time", lambda row: float(row["seconds"])),
     ("separate", "controller's CPU", controller_seconds),
     ("running", "time to start", lambda row: float(row["seconds"])),
-    ("running", "memory", lambda row: float(row["settled_bytes"])),
+    ("running", "memory", lambda row: float(row["settled_bytes"] - row["empty_bytes"])),
     ("running", "time to recover", lambda row: float(row["recovery"]["seconds"])),
     ("reconnect", "time", lambda row: float(row["recovery"]["seconds"])),
 ]
