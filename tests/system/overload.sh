@@ -13,17 +13,19 @@ CONF
 export ALLOT_TIMEOUT=300
 held=3000 readers=40
 
-at_exit touch "$WORK/stop"
+stop_readers() {
+  touch "$WORK/stop"
+  wait
+}
+at_exit stop_readers
 seq "$held" | as "$U1" xargs -P 50 -I{} sbatch --parsable --hold -J 'held-{}' --wrap true >ids
 expect "$held" eval 'sort -u ids | wc -l'
 
 # Each reader goes on until it is told to stop, and notes how many jobs each listing had.
-pids=()
 for reader in $(seq "$readers"); do
-  (until [[ -e $WORK/stop ]]; do
-    as "$U1" squeue -h --me -o '%i %j' | grep -c held- >>"listed.$reader"
-  done) &
-  pids+=($!)
+  until [[ -e $WORK/stop ]]; do
+    as "$U1" squeue -h --me -o '%i %j' | wc -l >>"listed.$reader" || echo failed >>"listed.$reader"
+  done &
 done
 eventually "$readers" eval 'find . -name "listed.*" -size +0 | wc -l'
 
@@ -34,13 +36,12 @@ done
 as "$U1" sbatch -Q --wait --wrap true
 
 # More of one user's queries than history has room for are all answered, and so is another's.
-seq 300 | as "$U1" xargs -P 300 -I{} sacct -nPX --name 'held-{}' -o JobName >found &
+head -n 300 ids | as "$U1" xargs -P 300 -I{} sacct -nPX -j {} -o JobName >found &
 eventually 10 eval "as $U2 sacct -nPX -s CD -S now-1hour -E now -o JobID | wc -l"
 wait $!
 expect 300 eval 'sort -u found | wc -l'
 
-touch "$WORK/stop"
-for pid in "${pids[@]}"; do wait "$pid"; done
+stop_readers
 expect "$held" eval 'sort -u listed.*'
 eventually idle sinfo -h -o %T
 if grep 'lost agent' "$CLUSTER/log/controller.log"; then fail 'an agent was dropped'; fi
