@@ -133,12 +133,14 @@ CHARTS: list[tuple[Callable[[Any, Figures], None], set[str]]] = [
 
 
 def draw(rows: Figures, folder: Path, formats: list[str]) -> str:
-    """Returns a sentence that says what it did."""
+    """Draws the rows of the largest scale, and returns a sentence that says what it did."""
     try:
         from matplotlib import figure, rc_context  # type: ignore[import]
     except ImportError:
         return "No charts were drawn: install python3-matplotlib, and run this again with --report."
     measured = {name: row for name, row in rows.items() if row["status"] == "measured"}
+    largest = max((row["scale"] for row in measured.values()), default=1)
+    measured = {name: row for name, row in measured.items() if row["scale"] == largest}
     due = [chart for chart, sources in CHARTS if sources & set(measured)]
     with rc_context(STYLE):
         for chart in due:

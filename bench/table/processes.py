@@ -73,7 +73,7 @@ def clients(setup: Setup) -> Figures:
         script = f"""for loop in $(seq {loops}); do while squeue >/dev/null; do echo; done >>listings & done
                      wait -n; kill 0"""
         crowd = cluster.spawn([*become, "bash", "-c", script], "clients")
-        cluster.until(lambda: listings.stat().st_size > 0 or crowd.poll() is not None)
+        cluster.until(lambda: listings.stat().st_size >= loops or crowd.poll() is not None)
         meter, began, before = cluster.meter(), time.monotonic(), listings.stat().st_size
         crowded = time_starts(cluster, starts)
         seconds, cpu, served = time.monotonic() - began, meter.read(), listings.stat().st_size - before

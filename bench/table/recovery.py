@@ -120,16 +120,13 @@ def reconnect(setup: Setup) -> Figures:
     nodes = setup.scaled(10_000, least=20)
     measured: dict[int, Figures] = {}
     for connections in (1, nodes):
-        slab = machine.bytes_in("/proc/meminfo", "SUnreclaim")
         with running_cluster(setup, "reconnect", nodes, connections=connections) as cluster:
             figures = fill(cluster, nodes)
             figures["connections"] = cluster.emulator()["connected"]
             require(figures["connections"] == connections, f"{figures['connections']} of {connections} connected")
             figures["recovery"] = crash(cluster, nodes)
-            figures["kernel_bytes"] = machine.bytes_in("/proc/meminfo", "SUnreclaim") - slab
             measured[connections] = figures | cancel_all(cluster, nodes)
     one, many = measured[1], measured[nodes]
     return many | {
         "bytes_a_connection": (many["recovery"]["settled_bytes"] - one["recovery"]["settled_bytes"]) // (nodes - 1),
-        "kernel_bytes_for_both_ends": (many["kernel_bytes"] - one["kernel_bytes"]) // (nodes - 1),
         "on_one_connection": one["recovery"]}
