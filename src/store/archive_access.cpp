@@ -8,7 +8,13 @@
 namespace allot::store {
 namespace {
 
-constexpr int kRowsInATurn = 2000;
+// A turn is short, since sacct may be waiting. But after a long wait for it, sacct is waiting anyway, and
+// a short one would let a busy writer starve the purge.
+constexpr std::int64_t kRowsInATurn = 2000;
+constexpr std::int64_t kRowsForAMillisecondWaited = 10;
+
+// Turns rewrite much the same pages of the index by user, so a checkpoint of several copies fewer.
+constexpr int kTurnsToACheckpoint = 4;
 
 Result<> note_counters(std::string_view value, QueuedKeys& queued) {
   pb::Counters counters;
@@ -76,6 +82,7 @@ std::optional<std::int64_t> KeySet::take_first() {
 Result<ArchiveAccess> ArchiveAccess::open(const ArchiveSite& site) {
   ALLOT_ASSIGN(sql::Database state, open_state(site.directory, sql::Access::read));
   ALLOT_ASSIGN(sql::Database history, open_history(site.directory, sql::Access::write));
+  ALLOT_TRY(history.execute("PRAGMA wal_autocheckpoint = 0"));  // It would lengthen a turn.
   ArchiveAccess access(site, std::move(history));
   QueuedKeys& queued = access.queued_;
 
@@ -107,14 +114,22 @@ Result<> ArchiveAccess::catch_up_with(sql::Database& state) {
 }
 
 Result<> ArchiveAccess::write_in_turns(const std::function<Result<bool>()>& write_row) {
+  using Clock = std::chrono::steady_clock;
   bool has_more = true;
+  Clock::time_point asked;
   const auto write_some = [&]() -> Result<> {
-    for (int row = 0; has_more && row < kRowsInATurn; ++row) {
+    const Duration waited = std::chrono::floor<Duration>(Clock::now() - asked);
+    for (auto rows = std::max(kRowsInATurn, waited.count() * kRowsForAMillisecondWaited);
+         has_more && rows > 0; --rows) {
       ALLOT_ASSIGN(has_more, write_row());
     }
     return {};
   };
-  while (has_more) ALLOT_TRY(site_->take_turn([&] { return history_.transact(write_some); }));
+  for (int turn = 1; has_more; ++turn) {
+    asked = Clock::now();
+    ALLOT_TRY(site_->take_turn([&] { return history_.transact(write_some); }));
+    if (!has_more || turn % kTurnsToACheckpoint == 0) ALLOT_TRY(history_.checkpoint());
+  }
   return {};
 }
 
