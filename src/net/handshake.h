@@ -26,8 +26,7 @@ class Handshake {
 
  private:
   void begin();
-  void set_deadline();
-  void hear();
+  void set_deadline(std::chrono::seconds patience);
   void end(Result<Verified> outcome);
 
   EventLoop& loop_;
@@ -35,7 +34,6 @@ class Handshake {
   Timer deadline_;
   Done on_done_;
   Callback on_ready_;
-  bool has_heard_ = false;
 };
 
 }  // namespace allot::net

@@ -63,13 +63,15 @@ void Reception::greet(Fd socket) {
 }
 
 void Reception::line_up(Number number) {
-  spoken_.insert(silent_.extract(number)).position->second.readiness.reset();
+  Caller& caller = spoken_.insert(silent_.extract(number)).position->second;
+  caller.readiness.reset();
+  caller.deadline.cancel();  // The wait from here on is not its doing.
   mind_door();
   work_after(Duration{0});
 }
 
 void Reception::turn_away(Number number, std::string_view cause) {
-  log_refusal((silent_.contains(number) ? silent_ : spoken_).extract(number).mapped().address, cause);
+  log_refusal(silent_.extract(number).mapped().address, cause);
   mind_door();
 }
 

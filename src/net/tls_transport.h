@@ -25,6 +25,7 @@ class TlsTransport final : public Transport {
 
   // What to wait for before calling again, or nothing once each side has accepted the other.
   Result<std::optional<Direction>> shake_hands();
+  Side side() const { return side_; }
   const model::Peer& peer() const { return peer_; }  // After the handshake.
 
   Result<Progress> read(std::span<char> into) override;

@@ -56,9 +56,11 @@ expect RUNNING field "$job" %T
 scancel -s USR2 --batch "$job"
 eventually 'FAILED|0:12' recorded "$job" State,ExitCode
 
-job=$(submit --time=2 --wrap 'sleep infinity')
+# The end of a reservation is the quickest time limit.
+scontrol create reservation ReservationName=brief StartTime=now Duration=10 Nodes=n1 "Users=$(id -un)" >/dev/null
+job=$(submit --reservation=brief --time=2 --wrap 'sleep infinity')
 eventually RUNNING field "$job" %T
-scontrol update "JobId=$job" EndTime=now
+scontrol update reservation brief EndTime=now >/dev/null
 eventually TIMEOUT recorded "$job" State
 
 job=$(submit --wrap 'sleep 1d')
