@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+#include <utility>
 
-#include "base/limits.h"
 #include "base/text.h"
 
 namespace allot {
@@ -12,11 +11,25 @@ namespace {
 
 constexpr std::size_t kLongestFoldedNumber = 18;
 
-void append_padded(std::string& text, std::uint64_t number, std::size_t digits) {
-  std::array<char, 20> spelled{};
-  const std::size_t size = std::to_chars(spelled.begin(), spelled.end(), number).ptr - spelled.begin();
-  if (size < digits) text.append(std::min(digits, limits::kHostNameBytes) - size, '0');
-  text.append(spelled.data(), size);
+// Text that is written from its end, as numbers most easily are. It has room for two, and some punctuation.
+class Backwards {
+ public:
+  void put(char letter) { *--start_ = letter; }
+  void put(std::uint64_t number, std::size_t digits) {
+    const char* const padded = start_ - std::min(digits, kLongestFoldedNumber);
+    char* place = start_;  // The member would be read again after each write.
+    for (; number > 0 || place > padded; number /= 10) *--place = static_cast<char>('0' + number % 10);
+    start_ = place;
+  }
+  std::string_view text() const { return {start_, room_.end()}; }
+
+ private:
+  std::array<char, 48> room_{};
+  char* start_ = room_.end();
+};
+
+bool are_same(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && (a.data() == b.data() || a == b);
 }
 
 }  // namespace
@@ -30,13 +43,14 @@ NameRun NameRun::of(std::string_view name) {
 }
 
 std::string NameRun::name(std::uint32_t place) const {
-  std::string text(prefix);
-  if (digits > 0) append_padded(text, first + place, digits);
-  return text;
+  Backwards number;
+  if (digits > 0) number.put(first + place, digits);
+  return std::string(prefix).append(number.text());
 }
 
 bool NameRun::extend(const NameRun& next) {
-  if (next.first != first + count || digits == 0 || next.digits == 0 || next.prefix != prefix) return false;
+  if (next.first != first + count || digits == 0 || next.digits == 0 || !are_same(next.prefix, prefix))
+    return false;
   if (next.digits != digits && std::to_string(next.first).size() < std::max(digits, next.digits))
     return false;
   count += next.count;
@@ -46,7 +60,7 @@ bool NameRun::extend(const NameRun& next) {
 void HostFolder::add(const NameRun& run) {
   if (open_.count > 0) {
     if (open_.extend(run)) return;
-    const bool ends_group = open_.digits == 0 || run.digits == 0 || run.prefix != open_.prefix;
+    const bool ends_group = open_.digits == 0 || run.digits == 0 || !are_same(run.prefix, open_.prefix);
     write_open_run(ends_group);
     text_ += ',';
   }
@@ -65,11 +79,14 @@ void HostFolder::write_open_run(bool ends_group) {
     is_in_brackets_ = !ends_group || open_.count > 1;
     if (is_in_brackets_) text_ += '[';
   }
-  append_padded(text_, open_.first, open_.digits);
-  if (open_.count > 1) append_padded(text_ += '-', open_.first + open_.count - 1, open_.digits);
-  if (!ends_group || !is_in_brackets_) return;
-  text_ += ']';
-  is_in_brackets_ = false;
+  Backwards range;
+  if (ends_group && std::exchange(is_in_brackets_, false)) range.put(']');
+  if (open_.count > 1) {
+    range.put(open_.first + open_.count - 1, open_.digits);
+    range.put('-');
+  }
+  range.put(open_.first, open_.digits);
+  text_ += range.text();
 }
 
 }  // namespace allot

@@ -43,17 +43,36 @@ void copy_standing(const pb::JobRecord& from, pb::JobRecord& to) {
 
 auto brief_parts(const pb::Submission& submission) {
   const pb::JobRequest& request = submission.request();
+  const pb::Resources& resources = request.resources();
+  const pb::Sizing& sizing = submission.sizing();
   using Text = std::string_view;
-  return std::tuple(submission.uid(), request.begin_ms(), submission.sizing().nodes(),
-                    submission.sizing().cpus(), Text(request.name()), Text(submission.user()),
-                    Text(request.partitions()), Text(request.account()), Text(request.qos()));
+  return std::tuple(submission.uid(), request.begin_ms(), sizing.nodes(), sizing.cpus(),
+                    sizing.cpus_per_node(), sizing.has_memory_per_node_mib(), sizing.memory_per_node_mib(),
+                    sizing.has_memory_per_cpu_mib(), sizing.memory_per_cpu_mib(),
+                    resources.memory_per_gpu_mib(), Text(request.name()), Text(submission.user()),
+                    Text(request.partitions()), Text(request.account()), Text(request.qos()),
+                    Text(resources.gres()), Text(resources.gpus_per_node()));
+}
+
+void copy_sizes(const pb::Sizing& from, pb::Sizing& to) {
+  to.set_nodes(from.nodes());
+  to.set_cpus(from.cpus());
+  to.set_cpus_per_node(from.cpus_per_node());
+  if (from.has_memory_per_node_mib()) to.set_memory_per_node_mib(from.memory_per_node_mib());
+  if (from.has_memory_per_cpu_mib()) to.set_memory_per_cpu_mib(from.memory_per_cpu_mib());
+}
+
+void copy_generic_resources(const pb::Resources& from, pb::JobRequest& to) {
+  if (!from.gres().empty()) to.mutable_resources()->set_gres(from.gres());
+  if (!from.gpus_per_node().empty()) to.mutable_resources()->set_gpus_per_node(from.gpus_per_node());
+  if (from.memory_per_gpu_mib() != 0)
+    to.mutable_resources()->set_memory_per_gpu_mib(from.memory_per_gpu_mib());
 }
 
 void copy_brief_parts(const pb::Submission& from, pb::Submission& to) {
   to.set_uid(from.uid());
   to.set_user(from.user());
-  to.mutable_sizing()->set_nodes(from.sizing().nodes());
-  to.mutable_sizing()->set_cpus(from.sizing().cpus());
+  copy_sizes(from.sizing(), *to.mutable_sizing());
   const pb::JobRequest& request = from.request();
   pb::JobRequest& copy = *to.mutable_request();
   copy.set_name(request.name());
@@ -61,6 +80,7 @@ void copy_brief_parts(const pb::Submission& from, pb::Submission& to) {
   if (request.has_begin_ms()) copy.set_begin_ms(request.begin_ms());
   if (!request.account().empty()) copy.set_account(request.account());
   if (!request.qos().empty()) copy.set_qos(request.qos());
+  copy_generic_resources(request.resources(), copy);
 }
 
 }  // namespace

@@ -17,12 +17,12 @@ namespace allot::core {
 namespace {
 
 // A page's work is counted in glances at a job that is not decoded, and comes to under two milliseconds.
-constexpr std::size_t kMostEffort = 12'000;
+constexpr std::size_t kMostEffort = 10'000;
 constexpr std::size_t kEffortToFind = 3;  // By its key.
 constexpr std::size_t kEffortToRank = 1;  // A job in the scheduler's queue.
 constexpr std::size_t kEffortToDecode = 10;
 constexpr std::size_t kEffortOfABriefJob = 8;
-constexpr std::size_t kEffortOfAWholeJob = 24;
+constexpr std::size_t kEffortOfAWholeJob = 36;
 constexpr std::size_t kMostNamedForAPage = kMostEffort / (kEffortToFind + kEffortToDecode) + 1;
 constexpr std::size_t kMostSearchesForAPage = 16;
 constexpr std::size_t kPageBytes = std::size_t{512} * 1024;
@@ -144,9 +144,11 @@ class PageBuilder {
   }
 
   void add(const pb::Submission& submission) {
-    pb::Submission& view = *page_.add_submissions();
-    view = submission;
-    if (!query_.with_invocation()) view.mutable_request()->clear_invocation();
+    if (!query_.with_invocation()) {
+      spare_ = submission;  // Unlike a new one, it has room for the invocation already.
+      spare_.mutable_request()->clear_invocation();
+    }
+    const pb::Submission& view = *page_.add_submissions() = query_.with_invocation() ? submission : spare_;
     bytes_ += view.ByteSizeLong();
   }
 
@@ -156,6 +158,7 @@ class PageBuilder {
   const JobMatcher& matcher_;
   std::vector<std::string_view> hidden_;
   pb::JobPage page_;
+  pb::Submission spare_;
   std::unordered_set<std::uint64_t> submissions_;
   std::optional<BriefPage> brief_;
   std::optional<Lookalikes> lookalikes_;

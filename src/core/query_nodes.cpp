@@ -15,18 +15,14 @@ namespace allot::core {
 namespace {
 
 // A page's work is counted in glances at the census, and comes to a millisecond or so.
-constexpr std::size_t kGlancesForAPage = 110'000;
-constexpr std::size_t kGlancesForAView = 200;
+constexpr std::size_t kGlancesForAPage = 120'000;
+constexpr std::size_t kGlancesForAView = 300;
+constexpr std::size_t kGlancesForAComparison = 2;
 constexpr std::size_t kGlancesForAName = 15;
-constexpr std::size_t kGlancesForNotes = 30;
-
-std::uint32_t allocated_cpus_of(const sched::NodeUsage& used, const Census::Entry& node) {
-  return static_cast<std::uint32_t>(
-      std::min<std::int64_t>(used.amounts.cpus + used.amounts.shared_cpus, node.cpus));
-}
+constexpr std::size_t kGlancesForNotes = 50;
 
 bool is_planned(const State& state, sched::NodeIndex index) {
-  return state.census.nodes[index].jobs == 0 && !state.scheduler->timeline().node(index).edges().empty();
+  return !state.census.nodes[index].has_jobs && !state.scheduler->timeline().node(index).edges().empty();
 }
 
 void describe_node(const State& state, const Actor& actor, sched::NodeIndex index, pb::NodeView& view) {
@@ -38,8 +34,9 @@ void describe_node(const State& state, const Actor& actor, sched::NodeIndex inde
   if (node.hardware) *view.mutable_hardware() = *node.hardware;
   if (node.is_connected) *view.mutable_load() = node.load;
   view.set_responding(node.is_connected);
-  view.set_completing(state.census.nodes[index].is_completing());
-  view.set_allocated_cpus(allocated_cpus_of(used, state.census.nodes[index]));
+  view.set_completing((state.census.nodes[index].flags & Census::completing) != 0);
+  view.set_allocated_cpus(static_cast<std::uint32_t>(
+      std::min<std::int64_t>(used.amounts.cpus + used.amounts.shared_cpus, view.spec().cpus())));
   view.set_allocated_memory_mib(used.amounts.memory_mib);
   for (std::size_t kind = 0; kind < used.devices.size(); ++kind) {
     pb::NodeView::GresUse& use = *view.add_gres_used();
@@ -61,95 +58,114 @@ void describe_node(const State& state, const Actor& actor, sched::NodeIndex inde
 
 // Equal for two nodes that look alike to one query. What that does not ask about is left 0.
 struct NodeKind {
-  std::int64_t allocated_memory_mib = 0;
-  std::uint32_t state = 0;
-  std::uint32_t membership = 0;
-  std::uint32_t reservation = 0;
-  std::uint32_t bucket = 0;
-  std::uint32_t notes = 0;
-  std::uint32_t cpus = 0;
-  std::uint32_t allocated_cpus = 0;
+  std::uint64_t state_and_membership = 0;
+  std::uint64_t reservation_and_notes = 0;
+  std::uint64_t bucket_and_cpus = 0;
+  std::uint64_t allocated_cpus = 0;
+  std::uint64_t allocated_memory_mib = 0;
 
   bool operator==(const NodeKind&) const = default;
 
-  template <typename Hash>
-  friend Hash AbslHashValue(Hash hash, const NodeKind& kind) {  // NOLINT(readability-identifier-naming)
-    auto sum = static_cast<std::uint64_t>(kind.allocated_memory_mib);
-    for (const std::uint32_t part : {kind.state, kind.membership, kind.reservation, kind.bucket, kind.notes,
-                                     kind.cpus, kind.allocated_cpus})
-      sum = sum * 1'000'003 + part;
-    return Hash::combine(std::move(hash), sum);
-  }
+  struct Hash {
+    std::size_t operator()(const NodeKind& kind) const {
+      const std::uint64_t sum =
+          kind.state_and_membership * 0x9E3779B97F4A7C15U + kind.reservation_and_notes * 0xC2B2AE3D27D4EB4FU +
+          kind.bucket_and_cpus * 0x165667B19E3779F9U +
+          (kind.allocated_cpus << 40U ^ kind.allocated_memory_mib) * 0xFF51AFD7ED558CCDU;
+      return sum ^ sum >> 29U ^ sum >> 47U;
+    }
+  };
 };
+
+std::uint64_t side_by_side(std::uint32_t high, std::uint32_t low) { return std::uint64_t{high} << 32U | low; }
 
 class NodePageBuilder {
  public:
-  NodePageBuilder(const State& state, const Actor& actor, const pb::NodeQuery& query)
+  NodePageBuilder(const State& state, const Actor& actor, const pb::NodeQuery& query,
+                  std::size_t most_glances)
       : state_(state),
         actor_(actor),
         query_(query),
         likeness_(query.likeness()),
         inventory_(state.scheduler->inventory()),
-        usage_(state.scheduler->usage()),
+        timeline_(state.scheduler->timeline()),
         sees_partitions_(may_see_partitions(state, actor)),
-        names_(state.census.names.begin()) {
+        most_glances_(most_glances) {
     if (query.has_likeness()) reservations_ = reservation_marks(state, actor, likeness_.reservation());
   }
 
-  std::size_t glances() const { return glances_; }
-
-  // In rising order.
-  void add(sched::NodeIndex index) {
-    if (!query_.has_likeness()) return add_view(index);
-    ++glances_;
-    add_name(index);
-    const auto [entry, is_new] = kinds_.try_emplace(kind_of(index), page_.nodes_size());
-    if (is_new) add_view(index);
-    page_.add_kinds(entry->second);
+  pb::NodePage build(const sched::NodeSet& wanted) && {
+    const std::vector<Census::Names>& names = state_.census.names;
+    sched::NodeIndex index =
+        query_.cursor() == 0 ? wanted.find_first() : wanted.find_next(query_.cursor() - 1);
+    while (index != sched::NodeSet::npos && glances_ < most_glances_) {
+      const auto& run = *std::prev(std::ranges::upper_bound(names, index, {}, &Census::Names::first_node));
+      index = wanted.find_next(query_.has_likeness() ? add_neighbours(run, wanted, index) : add_view(index));
+    }
+    if (index != sched::NodeSet::npos) page_.set_cursor(index);
+    return std::move(page_);
   }
-
-  pb::NodePage take() { return std::move(page_); }
 
  private:
-  void add_view(sched::NodeIndex index) {
+  // These two return the last node that they add.
+  sched::NodeIndex add_view(sched::NodeIndex index) {
     glances_ += kGlancesForAView + state_.partitions.size();
     describe_node(state_, actor_, index, *page_.add_nodes());
+    return index;
   }
 
-  void add_name(sched::NodeIndex index) {
-    const auto is_past = [&] { return index >= names_->first_node + names_->run.count; };
-    if (open_run_ != nullptr && index == last_node_ + 1 && !is_past()) {
-      open_run_->set_count(open_run_->count() + 1);
-    } else {
-      glances_ += kGlancesForAName;
-      while (is_past()) ++names_;
-      open_run_ = page_.add_names();
-      open_run_->set_prefix(std::string(names_->run.prefix));
-      open_run_->set_first(names_->run.first + (index - names_->first_node));
-      open_run_->set_digits(names_->run.digits);
+  sched::NodeIndex add_neighbours(const Census::Names& names, const sched::NodeSet& wanted,
+                                  sched::NodeIndex first) {
+    constexpr std::size_t kLookAhead = 16;
+    const sched::NodeIndex end = names.first_node + names.run.count;
+    sched::NodeIndex index = first;
+    for (; index < end && wanted[index] && glances_ < most_glances_; ++index, ++glances_) {
+      if (index + kLookAhead < end) __builtin_prefetch(&timeline_.node(index + kLookAhead));
+      page_.add_kinds(place_of(index));
     }
-    last_node_ = index;
+    glances_ += kGlancesForAName;
+    pb::NameRun& run = *page_.add_names();
+    run.set_prefix(std::string(names.run.prefix));
+    run.set_first(names.run.first + (first - names.first_node));
+    run.set_digits(names.run.digits);
+    run.set_count(static_cast<std::uint32_t>(index - first));
+    return index - 1;
   }
 
-  NodeKind kind_of(sched::NodeIndex index) {
-    const Census::Entry& node = state_.census.nodes[index];
-    const sched::NodeUsage& used = usage_.nodes[index];
-    const std::uint32_t cpus = allocated_cpus_of(used, node);
-    NodeKind kind{.state = node.condition};
-    for (const bool flag : {cpus == node.cpus, cpus > 0 || used.amounts.memory_mib != 0, node.is_completing(),
-                            is_planned(state_, index)})
-      kind.state = kind.state * 2 + (flag ? 1 : 0);
-    if (sees_partitions_) kind.membership = node.membership;
-    if (!reservations_.empty()) kind.reservation = reservations_[index];
-    if (likeness_.configuration()) kind.bucket = inventory_.bucket_of(index);
-    if (likeness_.notes() && node.has_notes)
-      kind.notes = number_notes(state_.configured_nodes[index]->record);
-    if (likeness_.allocated_memory()) kind.allocated_memory_mib = used.amounts.memory_mib;
-    if (likeness_.allocated_cpus()) {
-      kind.cpus = node.cpus;
-      kind.allocated_cpus = cpus;
-    }
-    return kind;
+  // Of the node's kind in the page. Where only its state and partitions count, a table has the answer.
+  std::uint32_t place_of(sched::NodeIndex index) {
+    const Census::Entry node = state_.census.nodes[index];
+    // is_planned(), without a branch that could not be predicted.
+    const std::size_t plans = timeline_.node(index).edges().size() * (node.has_jobs ? 0U : 1U);
+    const std::size_t state = node.flags * std::size_t{2} + (plans > 0 ? 1 : 0);
+    const bool is_ordinary = !asks_about_all_ && !(asks_about_notes_ && node.has_notes) &&
+                             (reservations_.empty() || reservations_[index] == 0);
+    if (!is_ordinary) return find_place(index, state);
+    Latest& latest = latest_[state];
+    if (latest.membership != node.membership) latest = {node.membership, find_place(index, state)};
+    return latest.place;
+  }
+
+  [[gnu::noinline]] std::uint32_t find_place(sched::NodeIndex index, std::size_t state) {
+    glances_ += kGlancesForAComparison;
+    const auto [entry, is_new] =
+        kinds_.try_emplace(kind_of(index, static_cast<std::uint32_t>(state)), page_.nodes_size());
+    if (is_new) add_view(index);
+    return entry->second;
+  }
+
+  NodeKind kind_of(sched::NodeIndex index, std::uint32_t state) {
+    const Census::Entry node = state_.census.nodes[index];
+    const std::uint32_t notes =
+        likeness_.notes() && node.has_notes ? number_notes(state_.configured_nodes[index]->record) : 0;
+    const Census::Counts counts = likeness_.allocated_cpus() ? state_.census.counts[index] : Census::Counts{};
+    return {side_by_side(state, sees_partitions_ ? node.membership : 0),
+            side_by_side(reservations_.empty() ? 0 : reservations_[index], notes),
+            side_by_side(likeness_.configuration() ? inventory_.bucket_of(index) : 0, counts.cpus),
+            counts.allocated_cpus,
+            likeness_.allocated_memory()
+                ? static_cast<std::uint64_t>(timeline_.usage().nodes[index].amounts.memory_mib)
+                : 0};
   }
 
   std::uint32_t number_notes(const pb::NodeRecord& record) {
@@ -160,6 +176,11 @@ class NodePageBuilder {
     return notes_.try_emplace(notes, notes_.size() + 1).first->second;
   }
 
+  // The last ordinary node that was seen in some state.
+  struct Latest {
+    std::uint32_t membership = UINT32_MAX;
+    std::uint32_t place = 0;
+  };
   using Text = std::string_view;
   using Notes = std::tuple<std::int64_t, std::uint32_t, Text, Text, Text, Text>;
 
@@ -168,13 +189,15 @@ class NodePageBuilder {
   const pb::NodeQuery& query_;
   const pb::NodeQuery::Likeness& likeness_;
   const sched::Inventory& inventory_;
-  const sched::Usage& usage_;
+  const sched::Timeline& timeline_;
   bool sees_partitions_;
+  bool asks_about_all_ =
+      likeness_.configuration() || likeness_.allocated_cpus() || likeness_.allocated_memory();
+  bool asks_about_notes_ = likeness_.notes();
+  std::size_t most_glances_;
+  std::vector<Latest> latest_{2 * Census::kFlagSets};
   std::vector<std::uint32_t> reservations_;
-  std::vector<Census::Names>::const_iterator names_;
-  pb::NameRun* open_run_ = nullptr;
-  sched::NodeIndex last_node_ = 0;
-  absl::flat_hash_map<NodeKind, std::uint32_t> kinds_;
+  absl::flat_hash_map<NodeKind, std::uint32_t, NodeKind::Hash> kinds_;
   std::map<Notes, std::uint32_t> notes_;
   std::size_t glances_ = 0;
   pb::NodePage page_;
@@ -194,16 +217,7 @@ Result<pb::NodePage> query_nodes(State& state, const Actor& actor, const pb::Nod
   // Each page reads the host list again, so a long one gets fewer and larger pages.
   const std::size_t most_glances =
       std::clamp(names.size() * kGlancesForAName, kGlancesForAPage, 4 * kGlancesForAPage);
-  NodePageBuilder builder(state, actor, query);
-  sched::NodeIndex index = query.cursor();
-  for (; index < wanted.size(); ++index) {
-    if (!wanted[index]) continue;
-    if (builder.glances() >= most_glances) break;
-    builder.add(index);
-  }
-  pb::NodePage page = builder.take();
-  if (index < wanted.size()) page.set_cursor(index);
-  return page;
+  return NodePageBuilder(state, actor, query, most_glances).build(wanted);
 }
 
 }  // namespace allot::core

@@ -81,7 +81,8 @@ int load_jobs(ModelCluster& cluster, const pb::JobQuery& query, cli::view::JobLi
   pb::Request request;
   *request.mutable_job_query() = query;
   for (int pages = 1;; ++pages) {
-    const pb::Reply reply = cluster.ask(request);
+    pb::Reply reply = cluster.ask(request);
+    reply.set_now_ms(to_ms(cluster.now()));
     EXPECT_EQ(reply.job_page().has_brief(), query.brief());
     EXPECT_TRUE(list.add_page(reply, query.filter()));
     if (!reply.job_page().has_cursor()) return pages;
@@ -114,7 +115,7 @@ class RandomListings : public testing::TestWithParam<unsigned> {
   void submit() {
     const std::string line =
         fmt::format("as {} submit {} {} {}", pick({"5", "6", "7"}),
-                    pick({"cpus=1", "cpus=2", "nodes=3", "nodes=9", "exclusive", "gpus=1", "mem=400"}),
+                    pick({"cpus=1", "cpus=2", "nodes=3", "nodes=9", "exclusive", "gres=gpu:1", "mem=400"}),
                     pick({"time=1", "time=5", "", "partition=some,all", "begin=90", "account=a", "nice=5"}),
                     pick({"", "", "hold", "array=1-4%2", "dependency=afterany:" + some_job(), "; cpus=1"}));
     for (auto times = 1 + random_() % 3; times > 0; --times, ++submitted_) play(cluster_, line);
@@ -136,7 +137,7 @@ class RandomListings : public testing::TestWithParam<unsigned> {
     if (dice < 3) return submit();
     if (dice < 5 && !running.empty()) return cluster_.finish(running[random_() % running.size()], dice % 2);
     if (dice < 6) return annotate_node();
-    if (dice < 7) return cluster_.finish_node_hooks(node, !one_in(8));
+    if (dice < 7) return cluster_.finish_node_hooks(node, !one_in(4));
     if (dice == 7 && one_in(2)) {
       play(cluster_,
            fmt::format("update {} {}", some_job(), pick({"time=3", "priority=9", "partition=some"})));
@@ -211,6 +212,9 @@ class RandomListings : public testing::TestWithParam<unsigned> {
 TEST_P(RandomListings, AgreeWithWholeRecords) {
   for (int steps = 0; steps < 80 && !HasFailure(); ++steps) {
     step();
+    for (const pb::NodeView& node : cluster_.nodes()) {
+      if (one_in(3)) cluster_.finish_node_hooks(node.spec().name(), true);
+    }
     check_completing();
     for (int formats = 0; formats < 4; ++formats) compare_nodes();
     if (steps % 4 == 0) compare_jobs();
@@ -227,6 +231,7 @@ TEST(Listings, ANodeCompletesUntilItsLastEpilogEnds) {
     return list_roster(load_roster(cluster, sinfo::query_for(0)), layout, sinfo::Grouping::loose, {});
   };
   play(cluster, "submit nodes=2");
+  for (const char* node : {"n1", "n2"}) cluster.finish_node_hooks(node, true);
   EXPECT_EQ(states(), "alloc n[1-2]\n");
   play(cluster, "finish 1");
   cluster.finish_node_hooks("n1", true);
@@ -269,7 +274,10 @@ TEST(Listings, LookalikesShareARecordAndAreStillFilteredApart) {
 }
 
 TEST(Listings, PagesOfJobsMissNoneAndRepeatNone) {
-  ModelCluster cluster("MaxArraySize=3000\nNodeName=n1 CPUs=2500\nPartitionName=all Nodes=ALL Default=YES\n");
+  ModelCluster cluster(
+      "MaxArraySize=3000\nDefMemPerCPU=1\nNodeName=n[1-3] CPUs=1000 RealMemory=1000\nPartitionName=all "
+      "Nodes=ALL "
+      "Default=YES\n");
   for (const char* line : {"as 5 submit array=1-1200", "as 6 submit hold", "as 7 submit array=1-1200"})
     play(cluster, line);
   const auto count = [&](const pb::JobQuery& query) {

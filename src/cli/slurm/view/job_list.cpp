@@ -53,6 +53,8 @@ Result<> JobList::add_page(pb::Reply reply, const pb::JobFilter& filter) {
   context_.tracked_tres.assign(reply.job_page().tracked_tres().begin(),
                                reply.job_page().tracked_tres().end());
   any_selected_ |= reply.job_page().any_selected();
+  constexpr std::size_t kLongQueue = 50'000;  // Room that is not used costs nothing, and moving does.
+  if (reply.job_page().has_cursor()) jobs_.reserve(kLongQueue);
   if (reply.job_page().has_brief()) return add_brief_jobs(reply.job_page().brief(), filter);
 
   pb::JobPage& page = *pages_.emplace_back(std::move(reply)).mutable_job_page();
