@@ -48,8 +48,8 @@ Result<bool> is_any_node_busy(Client& client, const std::optional<std::string>& 
 // Restarts what has died, so that the ends are recorded and nothing resumes at the next `up`.
 Result<> cancel_jobs(const Folder& folder, Launcher& launcher) {
   const bool is_emulated = folder.is_emulated();  // Then there may be millions.
-  const std::chrono::seconds cancel_patience = is_emulated ? kStartPatience : kCancelPatience;
-  const std::chrono::seconds end_patience = is_emulated ? kStartPatience : kEndPatience;
+  const std::chrono::seconds cancel_patience = is_emulated ? limits::kLongestRetry : kCancelPatience;
+  const std::chrono::seconds end_patience = is_emulated ? limits::kLongestRetry : kEndPatience;
   const std::vector<std::string> nodes = launcher.started_nodes();
   launcher.controller().signal(SIGCONT);
   launcher.login().signal(SIGCONT);
