@@ -63,9 +63,10 @@ Result<> serve(const Options& options) {
 
   net::EventLoop loop;
   Controller controller(loop, options, std::move(loaded.site), std::move(stores), identity);
-  ALLOT_TRY(controller.start());
+  // Agents that call while a large state is being read wait their turn, and do not back off.
   ALLOT_ASSIGN(const auto listener,
                net::listen_tls(loop, endpoint, identity, std::bind_front(&Controller::accept, &controller)));
+  ALLOT_TRY(controller.start());
   net::Timer patience(loop);
   for (const int signal : {SIGTERM, SIGINT}) {
     loop.on_signal(signal, [&] {
