@@ -6,10 +6,10 @@ function(allot_benchmark name)
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 
-allot_benchmark(store_bench allot_store Threads::Threads)
+allot_benchmark(store_bench allot_store allot_allocator Threads::Threads)
 allot_benchmark(history_bench allot_store)
-allot_benchmark(scheduler_bench allot_core)
-allot_benchmark(fair_share_bench allot_core)
+allot_benchmark(scheduler_bench allot_core allot_allocator)
+allot_benchmark(fair_share_bench allot_core allot_allocator)
 allot_benchmark(placement_bench allot_sched allot_config)
 
 # What bench/run needs besides the product.

@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "config/load.h"
-#include "controller/allocator.h"
 #include "core/core.h"
 
 // The core on a full cluster with a long queue, and the means to time it.
@@ -180,7 +179,6 @@ class LoadedCluster {
 
   explicit LoadedCluster(const model::Config& config)
       : core_({config, {kRoot}}), nodes_(config.nodes.size()) {
-    controller::merge_freed_memory_at_once();
     core_.restored(now_);
     core_.take_charge(now_);
     for (const pb::NodeSpec& node : config.nodes) {
@@ -229,7 +227,7 @@ class LoadedCluster {
     const std::vector<core::Effect> effects = core_.take_effects();
     const Microseconds took = std::chrono::steady_clock::now() - began;
     for (const core::Effect& effect : effects) {
-      if (const auto* start = std::get_if<core::LaunchEffect>(&effect)) launch(start->launch);
+      if (const auto* start = std::get_if<core::LaunchEffect>(&effect)) launch(start->decoded());
     }
     return took.count();
   }

@@ -29,3 +29,10 @@ foreach(part strings strings_internal int128 raw_logging_internal throw_delegate
   find_library(ABSL_${part} libabsl_${part}.a REQUIRED)
   target_link_libraries(allot_absl_strings INTERFACE ${ABSL_${part}})
 endforeach()
+
+# The controller's malloc. With glibc's, a job costs it nearly twice the time. The sanitizers bring their own.
+add_library(allot_allocator INTERFACE)
+if(NOT ALLOT_SANITIZE AND NOT ALLOT_FUZZ)
+  find_library(JEMALLOC jemalloc REQUIRED)
+  target_link_libraries(allot_allocator INTERFACE -Wl,--push-state,--no-as-needed ${JEMALLOC} -Wl,--pop-state)
+endif()

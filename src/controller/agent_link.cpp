@@ -1,6 +1,9 @@
 #include "controller/agent_link.h"
 
+#include <array>
 #include <iterator>
+
+#include <google/protobuf/wire_format_lite.h>
 
 #include "base/limits.h"
 
@@ -11,10 +14,31 @@ constexpr std::size_t kMostQueuedForOrders = 4 * limits::kMiB;
 constexpr Duration kDrainDelay{2};
 constexpr Duration kLookupRetryDelay{1000};
 
+constexpr std::size_t kUsualRestOfALaunch = 4096;
+
+using google::protobuf::internal::WireFormatLite;
+
+void append_varints(std::string& message, std::uint32_t tag, std::uint32_t value) {
+  std::array<std::uint8_t, 10> bytes{};
+  std::uint8_t* const end = WireFormatLite::WriteUInt32NoTagToArray(
+      value, WireFormatLite::WriteUInt32NoTagToArray(tag, bytes.data()));
+  message.append(reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(end - bytes.data()));
+}
+
+void append_field(std::string& message, int number, std::string_view bytes) {
+  append_varints(message, WireFormatLite::MakeTag(number, WireFormatLite::WIRETYPE_LENGTH_DELIMITED),
+                 static_cast<std::uint32_t>(bytes.size()));
+  message += bytes;
+}
+
+void append_flag(std::string& message, int number) {
+  append_varints(message, WireFormatLite::MakeTag(number, WireFormatLite::WIRETYPE_VARINT), 1);
+}
+
 JobKey job_of(const AgentLink::Order& order) {
-  const auto* control = std::get_if<pb::Control>(&order);
-  return JobKey{
-      (control != nullptr ? control->ref() : std::get<core::LaunchEffect>(order).launch.ref()).job_key()};
+  if (const auto* launch = std::get_if<core::LaunchEffect>(&order)) return launch->job;
+  if (const auto* forget = std::get_if<core::Forget>(&order)) return forget->job;
+  return JobKey{std::get<pb::Control>(order).ref().job_key()};
 }
 
 }  // namespace
@@ -28,7 +52,7 @@ AgentLink::AgentLink(net::EventLoop& loop, Directory& directory, std::unique_ptr
       pause_(loop),
       retry_timer_(loop) {}
 
-void AgentLink::order(Order order) {
+void AgentLink::order(Order&& order) {
   if (orders_.empty() && connection_->queued_bytes() <= kMostQueuedForOrders)
     return carry_out(std::move(order));
   orders_.push_back(std::move(order));
@@ -42,19 +66,21 @@ void AgentLink::pump() {
   if (is_paused_) pause_.start(kDrainDelay, [this] { pump(); });
 }
 
-void AgentLink::carry_out(Order order) {
+void AgentLink::carry_out(Order&& order) {
   const JobKey job = job_of(order);
   if (const auto parked = parked_.find(job); parked != parked_.end())
     return parked->second.push_back(std::move(order));
-  if (auto* control = std::get_if<pb::Control>(&order)) {
+  const auto* effect = std::get_if<core::LaunchEffect>(&order);
+  if (effect == nullptr) {
+    const auto* forget = std::get_if<core::Forget>(&order);
     pb::ControllerMessage message;
-    *message.mutable_control() = std::move(*control);
+    *message.mutable_control() =
+        forget != nullptr ? forget->control() : std::get<pb::Control>(std::move(order));
     return send(message);
   }
-  auto& effect = std::get<core::LaunchEffect>(order);
-  const Uid uid{effect.launch.user().uid()};
-  const Gid gid{effect.launch.user().gid()};
-  if (const auto account = directory_.cached(uid, gid)) return launch(std::move(effect), *account);
+  const Uid uid = effect->uid;
+  const Gid gid = effect->gid;
+  if (const auto account = directory_.cached(uid, gid)) return launch(*effect, *account);
   parked_[job].push_back(std::move(order));
   await_account(job, uid, gid);
 }
@@ -80,28 +106,33 @@ void AgentLink::unpark(JobKey job) {
   if (!is_paused_) pump();
 }
 
-void AgentLink::launch(core::LaunchEffect effect, const Account& account) {
+void AgentLink::launch(const core::LaunchEffect& effect, const Account& account) {
   if (!account.user.has_name()) {
     pb::StepReport report;
-    *report.mutable_ref() = effect.launch.ref();
+    *report.mutable_ref() = effect.decoded().ref();
     report.mutable_result()->set_launch_error(
         fmt::format("uid {} no longer has an account", account.user.uid()));
-    return on_launch_failed_(effect.launch.node(), report);
+    return on_launch_failed_(effect.node, report);
   }
-  pb::ControllerMessage message;
-  pb::Launch& launch = *message.mutable_launch() = std::move(effect.launch);
-  *launch.mutable_user() = account.user;
   const auto is_kept = [&](const auto& content, auto& last) {
-    return keeps_content_ && std::exchange(last, content) == content && !content->empty();
+    return content && keeps_content_ && std::exchange(last, content) == content && !content->empty();
   };
-  if (effect.script)
-    is_kept(effect.script, last_script_) ? launch.set_same_script(true) : launch.set_script(*effect.script);
-  if (effect.environment) {
-    is_kept(effect.environment, last_environment_) ? launch.set_same_environment(true)
-                                                   : launch.set_environment(*effect.environment);
-  }
-  *launch.mutable_unknown_fields() = std::move(effect.particulars);  // They are written as they are.
-  send(message);
+  const bool is_same_script = is_kept(effect.script, last_script_);
+  const bool is_same_environment = is_kept(effect.environment, last_environment_);
+
+  // Encoded fields merge when they are joined.
+  std::string fields;
+  fields.reserve(effect.encoded.size() + kUsualRestOfALaunch);
+  fields += effect.encoded;
+  append_field(fields, pb::Launch::kUserFieldNumber, account.encoded_user);
+  if (effect.script && !is_same_script) append_field(fields, pb::Launch::kScriptFieldNumber, *effect.script);
+  if (effect.environment && !is_same_environment)
+    append_field(fields, pb::Launch::kEnvironmentFieldNumber, *effect.environment);
+  if (is_same_script) append_flag(fields, pb::Launch::kSameScriptFieldNumber);
+  if (is_same_environment) append_flag(fields, pb::Launch::kSameEnvironmentFieldNumber);
+  std::string frame;
+  append_field(frame, pb::ControllerMessage::kLaunchFieldNumber, fields);
+  connection_->send(frame);
 }
 
 }  // namespace allot::controller

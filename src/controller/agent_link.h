@@ -17,7 +17,7 @@ namespace allot::controller {
 // The controller's end of one agent's connection.
 class AgentLink : public std::enable_shared_from_this<AgentLink> {
  public:
-  using Order = std::variant<core::LaunchEffect, pb::Control>;
+  using Order = std::variant<core::LaunchEffect, core::Forget, pb::Control>;
   using OnLaunchFailed = std::function<void(const std::string& node, const pb::StepReport&)>;
 
   AgentLink(net::EventLoop& loop, Directory& directory, std::unique_ptr<net::Connection> connection,
@@ -30,7 +30,7 @@ class AgentLink : public std::enable_shared_from_this<AgentLink> {
 
   // A job's orders reach the agent in turn. They wait here, where scripts are shared and not copied, while
   // the connection is behind or that job's user is looked up. Replies and heartbeats do not wait for them.
-  void order(Order order);
+  void order(Order&& order);
   std::size_t unsent_orders() const { return orders_.size() + parked_.size(); }
 
   void set_keeps_content(bool keeps_content) { keeps_content_ = keeps_content; }
@@ -44,10 +44,10 @@ class AgentLink : public std::enable_shared_from_this<AgentLink> {
 
  private:
   void pump();
-  void carry_out(Order order);
+  void carry_out(Order&& order);
   void await_account(JobKey job, Uid uid, Gid gid);
   void unpark(JobKey job);
-  void launch(core::LaunchEffect effect, const Account& account);
+  void launch(const core::LaunchEffect& effect, const Account& account);
 
   Directory& directory_;
   std::unique_ptr<net::Connection> connection_;

@@ -39,7 +39,7 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site, S
       pipeline_(
           loop, std::move(stores.log),
           {.site = [this] { return site_; },
-           .perform = [this](core::Effect effect) { perform(std::move(effect)); },
+           .perform = [this](core::Effect& effect) { perform(effect); },
            .on_commit = [this](CommitNumber number) { history_.committed(number); },
            .history_cursor = [this] { return history_.cursor(); },
            .on_core_dropped =
@@ -75,7 +75,7 @@ void Controller::prepare_to_stop(std::function<void()> done) {
   pipeline_.when_durable([this, done = std::move(done)](bool /*is_durable*/) { license_feeds_.stop(done); });
 }
 
-void Controller::perform(core::Effect effect) {
+void Controller::perform(core::Effect& effect) {
   // An order for a node that is away is dropped. Its next registration shows what to send again.
   const auto link_to = [&](const std::string& node) {
     const auto found = node_links_.find(node);
@@ -83,7 +83,10 @@ void Controller::perform(core::Effect effect) {
   };
   std::visit(Overloaded{
                  [&](core::LaunchEffect& launch) {
-                   if (const Link link = link_to(launch.launch.node())) link->order(std::move(launch));
+                   if (const Link link = link_to(launch.node)) link->order(std::move(launch));
+                 },
+                 [&](core::Forget& forget) {
+                   if (const Link link = link_to(forget.node)) link->order(std::move(forget));
                  },
                  [&](pb::Control& control) {
                    if (const Link link = link_to(control.node())) link->order(std::move(control));

@@ -66,7 +66,7 @@ class Controller {
   core::Core* writable_core() { return pipeline_.failure() ? nullptr : pipeline_.core(); }
   const model::Settings& settings() const { return site_.config.settings; }
 
-  void perform(core::Effect effect);
+  void perform(core::Effect& effect);
   void run_hook(core::RunHook hook);
   void on_license_report(const std::string& server, const model::LicenseReport& report);
 
@@ -127,7 +127,7 @@ class Controller {
   Epoch epoch_{};
 
   std::set<Link> links_;
-  std::unordered_map<std::string, Link> node_links_;
+  absl::flat_hash_map<std::string, Link> node_links_;
   std::map<core::WaiterId, Stream> waiters_;
   std::uint64_t last_waiter_ = 0;
   std::size_t bytes_awaiting_accounts_ = 0;

@@ -65,6 +65,7 @@ Directory::Lookup look_up_account(Uid uid, Gid gid) {
     user.add_groups(member_of);
     ALLOT_ASSIGN(account->groups.emplace_back(), group_name(member_of));
   }
+  account->encoded_user = user.SerializeAsString();
   return account;
 }
 

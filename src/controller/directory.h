@@ -5,6 +5,8 @@
 #include <memory>
 #include <optional>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "agent.pb.h"
 #include "base/ids.h"
 #include "base/result.h"
@@ -14,6 +16,7 @@ namespace allot::controller {
 
 struct Account {
   pb::User user;  // Has no name if the uid has no account.
+  std::string encoded_user;
   std::string group;
   std::vector<std::string> groups;
   bool is_in_group = false;  // The gid that was asked about is one of the account's own.
@@ -44,7 +47,7 @@ class Directory {
     std::chrono::steady_clock::time_point fresh_until;
   };
 
-  std::map<Key, Entry> entries_;
+  absl::flat_hash_map<Key, Entry> entries_;
   std::map<Key, std::vector<std::function<void(const Lookup&)>>> fetching_;
   Worker worker_;
 };

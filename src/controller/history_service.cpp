@@ -7,7 +7,7 @@
 namespace allot::controller {
 namespace {
 
-constexpr Duration kHistoryDelay{500};
+constexpr Duration kHistoryDelay{1000};
 constexpr std::size_t kMostHistoryQueries = 256;
 
 Result<pb::Reply> look_up(store::HistoryReader& reader, const pb::Request& request) {

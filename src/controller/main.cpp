@@ -8,7 +8,6 @@
 #include "base/options.h"
 #include "base/process.h"
 #include "base/version.h"
-#include "controller/allocator.h"
 #include "controller/controller.h"
 #include "filter/host.h"
 
@@ -112,8 +111,12 @@ Result<> run(Arguments arguments) {
 }  // namespace
 }  // namespace allot::controller
 
+// Read by jemalloc. Huge pages spare a large queue most of its page faults and TLB misses.
+extern "C" {
+const char* malloc_conf = "thp:always,narenas:2";
+}
+
 int main(int argc, char** argv) {
-  allot::controller::merge_freed_memory_at_once();
   const auto ran = allot::controller::run(std::vector<std::string>(argv + std::min(argc, 1), argv + argc));
   if (!ran) fmt::print(stderr, "allot-controller: error: {}\n", ran.error().message);
   return ran ? 0 : 1;

@@ -123,7 +123,7 @@ void Pipeline::commit(pb::Commit commit, std::function<void(const Result<>&)> do
 }
 
 void Pipeline::release(Held held) {
-  for (core::Effect& effect : held.effects) hooks_.perform(std::move(effect));
+  for (core::Effect& effect : held.effects) hooks_.perform(effect);
   for (const Release& release : held.releases) release(true);
 }
 

@@ -17,7 +17,7 @@ class Pipeline {
  public:
   struct Hooks {
     std::function<core::Site()> site;
-    std::function<void(core::Effect)> perform;
+    std::function<void(core::Effect&)> perform;  // It may move from it.
     std::function<void(CommitNumber)> on_commit;
     std::function<CommitNumber()> history_cursor;
     std::function<void()> on_core_dropped;

@@ -1,3 +1,2 @@
 add_subdirectory(accounts)
 allot_library(allot_core allot_core_accounts allot_sched allot_config)
-target_link_libraries(allot_core PRIVATE absl::flat_hash_map)

@@ -12,7 +12,7 @@ constexpr std::size_t kSpareCandidates = 16;
 std::uint32_t* tally_for(const Job& job) {
   if (job.entries.phase == Phase::waiting) return &job.array->waiting;
   if (job.entries.phase == Phase::holding) return &job.array->holding;
-  return job.record().state() == pb::COMPLETED ? nullptr : &job.array->unsuccessful;
+  return job.entries.has_succeeded ? nullptr : &job.array->unsuccessful;
 }
 
 pb::JobRecord offshoot_of(State& state, const Job& job) {
@@ -52,8 +52,20 @@ Result<> add_array(State& state, const pb::ArrayRecord& record) {
   return {};
 }
 
+void list_in_array(const Job& job) {
+  Array& array = *job.array;
+  if (job.tasks.size() > 1) {
+    if (array.folded.insert(job.key()).second) array.members.insert(job.key());
+    return;
+  }
+  array.folded.erase(job.key());
+  array.members.insert(array.members.end(), job.key());
+  array.by_task.emplace_hint(array.by_task.end(), job.tasks.first(), job.key());
+}
+
 void assign_tasks(Job& job, TaskSet tasks) {
   job.tasks = std::move(tasks);
+  list_in_array(job);
   pb::JobRecord& record = job.mutable_record();
   record.clear_array_throttle();
   if (job.tasks.size() == 1) {
@@ -102,33 +114,22 @@ std::vector<Job*> members_holding(const State& state, const Array& array, const 
 
 void enter_array(State& state, const Job& job) {
   Array& array = *job.array;
-  array.members.insert(job.key());
-  if (job.record().has_array_task()) {
-    array.by_task.emplace(job.record().array_task(), job.key());
-  } else {
-    array.folded.insert(job.key());
-  }
   if (std::uint32_t* tally = tally_for(job)) *tally += job.task_count();
   if (!array.throttled.empty()) state.follow_ups.arrays.insert(JobId{array.record.id()});
 }
 
 void leave_array(const Job& job) {
-  Array& array = *job.array;
-  array.members.erase(job.key());
-  if (job.record().has_array_task()) {
-    array.by_task.erase(job.record().array_task());
-  } else {
-    array.folded.erase(job.key());
-  }
   if (std::uint32_t* tally = tally_for(job)) *tally -= job.task_count();
 }
 
-void note_purged_task(State& state, const Job& job) {
+void note_purged_task(State& state, const Job& job, bool has_succeeded) {
   Array& array = *job.array;
+  array.members.erase(job.key());
+  job.tasks.size() == 1 ? array.by_task.erase(job.tasks.first()) : array.folded.erase(job.key());
   if (array.members.empty()) {
     state.journal.erase(pb::Change::ARRAY, array.record.id());
     state.arrays.erase(JobId{array.record.id()});
-  } else if (const std::uint32_t status = exit_status_of(job.record());
+  } else if (const std::uint32_t status = has_succeeded ? 0 : exit_status_of(job.record());
              status > array.record.worst_exit_status()) {
     array.record.set_worst_exit_status(status);
     state.save(array);

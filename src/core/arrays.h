@@ -21,6 +21,7 @@ Result<> add_array(State& state, const pb::ArrayRecord& record);
 
 // Sets the tasks of a job that is not being tracked.
 void assign_tasks(Job& job, TaskSet tasks);
+void list_in_array(const Job& job);  // For one that is restored with its tasks.
 
 // The record that holds just these of the job's tasks: the job itself, or a new one.
 Job& split_off(State& state, Job& job, const TaskSet& tasks);
@@ -34,7 +35,7 @@ std::vector<Job*> members_holding(const State& state, const Array& array, const 
 // For track(), untrack() and purge().
 void enter_array(State& state, const Job& job);
 void leave_array(const Job& job);
-void note_purged_task(State& state, const Job& job);
+void note_purged_task(State& state, const Job& job, bool has_succeeded);
 
 // Queues as many throttled members as now have room.
 void ease_throttle(State& state, Array& array);

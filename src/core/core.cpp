@@ -47,6 +47,7 @@ void carry_out(State& state, sched::Decision decision) {
 
 // Does one thing that is due, if any is.
 bool step(State& state) {
+  state.tidy();
   if (soonest_of(state.node_alarms) <= state.now) {
     ring_alarm(state, state.nodes.at(state.node_alarms.begin()->second));
   } else if (soonest_of(state.reservation_alarms) <= state.now) {
@@ -145,6 +146,7 @@ void Core::node_disconnected(const std::string& node, Time last_heard, Time now)
 
 void Core::step_reported(const std::string& node, const pb::StepReport& report, Time now) {
   state_->now = now;
+  state_->tidy();
   take_report(*state_, state_->node_named(node), report);
   follow_up(*state_);
 }

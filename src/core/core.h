@@ -31,7 +31,7 @@ struct Site {
   std::chrono::seconds (*utc_offset)(Time) = [](Time) { return std::chrono::seconds{}; };
   // Work takes no time, so none is put off, and no script runs, so a launch only names its job and node.
   bool is_simulated = false;
-  std::size_t most_decoded = 32'768;  // Jobs, and submissions. The others are kept encoded.
+  std::size_t most_decoded = 32;  // Jobs, and submissions. The others are kept encoded.
 };
 
 // All of a cluster's live state, as a pure state machine: it reads no clock, starts no thread and does no

@@ -10,6 +10,7 @@
 #include "agent.pb.h"
 #include "base/ids.h"
 #include "base/log.h"
+#include "base/result.h"
 #include "base/time.h"
 
 // What the core wants done. None of it may happen before the commit that covers it is durable.
@@ -17,12 +18,41 @@ namespace allot::core {
 
 enum class WaiterId : std::uint64_t {};
 
-// The sender fills in the script and the environment, if there are any, and the rest of the user.
+// The sender adds the user, and the script and the environment if there are any. A thousand of these may
+// await one commit, so each is already in the form in which it travels.
 struct LaunchEffect {
-  pb::Launch launch;
-  std::string particulars;  // More of the Launch, already encoded.
+  JobKey job{};
+  Uid uid{};
+  Gid gid{};
+  std::string node;
+  std::string encoded;  // The rest of the Launch.
   std::shared_ptr<const std::string> script;
   std::shared_ptr<const std::string> environment;
+
+  pb::Launch decoded() const {
+    pb::Launch launch;
+    const bool is_decoded = launch.ParseFromString(encoded);
+    ALLOT_ASSERT(is_decoded);
+    return launch;
+  }
+};
+
+// The Control that follows every end.
+struct Forget {
+  JobKey job{};
+  std::uint32_t attempt = 0;
+  std::optional<std::uint32_t> step;
+  std::string node;
+
+  pb::Control control() const {
+    pb::Control control;
+    control.mutable_ref()->set_job_key(raw(job));
+    control.mutable_ref()->set_attempt(attempt);
+    if (step) control.mutable_ref()->set_step(*step);
+    control.set_node(node);
+    control.set_verb(pb::Control::FORGET);
+    return control;
+  }
 };
 
 // To a request that had none at first.
@@ -56,6 +86,6 @@ struct Notice {
   std::string text;
 };
 
-using Effect = std::variant<LaunchEffect, pb::Control, Answer, RunHook, Mail, Notice>;
+using Effect = std::variant<LaunchEffect, Forget, pb::Control, Answer, RunHook, Mail, Notice>;
 
 }  // namespace allot::core

@@ -7,16 +7,16 @@
 namespace allot::core {
 
 void send_extern_launches(State& state, const Job& job, std::string_view only_node) {
-  pb::Launch common = launch_for(state, job);
-  common.mutable_ref()->set_step(model::kExternStep);
-  for (std::string& variable : hook_variables(state, job)) common.add_variables(std::move(variable));
+  pb::Launch launch;
+  describe_launch(state, job, launch);
+  launch.mutable_ref()->set_step(model::kExternStep);
+  for (std::string& variable : hook_variables(state, job)) launch.add_variables(std::move(variable));
   for (const pb::NodeShare& share : job.record().allocation().shares()) {
     if (!only_node.empty() && share.node() != only_node) continue;
-    pb::Launch launch = common;
     launch.set_node(share.node());
     launch.set_boot_id(state.node_named(share.node()).record.boot_id());
     *launch.mutable_job_share() = share;
-    state.effects.emplace_back(LaunchEffect{std::move(launch)});
+    add_launch(state, job, launch);
   }
 }
 

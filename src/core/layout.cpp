@@ -86,6 +86,7 @@ void lay_out(State& state) {
     state.configured_nodes.push_back(&node);
     specs.push_back(with_overrides(spec, node.record));
   }
+  state.parties.answers = {};
   lay_out_limits(state);
   if (state.scheduler) {
     state.tally.walks += state.scheduler->effort().walks;

@@ -19,7 +19,9 @@ void fail_preparation(State& state, Job& job, const std::string& cause);
 pb::Reason prolog_reason(const Job& job);
 
 // Asking a node again is safe.
-pb::Launch launch_for(const State& state, const Job& job);  // What the script and the extern step share.
+void describe_launch(const State& state, const Job& job, pb::Launch& launch);  // Script or extern step.
+LaunchEffect& add_launch(State& state, const Job& job, const pb::Launch& launch,
+                         std::string encoded_rest = {});
 void send_launch(State& state, const Job& job);
 void send_extern_launches(State& state, const Job& job, std::string_view only_node = {});
 void send_extern_terminate(State& state, const Job& job, const std::string& node);

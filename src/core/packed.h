@@ -10,7 +10,8 @@
 #include "base/result.h"
 
 // A decoded record takes ten times the room of an encoded one, and most jobs are left alone for hours. So a
-// record is decoded when it is used, and encoded again once enough others have been.
+// record is decoded when it is used, and encoded again once a few others have been. That is also faster,
+// since decoding costs less than finding a record's many pieces outside the processor's cache.
 namespace allot::core {
 
 template <typename Message>
@@ -37,7 +38,11 @@ class Desk {
   static constexpr std::size_t kMostSpares = 64;
   static constexpr std::size_t kMostBytesOfASpare = 1024;
 
+  // A larger record would cost more to decode, time and again, than its room is worth.
+  static constexpr std::size_t kMostPackedBytes = 8192;
+
   Slots open_;  // Oldest first.
+  Slots large_;
   Slots spares_;
 };
 
@@ -56,7 +61,7 @@ class Packed {
   Packed(const Packed&) = delete;
   Packed& operator=(const Packed&) = delete;
   ~Packed() {
-    if (is_open_) desk_.open_.erase(slot_);
+    if (is_open_) (is_large_ ? desk_.large_ : desk_.open_).erase(slot_);
   }
 
   bool is_sound() const { return is_open_ || unpack(); }
@@ -104,10 +109,14 @@ class Packed {
   }
 
   void pack() const {
-    if (!bytes_) {
-      char* const room = make_room(slot_->message.ByteSizeLong());
-      slot_->message.SerializeWithCachedSizesToArray(reinterpret_cast<std::uint8_t*>(room));
+    const std::size_t size = bytes_ ? size_ : slot_->message.ByteSizeLong();
+    if (size > desk_.kMostPackedBytes) {
+      is_large_ = true;
+      bytes_.reset();
+      return desk_.large_.splice(desk_.large_.end(), desk_.open_, slot_);
     }
+    if (!bytes_)
+      slot_->message.SerializeWithCachedSizesToArray(reinterpret_cast<std::uint8_t*>(make_room(size)));
     is_open_ = false;
     if (size_ <= desk_.kMostBytesOfASpare && desk_.spares_.size() < desk_.kMostSpares) {
       desk_.spares_.splice(desk_.spares_.begin(), desk_.open_, slot_);
@@ -121,6 +130,7 @@ class Packed {
   mutable std::unique_ptr<char[]> bytes_;  // Null if the decoded message is newer.
   mutable std::uint32_t size_ = 0;
   mutable bool is_open_ = false;
+  mutable bool is_large_ = false;
 };
 
 }  // namespace allot::core

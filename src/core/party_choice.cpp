@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include <absl/strings/str_cat.h>
+
 #include "base/text.h"
 #include "model/accounts/inheritance.h"
 #include "sched/limits/access.h"
 
 namespace allot::core {
 namespace {
+
+constexpr std::size_t kMostAnswersKept = 100'000;
 
 const pb::Association* association_in(const State& state, const std::string& user, const std::string& account,
                                       const pb::Partition& partition) {
@@ -153,6 +157,40 @@ Result<> check_party_in(const State& state, const pb::Submission& submission,
   if (const auto cause = sched::qos_objection(partition, request.qos(), Uid{submission.uid()}))
     return fail_because(Fault::invalid_qos, *cause);
   return {};
+}
+
+bool settle_party_at_once(const State& state, pb::Submission& submission, const pb::Partition& partition) {
+  pb::JobRequest& request = *submission.mutable_request();
+  if (submission.has_granted_qos() || request.has_reservation()) return false;
+  auto& settlements = state.parties.answers.settlements;
+  const std::string question =
+      absl::StrCat(submission.uid(), " ", submission.user().size(), " ", submission.user(), partition.name(),
+                   " ", request.account().size(), " ", request.account(), request.qos());
+  auto known = settlements.find(question);
+  if (known == settlements.end()) {
+    pb::Submission trial = submission;
+    const pb::Partition* const partitions[] = {&partition};
+    if (!settle_party(state, trial, partitions) || !check_party_in(state, trial, partition)) return false;
+    if (settlements.size() >= kMostAnswersKept) settlements.clear();
+    known = settlements
+                .try_emplace(question,
+                             RegistryAnswers::Settlement{trial.association_id(), trial.qos_id(),
+                                                         trial.request().account(), trial.request().qos()})
+                .first;
+  }
+  const auto& [association_id, qos_id, account, qos] = known->second;
+  association_id == 0 ? submission.clear_association_id() : submission.set_association_id(association_id);
+  qos_id == 0 ? submission.clear_qos_id() : submission.set_qos_id(qos_id);
+  if (!account.empty()) request.set_account(account);
+  if (!qos.empty()) request.set_qos(qos);
+  return true;
+}
+
+Standing known_rank_of(const State& state, const std::string& user) {
+  auto& ranks = state.parties.answers.ranks;
+  if (const auto known = ranks.find(user); known != ranks.end()) return known->second;
+  if (ranks.size() >= kMostAnswersKept) ranks.clear();
+  return ranks[user] = rank_of(state.registry, state.cluster(), user);
 }
 
 Result<> settle_wckey(const State& state, pb::Submission& submission) {

@@ -32,4 +32,10 @@ Result<> check_party_in(const State& state, const pb::Submission& submission, co
 
 Result<> settle_wckey(const State& state, pb::Submission& submission);
 
+// Both of the above for a job in one partition, remembered. False, with nothing changed, if either would
+// fail.
+bool settle_party_at_once(const State& state, pb::Submission& submission, const pb::Partition& partition);
+
+Standing known_rank_of(const State& state, const std::string& user);  // As rank_of(), remembered.
+
 }  // namespace allot::core

@@ -7,7 +7,9 @@
 #include <string>
 
 #include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
 
+#include "core/accounts/access.h"
 #include "sched/limits/quotas.h"
 
 namespace allot::core {
@@ -25,6 +27,18 @@ struct PartyJobs {
   std::uint64_t started = 0;
 };
 
+// What the registry has lately said, since looking it up costs more than the rest of a submission.
+struct RegistryAnswers {
+  struct Settlement {
+    std::uint32_t association_id = 0;
+    std::uint32_t qos_id = 0;
+    std::string account;
+    std::string qos;
+  };
+  absl::flat_hash_map<std::string, Settlement> settlements;  // By all that decides one.
+  absl::flat_hash_map<std::string, Standing> ranks;          // By user.
+};
+
 struct PartyState {
   using Budget = std::pair<sched::Ledger::Spender, std::string>;  // With the resource; empty for wall time.
 
@@ -34,6 +48,7 @@ struct PartyState {
   // Parties whose jobs are to be looked at again, from that key on.
   std::map<sched::Party, JobKey> to_review;
   bool is_reviewing = false;
+  mutable RegistryAnswers answers;  // Cleared when the registry or the partitions change.
 
   std::map<sched::Gate, absl::btree_set<std::pair<std::uint64_t, JobKey>>> awaiting_accrual;  // By rank.
   std::set<sched::Gate> accrual_to_review;

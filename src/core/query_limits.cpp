@@ -101,6 +101,8 @@ void LimitsReport::add_uses(const pb::BindingLimit& holder, sched::Tally& tally,
                        tres.empty() ? sched::kWallIndex : census.index_of(tres), &tally, spender};
     bound.shown.mutable_limit()->set_kind(kind);
     if (!tres.empty()) bound.shown.mutable_limit()->set_tres(tres);
+    bound.take_gist();
+    if (bound.counts_nodes()) census.count_nodes();
     add_binding(bound, bindings);
   };
   for (int number = 0; number < pb::Limit::Kind_ARRAYSIZE; ++number) {

@@ -43,9 +43,9 @@ class Submission {
     content_keys_ = {record_.get().script_key(), record_.get().environment_key()};
   }
 
-  std::size_t users = 0;
   Shapes shapes;  // Found when first needed, and again once PartyState::generation has grown.
   std::uint64_t shapes_generation = 0;
+  std::uint32_t users = 0;
 
   std::uint64_t key() const { return key_; }
   const std::array<std::uint64_t, 2>& content_keys() const { return content_keys_; }
@@ -54,10 +54,10 @@ class Submission {
   Uid owner() const { return owner_; }
 
  private:
+  Uid owner_{};
   Packed<pb::Submission> record_;
   std::uint64_t key_ = 0;
   std::array<std::uint64_t, 2> content_keys_{};
-  Uid owner_{};
 };
 
 enum class Phase : std::uint8_t {
@@ -113,9 +113,10 @@ class Job final : public sched::Allotment {
   struct Entries {
     Phase phase = Phase::none;
     bool alarm_awaits_node = false;
+    bool has_succeeded = false;
     pb::Reason::Code blocked_by = pb::Reason::NONE;  // If it waits and is not queued.
     std::unique_ptr<sched::Candidate> queued;
-    Time since{};
+    Time since{};  // When it was queued, or ended.
     Time alarm = kNever;
   } entries;
 

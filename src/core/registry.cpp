@@ -80,6 +80,7 @@ void take_in(State& state, std::span<const model::Revision> revisions) {
     return (each.after ? each.after : each.before)->has_pool();
   };
   if (std::ranges::all_of(revisions, is_of_pool)) return review_licenses(state, revisions);
+  state.parties.answers = {};
   review_shares(state, revisions);
   review_parties(state, revisions);
   review_licenses(state, revisions);

@@ -10,6 +10,7 @@
 #include "core/lifecycle.h"
 #include "core/limits.h"
 #include "core/operations.h"
+#include "core/party_choice.h"
 #include "core/privacy.h"
 #include "core/receipts.h"
 #include "core/registry.h"
@@ -112,7 +113,7 @@ Actor Core::actor_for(const Caller& caller) const {
       });
   const Standing rank = std::ranges::count(state.site.administrators, caller.uid) > 0
                             ? Standing::administrator
-                            : rank_of(state.registry, state.cluster(), caller.user);
+                            : known_rank_of(state, caller.user);
   return {caller, standing_of(caller, rank, has_job_there), &state.registry, &state.cluster()};
 }
 

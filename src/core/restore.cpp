@@ -41,6 +41,7 @@ Result<> restore_job(State& state, std::string_view encoded) {
     if (job->array == nullptr) return fail("its array is missing");
     ALLOT_ASSIGN(job->tasks, job->record().has_array_task() ? TaskSet(job->record().array_task())
                                                             : TaskSet::parse(job->record().array_tasks()));
+    list_in_array(*job);
   }
   const JobKey key = job->key();
   state.job_keys.emplace_hint(state.job_keys.end(), job->id(), key);

@@ -149,7 +149,8 @@ void take_report(State& state, Node& node, const pb::StepReport& report) {
   } else if (Job* requeued = result.lost() ? nullptr : requeued_from(state, node, ref)) {
     withdraw_requeue(state, *requeued, with_launch_status(result));
   }
-  send_control(state, node.name(), ref, pb::Control::FORGET);
+  state.effects.emplace_back(Forget{JobKey{ref.job_key()}, ref.attempt(),
+                                    ref.has_step() ? std::optional(ref.step()) : std::nullopt, node.name()});
   forget_stray(state, node, name_of(ref));
 }
 

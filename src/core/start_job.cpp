@@ -56,18 +56,22 @@ Job& allocate_job(State& state, sched::Start& start) {
   return job;
 }
 
-pb::Launch launch_heading(const State& state, const Job& job) {
-  pb::Launch launch;
-  *launch.mutable_ref() = batch_step_of(job);
-  launch.set_epoch(state.counters.epoch());
-  launch.set_job_id(raw(job.id()));
-  if (state.site.is_simulated) return launch;
-  launch.mutable_user()->set_uid(job.submission->record().uid());
-  launch.mutable_user()->set_gid(job.submission->record().gid());
-  return launch;
+}  // namespace
+
+void start_job(State& state, sched::Start start) {
+  Job& waiting = *state.find_job(start.job);
+  if (waiting.array != nullptr && waiting.array->is_full()) return retrack(state, waiting);
+  const Job& job = allocate_job(state, start);
+  for (sched::Start& companion : start.companions) allocate_job(state, companion);
+  begin_work_if_prepared(state, job);
 }
 
-void describe_files(const State& state, const Job& job, pb::Launch& launch) {
+void describe_launch(const State& state, const Job& job, pb::Launch& launch) {
+  launch.mutable_ref()->set_job_key(raw(job.key()));
+  launch.mutable_ref()->set_attempt(job.record().attempt());
+  launch.set_epoch(state.counters.epoch());
+  launch.set_job_id(raw(job.id()));
+  if (state.site.is_simulated) return;
   const pb::Submission& submission = job.submission->record();
   launch.set_work_dir(job.request().invocation().work_dir());
   launch.set_kill_wait_seconds(static_cast<std::uint32_t>(state.settings().kill_wait.count()));
@@ -79,34 +83,26 @@ void describe_files(const State& state, const Job& job, pb::Launch& launch) {
                             : model::stream_path(model::Stream::error, job.record(), submission));
 }
 
-}  // namespace
-
-void start_job(State& state, sched::Start start) {
-  Job& waiting = *state.find_job(start.job);
-  if (waiting.array != nullptr && waiting.array->is_full()) return retrack(state, waiting);
-  const Job& job = allocate_job(state, start);
-  for (sched::Start& companion : start.companions) allocate_job(state, companion);
-  begin_work_if_prepared(state, job);
-}
-
-pb::Launch launch_for(const State& state, const Job& job) {
-  pb::Launch launch = launch_heading(state, job);
-  if (!state.site.is_simulated) describe_files(state, job, launch);
-  return launch;
+LaunchEffect& add_launch(State& state, const Job& job, const pb::Launch& launch, std::string encoded_rest) {
+  launch.AppendToString(&encoded_rest);
+  return std::get<LaunchEffect>(state.effects.emplace_back(LaunchEffect{
+      job.key(), job.owner(), Gid{job.submission->record().gid()}, launch.node(), std::move(encoded_rest)}));
 }
 
 void send_launch(State& state, const Job& job) {
-  auto& effect = std::get<LaunchEffect>(state.effects.emplace_back(LaunchEffect{launch_heading(state, job)}));
-  effect.launch.set_node(job.batch_node());
-  effect.launch.set_boot_id(job.record().boot_id());
-  if (state.site.is_simulated) return;
+  pb::Launch& launch = state.launch_draft;
+  launch.Clear();
+  describe_launch(state, job, launch);
+  launch.set_node(job.batch_node());
+  launch.set_boot_id(job.record().boot_id());
+  if (state.site.is_simulated) {
+    add_launch(state, job, launch);
+    return;
+  }
 
   const pb::Submission& submission = job.submission->record();
   const pb::Invocation& invocation = job.request().invocation();
   const model::Settings& settings = state.settings();
-  pb::Launch& launch = state.launch_draft;
-  launch.Clear();
-  describe_files(state, job, launch);
   *launch.mutable_job_share() = job.record().allocation().shares(0);
   *launch.mutable_arguments() = invocation.arguments();
   launch.set_login_environment(invocation.login_environment());
@@ -116,8 +112,7 @@ void send_launch(State& state, const Job& job) {
   for (const pb::ResourceLimit& limit : invocation.limits()) {
     if (propagates(invocation, settings, limit.name())) *launch.add_limits() = limit;
   }
-  effect.particulars = job_variables(state, job).as_launch();
-  launch.AppendToString(&effect.particulars);
+  LaunchEffect& effect = add_launch(state, job, launch, job_variables(state, job).as_launch());
   effect.script = state.contents.at(submission.script_key()).bytes;
   effect.environment = state.contents.at(submission.environment_key()).bytes;
 }

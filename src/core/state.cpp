@@ -32,8 +32,9 @@ void Journal::erase(pb::Change::Kind kind, std::uint64_t key) {
 }
 
 Job* State::find_job(JobKey key) const {
+  if (last_found != nullptr && last_found->key() == key) return last_found;
   const auto found = jobs.find(key);
-  return found == jobs.end() ? nullptr : found->second.get();
+  return found == jobs.end() ? nullptr : last_found = found->second.get();
 }
 
 Job* State::find_job(JobId id) const {
@@ -52,9 +53,11 @@ const Reservation* State::find_reservation(std::string_view name) const {
 }
 
 Node& State::node_named(const std::string& name) {
-  const auto [entry, is_new] = nodes.try_emplace(name);
-  if (is_new) entry->second.record.set_name(name);
-  return entry->second;
+  Node*& node = node_finder[name];
+  if (node != nullptr) return *node;
+  node = &nodes[name];
+  node->record.set_name(name);
+  return *node;
 }
 
 std::uint64_t State::new_key() {

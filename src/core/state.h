@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_map.h>
 
 #include "core/census.h"
 #include "core/core.h"
@@ -67,22 +68,25 @@ struct State {
   std::unique_ptr<sched::Scheduler> scheduler;
   PartyState parties;
 
-  std::unordered_map<std::uint64_t, Content> contents;
-  std::unordered_map<std::string_view, std::uint64_t> content_keys;
+  // Flat hash tables have a new order in each process, so nothing may depend on it.
+  absl::flat_hash_map<std::uint64_t, Content> contents;
+  absl::flat_hash_map<std::string_view, std::uint64_t> content_keys;
   mutable Desk<pb::Submission> submission_desk;
   mutable Desk<pb::JobRecord> job_desk;
   // Trees hold what there is one of for each job, since growing a hash table of a million would be a stall.
   absl::btree_map<std::uint64_t, std::unique_ptr<Submission>> submissions;
   absl::btree_map<JobKey, std::unique_ptr<Job>> jobs;
+  mutable Job* last_found = nullptr;
   std::unordered_map<JobId, Array> arrays;
   std::unordered_map<std::string, Node> nodes;
+  absl::flat_hash_map<std::string, Node*> node_finder;
   std::vector<Node*> configured_nodes;  // By NodeIndex.
   Census census;
   std::map<std::string, Reservation, std::less<>> reservations;
   Receipts receipts;
 
   absl::btree_map<JobId, JobKey> job_keys;
-  std::unordered_map<Uid, absl::btree_set<JobKey>> owned_jobs;
+  absl::flat_hash_map<Uid, absl::btree_set<JobKey>> owned_jobs;
   std::unordered_map<JobId, absl::btree_set<JobKey>> dependents;
   std::map<std::pair<Uid, std::string>, NameGroup> name_groups;
   absl::btree_set<std::pair<Time, JobKey>> job_alarms;

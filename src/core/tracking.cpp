@@ -129,12 +129,14 @@ void count_in_group(State& state, const Job& job, bool entering) {
 void track(State& state, Job& job) {
   ALLOT_ASSERT(job.entries.phase == Phase::none);
   const Phase phase = job.entries.phase = job.phase();
+  job.entries.has_succeeded = phase == Phase::ended && job.record().state() == pb::COMPLETED;
   if (job.array != nullptr) enter_array(state, job);
   if (phase != Phase::waiting && job.record().has_waits_until_ms())
     job.mutable_record().clear_waits_until_ms();
   charge(state, job);
   if (phase == Phase::ended) {
-    state.ended_jobs.emplace(from_ms(job.record().end_ms()), job.key());
+    job.entries.since = from_ms(job.record().end_ms());
+    state.ended_jobs.emplace_hint(state.ended_jobs.end(), job.entries.since, job.key());
     return;
   }
   state.unfinished_tasks += job.task_count();
@@ -150,10 +152,10 @@ void track(State& state, Job& job) {
 
 void untrack(State& state, Job& job) {
   const Phase phase = job.entries.phase;
-  ALLOT_ASSERT(phase == job.phase());
+  ALLOT_ASSERT(phase == Phase::ended || phase == job.phase());
   if (job.array != nullptr) leave_array(job);
   if (phase == Phase::ended) {
-    state.ended_jobs.erase({from_ms(job.record().end_ms()), job.key()});
+    state.ended_jobs.erase({job.entries.since, job.key()});
   } else {
     state.unfinished_tasks -= job.task_count();
     if (phase == Phase::holding) --state.tally.running;
@@ -199,11 +201,13 @@ void purge(State& state, Job& job) {
   const JobKey key = job.key();
   if (job.is_dirty()) state.journal.put(pb::Change::PAST_ATTEMPT, raw(key), job.encoded_record());
   state.journal.erase(pb::Change::JOB, raw(key));
+  const bool has_succeeded = job.entries.has_succeeded;
   untrack(state, job);
-  if (job.array != nullptr) note_purged_task(state, job);
+  if (job.array != nullptr) note_purged_task(state, job, has_succeeded);
   state.owned_jobs[job.owner()].erase(key);
   detach(state, job);
   state.job_keys.erase(job.id());
+  state.last_found = nullptr;
   state.jobs.erase(key);
 }
 

@@ -28,7 +28,7 @@ bool is_closed_to_owner(const pb::Partition& partition, const Actor& actor,
 }
 
 Result<> check_entry(const State& state, const Actor& actor, const pb::Submission& submission,
-                     const pb::Partition& partition) {
+                     const pb::Partition& partition, bool is_party_checked) {
   const Uid owner{submission.uid()};
   const std::string& name = partition.name();
   if (partition.state() == pb::Partition::DRAIN || partition.state() == pb::Partition::INACTIVE) {
@@ -44,16 +44,14 @@ Result<> check_entry(const State& state, const Actor& actor, const pb::Submissio
   if (is_closed_to_owner(partition, actor, submission)) {
     return fail(Fault::partition_group_denied, "{} is for {}", name, join(partition.allow_groups()));
   }
-  ALLOT_TRY(check_party_in(state, submission, partition));
+  if (!is_party_checked) ALLOT_TRY(check_party_in(state, submission, partition));
   return check_reserved_entry(state, owner, submission.request(), partition);
 }
 
 // The job's shape in a partition that it may enter.
-Result<std::shared_ptr<sched::Shape>> enter_partition(State& state, const Actor& actor,
-                                                      const Application& application,
+Result<std::shared_ptr<sched::Shape>> enter_partition(State& state, const Application& application,
                                                       const pb::Submission& submission,
                                                       const pb::Partition& partition) {
-  ALLOT_TRY(check_entry(state, actor, submission, partition));
   const sched::Reading reading = read_as(state, submission);
   auto shape = state.scheduler->shape_for(submission.request(), partition.name(), {}, reading);
   if (!state.settings().accounts.enforce.limits) return shape;
@@ -157,13 +155,16 @@ Result<Vetted> vet(State& state, const Actor& actor, const Application& applicat
   take_partition_of_reservation(state, request);
   ALLOT_TRY(qualify_licenses(state, request));
   ALLOT_ASSIGN(const auto partitions, requested_partitions(state, request));
-  ALLOT_TRY(settle_party(state, submission, partitions));
+  const bool is_settled = partitions.size() == 1 && settle_party_at_once(state, submission, *partitions[0]);
+  if (!is_settled) ALLOT_TRY(settle_party(state, submission, partitions));
   ALLOT_TRY(vet_reservations(state, submission, request));
   const model::PartitionEnforcement enforcement = state.settings().enforce_partition_limits;
   Vetted vetted;
   std::vector<std::string> names;
   for (const pb::Partition* partition : partitions) {
-    auto entry = enter_partition(state, actor, application, submission, *partition);
+    auto entry = check_entry(state, actor, submission, *partition, is_settled).and_then([&] {
+      return enter_partition(state, application, submission, *partition);
+    });
     if (!entry) {
       const bool was_last_hope = names.empty() && partition == partitions.back();
       if (was_last_hope || enforcement == model::PartitionEnforcement::all) return Failed(entry.error());

@@ -17,6 +17,8 @@ bool confines(const View& view, const Calendar& calendar, Time at) {
   return (!view.outlasts_reservation && own->overrun_minutes == 0) || own->is_active(at);
 }
 
+bool is_irregular(const Occupant& occupant) { return !occupant.holding || occupant.holding->is_paused; }
+
 }  // namespace
 
 Interval View::window(Time start) const {
@@ -49,12 +51,14 @@ View::Sight View::sight_of(const Occupant& occupant) const {
 }
 
 void Calendar::add(const Claim& claim) {
+  if (is_irregular(*claim.occupant)) ++irregular_claims_;
   const Interval& time = claim.occupant->time;
   for (const Edge& edge : {Edge{time.from, &claim, true}, Edge{time.until, &claim, false}})
     edges_.insert(std::ranges::upper_bound(edges_, edge.at, {}, &Edge::at), edge);
 }
 
 void Calendar::remove(const Claim& claim) {
+  if (is_irregular(*claim.occupant)) --irregular_claims_;
   std::erase_if(edges_, [&](const Edge& edge) { return edge.claim == &claim; });
 }
 

@@ -131,6 +131,9 @@ class Calendar {
   void remove(const Claim& claim);
   std::span<const Edge> edges() const { return edges_; }
 
+  // Nothing is booked, reserved or paused, so what is taken of it can only fall, whoever looks.
+  bool only_empties() const { return irregular_claims_ == 0 && reserved_.empty(); }
+
   void set_aside(const Reservation& reservation, std::int64_t count);
   void clear_reservations() { reserved_.clear(); }
   std::span<const SetAside> reserved() const { return reserved_; }
@@ -143,6 +146,7 @@ class Calendar {
   std::vector<Edge> edges_;
   std::vector<SetAside> reserved_;
   std::int64_t size_;
+  std::uint32_t irregular_claims_ = 0;
   bool is_license_;
 };
 

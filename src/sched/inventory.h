@@ -117,7 +117,7 @@ class Inventory {
 
   std::vector<pb::NodeSpec> nodes_;
   std::vector<Mebibytes> memory_;
-  std::unordered_map<std::string, NodeIndex> by_name_;
+  absl::flat_hash_map<std::string, NodeIndex> by_name_;
   std::map<std::string, NodeSet, std::less<>> by_feature_;
   std::vector<Bucket> buckets_;
   std::vector<std::uint32_t> bucket_of_;

@@ -264,8 +264,8 @@ class Scheduler {
   std::vector<std::vector<bool>> partitions_overlap_;
 
   std::map<std::pair<const Partition*, std::string>, std::shared_ptr<Lane>> lanes_;
-  std::unordered_map<std::string, std::shared_ptr<const Need>> needs_;
-  std::map<ShapeKey, std::shared_ptr<Shape>> shapes_;
+  absl::flat_hash_map<std::string, std::shared_ptr<const Need>> needs_;
+  absl::flat_hash_map<ShapeKey, std::shared_ptr<Shape>> shapes_;
   std::size_t shapes_after_sweep_ = 0;
   Queue queue_{ranking_};
   std::unordered_map<JobKey, const Candidate*> manifold_;  // Those of several tasks, shapes or components.

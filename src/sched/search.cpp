@@ -35,6 +35,16 @@ Search::Peak Search::peak(const Calendar& calendar, Time start) const {
   return found;
 }
 
+// A node of small jobs has a long calendar, which a start at once seldom has to read.
+Amounts Search::most_taken(NodeIndex node, Time start) const {
+  const Calendar& calendar = timeline_.node(node);
+  if (start != view_.now || view_.preempts || view_.reservation != nullptr || view_.partition == nullptr ||
+      !calendar.only_empties())
+    return peak(calendar, start).taken;
+  steps_ += kStepsToOpenACalendar;
+  return timeline_.usage().nodes[node].seen_by(view_.partition->spec.name());
+}
+
 NodeFit Search::fit(NodeIndex node, const Amounts& taken, Time start) const {
   const Inventory& inventory = timeline_.inventory();
   if (start != view_.now) return {demand_, inventory, node, taken};
@@ -68,7 +78,7 @@ std::optional<Offer> Search::offer_of(NodeIndex node, const Amounts& taken, Time
 std::optional<Offer> Search::offer_at(NodeIndex node, Time start) const {
   ++steps_;
   if (!may_use(node)) return std::nullopt;
-  return offer_of(node, peak(timeline_.node(node), start).taken, start);
+  return offer_of(node, most_taken(node, start), start);
 }
 
 bool Search::has_licenses(std::span<const LicenseNeed> needs, Time start) const {
@@ -88,8 +98,8 @@ std::optional<std::span<const LicenseNeed>> Search::licenses_at(Time start) cons
 
 bool Search::fits(const Part& part, Time start) const {
   if (!may_use(part.node)) return false;
-  const Peak most = peak(timeline_.node(part.node), start);
-  return fit(part.node, most.taken, start).shortage(part.load) == Shortage::none;
+  const Amounts taken = most_taken(part.node, start);
+  return fit(part.node, taken, start).shortage(part.load) == Shortage::none;
 }
 
 bool Search::fits(const Placement& placement, Time start) const {

@@ -60,6 +60,7 @@ class Search {
   class Gathering;
   class Sweep;
 
+  Amounts most_taken(NodeIndex node, Time start) const;  // As peak() gives it.
   std::optional<Offer> offer_of(NodeIndex node, const Amounts& taken, Time start) const;
   std::vector<Part> draw_into(const NodeSet& own, std::vector<Part> parts) const;
   bool has_licenses(std::span<const LicenseNeed> needs, Time start) const;

@@ -96,7 +96,13 @@ struct ShapeKey {
   QosId qos{};
   Grants grants{};
 
-  auto operator<=>(const ShapeKey&) const = default;
+  bool operator==(const ShapeKey&) const = default;
+
+  template <typename Hash>
+  friend Hash AbslHashValue(Hash hash, const ShapeKey& key) {
+    return Hash::combine(std::move(hash), key.lane, key.need, key.time_limit_minutes, key.least_minutes,
+                         key.only_for, key.qos);
+  }
 };
 
 // Another component of a heterogeneous job.

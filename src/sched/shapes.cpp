@@ -123,8 +123,8 @@ std::shared_ptr<Lane> Scheduler::lane_for(const Partition& partition, std::strin
 
 void Scheduler::forget_unused_shapes() {
   const auto is_unused = [](const auto& entry) { return entry.second.use_count() == 1; };
-  std::erase_if(shapes_, is_unused);
-  std::erase_if(needs_, is_unused);
+  absl::erase_if(shapes_, is_unused);
+  absl::erase_if(needs_, is_unused);
   std::erase_if(lanes_, is_unused);
   shapes_after_sweep_ = shapes_.size();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 #include <utility>
 
 #include "base/hostlist.h"
@@ -16,7 +17,7 @@ std::vector<std::string> checked_names(const std::string& list) {
 }  // namespace
 
 Topology::Topology(const pb::Topology& declared,
-                   const std::unordered_map<std::string, std::size_t>& node_numbers)
+                   const absl::flat_hash_map<std::string, std::size_t>& node_numbers)
     : unit_of_(node_numbers.size(), kOutside) {
   const auto add_unit = [&](const std::string& name, std::uint32_t level, const std::string& nodes) {
     const auto number = static_cast<std::uint32_t>(units_.size());

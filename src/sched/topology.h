@@ -4,8 +4,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
+
+#include <absl/container/flat_hash_map.h>
 
 #include "cluster.pb.h"
 
@@ -24,7 +25,7 @@ class Topology {
   };
 
   Topology() = default;
-  Topology(const pb::Topology& declared, const std::unordered_map<std::string, std::size_t>& node_numbers);
+  Topology(const pb::Topology& declared, const absl::flat_hash_map<std::string, std::size_t>& node_numbers);
 
   bool is_tree() const { return !units_.empty() && block_sizes_.empty(); }
   bool has_blocks() const { return !block_sizes_.empty(); }

@@ -37,7 +37,7 @@ void EmulatedCluster::settle() {
   for (bool is_busy = true; is_busy;) {
     core_.advance(now_);
     for (const core::Effect& effect : core_.take_effects()) {
-      if (const auto* start = std::get_if<core::LaunchEffect>(&effect)) launch(start->launch);
+      if (const auto* start = std::get_if<core::LaunchEffect>(&effect)) launch(start->decoded());
       if (const auto* control = std::get_if<pb::Control>(&effect)) obey(*control);
     }
     is_busy = next_end() <= now_ || core_.next_wake() <= now_;

@@ -8,7 +8,7 @@ namespace allot::store {
 namespace {
 
 constexpr std::size_t kLeastPackedBytes = 32'768;
-constexpr int kCompressionLevel = 1;
+constexpr int kCompressionLevel = -1;  // Without entropy coding, which would double the time.
 
 Failed damaged_commit() { return fail("the state is damaged: a commit in state.db cannot be decoded"); }
 

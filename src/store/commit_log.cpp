@@ -4,11 +4,11 @@
 #include "store/commit_log.h"
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <tuple>
 #include <vector>
 
+#include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 
 #include "base/limits.h"
@@ -20,7 +20,6 @@
 namespace allot::store {
 namespace {
 
-constexpr std::size_t kUnfoldedBytes = 16 * limits::kMiB;  // Bounds the commits that recovery replays.
 constexpr std::size_t kFoldBytes = limits::kMiB;  // One fold takes this, and the last commit's excess.
 constexpr std::int64_t kDropBytes = 8 * limits::kMiB;
 constexpr int kCheckpointPages = 512;
@@ -32,7 +31,10 @@ bool is_state(const pb::Change& change) { return !model::is_for_history_alone(ch
 
 class SqliteCommitLog final : public CommitLog {
  public:
-  SqliteCommitLog(Fd lock, sql::Database database) : lock_(std::move(lock)), database_(std::move(database)) {
+  SqliteCommitLog(Fd lock, sql::Database database, std::size_t most_unfolded_bytes)
+      : lock_(std::move(lock)),
+        database_(std::move(database)),
+        most_unfolded_bytes_(std::max(most_unfolded_bytes, kFoldBytes)) {
     database_.take_over_checkpoints(wal_pages_);  // So that they never delay a commit's acknowledgement.
   }
 
@@ -47,7 +49,7 @@ class SqliteCommitLog final : public CommitLog {
     std::size_t bytes = 0;
     std::vector<RecordId> written;
   };
-  using Overlay = std::map<RecordId, std::optional<std::string>>;
+  using Overlay = absl::btree_map<RecordId, std::optional<std::string>>;
 
   void note(const pb::Commit& commit, std::size_t bytes);
   Result<> find_highest_keys();
@@ -61,6 +63,7 @@ class SqliteCommitLog final : public CommitLog {
 
   Fd lock_;
   sql::Database database_;
+  std::size_t most_unfolded_bytes_;
   sql::Statement insert_commit_, commits_after_, put_record_, erase_record_;
   int wal_pages_ = 0;
 
@@ -135,9 +138,10 @@ Result<SqliteCommitLog::Overlay> SqliteCommitLog::replay() {
     ALLOT_ASSIGN(const std::size_t bytes, decode_commit(rows.bytes(0), commit));
     if (commit.number() != last_ + 1) return fail("the state is damaged: commit {} is missing", last_ + 1);
     note(commit, bytes);
-    for (const pb::Change& change : commit.changes()) {
+    for (pb::Change& change : *commit.mutable_changes()) {
       if (!is_state(change)) continue;
-      overlay[id_of(change)] = change.has_value() ? std::optional(change.value()) : std::nullopt;
+      overlay[id_of(change)] =
+          change.has_value() ? std::optional(std::move(*change.mutable_value())) : std::nullopt;
     }
   }
   ALLOT_TRY(rows.status());
@@ -192,7 +196,7 @@ void SqliteCommitLog::void_failed_commit() {
 
 Result<> SqliteCommitLog::compact(CommitNumber history_cursor) {
   if (!recovered_) return {};
-  if (unfolded_bytes_ > kUnfoldedBytes || dropped_ < std::min(folded_, raw(history_cursor))) {
+  if (unfolded_bytes_ > most_unfolded_bytes_ || dropped_ < std::min(folded_, raw(history_cursor))) {
     ALLOT_TRY(fold_and_drop(raw(history_cursor)));
   }
   if (wal_pages_ < kCheckpointPages) return {};
@@ -204,7 +208,7 @@ Result<> SqliteCommitLog::fold_and_drop(std::uint64_t history_cursor) {
   Fold fold{.through = folded_};
   std::uint64_t dropped = dropped_;
   const auto write = [&]() -> Result<> {
-    if (unfolded_bytes_ > kUnfoldedBytes) ALLOT_TRY(fold_oldest(fold));
+    if (unfolded_bytes_ > most_unfolded_bytes_) ALLOT_TRY(fold_oldest(fold));
     ALLOT_ASSIGN(dropped, drop_oldest(std::min(fold.through, history_cursor)));
     return database_.execute(fmt::format("UPDATE checkpoint SET folded = {}", fold.through));
   };
@@ -223,7 +227,7 @@ Result<> SqliteCommitLog::fold_and_drop(std::uint64_t history_cursor) {
 Result<> SqliteCommitLog::fold_oldest(Fold& fold) {
   pb::Commit commit;
   sql::Rows rows = commits_after_.query({folded_});
-  while (unfolded_bytes_ - fold.bytes > kUnfoldedBytes - kFoldBytes && rows.next()) {
+  while (unfolded_bytes_ - fold.bytes > most_unfolded_bytes_ - kFoldBytes && rows.next()) {
     ALLOT_ASSIGN(const std::size_t bytes, decode_commit(rows.bytes(0), commit));
     fold.through = commit.number();
     fold.bytes += bytes;
@@ -260,11 +264,11 @@ Result<std::uint64_t> SqliteCommitLog::drop_oldest(std::uint64_t through) {
 
 }  // namespace
 
-Result<std::unique_ptr<CommitLog>> CommitLog::open(const std::string& directory) {
+Result<std::unique_ptr<CommitLog>> CommitLog::open(const std::string& directory, std::size_t unfolded_bytes) {
   ALLOT_ASSIGN(Fd lock, claim_directory(directory));
   ALLOT_ASSIGN(sql::Database database, open_state(directory, sql::Access::write));
   keep_reserve(directory);
-  auto log = std::make_unique<SqliteCommitLog>(std::move(lock), std::move(database));
+  auto log = std::make_unique<SqliteCommitLog>(std::move(lock), std::move(database), unfolded_bytes);
   ALLOT_TRY(log->prepare());
   return log;
 }

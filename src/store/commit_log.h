@@ -19,7 +19,9 @@ class CommitLog {
   using Visitor = std::function<Result<>(pb::Change::Kind kind, std::uint64_t key, std::string_view value)>;
 
   // Creates the store if need be, and locks it against a second controller. Refuses a newer schema.
-  static Result<std::unique_ptr<CommitLog>> open(const std::string& directory);
+  // The newest `unfolded_bytes` of commits are left as they are, for recovery to replay.
+  static Result<std::unique_ptr<CommitLog>> open(const std::string& directory,
+                                                 std::size_t unfolded_bytes = std::size_t{96} << 20);
   virtual ~CommitLog() = default;
 
   // Visits the latest value of every record, by kind and then by key, and returns the last commit's number.

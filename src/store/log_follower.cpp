@@ -8,7 +8,7 @@
 namespace allot::store {
 namespace {
 
-constexpr std::size_t kRunBytes = 8 * limits::kMiB;
+constexpr std::size_t kRunBytes = 16 * limits::kMiB;
 
 bool is_happening(pb::Change::Kind kind) {
   return kind == pb::Change::NODE || kind == pb::Change::RESERVATION || kind == pb::Change::REGISTRY ||

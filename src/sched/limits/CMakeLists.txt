@@ -1,1 +1,1 @@
-allot_library(allot_sched_limits allot_sched_shares)
+allot_library(allot_sched_limits allot_sched_shares absl::flat_hash_map)

@@ -113,6 +113,10 @@ class BoundFinder {
   }
 
   std::vector<Bound> take() {
+    for (Bound& bound : bounds_) {
+      bound.take_gist();
+      if (bound.counts_nodes()) census_.count_nodes();
+    }
     std::ranges::stable_sort(bounds_, {}, [](const Bound& bound) {
       return std::pair(bound.metric, rank_of_tres(bound.tres_name()));
     });
@@ -125,7 +129,6 @@ class BoundFinder {
     *bound.shown.mutable_limit() = limit;
     bound.metric = metric_of(limit.kind());
     bound.tres = limit.tres().empty() ? kWallIndex : census_.index_of(limit.tres());
-    if (bound.counts_nodes()) census_.count_nodes();
     bound.tally = &tally;
     bound.spender = spender;
     return bound.shown;

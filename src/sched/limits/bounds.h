@@ -37,10 +37,21 @@ struct Bound {
   Tally* tally = nullptr;  // Whose use it bounds.
   Ledger::Spender spender;
 
-  pb::Limit::Kind kind() const { return shown.limit().kind(); }
-  std::uint64_t value() const { return shown.limit().value(); }
+  // Copied from `shown`, whose parts are slow to reach.
+  struct Gist {
+    pb::Limit::Kind kind{};
+    bool counts_nodes = false;
+    std::uint64_t value = 0;
+  } gist;
+
+  void take_gist() {
+    gist = {shown.limit().kind(), metric == Metric::held && tres_name() == "node", shown.limit().value()};
+  }
+
+  pb::Limit::Kind kind() const { return gist.kind; }
+  std::uint64_t value() const { return gist.value; }
   const std::string& tres_name() const { return shown.limit().tres(); }  // Empty for wall time.
-  bool counts_nodes() const { return metric == Metric::held && tres_name() == "node"; }  // Each only once.
+  bool counts_nodes() const { return gist.counts_nodes; }                // Each only once.
   std::string_view ledger_name() const { return tres == kWallIndex ? Ledger::kWall : tres_name(); }
 };
 

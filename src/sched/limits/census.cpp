@@ -114,8 +114,10 @@ std::unique_ptr<Enrolment> Census::enrolment_for(const Party& party,
   const auto join_qos = [&](const std::string& name) {
     QosTallies& tallies = of_qos(name);
     if (std::ranges::count(enrolment->of_qos, &tallies.all) > 0) return;
-    enrolment->of_qos.insert(enrolment->of_qos.end(), {&tallies.all, &part_of(tallies.by_user, own.user),
-                                                       &part_of(tallies.by_account, own.account)});
+    if (own.last_qos[0] != &tallies.all)
+      own.last_qos = {&tallies.all, &part_of(tallies.by_user, own.user),
+                      &part_of(tallies.by_account, own.account)};
+    enrolment->of_qos.insert(enrolment->of_qos.end(), own.last_qos.begin(), own.last_qos.end());
   };
   if (const pb::Qos* qos = registry_.find(party.qos)) join_qos(qos->name());
   enrolment->has_own_qos = !enrolment->of_qos.empty();
@@ -203,6 +205,8 @@ void Census::follow_renames(std::span<const model::Revision> revisions) {
     if (found == associations_.end()) continue;
     found->second.user = new_names[before->association().user()] = after->association().user();
   }
+  if (new_names.empty()) return;
+  for (auto& [id, tally] : associations_) tally.last_qos = {};
   for (const auto& [old_name, new_name] : new_names) {
     for (auto& [qos, tallies] : qos_) {
       auto own = tallies.by_user.extract(old_name);

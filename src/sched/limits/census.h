@@ -5,6 +5,7 @@
 #include <span>
 #include <unordered_map>
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
 #include "model/accounts/registry.h"
@@ -106,9 +107,9 @@ class Census {
   const Time& now_;
   std::unordered_map<AssociationId, Tally> associations_;
   std::unordered_map<std::string, QosTallies> qos_;
-  std::unordered_map<std::string, TresIndex> tres_indexes_;
+  absl::flat_hash_map<std::string, TresIndex> tres_indexes_;
   std::vector<std::string> tres_names_;
-  std::unordered_map<std::string, NodeNumber> node_numbers_;
+  absl::flat_hash_map<std::string, NodeNumber> node_numbers_;
   std::vector<std::string> node_names_;
   Running running_;
   std::uint64_t tallies_made_ = 0;

@@ -24,6 +24,22 @@ void add_billing(model::TresTotals& totals, const pb::Partition& partition, cons
     totals["billing"] = as_count(billing_of(totals, partition, settings.shares.billing));
 }
 
+// The commonest amounts, without working out all the others.
+std::optional<std::uint64_t> plain_count(const Ask& ask, std::string_view name) {
+  const bool is_gres = name.starts_with("gres/");
+  if (!is_gres && name != "cpu" && name != "node") return std::nullopt;
+  if (ask.allocation == nullptr) {
+    for (const pb::Tres& each : ask.sizing.tres()) {
+      if (equals_any_case(each.name(), name)) return each.count();
+    }
+    return 0;
+  }
+  if (!is_gres) return name == "cpu" ? model::total_cpus(*ask.allocation) : ask.allocation->shares().size();
+  const auto lacks_gres = [](const pb::NodeShare& share) { return share.gres().empty(); };
+  return std::ranges::all_of(ask.allocation->shares(), lacks_gres) ? std::optional<std::uint64_t>(0)
+                                                                   : std::nullopt;
+}
+
 }  // namespace
 
 std::uint64_t whole_minutes(double minutes) { return as_count(std::floor(minutes + kSlack)); }
@@ -78,7 +94,10 @@ const model::TresTotals& Gauge::tres() {
 }
 
 std::uint64_t Gauge::amount(const Bound& bound) {
-  return bound.tres == kWallIndex ? 1 : tres_count(tres(), bound.tres_name());
+  if (bound.tres == kWallIndex) return 1;
+  const std::string& name = books_.census.tres_names()[bound.tres];
+  if (const auto count = plain_count(ask_, name)) return *count;
+  return tres_count(tres(), name);
 }
 
 std::uint64_t Gauge::most_on_a_node(const Bound& bound) {

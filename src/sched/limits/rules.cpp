@@ -38,7 +38,7 @@ std::optional<pb::Reason> RuleBook::refusal_by(const Authorities& authorities, c
 }
 
 const Rules& RuleBook::rules_for(const Party& party, const pb::Partition& partition) {
-  const auto [entry, is_new] = known_.try_emplace({party, &partition});
+  const auto [entry, is_new] = known_.try_emplace({party.association, party.qos, party.user, &partition});
   Rules& rules = entry->second;
   if (!is_new) return rules;
 

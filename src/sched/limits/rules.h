@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include <absl/container/node_hash_map.h>
+
 #include "sched/limits/bounds.h"
 
 namespace allot::sched {
@@ -43,7 +45,7 @@ class RuleBook {
   const model::Settings& settings_;
   Census& census_;
   Capacity capacity_;
-  std::map<std::pair<Party, const pb::Partition*>, Rules> known_;
+  absl::node_hash_map<std::tuple<AssociationId, QosId, Uid, const pb::Partition*>, Rules> known_;
 };
 
 }  // namespace allot::sched

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -55,6 +56,7 @@ struct Footprint {
 struct Tally {
   std::uint64_t number = 0;
   Tally* parent = nullptr;
+  std::array<Tally*, 3> last_qos{};  // Of an association: where its latest job counted in a QOS.
   Footprint total;
   std::string account;  // An association's, kept for jobs that outlive it.
   std::string user;

@@ -137,7 +137,7 @@ class Ledger {
   void end_update(bool has_changed);
 
   Payer& payer_keyed(std::uint64_t key);
-  pb::UsageRecord record_of(const Payer& payer) const;
+  void describe(const Payer& payer, pb::UsageRecord& record) const;
   pb::UsageRecord record_of_terms() const;
 
   const model::Registry& registry_;

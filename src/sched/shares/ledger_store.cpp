@@ -13,8 +13,8 @@ void Ledger::mark_unsaved(Payer& payer) {
 
 void Ledger::mark_terms_unsaved() { unsaved_.push_back(kTermsKey); }
 
-pb::UsageRecord Ledger::record_of(const Payer& payer) const {
-  pb::UsageRecord record;
+void Ledger::describe(const Payer& payer, pb::UsageRecord& record) const {
+  record.Clear();
   record.set_since_ms(to_ms(payer.own.since()));
   if (payer.cleared != Time{}) record.set_cleared_ms(to_ms(payer.cleared));
   for (const Meter::Dial& dial : payer.own.dials()) {
@@ -24,7 +24,6 @@ pb::UsageRecord Ledger::record_of(const Payer& payer) const {
     reading.set_seconds(dial.seconds);
     if (dial.rate != 0) reading.set_rate(dial.rate);
   }
-  return record;
 }
 
 Ledger::Payer& Ledger::payer_keyed(std::uint64_t key) {
@@ -33,15 +32,16 @@ Ledger::Payer& Ledger::payer_keyed(std::uint64_t key) {
 }
 
 void Ledger::save(const std::function<void(std::uint64_t, const pb::UsageRecord*)>& store) {
+  pb::UsageRecord record;
   for (const std::uint64_t key : unsaved_) {
     if (key == kTermsKey) {
-      const pb::UsageRecord record = record_of_terms();
+      record = record_of_terms();
       store(key, &record);
       continue;
     }
     Payer& payer = payer_keyed(key);
     payer.is_unsaved = false;
-    const pb::UsageRecord record = record_of(payer);
+    describe(payer, record);
     store(key, payer.is_gone || record.readings().empty() ? nullptr : &record);
   }
   unsaved_.clear();

@@ -110,8 +110,11 @@ void ModelCluster::perform(const Effect& effect) {
   if (const auto* control = std::get_if<pb::Control>(&effect)) obey(*control);
   if (const auto* answer = std::get_if<Answer>(&effect)) take_answer(*answer);
   if (const auto* hook = std::get_if<RunHook>(&effect)) hooks_.push_back(hook->ref);
-  if (const auto* order = std::get_if<LaunchEffect>(&effect))
-    start_on(order->launch.node(), order->launch.boot_id(), order->launch.ref(), order->launch.job_id());
+  if (const auto* forget = std::get_if<Forget>(&effect)) obey(forget->control());
+  if (const auto* order = std::get_if<LaunchEffect>(&effect)) {
+    const pb::Launch launch = order->decoded();
+    start_on(order->node, launch.boot_id(), launch.ref(), launch.job_id());
+  }
 }
 
 void ModelCluster::start_on(const std::string& node, const std::string& boot_id, const pb::StepRef& ref,

@@ -39,7 +39,7 @@ TEST_F(CommitLogTest, RecoversWhatAPlainMapWouldHoldAcrossFoldsAndRestarts) {
     must(log_->compact(CommitNumber{last_}));
     if (round % 50 != 0) continue;
     close();
-    log_ = must(CommitLog::open(directory_));
+    log_ = must(CommitLog::open(directory_, kUnfoldedBytes));
     ASSERT_EQ(recover(), expected);
     ASSERT_EQ(last_, round);
   }
@@ -81,7 +81,7 @@ TEST_F(CommitLogTest, KeepsEveryAcknowledgedCommitWhenKilled) {
     const pid_t child = fork();
     ASSERT_GE(child, 0);
     if (child == 0) {
-      log_ = must(CommitLog::open(directory_));
+      log_ = must(CommitLog::open(directory_, kUnfoldedBytes));
       recover();
       while (try_commit({change_of(pb::Change::RECEIPT, last_ + 1, "r")}, kMegabyte / 2) &&
              write(to_parent.get(), &last_, sizeof last_) > 0 && log_->compact(CommitNumber{last_})) {

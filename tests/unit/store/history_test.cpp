@@ -72,7 +72,7 @@ TEST_F(HistoryTest, TakesInABacklogRunByRunAndGoesOnAfterAFailedWrite) {
     return running;
   };
   for (std::uint32_t id = 1; id <= 4; ++id) {
-    std::vector changes{submitted(10 + id, 1000, std::string(8 * kMegabyte, 'n')), put(job(id))};
+    std::vector changes{submitted(10 + id, 1000, std::string(17 * kMegabyte, 'n')), put(job(id))};
     if (id > 1) changes.push_back(put(ended(job(id - 1), pb::COMPLETED)));
     commit(changes);
   }
@@ -244,7 +244,7 @@ TEST_F(HistoryTest, RefusesToFollowALogThatIsBehindIt) {
   close();
   for (const char* file : {"state.db", "state.db-wal", "state.db-shm"})
     std::filesystem::remove(directory_ + "/" + file);
-  log_ = must(CommitLog::open(directory_));
+  log_ = must(CommitLog::open(directory_, kUnfoldedBytes));
   EXPECT_THAT(error_of(HistoryWriter::open(directory_)),
               HasSubstr("has reached commit 2 but state.db ends at 0"));
 }

@@ -38,6 +38,8 @@ inline pb::Change change_of(pb::Change::Kind kind, std::uint64_t key,
   return change;
 }
 
+inline constexpr std::size_t kUnfoldedBytes = std::size_t{16} << 20;
+
 // A store in a folder of its own.
 class StoreTest : public testing::Test {
  protected:
@@ -63,7 +65,7 @@ class StoreTest : public testing::Test {
 
   Records reopen() {
     close();
-    log_ = must(CommitLog::open(directory_));
+    log_ = must(CommitLog::open(directory_, kUnfoldedBytes));
     Records records = recover();
     writer_ = must(HistoryWriter::open(directory_));
     reader_ = must(HistoryReader::open(directory_));
