@@ -14,12 +14,12 @@
 namespace allot::core {
 namespace {
 
-// A page's work is counted in glances at the census, and comes to a millisecond or so.
-constexpr std::size_t kGlancesForAPage = 120'000;
-constexpr std::size_t kGlancesForAView = 300;
+// A page's work is counted in glances at the census, and comes to under two milliseconds.
+constexpr std::size_t kGlancesForAPage = 60'000;
+constexpr std::size_t kGlancesForAView = 200;
 constexpr std::size_t kGlancesForAComparison = 2;
 constexpr std::size_t kGlancesForAName = 15;
-constexpr std::size_t kGlancesForNotes = 50;
+constexpr std::size_t kGlancesForNotes = 30;
 
 bool is_planned(const State& state, sched::NodeIndex index) {
   return !state.census.nodes[index].has_jobs && !state.scheduler->timeline().node(index).edges().empty();
@@ -120,7 +120,7 @@ class NodePageBuilder {
     const sched::NodeIndex end = names.first_node + names.run.count;
     sched::NodeIndex index = first;
     for (; index < end && wanted[index] && glances_ < most_glances_; ++index, ++glances_) {
-      if (index + kLookAhead < end) __builtin_prefetch(&timeline_.node(index + kLookAhead));
+      if (index + kLookAhead < end) __builtin_prefetch(&calendar_if_idle(index + kLookAhead));
       page_.add_kinds(place_of(index));
     }
     glances_ += kGlancesForAName;
@@ -132,11 +132,15 @@ class NodePageBuilder {
     return index - 1;
   }
 
+  // For is_planned() without a branch, which could not be predicted, or a read of a busy node's calendar.
+  const sched::Calendar& calendar_if_idle(sched::NodeIndex index) const {
+    return timeline_.node(index * (state_.census.nodes[index].has_jobs ? 0U : 1U));
+  }
+
   // Of the node's kind in the page. Where only its state and partitions count, a table has the answer.
   std::uint32_t place_of(sched::NodeIndex index) {
     const Census::Entry node = state_.census.nodes[index];
-    // is_planned(), without a branch that could not be predicted.
-    const std::size_t plans = timeline_.node(index).edges().size() * (node.has_jobs ? 0U : 1U);
+    const std::size_t plans = calendar_if_idle(index).edges().size() * (node.has_jobs ? 0U : 1U);
     const std::size_t state = node.flags * std::size_t{2} + (plans > 0 ? 1 : 0);
     const bool is_ordinary = !asks_about_all_ && !(asks_about_notes_ && node.has_notes) &&
                              (reservations_.empty() || reservations_[index] == 0);
@@ -216,7 +220,7 @@ Result<pb::NodePage> query_nodes(State& state, const Actor& actor, const pb::Nod
   }
   // Each page reads the host list again, so a long one gets fewer and larger pages.
   const std::size_t most_glances =
-      std::clamp(names.size() * kGlancesForAName, kGlancesForAPage, 4 * kGlancesForAPage);
+      std::clamp(names.size() * kGlancesForAName, kGlancesForAPage, 8 * kGlancesForAPage);
   return NodePageBuilder(state, actor, query, most_glances).build(wanted);
 }
 
