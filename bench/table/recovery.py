@@ -93,8 +93,7 @@ def crash(cluster: Cluster, running: int) -> Figures:
 def cancel_all(cluster: Cluster, cancelled: int) -> Figures:
     """The only job that has completed is the one that followed the crash."""
     began = time.monotonic()
-    for group in users.GROUPS:
-        cluster.run("scancel", f"--account={group}")
+    cluster.run("scancel", "--partition=batch")
     cluster.until(lambda: cluster.emulator()["forgotten"] > cancelled, 0.1)
     return {"cancel_seconds": round(time.monotonic() - began, 3), "checked": audit.check_ends(cluster, 1, cancelled)}
 

@@ -84,6 +84,7 @@ void Controller::serve(const Stream& stream, const pb::Request& request, const p
     reply_when_durable(stream, std::move(*answer));
   } else {
     waiters_.emplace(waiter, stream).first->second.is_timed = false;
+    pipeline_.nudge();
   }
 }
 

@@ -18,6 +18,7 @@ struct Places {
 std::optional<Places> places_for(State& state, const Job& job) {
   const sched::Rules& rules =
       state.quotas.rules_for(party_of(state, job.submission->record()), pb::Partition::default_instance());
+  if (!rules.limits_accrual) return std::nullopt;
   std::optional<Places> fewest;
   for (const sched::Bound& bound : rules.bounds) {
     if (bound.metric != sched::Metric::accruing) continue;

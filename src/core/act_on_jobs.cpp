@@ -13,6 +13,8 @@
 namespace allot::core {
 namespace {
 
+constexpr std::size_t kMostLongCancels = 256;
+
 struct Act {
   State& state;
   const Actor& actor;
@@ -171,6 +173,34 @@ Result<pb::Outcomes> act_on_jobs(State& state, const Actor& actor, const pb::Job
       state, actor, action.filter(),
       [&](const Job& job, const Isolate& isolate) { return perform({state, actor, action, job, isolate}); },
       [&](Job& job, std::uint32_t step) { return act_on_step(state, actor, action, job, step); });
+}
+
+bool begin_long_cancel(State& state, const Actor& actor, const pb::Request& request, WaiterId waiter) {
+  const pb::JobAction& action = request.job_action();
+  if (!action.has_verb() || action.verb() != pb::JobAction::CANCEL || !actor.may(Operation::view) ||
+      state.long_cancels.size() == kMostLongCancels || !selects_many(state, actor, action.filter()))
+    return false;
+  state.long_cancels.push_back({waiter, actor.caller, request, {}, JobKey{state.counters.next_key()}});
+  return true;
+}
+
+void continue_long_cancel(State& state, const Actor& actor) {
+  LongCancel& task = state.long_cancels.front();
+  const pb::JobAction& action = task.request.job_action();
+  const auto next = for_some_selected(
+      state, actor, action.filter(),
+      [&](const Job& job, const Isolate& isolate) { return perform({state, actor, action, job, isolate}); },
+      {task.next, task.end}, task.outcomes);
+  if (next) {
+    task.next = *next;
+    state.long_cancels.push_back(std::move(task));
+  } else {
+    pb::Reply reply;
+    *reply.mutable_outcomes() = std::move(task.outcomes);
+    if (task.request.has_key()) issue_receipt(state, task.caller.uid, task.request.key(), reply);
+    state.effects.emplace_back(Answer{task.waiter, std::move(reply)});
+  }
+  state.long_cancels.pop_front();
 }
 
 }  // namespace allot::core

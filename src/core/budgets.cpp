@@ -30,7 +30,9 @@ std::vector<const sched::Bound*> budgets_of(State& state, const Job& job) {
   std::vector<const sched::Bound*> found;
   if (job.record().state() != pb::RUNNING) return found;
   const sched::Party party = party_of(state, job.submission->record());
-  for (const sched::Bound& bound : state.quotas.rules_for(party, partition_run_in(state, job)).bounds) {
+  const sched::Rules& rules = state.quotas.rules_for(party, partition_run_in(state, job));
+  if (!rules.has_budgets) return found;
+  for (const sched::Bound& bound : rules.bounds) {
     if (bound.metric == sched::Metric::budget && job.stake.enrolment->holds(bound.tres))
       found.push_back(&bound);
   }

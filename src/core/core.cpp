@@ -194,6 +194,7 @@ void Core::prepare_to_stop(Time now) {
 void Core::advance(Time now) {
   state_->now = now;
   state_->tidy();
+  if (cancel_some()) return;  // Otherwise the next to be cancelled would start in the room that it frees.
   if (next_share_update(*state_) <= now) update_shares(*state_);
   if (next_party_review(*state_) <= now) review_party_jobs(*state_);
   state_->scheduler->begin_slice();
@@ -202,6 +203,7 @@ void Core::advance(Time now) {
 
 Time Core::next_wake() const {
   const State& state = *state_;
+  if (!state.long_cancels.empty()) return state.now;
   return std::min({state.scheduler->next_wake(), next_purge(state), state.waits_round.due,
                    soonest_of(state.job_alarms), soonest_of(state.work_alarms), soonest_of(state.node_alarms),
                    soonest_of(state.reservation_alarms), next_limits_review(state), next_party_review(state),

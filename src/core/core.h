@@ -52,8 +52,8 @@ class Core {
   const model::Settings& settings() const;
   const pb::NodeSpec* spec_of(const std::string& node) const;  // None if it is not configured.
 
-  // Answers any request but a history query or a reconfiguration. A JobWait, a Watch or a CreateStep may
-  // get no answer yet: an Answer effect then gives it.
+  // Answers any request but a history query or a reconfiguration. A JobWait, a Watch, a CreateStep or
+  // the cancelling of many jobs may get no answer yet: an Answer effect then gives it.
   std::optional<pb::Reply> answer(const Caller& caller, const pb::Request& request, WaiterId waiter,
                                   Time now);
 
@@ -93,6 +93,8 @@ class Core {
   std::vector<Effect> take_effects();
 
  private:
+  bool cancel_some();  // One slice of a long cancel. Returns whether it cancelled any.
+
   std::unique_ptr<State> state_;
 };
 

@@ -12,31 +12,35 @@
 namespace allot::core {
 namespace {
 
-void describe_identity(const State& state, const Job& job, Variables& variables) {
+void describe_submission(const State& state, const Job& job, Variables& variables) {
   const pb::Submission& submission = job.submission->record();
   const pb::JobRequest& request = job.request();
   variables.set("SLURM_CLUSTER_NAME", state.settings().cluster_name);
-  variables.set("SLURM_JOB_ID", job.record().id());
-  variables.set("SLURM_JOBID", job.record().id());
   variables.set("SLURM_JOB_NAME", request.name());
   variables.set("SLURM_JOB_USER", submission.user());
   variables.set("SLURM_JOB_UID", submission.uid());
   variables.set("SLURM_JOB_GID", submission.gid());
-  variables.set("SLURM_JOB_PARTITION", model::partition_of(job.record(), submission));
   variables.set("SLURM_SUBMIT_DIR", request.invocation().submit_dir());
   variables.set("SLURM_SUBMIT_HOST", request.invocation().submit_host());
   variables.set_if_given("SLURM_JOB_ACCOUNT", request.account());
   variables.set_if_given("SLURM_JOB_QOS", request.qos());
-  variables.set_if_given("SLURM_JOB_RESERVATION", job.record().reservation());
   variables.set_if_given("SLURM_JOB_DEPENDENCY", request.dependency());
-  variables.set_if_given("SLURM_RESTART_COUNT", job.record().attempt());
   if (job.array == nullptr) return;
   variables.set("SLURM_ARRAY_JOB_ID", job.record().array_id());
-  variables.set("SLURM_ARRAY_TASK_ID", model::task_label(job.record()));
   variables.set("SLURM_ARRAY_TASK_COUNT", job.array->size);
   variables.set("SLURM_ARRAY_TASK_MIN", job.array->first);
   variables.set("SLURM_ARRAY_TASK_MAX", job.array->last);
   variables.set("SLURM_ARRAY_TASK_STEP", job.array->step);
+}
+
+void describe_attempt(const Job& job, Variables& variables) {
+  const pb::JobRecord& record = job.record();
+  variables.set("SLURM_JOB_ID", record.id());
+  variables.set("SLURM_JOBID", record.id());
+  variables.set("SLURM_JOB_PARTITION", model::partition_of(record, job.submission->record()));
+  variables.set_if_given("SLURM_JOB_RESERVATION", record.reservation());
+  variables.set_if_given("SLURM_RESTART_COUNT", record.attempt());
+  if (job.array != nullptr) variables.set("SLURM_ARRAY_TASK_ID", model::task_label(record));
 }
 
 void describe_request(const Job& job, Variables& variables) {
@@ -150,9 +154,15 @@ void describe_script(State& state, const Job& job, Variables& variables) {
 }
 
 Variables describe_component(const State& state, const Job& job) {
+  auto& [submission_key, shared] = state.shared_variables;
+  if (std::exchange(submission_key, job.submission->key()) != job.submission->key()) {
+    shared.clear();
+    describe_submission(state, job, shared);
+    describe_request(job, shared);
+  }
   Variables variables;
-  describe_identity(state, job, variables);
-  describe_request(job, variables);
+  variables.add(shared);
+  describe_attempt(job, variables);
   if (!job.record().allocation().shares().empty()) describe_allocation(state, job, variables);
   return variables;
 }

@@ -14,6 +14,8 @@
 namespace allot::core {
 namespace {
 
+constexpr std::size_t kDecodedInAPass = 8;  // Enough for the submissions of arrays that run side by side.
+
 pb::NodeSpec with_overrides(pb::NodeSpec spec, const pb::NodeRecord& record) {
   if (record.has_weight()) spec.set_weight(record.weight());
   if (record.has_features()) {
@@ -56,11 +58,11 @@ void track_all(State& state) {
   for (const auto& [key, job] : state.jobs) {
     job->phase() == Phase::waiting ? waiting.push_back(job.get()) : track(state, *job);
     job->is_plain();  // While its record is at hand.
-    state.tidy(0);
+    state.tidy(kDecodedInAPass);
   }
   for (Job* job : waiting) {
     track(state, *job);
-    state.tidy(0);
+    state.tidy(kDecodedInAPass);
   }
 }
 
@@ -69,7 +71,7 @@ void track_all(State& state) {
 void lay_out(State& state) {
   for (const auto& [key, job] : state.jobs) {
     if (job->entries.phase != Phase::none) untrack(state, *job);
-    state.tidy(0);
+    state.tidy(kDecodedInAPass);
   }
   for (auto& [key, submission] : state.submissions) submission->shapes.clear();
   for (auto& [name, node] : state.nodes) {
@@ -87,6 +89,7 @@ void lay_out(State& state) {
     specs.push_back(with_overrides(spec, node.record));
   }
   state.parties.answers = {};
+  state.shared_variables = {};
   lay_out_limits(state);
   if (state.scheduler) {
     state.tally.walks += state.scheduler->effort().walks;

@@ -225,6 +225,7 @@ void annotate(const model::Settings& settings, const Actor& actor, pb::JobPage& 
   for (pb::Submission& submission : *page.mutable_submissions()) {
     submission.clear_script_key();  // Equal keys would show that two users' scripts are the same.
     submission.clear_environment_key();
+    submission.clear_limits_key();
     submission.clear_other_groups();
     if (!submission.request().has_invocation() ||
         actor.may(Operation::read_script, actor.ownership_of(Uid{submission.uid()})))

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,7 @@
 // The live objects. Each is a stored record, and what can be worked out again from the stored records.
 namespace allot::core {
 
-// A script or an environment, kept once however many jobs have it.
+// A script, an environment or a list of resource limits, kept once however many jobs have it.
 struct Content {
   std::shared_ptr<const std::string> bytes;
   std::size_t users = 0;
@@ -40,7 +41,7 @@ class Submission {
     if (!record_.is_sound()) return;
     key_ = record_.get().key();
     owner_ = Uid{record_.get().uid()};
-    content_keys_ = {record_.get().script_key(), record_.get().environment_key()};
+    content_keys_ = {record_.get().script_key(), record_.get().environment_key(), record_.get().limits_key()};
   }
 
   Shapes shapes;  // Found when first needed, and again once PartyState::generation has grown.
@@ -48,7 +49,9 @@ class Submission {
   std::uint32_t users = 0;
 
   std::uint64_t key() const { return key_; }
-  const std::array<std::uint64_t, 2>& content_keys() const { return content_keys_; }
+  std::span<const std::uint64_t> content_keys() const {
+    return std::span(content_keys_).first(content_keys_[2] == 0 ? 2 : 3);
+  }
   const pb::Submission& record() const { return record_.get(); }
   const pb::JobRequest& request() const { return record().request(); }
   Uid owner() const { return owner_; }
@@ -57,7 +60,7 @@ class Submission {
   Uid owner_{};
   Packed<pb::Submission> record_;
   std::uint64_t key_ = 0;
-  std::array<std::uint64_t, 2> content_keys_{};
+  std::array<std::uint64_t, 3> content_keys_{};
 };
 
 enum class Phase : std::uint8_t {

@@ -138,8 +138,11 @@ std::optional<pb::Reply> Core::answer(const Caller& caller, const pb::Request& r
   if (request.has_key() && !make_room_for_receipt(state))
     return model::failure_reply(fail(Fault::busy).value());
 
+  const Actor actor = actor_for(caller);
+  if (begin_long_cancel(state, actor, request, waiter)) return std::nullopt;
+
   const std::uint64_t edits_before = state.journal.edits;
-  auto result = dispatch(state, actor_for(caller), request);
+  auto result = dispatch(state, actor, request);
   if (!result && result.error().fault == Fault::nodes_busy && request.create_step().may_wait()) {
     const Result<> kept = await_room_for_step(state, {waiter, caller, request});
     return kept ? std::nullopt : std::optional(model::failure_reply(kept.error()));
@@ -152,6 +155,18 @@ std::optional<pb::Reply> Core::answer(const Caller& caller, const pb::Request& r
   if (request.has_key()) issue_receipt(state, caller.uid, request.key(), reply);
   expire_receipts(state, kReceiptsExpiredAtOnce);
   return with_grant(state, caller, std::move(reply));
+}
+
+bool Core::cancel_some() {
+  State& state = *state_;
+  if (state.long_cancels.empty()) return false;
+  const Caller caller = state.long_cancels.front().caller;
+  const std::uint64_t edits_before = state.journal.edits;
+  continue_long_cancel(state, actor_for(caller));
+  if (state.journal.edits == edits_before) return false;
+  follow_up(state);
+  note_actor(state, caller);
+  return true;
 }
 
 Result<> Core::brief_filter(const Caller& caller, const pb::Request& request, pb::FilterCall& call) {

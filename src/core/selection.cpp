@@ -15,6 +15,7 @@ namespace allot::core {
 namespace {
 
 constexpr int kMostFailuresReported = 1000;
+constexpr std::size_t kJobsSelectedInASlice = 250;
 
 bool admits(const auto& wanted, const auto& value) {
   return wanted.empty() || std::ranges::find(wanted, value) != wanted.end();
@@ -40,14 +41,15 @@ bool is_wrong_stage(Fault fault) {
 
 class Sweep {
  public:
-  Sweep(State& state, const JobMatcher& matcher, const JobOperation& operation)
-      : state_(state), matcher_(matcher), operation_(operation) {}
+  Sweep(State& state, const JobMatcher& matcher, const JobOperation& operation, pb::Outcomes so_far = {})
+      : state_(state), matcher_(matcher), operation_(operation), outcomes_(std::move(so_far)) {}
 
   // Of a group, those at the wrong stage are passed over, unless that leaves none.
   void apply(const std::vector<Selected>& group, const std::optional<std::string>& label) {
     std::optional<Error> excuse;
     bool reached_any = false;
     for (const Selected& selected : group) {
+      state_.tidy();
       Job& job = *state_.find_job(selected.key);
       if (!matcher_.matches(job) || (label && is_repeat(job, std::nullopt))) continue;
       const auto done = operation_(job, [&]() -> Job& { return split_off(state_, job, selected.tasks); });
@@ -100,6 +102,22 @@ class Sweep {
   const JobOperation& operation_;
   pb::Outcomes outcomes_;
 };
+
+// Whose jobs a filter without selectors may reach. None stands for anyone's.
+std::vector<std::uint32_t> owners_in_reach(const Actor& actor, const pb::JobFilter& filter) {
+  if (filter.uids().empty() && !actor.may(Operation::control_job, Ownership::coordinated))
+    return {raw(actor.caller.uid)};
+  return {filter.uids().begin(), filter.uids().end()};
+}
+
+bool is_swept_up(State& state, const Actor& actor, const pb::JobFilter& filter, const JobMatcher& matcher,
+                 const Job& job) {
+  if (job.entries.phase == Phase::ended || !matcher.may_match(job)) return false;
+  state.tidy();
+  const bool is_in_reach = (!filter.uids().empty() && may_see(state, actor, job)) ||
+                           actor.may(Operation::control_job, ownership_of(actor, job));
+  return is_in_reach && matcher.matches(job);
+}
 
 }  // namespace
 
@@ -212,21 +230,58 @@ Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const p
     }
   }
   if (filter.jobs().empty()) {
-    std::vector<std::uint32_t> owners(filter.uids().begin(), filter.uids().end());
-    if (owners.empty() && !actor.may(Operation::control_job, Ownership::coordinated))
-      owners.push_back(raw(actor.caller.uid));
     std::vector<Selected> group;
-    visit_jobs(state, owners, {}, [&](const Job& job) {
-      if (job.entries.phase == Phase::ended || !matcher.may_match(job)) return true;
-      const bool is_in_reach = (!filter.uids().empty() && may_see(state, actor, job)) ||
-                               actor.may(Operation::control_job, ownership_of(actor, job));
-      if (is_in_reach && matcher.matches(job)) group.push_back({job.key(), job.tasks});
-      state.tidy();
+    visit_jobs(state, owners_in_reach(actor, filter), {}, [&](const Job& job) {
+      if (is_swept_up(state, actor, filter, matcher, job)) group.push_back({job.key(), job.tasks});
       return true;
     });
     sweep.apply(group, std::nullopt);
   }
   return sweep.take();
+}
+
+bool selects_many(State& state, const Actor& actor, const pb::JobFilter& filter) {
+  if (filter.jobs().size() > 1 || !JobMatcher::make(filter)) return false;
+  if (filter.jobs().empty()) {
+    std::size_t count = 0;
+    visit_jobs(state, owners_in_reach(actor, filter), {},
+               [&](const Job&) { return ++count <= kJobsSelectedInASlice; });
+    return count > kJobsSelectedInASlice;
+  }
+  const pb::JobSelector& selector = filter.jobs(0);
+  const Array* array = state.find_array(JobId{selector.id()});
+  return array != nullptr && !selector.has_tasks() && !selector.has_step() && !selector.has_component() &&
+         array->members.size() > kJobsSelectedInASlice && !array->is_finished() &&
+         actor.may(Operation::control_job, ownership_of(actor, *state.find_job(*array->members.begin())));
+}
+
+std::optional<JobKey> for_some_selected(State& state, const Actor& actor, const pb::JobFilter& filter,
+                                        const JobOperation& operation, std::pair<JobKey, JobKey> keys,
+                                        pb::Outcomes& outcomes) {
+  const Result<JobMatcher> matcher = JobMatcher::make(filter);
+  ALLOT_ASSERT(matcher.has_value());
+  std::vector<Selected> group;
+  std::optional<JobKey> next;
+  std::size_t seen = 0;
+  const auto take = [&](const Job& job) {
+    if (seen++ == kJobsSelectedInASlice) next = job.key();
+    if (next) return false;
+    if (!filter.jobs().empty() || is_swept_up(state, actor, filter, *matcher, job))
+      group.push_back({job.key(), job.tasks});
+    return true;
+  };
+  if (filter.jobs().empty()) {
+    visit_jobs(state, owners_in_reach(actor, filter), keys.first,
+               [&](const Job& job) { return job.key() < keys.second && take(job); });
+  } else if (const Array* array = state.find_array(JobId{filter.jobs(0).id()})) {
+    for (auto key = array->members.lower_bound(keys.first);
+         key != array->members.end() && take(*state.find_job(*key));)
+      ++key;
+  }
+  Sweep sweep(state, *matcher, operation, std::move(outcomes));
+  sweep.apply(group, std::nullopt);
+  outcomes = sweep.take();
+  return next;
 }
 
 }  // namespace allot::core

@@ -54,4 +54,14 @@ Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const p
                                        const JobOperation& operation,
                                        const StepOperation& step_operation = {});
 
+// Whether the filter has no selector or names one whole array that the actor may control, and leaves too many
+// jobs to look at in one slice.
+bool selects_many(State& state, const Actor& actor, const pb::JobFilter& filter);
+
+// One slice of for_each_selected() for such a filter, among a half-open range of keys. Returns the key
+// from which to go on, if any is left.
+std::optional<JobKey> for_some_selected(State& state, const Actor& actor, const pb::JobFilter& filter,
+                                        const JobOperation& operation, std::pair<JobKey, JobKey> keys,
+                                        pb::Outcomes& outcomes);
+
 }  // namespace allot::core

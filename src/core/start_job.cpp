@@ -16,6 +16,26 @@ bool propagates(const pb::Invocation& invocation, const model::Settings& setting
   return invocation.propagate() == "ALL" || std::ranges::count(split_list(invocation.propagate()), limit) > 0;
 }
 
+// Appends those that propagate to an encoded Launch. An earlier release left them in the invocation.
+void add_limits(const State& state, const pb::Submission& submission, std::string& launch) {
+  const pb::Invocation& invocation = submission.request().invocation();
+  pb::Launch all;
+  if (submission.has_limits_key()) {
+    const std::string& encoded = *state.contents.at(submission.limits_key()).bytes;
+    if (!invocation.has_propagate() && state.settings().unpropagated_limits.empty()) {
+      launch += encoded;
+      return;
+    }
+    const bool is_decoded = all.ParseFromString(encoded);
+    ALLOT_ASSERT(is_decoded);
+  }
+  pb::Launch chosen;
+  for (const pb::ResourceLimit& limit : submission.has_limits_key() ? all.limits() : invocation.limits()) {
+    if (propagates(invocation, state.settings(), limit.name())) *chosen.add_limits() = limit;
+  }
+  chosen.AppendToString(&launch);
+}
+
 // A job never runs past its deadline.
 std::uint32_t granted_minutes(const State& state, const Job& job, std::uint32_t minutes) {
   if (job.request().deadline_ms() == 0) return minutes;
@@ -109,10 +129,9 @@ void send_launch(State& state, const Job& job) {
   launch.set_append_output(invocation.has_append_output() ? invocation.append_output()
                                                           : settings.job_file_append);
   launch.set_umask(invocation.umask());
-  for (const pb::ResourceLimit& limit : invocation.limits()) {
-    if (propagates(invocation, settings, limit.name())) *launch.add_limits() = limit;
-  }
-  LaunchEffect& effect = add_launch(state, job, launch, job_variables(state, job).as_launch());
+  std::string encoded = job_variables(state, job).as_launch();
+  add_limits(state, submission, encoded);
+  LaunchEffect& effect = add_launch(state, job, launch, std::move(encoded));
   effect.script = state.contents.at(submission.script_key()).bytes;
   effect.environment = state.contents.at(submission.environment_key()).bytes;
 }

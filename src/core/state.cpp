@@ -124,11 +124,10 @@ std::uint64_t intern_content(State& state, const std::string& bytes) {
 
 Submission& add_submission(State& state, pb::Submission record) {
   record.set_key(state.new_key());
-  ++state.contents.at(record.script_key()).users;
-  ++state.contents.at(record.environment_key()).users;
   state.journal.put(pb::Change::SUBMISSION, record.key(), record.SerializeAsString());
   const std::uint64_t key = record.key();
   auto submission = std::make_unique<Submission>(state.submission_desk, std::move(record));
+  for (const std::uint64_t content : submission->content_keys()) ++state.contents.at(content).users;
   return *state.submissions.emplace_hint(state.submissions.end(), key, std::move(submission))->second;
 }
 

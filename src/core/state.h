@@ -12,6 +12,7 @@
 #include "core/core.h"
 #include "core/receipts.h"
 #include "core/records.h"
+#include "core/variables.h"
 
 namespace allot::core {
 
@@ -47,6 +48,16 @@ struct FollowUps {
 struct WaitsRound {
   Time due = kNever;
   JobKey next{};
+};
+
+// A request to cancel more jobs than one slice can.
+struct LongCancel {
+  WaiterId waiter{};
+  Caller caller;
+  pb::Request request;
+  JobKey next{};
+  JobKey end{};  // Jobs from here on came after the request.
+  pb::Outcomes outcomes;
 };
 
 // Where a watcher or a waiting step is kept.
@@ -103,11 +114,14 @@ struct State {
   std::unordered_map<WaiterId, JobId> awaited;
   std::unordered_map<WaiterId, ClientPlace> clients;
 
+  std::deque<LongCancel> long_cancels;
   WaitsRound waits_round;
   FollowUps follow_ups;
   Journal journal;
   std::vector<Effect> effects;
   Tally tally;
+  // The variables that follow from one submission alone, kept for the next task of its array.
+  mutable std::pair<std::uint64_t, Variables> shared_variables;
   pb::Launch launch_draft;  // Kept only so that its room is used again.
 
   const model::Settings& settings() const { return site.config.settings; }
@@ -115,8 +129,8 @@ struct State {
   // Voids references into jobs' and submissions' records. Call it between the jobs of any long loop.
   void tidy() const { tidy(site.most_decoded); }
   void tidy(std::size_t most_decoded) const {
-    job_desk.tidy(most_decoded);
-    submission_desk.tidy(most_decoded);
+    job_desk.tidy(std::min(most_decoded, site.most_decoded));
+    submission_desk.tidy(std::min(most_decoded, site.most_decoded));
   }
 
   Job* find_job(JobKey key) const;

@@ -101,6 +101,11 @@ Result<pb::Submitted> foresee(State& state, const pb::Submission& submission) {
 Submission& record_submission(State& state, const pb::Submit& submit, pb::Submission record) {
   record.set_script_key(intern_content(state, submit.script()));
   record.set_environment_key(intern_content(state, submit.environment()));
+  if (!record.request().invocation().limits().empty()) {
+    pb::Launch limits;
+    limits.mutable_limits()->Swap(record.mutable_request()->mutable_invocation()->mutable_limits());
+    record.set_limits_key(intern_content(state, limits.SerializeAsString()));
+  }
   return add_submission(state, std::move(record));
 }
 

@@ -7,7 +7,7 @@
 namespace allot::core {
 namespace {
 
-constexpr std::size_t kUsualLaunchBytes = 2000;
+constexpr std::size_t kUsualLaunchBytes = 1750;
 constexpr std::size_t kMostFramingBytes = 8;
 
 }  // namespace
@@ -17,7 +17,7 @@ Variables::Variables() : room_(kUsualLaunchBytes, '\0') {}
 void Variables::set(std::string_view name, std::string_view value) {
   using Wire = google::protobuf::internal::WireFormatLite;
   const std::size_t size = name.size() + 1 + value.size();
-  if (used_ + kMostFramingBytes + size > room_.size()) room_.resize(2 * (room_.size() + size));
+  make_room(kMostFramingBytes + size);
   auto* const start = reinterpret_cast<std::uint8_t*>(room_.data());
   std::uint8_t* next = Wire::WriteTagToArray(pb::Launch::kVariablesFieldNumber,
                                              Wire::WIRETYPE_LENGTH_DELIMITED, start + used_);
@@ -31,6 +31,11 @@ void Variables::set(std::string_view name, std::string_view value) {
 void Variables::set(std::string_view name, std::uint64_t value) {
   const fmt::format_int digits(value);
   set(name, std::string_view(digits.data(), digits.size()));
+}
+
+void Variables::add(const Variables& others) {
+  make_room(others.used_);
+  used_ += others.room_.copy(room_.data() + used_, others.used_);
 }
 
 std::vector<std::string> Variables::entries() const {

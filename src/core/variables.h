@@ -27,10 +27,17 @@ class Variables {
     if (value != 0) set(name, value);
   }
 
+  void add(const Variables& others);
+  void clear() { used_ = 0; }
+
   std::vector<std::string> entries() const;
   std::string as_launch() &&;  // An encoded Launch that has nothing else.
 
  private:
+  void make_room(std::size_t bytes) {
+    if (used_ + bytes > room_.size()) room_.resize(2 * (used_ + bytes));
+  }
+
   std::string room_;
   std::size_t used_ = 0;
 };

@@ -16,7 +16,7 @@ std::optional<std::string> file_fact(char letter, std::size_t width, const FileF
   constexpr std::uint32_t kOutsideArray = 4294967294;  // What %a gives in Slurm.
   constexpr std::size_t kWidest = 10;
   const auto number = [&](std::uint32_t value) {
-    return fmt::format("{:0{}}", value, std::clamp<std::size_t>(width, 1, kWidest));
+    return width <= 1 ? std::to_string(value) : fmt::format("{:0{}}", value, std::min(width, kWidest));
   };
   const bool is_numbered = facts.step < kFirstTransferStep;
   switch (letter) {
@@ -44,6 +44,7 @@ std::optional<std::string> file_fact(char letter, std::size_t width, const FileF
 std::string expand_file_pattern(std::string_view pattern, const FileFacts& facts,
                                 std::string_view directory) {
   std::string path;
+  path.reserve(directory.size() + 2 * pattern.size());
   if (!pattern.starts_with('/')) path.append(directory).append(directory.ends_with('/') ? "" : "/");
   if (pattern.find('\\') != std::string_view::npos) {  // A backslash anywhere turns expansion off.
     std::ranges::remove_copy(pattern, std::back_inserter(path), '\\');

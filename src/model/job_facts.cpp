@@ -125,7 +125,7 @@ std::uint32_t total_cpus(const pb::Allocation& allocation) {
 TresTotals allocated_tres(const pb::Allocation& allocation) {
   TresTotals totals;
   const auto add = [&](std::string name, std::uint64_t count) {
-    if (count != 0) totals[std::move(name)] += count;
+    if (count != 0) totals.try_emplace(totals.end(), std::move(name))->second += count;
   };
   std::uint64_t memory_mib = 0;
   for (const pb::NodeShare& share : allocation.shares()) {

@@ -37,7 +37,7 @@ std::optional<Time> View::opening(Time time) const {
 View::Sight View::sight_of(const Occupant& occupant) const {
   if (!occupant.holding) {
     // Of its own bookings, a job sees only those of its array's earlier tasks, made in the same way.
-    const Ticket& other = occupant.ticket;
+    const Ticket& other = *occupant.ticket;
     const bool is_rival =
         other.job != ticket.job || (other.choice == ticket.choice && other.task < ticket.task);
     return is_rival && other < ticket ? Sight::all : Sight::none;

@@ -78,9 +78,9 @@ struct Occupant {
   const Partition* partition = nullptr;  // Null if it no longer exists.
   const Reservation* reservation = nullptr;
   std::optional<Holding> holding;
-  Terms terms;       // Of a holding.
-  Duration pause{};  // Of a paused holding: how long it is expected to stay so, in all.
-  Ticket ticket;     // These two are of a booking.
+  Terms terms;                     // Of a holding.
+  Duration pause{};                // Of a paused holding: how long it is expected to stay so, in all.
+  const Ticket* ticket = nullptr;  // These two are of a booking.
   bool is_preempting = false;
   std::uint32_t cpus = 0;  // These two are of a holding, and spare a search its allocation.
   std::uint32_t nodes = 0;

@@ -66,7 +66,7 @@ struct Bucket {
 };
 
 // A suspended job gives up its CPUs and keeps the rest.
-enum class Portion { cpus, all_but_cpus };
+enum class Portion { cpus, all_but_cpus, all };
 
 // What the cluster has, and the arithmetic of lending it out.
 class Inventory {

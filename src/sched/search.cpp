@@ -112,7 +112,7 @@ Occupant Search::occupant_for(const Slot& slot) const {
                     .time = view_.window(slot.start),
                     .partition = view_.partition,
                     .reservation = view_.reservation,
-                    .ticket = view_.ticket};
+                    .ticket = &view_.ticket};
   for (const Part& part : slot.placement.parts) {
     const Peak most = peak(timeline_.node(part.node), slot.start);
     occupant.claims.push_back(

@@ -53,7 +53,7 @@ class Search {
   // preempts, the result is good only until the next call.
   NodeFit fit(NodeIndex node, const Amounts& taken, Time start) const;
 
-  // The placement, as it would stand on the timeline.
+  // The placement, as it would stand on the timeline. It points to this search's ticket.
   Occupant occupant_for(const Slot& slot) const;
 
  private:

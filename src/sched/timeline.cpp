@@ -44,6 +44,10 @@ std::vector<Claim> claims_of(const Holding& holding, const Inventory& inventory)
   return claims;
 }
 
+Portion portion_of(const Holding& holding) {
+  return holding.cpus_lent ? Portion::all_but_cpus : Portion::all;
+}
+
 // Nothing tells when a deficit will end, so the plan does without those licences for good.
 std::int64_t lendable(const model::License& license) {
   return static_cast<std::int64_t>(license.count - std::min(license.count, license.deficit));
@@ -103,15 +107,15 @@ void Timeline::set_license(std::size_t index, std::uint64_t count, std::uint64_t
 
 const Occupant* Timeline::find(JobKey job) const {
   const auto found = holdings_.find(job);
-  return found == holdings_.end() ? nullptr : &found->second;
+  return found == holdings_.end() ? nullptr : found->second.get();
 }
 
 const Occupant& Timeline::hold(JobKey job, Holding holding, Terms terms) {
-  const auto [entry, is_new] = holdings_.try_emplace(job);
-  ALLOT_ASSERT(is_new);
-  if (!holding.cpus_lent) inventory_.take(usage_, holding.allocation(), holding.partition, Portion::cpus);
-  inventory_.take(usage_, holding.allocation(), holding.partition, Portion::all_but_cpus);
-  Occupant& occupant = entry->second;
+  std::unique_ptr<Occupant>& place = holdings_.try_emplace(holdings_.end(), job)->second;
+  ALLOT_ASSERT(place == nullptr);
+  place = std::make_unique<Occupant>();
+  inventory_.take(usage_, holding.allocation(), holding.partition, portion_of(holding));
+  Occupant& occupant = *place;
   occupant.job = job;
   occupant.partition = find_partition(holding.partition);
   occupant.terms = terms;
@@ -134,22 +138,20 @@ std::string_view Timeline::keep_name(std::string_view name) {
 }
 
 void Timeline::revise_terms(const std::function<Terms(const Occupant&)>& revise) {
-  for (auto& [job, occupant] : holdings_) occupant.terms = revise(occupant);
+  for (auto& [job, occupant] : holdings_) occupant->terms = revise(*occupant);
 }
 
 void Timeline::release(JobKey job) {
   const auto entry = holdings_.extract(job);
   ALLOT_ASSERT(!entry.empty());
-  const Holding& holding = *entry.mapped().holding;
-  if (!holding.cpus_lent)
-    inventory_.give_back(usage_, holding.allocation(), holding.partition, Portion::cpus);
-  inventory_.give_back(usage_, holding.allocation(), holding.partition, Portion::all_but_cpus);
-  withdraw(entry.mapped());
-  update_indexes(entry.mapped());
+  const Holding& holding = *entry.mapped()->holding;
+  inventory_.give_back(usage_, holding.allocation(), holding.partition, portion_of(holding));
+  withdraw(*entry.mapped());
+  update_indexes(*entry.mapped());
 }
 
 void Timeline::expect_resume(JobKey paused, Time time) {
-  Occupant& occupant = holdings_.at(paused);
+  Occupant& occupant = *holdings_.at(paused);
   occupant.pause = time == kNever ? Duration::max() : time - occupant.holding->paused_at;
   relocate(occupant);
 }
@@ -173,7 +175,7 @@ void Timeline::set_reservations(std::vector<Reservation> reservations) {
       calendars_[usable_.size() + need.license].set_aside(each, static_cast<std::int64_t>(need.count));
   }
   for (auto& [job, occupant] : holdings_) {
-    if (!occupant.holding->reservation.empty()) relocate(occupant);
+    if (!occupant->holding->reservation.empty()) relocate(*occupant);
   }
 }
 
@@ -215,7 +217,8 @@ void Timeline::update_indexes(NodeIndex node) {
 }
 
 Booking::Booking(Timeline& timeline, Occupant occupant, Slot slot)
-    : timeline_(timeline), occupant_(std::move(occupant)), slot_(std::move(slot)) {
+    : timeline_(timeline), ticket_(*occupant.ticket), occupant_(std::move(occupant)), slot_(std::move(slot)) {
+  occupant_.ticket = &ticket_;
   timeline_.enter(occupant_);
 }
 

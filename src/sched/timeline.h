@@ -5,6 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include <absl/container/btree_map.h>
+
 #include "sched/free_index.h"
 #include "sched/outlook.h"
 #include "sched/placement.h"
@@ -53,7 +55,7 @@ class Timeline {
   const Occupant* find(JobKey job) const;
   std::size_t holding_count() const { return holdings_.size(); }
   const Occupant& hold(JobKey job, Holding holding, Terms terms = {});
-  void revise_terms(const std::function<Terms(const Occupant&)>& revise);  // Of each holding, in no order.
+  void revise_terms(const std::function<Terms(const Occupant&)>& revise);  // Of each holding.
   void release(JobKey job);
   void expect_resume(JobKey paused, Time time);
 
@@ -80,7 +82,7 @@ class Timeline {
   std::uint64_t usable_version_ = 1;
   std::uint64_t size_version_ = 1;
   std::vector<Calendar> calendars_;
-  std::unordered_map<JobKey, Occupant> holdings_;
+  absl::btree_map<JobKey, std::unique_ptr<Occupant>> holdings_;
   std::set<std::string, std::less<>> names_;  // Of all partitions and reservations that holdings have named.
   std::vector<Reservation> reservations_;
   FreeIndex free_index_;
@@ -104,6 +106,7 @@ class Booking {
 
  private:
   Timeline& timeline_;
+  Ticket ticket_;
   Occupant occupant_;
   Slot slot_;
 };

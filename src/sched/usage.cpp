@@ -77,12 +77,13 @@ Amounts Inventory::amounts_of(NodeIndex node, const pb::NodeShare& share,
 void Inventory::account(int sign, NodeUsage& used, NodeIndex node, const pb::NodeShare& share,
                         const pb::Allocation& allocation, std::string_view partition, Portion portion) const {
   Amounts held = amounts_of(node, share, allocation);
-  if (portion == Portion::cpus) {
+  if (portion != Portion::all_but_cpus) {
     used.amounts.add({.cpus = held.cpus, .shared_cpus = held.shared_cpus}, sign);
     auto own = used.partition_cpus.find(partition);
     if (own == used.partition_cpus.end()) own = used.partition_cpus.try_emplace(std::string(partition)).first;
     mark_cpus(sign, bucket_with(node).layout, share, used, own->second);
-  } else {
+  }
+  if (portion != Portion::cpus) {
     held.cpus = held.shared_cpus = 0;
     used.amounts.add(held, sign);
     mark_gres(sign, bucket_with(node).spec, share, used);

@@ -52,6 +52,8 @@ const Rules& RuleBook::rules_for(const Party& party, const pb::Partition& partit
       rules.unlisted_qos = model::make_reason(pb::Reason::INVALID_QOS, *cause);
   }
   if (enforce.limits) rules.bounds = bounds_set_by(authorities);
+  rules.limits_accrual = std::ranges::count(rules.bounds, Metric::accruing, &Bound::metric) > 0;
+  rules.has_budgets = std::ranges::count(rules.bounds, Metric::budget, &Bound::metric) > 0;
   if (authorities.qos != nullptr) {
     rules.flags = authorities.qos->flags();
     rules.usage_factor = authorities.qos->usage_factor();

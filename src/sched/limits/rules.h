@@ -16,6 +16,8 @@ struct Rules {
   std::vector<Bound> bounds;  // None unless limits are enforced.
   std::uint32_t flags = 0;    // Of the job's QOS, with DenyOnLimit and NoReserve from the partition's too.
   double usage_factor = 1;
+  bool limits_accrual = false;
+  bool has_budgets = false;
   std::optional<double> least_fair_share;
 
   bool has(pb::Qos::Flag flag) const { return (flags & flag) != 0; }
