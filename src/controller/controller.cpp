@@ -79,17 +79,17 @@ void Controller::perform(core::Effect& effect) {
   // An order for a node that is away is dropped. Its next registration shows what to send again.
   const auto link_to = [&](const std::string& node) {
     const auto found = node_links_.find(node);
-    return found == node_links_.end() ? nullptr : found->second;
+    return found == node_links_.end() ? nullptr : found->second.get();
   };
   std::visit(Overloaded{
                  [&](core::LaunchEffect& launch) {
-                   if (const Link link = link_to(launch.node)) link->order(std::move(launch));
+                   if (AgentLink* link = link_to(launch.node)) link->order(std::move(launch));
                  },
                  [&](core::Forget& forget) {
-                   if (const Link link = link_to(forget.node)) link->order(std::move(forget));
+                   if (AgentLink* link = link_to(forget.node)) link->order(std::move(forget));
                  },
                  [&](pb::Control& control) {
-                   if (const Link link = link_to(control.node())) link->order(std::move(control));
+                   if (AgentLink* link = link_to(control.node())) link->order(std::move(control));
                  },
                  [&](core::Answer& answer) {
                    if (const auto waiter = waiters_.extract(answer.waiter))

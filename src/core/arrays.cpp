@@ -15,13 +15,6 @@ std::uint32_t* tally_for(const Job& job) {
   return job.entries.has_succeeded ? nullptr : &job.array->unsuccessful;
 }
 
-pb::JobRecord offshoot_of(State& state, const Job& job) {
-  pb::JobRecord record = job.record();
-  record.clear_array_task();
-  record.set_id(raw(state.new_job_id()));
-  return record;
-}
-
 }  // namespace
 
 Result<ArraySpec> parse_array(std::string_view text, std::uint32_t max_array_size) {
@@ -77,26 +70,17 @@ void assign_tasks(Job& job, TaskSet tasks) {
   if (job.array->record.throttle() > 0) record.set_array_throttle(job.array->record.throttle());
 }
 
+pb::JobRecord offshoot_of(State& state, const Job& job) {
+  pb::JobRecord record = job.record();
+  record.clear_array_task();
+  record.set_id(raw(state.new_job_id()));
+  return record;
+}
+
 Job& split_off(State& state, Job& job, const TaskSet& tasks) {
   if (tasks == job.tasks) return job;
   edit(state, job, [&](pb::JobRecord&) { assign_tasks(job, job.tasks - tasks); });
   return add_job(state, offshoot_of(state, job), *job.submission, tasks);
-}
-
-Job& edit_first_task(State& state, Job& job, const std::function<void(pb::JobRecord&)>& change) {
-  if (job.tasks.size() <= 1) {
-    edit(state, job, change);
-    return job;
-  }
-  const TaskSet first(job.tasks.first());
-  edit(state, job, [&](pb::JobRecord&) {
-    TaskSet rest = std::move(job.tasks);
-    rest.pop_first();
-    assign_tasks(job, std::move(rest));
-  });
-  pb::JobRecord record = offshoot_of(state, job);
-  change(record);
-  return add_job(state, std::move(record), *job.submission, first);
 }
 
 std::vector<Job*> members_holding(const State& state, const Array& array, const TaskSet& tasks) {

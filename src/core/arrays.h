@@ -26,8 +26,8 @@ void list_in_array(const Job& job);  // For one that is restored with its tasks.
 // The record that holds just these of the job's tasks: the job itself, or a new one.
 Job& split_off(State& state, Job& job, const TaskSet& tasks);
 
-// Edits the job's first task apart from any others, and returns the record that holds it.
-Job& edit_first_task(State& state, Job& job, const std::function<void(pb::JobRecord&)>& change);
+// A copy of a folded job's record with a new id, for add_job() to give some of its tasks.
+pb::JobRecord offshoot_of(State& state, const Job& job);
 
 // The members that hold any of these tasks.
 std::vector<Job*> members_holding(const State& state, const Array& array, const TaskSet& tasks);

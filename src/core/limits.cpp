@@ -51,6 +51,12 @@ std::unique_ptr<sched::Enrolment> enrolment_to_wait(State& state, const pb::Subm
   return enrolment;
 }
 
+bool is_common(const pb::Allocation& allocation, const pb::Partition& partition) {
+  return (allocation.has_billing() || partition.billing_weights().empty()) && allocation.licenses().empty() &&
+         std::ranges::all_of(allocation.shares(),
+                             [](const pb::NodeShare& share) { return share.gres().empty(); });
+}
+
 // A job that is completing keeps what it holds, but leaves room to submit another.
 std::unique_ptr<sched::Enrolment> enrolment_to_run(State& state, const Job& job) {
   const pb::JobRecord& record = job.record();
@@ -61,7 +67,9 @@ std::unique_ptr<sched::Enrolment> enrolment_to_run(State& state, const Job& job)
   enrolment->submitted = job.is_underway() || record.requeue_when_done() ? 1 : 0;
   census.describe(*enrolment,
                   {.job = job.key(),
-                   .tres = sched::counted_tres(record.allocation(), partition, state.settings()),
+                   .tres = is_common(record.allocation(), partition)
+                               ? model::TresTotals()
+                               : sched::counted_tres(record.allocation(), partition, state.settings()),
                    .allocation = &record.allocation(),
                    .end = job.is_underway() ? model::end_time(record, state.now).value_or(kNever) : Time{},
                    .is_suspended = record.state() == pb::SUSPENDED,

@@ -44,26 +44,23 @@ std::uint32_t granted_minutes(const State& state, const Job& job, std::uint32_t 
   return static_cast<std::uint32_t>(std::clamp<std::int64_t>(left.count(), 1, minutes));
 }
 
-Job& allocate_job(State& state, sched::Start& start) {
-  Job& waiting = *state.find_job(start.job);
-  std::string partition = start.shape->partition().spec.name();  // The shape may not outlive the split.
-  std::string reservation = start.shape->lane->reservation_name;
-  Job& job = edit_first_task(state, waiting, [&](pb::JobRecord& record) {
-    record.set_state(pb::RUNNING);
-    record.set_start_ms(to_ms(state.now));
-    record.set_partition(std::move(partition));
-    if (!reservation.empty()) record.set_reservation(std::move(reservation));
-    record.set_priority(start.priority);
-    record.set_time_limit_minutes(granted_minutes(state, waiting, start.minutes));
-    *record.mutable_allocation() = std::move(start.allocation);
-    set_price(state, waiting.submission->record(), record);
-    record.set_boot_id(state.node_named(record.allocation().shares(0).node()).record.boot_id());
-    record.clear_dependencies();
-    record.clear_reason();
-    record.clear_silent_attempt();
-  });
-  if (&job != &waiting && waiting.array->is_full()) retrack(state, waiting);
-  if (job.submission->users == 1) job.submission->shapes = Shapes();
+void mark_running(State& state, const Job& waiting, sched::Start& start, pb::JobRecord& record) {
+  record.set_state(pb::RUNNING);
+  record.set_start_ms(to_ms(state.now));
+  record.set_partition(start.shape->partition().spec.name());
+  if (const std::string& name = start.shape->lane->reservation_name; !name.empty())
+    record.set_reservation(name);
+  record.set_priority(start.priority);
+  record.set_time_limit_minutes(granted_minutes(state, waiting, start.minutes));
+  *record.mutable_allocation() = std::move(start.allocation);
+  set_price(state, waiting.submission->record(), record);
+  record.set_boot_id(state.node_named(record.allocation().shares(0).node()).record.boot_id());
+  record.clear_dependencies();
+  record.clear_reason();
+  record.clear_silent_attempt();
+}
+
+void follow_start(State& state, Job& job, const sched::Start& start) {
   ++state.tally.started;
   if (start.is_backfill) ++state.tally.backfilled;
   prepare_job(state, job);
@@ -73,15 +70,44 @@ Job& allocate_job(State& state, sched::Start& start) {
     state.save(*job.array);
   }
   state.follow_ups.progressed.push_back(job.key());
-  return job;
+}
+
+void allocate_job(State& state, sched::Start& start) {
+  Job& job = *state.find_job(start.job);
+  edit(state, job, [&](pb::JobRecord& record) { mark_running(state, job, start, record); });
+  if (job.submission->users == 1) job.submission->shapes = Shapes();
+  follow_start(state, job, start);
+}
+
+// While nothing else waits, further tasks follow the first at once, and the folded record is queued again
+// only when they stop.
+void start_tasks(State& state, Job& folded, sched::Start first) {
+  const sched::Candidate& queued = *folded.entries.queued;
+  const sched::Party party = queued.credentials.party;
+  const bool may_go_on =
+      queued.shapes.size() == 1 && !state.dependents.contains(JobId{folded.array->record.id()});
+  edit(state, folded, [&](pb::JobRecord&) {
+    TaskSet rest = std::move(folded.tasks);
+    for (std::optional<sched::Start> start = std::move(first); start;) {
+      pb::JobRecord record = offshoot_of(state, folded);
+      mark_running(state, folded, *start, record);
+      Job& task = add_job(state, std::move(record), *folded.submission, TaskSet(rest.pop_first()));
+      follow_start(state, task, *start);
+      begin_work_if_prepared(state, task);
+      if (!may_go_on || rest.size() == 1 || folded.array->is_full()) break;
+      start = state.scheduler->start_another(*start, party);
+    }
+    assign_tasks(folded, std::move(rest));
+  });
 }
 
 }  // namespace
 
 void start_job(State& state, sched::Start start) {
-  Job& waiting = *state.find_job(start.job);
-  if (waiting.array != nullptr && waiting.array->is_full()) return retrack(state, waiting);
-  const Job& job = allocate_job(state, start);
+  Job& job = *state.find_job(start.job);
+  if (job.array != nullptr && job.array->is_full()) return retrack(state, job);
+  if (job.tasks.size() > 1) return start_tasks(state, job, std::move(start));
+  allocate_job(state, start);
   for (sched::Start& companion : start.companions) allocate_job(state, companion);
   begin_work_if_prepared(state, job);
 }

@@ -15,16 +15,6 @@ constexpr std::uint64_t kStepsToAllocateANode = 40;
 // opens.
 constexpr std::chrono::seconds kBetweenPlacements{5};
 
-// A time limit that has a --time-min, or that the job did not ask for, gives way.
-void cut_to_limits(Quotas& quotas, const Party& party, Start& start) {
-  const Shape& shape = *start.shape;
-  Ask ask = shape.ask_of(party, &start.allocation);
-  ask.minutes = start.minutes;
-  if (start.minutes > shape.least_minutes)
-    ask.minutes = std::max(quotas.longest_allowed(ask), shape.least_minutes);
-  start.minutes = shape.has_default_time ? quotas.longest_ever_allowed(ask) : ask.minutes;
-}
-
 }  // namespace
 
 // With `start`, for what the job and its companions would really be given.
@@ -116,15 +106,26 @@ std::optional<Decision> Scheduler::admit(const Entry& entry, Start start) {
     }
     start = std::move(*other);
   }
-  cut_to_limits(policy_.quotas, entry.party(), start);
+  cut_to_limits(entry.party(), start);
   for (std::size_t index = 0; index < start.companions.size(); ++index)
-    cut_to_limits(policy_.quotas, manifold_.at(start.job)->companions[index].party, start.companions[index]);
+    cut_to_limits(manifold_.at(start.job)->companions[index].party, start.companions[index]);
   // It may fill a limit of a job that it has passed.
   if (queue_.entries().begin()->second.ticket < entry.ticket) {
     limits_have_tightened_ = true;
     note_change(kAheadOfAll, false);
   }
   return start;
+}
+
+// A time limit that has a --time-min, or that the job did not ask for, gives way.
+void Scheduler::cut_to_limits(const Party& party, Start& start) const {
+  Quotas& quotas = policy_.quotas;
+  const Shape& shape = *start.shape;
+  Ask ask = shape.ask_of(party, &start.allocation);
+  ask.minutes = start.minutes;
+  if (start.minutes > shape.least_minutes)
+    ask.minutes = std::max(quotas.longest_allowed(ask), shape.least_minutes);
+  start.minutes = shape.has_default_time ? quotas.longest_ever_allowed(ask) : ask.minutes;
 }
 
 void Scheduler::park(Line& line, Hindrance hindrance, bool is_placed) {

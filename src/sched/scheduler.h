@@ -17,7 +17,7 @@ namespace allot::sched {
 
 struct Start {
   JobKey job{};
-  const Shape* shape = nullptr;
+  const Shape* shape = nullptr;  // It lasts until the next shape_for(), even if its jobs are dequeued.
   std::uint32_t minutes = 0;  // The shape's limit or, under --time-min, as much of it as there is room for.
   std::uint32_t priority = 0;
   pb::Allocation allocation;
@@ -107,6 +107,10 @@ class Scheduler {
   std::optional<Decision> next_decision();
   Time next_wake() const;
 
+  // For the next task of an array that has been dequeued, if no other job waits and the slice has time for
+  // it.
+  std::optional<Start> start_another(const Start& last, const Party& party);
+
   // The rest explain, and change no decision. They take a candidate that is not queued as if it were.
   Ticket ticket_of(const Candidate& candidate, const Shape& shape) const;
   std::uint32_t priority_of(const Credentials& job, const Shape& shape) const;
@@ -195,6 +199,7 @@ class Scheduler {
   bool park_if_hindered(const Entry& entry);
   bool park_if_booked_beyond_limits(const Entry& entry);
   std::optional<Decision> admit(const Entry& entry, Start start);
+  void cut_to_limits(const Party& party, Start& start) const;
   void park(Line& line, Hindrance hindrance, bool is_placed);
   Time next_gate_opening() const;
   void open_gates();

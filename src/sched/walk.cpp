@@ -179,4 +179,20 @@ std::optional<Start> Scheduler::try_to_start(const Entry& entry, const NodeSet& 
                allocate(shape.demand(), inventory(), usage(), placement->parts, placement->licenses)};
 }
 
+std::optional<Start> Scheduler::start_another(const Start& last, const Party& party) {
+  const Shape& shape = *last.shape;
+  if (!queue_.empty() || !paused_.empty() || steps_ >= slice_ends_at_ ||
+      shape.least_minutes < shape.time_limit_minutes || check(last.job, shape, party))
+    return std::nullopt;
+  const std::optional<Placement> placement = search_for(shape, kAheadOfAll).find_now();
+  if (!placement) return std::nullopt;
+  steps_ += kStepsToStartAJob + kStepsForEachNode * placement->parts.size();
+  Start start{last.job, &shape, shape.time_limit_minutes, last.priority,
+              allocate(shape.demand(), inventory(), usage(), placement->parts, placement->licenses)};
+  if (!settings_.accounts.enforce.limits) return start;
+  if (check(last.job, shape, party, &start)) return std::nullopt;
+  cut_to_limits(party, start);
+  return start;
+}
+
 }  // namespace allot::sched

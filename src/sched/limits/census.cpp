@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kTalliesOfAQos = 3;
 constexpr Time kLeaving{};
+constexpr std::array kCommonNames{"billing", "cpu", "mem", "node"};
 
 void add_upwards(Tally* from, const Footprint& footprint, int sign) {
   for (Tally* tally = from; tally != nullptr; tally = tally->parent) tally->total.add(footprint, sign);
@@ -60,6 +61,7 @@ void Census::clear() {
   qos_.clear();
   tallies_made_ = 0;
   counts_nodes_ = false;
+  common_indexes_ = {};
   node_numbers_.clear();
   node_names_.clear();
   tres_indexes_.clear();
@@ -127,6 +129,21 @@ std::unique_ptr<Enrolment> Census::enrolment_for(const Party& party,
   return enrolment;
 }
 
+// As model::allocated_tres() counts them, but with no strings.
+void Census::add_common(Enrolment& enrolment, const pb::Allocation& allocation) {
+  const std::uint64_t cpus = model::total_cpus(allocation);
+  std::uint64_t memory_mib = 0;
+  for (const pb::NodeShare& share : allocation.shares()) memory_mib += share.memory_mib();
+  const std::array amounts{allocation.has_billing() ? static_cast<std::uint64_t>(allocation.billing()) : cpus,
+                           cpus, memory_mib, static_cast<std::uint64_t>(allocation.shares_size())};
+  for (std::size_t place = 0; place < amounts.size(); ++place) {
+    if (amounts.at(place) == 0) continue;
+    TresIndex& index = common_indexes_.at(place);
+    if (index == 0) index = index_of(kCommonNames.at(place));
+    enrolment.held.emplace_back(index, amounts.at(place));
+  }
+}
+
 void Census::describe(Enrolment& enrolment, const Run& run) {
   const bool is_leaving = run.end <= now_;
   enrolment.place = {is_leaving ? kLeaving : run.is_suspended ? kNever : run.end, run.job};
@@ -135,6 +152,7 @@ void Census::describe(Enrolment& enrolment, const Run& run) {
   enrolment.is_running = true;
   for (const auto& [name, amount] : run.tres) enrolment.held.emplace_back(index_of(name), amount);
   if (run.allocation == nullptr) return;
+  if (run.tres.empty()) add_common(enrolment, *run.allocation);
   for (const pb::NodeShare& share : run.allocation->shares()) {
     const auto [entry, is_new] = node_numbers_.try_emplace(share.node(), node_names_.size());
     if (is_new) node_names_.push_back(share.node());

@@ -21,7 +21,7 @@ inline constexpr std::uint32_t kMinutesInAYear = 365 * 24 * 60;
 // What a job that has started holds, and for how much longer.
 struct Run {
   JobKey job{};
-  model::TresTotals tres;
+  model::TresTotals tres;  // If empty, the allocation is CPUs and memory alone, billed as it says or by CPU.
   const pb::Allocation* allocation = nullptr;  // Null in a trial that has yet to be placed.
   Time end = kNever;                           // Of its time limit, or when it began to leave.
   bool is_suspended = false;                   // `end` is then what it would be if it resumed now.
@@ -103,6 +103,8 @@ class Census {
   void follow_renames(std::span<const model::Revision> revisions);
 
  private:
+  void add_common(Enrolment& enrolment, const pb::Allocation& allocation);
+
   const model::Registry& registry_;
   const Time& now_;
   std::unordered_map<AssociationId, Tally> associations_;
@@ -114,6 +116,7 @@ class Census {
   Running running_;
   std::uint64_t tallies_made_ = 0;
   bool counts_nodes_ = false;
+  std::array<TresIndex, 4> common_indexes_{};  // Of kCommonNames. 0 until one is first needed.
 };
 
 }  // namespace allot::sched
