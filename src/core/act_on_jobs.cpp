@@ -14,6 +14,7 @@ namespace allot::core {
 namespace {
 
 constexpr std::size_t kMostLongCancels = 256;
+constexpr std::ptrdiff_t kMostLongCancelsOfAUser = 8;
 
 struct Act {
   State& state;
@@ -175,29 +176,43 @@ Result<pb::Outcomes> act_on_jobs(State& state, const Actor& actor, const pb::Job
       [&](Job& job, std::uint32_t step) { return act_on_step(state, actor, action, job, step); });
 }
 
-bool begin_long_cancel(State& state, const Actor& actor, const pb::Request& request, WaiterId waiter) {
+Result<bool> begin_long_cancel(State& state, const Actor& actor, const pb::Request& request,
+                               WaiterId waiter) {
   const pb::JobAction& action = request.job_action();
-  if (!action.has_verb() || action.verb() != pb::JobAction::CANCEL || !actor.may(Operation::view) ||
-      state.long_cancels.size() == kMostLongCancels || !selects_many(state, actor, action.filter()))
+  if (!action.has_verb() || action.verb() != pb::JobAction::CANCEL || !actor.may(Operation::view))
     return false;
-  state.long_cancels.push_back({waiter, actor.caller, request, {}, JobKey{state.counters.next_key()}});
+  std::ptrdiff_t own = 0;
+  for (LongCancel& task : state.long_cancels) {
+    if (task.caller.uid != actor.caller.uid) continue;
+    ++own;
+    if (!request.has_key() || task.request.key() != request.key()) continue;
+    task.waiter = waiter;  // It is a retry.
+    return true;
+  }
+  if (!selects_many(state, actor, action.filter())) return false;
+  if (own == kMostLongCancelsOfAUser || state.long_cancels.size() == kMostLongCancels)
+    return fail(Fault::busy, "too many large cancellations are under way");
+  state.long_cancels.push_back(
+      {waiter, actor.caller, actor.standing, request, {}, state.counters.submissions()});
   return true;
 }
 
-void continue_long_cancel(State& state, const Actor& actor) {
+void continue_long_cancel(State& state) {
   LongCancel& task = state.long_cancels.front();
+  const Actor actor{task.caller, task.standing, &state.registry, &state.cluster()};
   const pb::JobAction& action = task.request.job_action();
   const auto next = for_some_selected(
       state, actor, action.filter(),
       [&](const Job& job, const Isolate& isolate) { return perform({state, actor, action, job, isolate}); },
-      {task.next, task.end}, task.outcomes);
+      task.next, task.last_rank, task.outcomes);
   if (next) {
     task.next = *next;
     state.long_cancels.push_back(std::move(task));
   } else {
     pb::Reply reply;
     *reply.mutable_outcomes() = std::move(task.outcomes);
-    if (task.request.has_key()) issue_receipt(state, task.caller.uid, task.request.key(), reply);
+    if (task.request.has_key() && reply.outcomes().changed() > 0)
+      issue_receipt(state, task.caller.uid, task.request.key(), reply);
     state.effects.emplace_back(Answer{task.waiter, std::move(reply)});
   }
   state.long_cancels.pop_front();

@@ -135,8 +135,10 @@ std::uint32_t exit_status_of(const pb::JobRecord& job) {
 std::uint32_t exit_status_of(const State& state, const Array& array) {
   std::uint32_t worst = array.record.worst_exit_status();
   if (array.unsuccessful == 0) return worst;
-  for (const JobKey key : array.members)
-    worst = std::max(worst, exit_status_of(state.find_job(key)->record()));
+  for (const JobKey key : array.members) {
+    const Job& member = *state.find_job(key);
+    if (!member.entries.has_succeeded) worst = std::max(worst, exit_status_of(member.record()));
+  }
   return worst;
 }
 

@@ -46,7 +46,7 @@ void carry_out(State& state, sched::Decision decision) {
 }
 
 // Does one thing that is due, if any is.
-bool step(State& state) {
+bool step(State& state, bool may_start_jobs) {
   state.tidy();
   if (soonest_of(state.node_alarms) <= state.now) {
     ring_alarm(state, state.nodes.at(state.node_alarms.begin()->second));
@@ -58,7 +58,7 @@ bool step(State& state) {
     review_work(state, *state.find_job(state.work_alarms.begin()->second));
   } else if (next_limits_review(state) <= state.now) {
     review_limits(state);
-  } else if (auto decision = state.scheduler->next_decision()) {
+  } else if (auto decision = may_start_jobs ? state.scheduler->next_decision() : std::nullopt) {
     carry_out(state, std::move(*decision));
   } else if (state.waits_round.due <= state.now) {
     save_waits(state, kSliceSteps);
@@ -194,11 +194,12 @@ void Core::prepare_to_stop(Time now) {
 void Core::advance(Time now) {
   state_->now = now;
   state_->tidy();
-  if (cancel_some()) return;  // Otherwise the next to be cancelled would start in the room that it frees.
+  // Otherwise the next to be cancelled would start in the room that this frees.
+  const bool may_start_jobs = !cancel_some();
   if (next_share_update(*state_) <= now) update_shares(*state_);
   if (next_party_review(*state_) <= now) review_party_jobs(*state_);
   state_->scheduler->begin_slice();
-  for (std::size_t steps = 0; steps < kSliceSteps && step(*state_);) ++steps;
+  for (std::size_t steps = 0; steps < kSliceSteps && step(*state_, may_start_jobs);) ++steps;
 }
 
 Time Core::next_wake() const {

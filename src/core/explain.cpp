@@ -61,7 +61,7 @@ void mention_running_tasks(const Inquiry& inquiry, const Array& array, pb::Menti
   std::size_t searched = 0;
   for (const auto& [task, key] : array.by_task) {
     const Job& member = *inquiry.state.find_job(key);
-    if (member.phase() == Phase::holding) *mentions.add_first() = inquiry.mention(member);
+    if (member.entries.phase == Phase::holding) *mentions.add_first() = inquiry.mention(member);
     if (mentions.first_size() == most || ++searched == kMostTasksSearched) return;
   }
 }

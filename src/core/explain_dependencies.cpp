@@ -13,12 +13,11 @@ constexpr std::size_t kMostJobsSearchedForATerm = 10'000;
 
 // Whether the job is why the term is as it is.
 bool bears_on(const pb::DependencyTerm& term, const Job& job) {
-  if (term.status() == pb::DependencyTerm::FAILED) {
-    const bool has_succeeded = job.record().state() == pb::COMPLETED;
-    return job.phase() == Phase::ended && has_succeeded == (term.kind() == pb::DependencyTerm::AFTER_NOT_OK);
-  }
-  return term.kind() == pb::DependencyTerm::AFTER ? job.phase() == Phase::waiting
-                                                  : job.phase() != Phase::ended;
+  const Phase phase = job.entries.phase;
+  if (term.status() == pb::DependencyTerm::FAILED)
+    return phase == Phase::ended &&
+           job.entries.has_succeeded == (term.kind() == pb::DependencyTerm::AFTER_NOT_OK);
+  return term.kind() == pb::DependencyTerm::AFTER ? phase == Phase::waiting : phase != Phase::ended;
 }
 
 // One of the owner's jobs of the same name: the first that has started, or else the first that waits.
@@ -27,7 +26,7 @@ const Job* namesake_ahead_of(const State& state, const Job& job) {
   if (group.holding == 0) return state.find_job(group.waiting.begin()->second);
   std::size_t searched = 0;
   for (const auto& [key, other] : state.jobs) {
-    if (other->phase() == Phase::holding && other->owner() == job.owner() &&
+    if (other->entries.phase == Phase::holding && other->owner() == job.owner() &&
         other->request().name() == job.request().name())
       return other.get();
     if (++searched == kMostJobsSearchedForATerm) break;

@@ -23,6 +23,7 @@ Key pop_first(std::set<Key>& keys) {
 void follow_up(State& state) {
   FollowUps& todo = state.follow_ups;
   while (true) {
+    state.tidy();
     if (!todo.progressed.empty()) {
       const Job* job = state.find_job(todo.progressed.front());
       todo.progressed.pop_front();

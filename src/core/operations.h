@@ -12,9 +12,8 @@ Result<pb::Outcomes> act_on_jobs(State& state, const Actor& actor, const pb::Job
 
 // Cancelling very many jobs takes slices, between which others are served. It is safe to begin again, so it
 // is not stored: after a crash the client's retry finishes it.
-bool begin_long_cancel(State& state, const Actor& actor, const pb::Request& request, WaiterId waiter);
-void continue_long_cancel(State& state,
-                          const Actor& actor);  // The first, which then goes last or is answered.
+Result<bool> begin_long_cancel(State& state, const Actor& actor, const pb::Request& request, WaiterId waiter);
+void continue_long_cancel(State& state);  // The first, which then goes last or is answered.
 Result<> act_on_step(State& state, const Actor& actor, const pb::JobAction& action, Job& job,
                      std::uint32_t number);
 Result<pb::Outcomes> update_jobs(State& state, const Actor& actor, const pb::JobUpdate& update);

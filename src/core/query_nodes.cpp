@@ -61,6 +61,7 @@ struct NodeKind {
   std::uint64_t state_and_membership = 0;
   std::uint64_t reservation_and_notes = 0;
   std::uint64_t bucket_and_cpus = 0;
+  std::uint64_t memory_mib = 0;  // A node that reports a little less than was declared stays in its bucket.
   std::uint64_t allocated_cpus = 0;
   std::uint64_t allocated_memory_mib = 0;
 
@@ -70,7 +71,7 @@ struct NodeKind {
     std::size_t operator()(const NodeKind& kind) const {
       const std::uint64_t sum =
           kind.state_and_membership * 0x9E3779B97F4A7C15U + kind.reservation_and_notes * 0xC2B2AE3D27D4EB4FU +
-          kind.bucket_and_cpus * 0x165667B19E3779F9U +
+          (kind.bucket_and_cpus + (kind.memory_mib << 12U)) * 0x165667B19E3779F9U +
           (kind.allocated_cpus << 40U ^ kind.allocated_memory_mib) * 0xFF51AFD7ED558CCDU;
       return sum ^ sum >> 29U ^ sum >> 47U;
     }
@@ -166,6 +167,7 @@ class NodePageBuilder {
     return {side_by_side(state, sees_partitions_ ? node.membership : 0),
             side_by_side(reservations_.empty() ? 0 : reservations_[index], notes),
             side_by_side(likeness_.configuration() ? inventory_.bucket_of(index) : 0, counts.cpus),
+            likeness_.configuration() ? inventory_.memory(index).count : 0,
             counts.allocated_cpus,
             likeness_.allocated_memory()
                 ? static_cast<std::uint64_t>(timeline_.usage().nodes[index].amounts.memory_mib)

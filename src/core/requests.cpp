@@ -139,7 +139,9 @@ std::optional<pb::Reply> Core::answer(const Caller& caller, const pb::Request& r
     return model::failure_reply(fail(Fault::busy).value());
 
   const Actor actor = actor_for(caller);
-  if (begin_long_cancel(state, actor, request, waiter)) return std::nullopt;
+  const Result<bool> is_long = begin_long_cancel(state, actor, request, waiter);
+  if (!is_long) return model::failure_reply(is_long.error());
+  if (*is_long) return std::nullopt;
 
   const std::uint64_t edits_before = state.journal.edits;
   auto result = dispatch(state, actor, request);
@@ -162,7 +164,7 @@ bool Core::cancel_some() {
   if (state.long_cancels.empty()) return false;
   const Caller caller = state.long_cancels.front().caller;
   const std::uint64_t edits_before = state.journal.edits;
-  continue_long_cancel(state, actor_for(caller));
+  continue_long_cancel(state);
   if (state.journal.edits == edits_before) return false;
   follow_up(state);
   note_actor(state, caller);

@@ -10,6 +10,13 @@
 namespace allot::core {
 namespace {
 
+void for_each_tidily(State& state, std::span<Job* const> jobs, const auto& operation) {
+  for (Job* job : jobs) {
+    operation(state, *job);
+    state.tidy();
+  }
+}
+
 // How soon to look again for a node to stand in for a lost one.
 constexpr std::chrono::minutes kReplacementRetry{1};
 
@@ -91,7 +98,7 @@ std::vector<Job*> withdraw_jobs(State& state, const Reservation* before, const p
       if (job->entries.phase == Phase::waiting && is_attracted(*job->submission)) jobs.push_back(job.get());
     }
   }
-  for (Job* job : jobs) untrack(state, *job);
+  for_each_tidily(state, jobs, untrack);
   for (auto& [key, submission] : state.submissions) {
     if (submission->shapes.empty()) continue;
     state.tidy();
@@ -110,7 +117,7 @@ void put_into_effect(State& state, pb::Reservation record) {
   reservation.record = std::move(record);
   bring_up_to_date(state, reservation);
   tell_scheduler(state);
-  for (Job* job : jobs) track(state, *job);
+  for_each_tidily(state, jobs, track);
 }
 
 void store_reservation(State& state, const pb::Reservation& record) {
@@ -153,8 +160,9 @@ void remove_reservation(State& state, const std::string& name) {
   std::erase(state.magnets, &reservation);
   state.reservations.erase(entry);
   tell_scheduler(state);
-  for (Job* job : waiting) track(state, *job);
-  for (Job* job : waiting) drop_lapsed_reservations(state, *job, holds_jobs);
+  for_each_tidily(state, waiting, track);
+  for_each_tidily(state, waiting,
+                  [&](State&, Job& job) { drop_lapsed_reservations(state, job, holds_jobs); });
 }
 
 void ring_alarm(State& state, Reservation& reservation) {
@@ -202,12 +210,12 @@ void review_reserved_accounts(State& state, std::span<const model::Revision> rev
     state.tidy();
     if (job->entries.phase == Phase::waiting && is_concerned(*job->submission)) waiting.push_back(job.get());
   }
-  for (Job* job : waiting) untrack(state, *job);
+  for_each_tidily(state, waiting, untrack);
   for (auto& [key, submission] : state.submissions) {
     state.tidy();
     if (!submission->shapes.empty() && is_concerned(*submission)) submission->shapes.clear();
   }
-  for (Job* job : waiting) track(state, *job);
+  for_each_tidily(state, waiting, track);
 }
 
 void review_reservations_on(State& state, const Node& node) {

@@ -256,7 +256,7 @@ bool selects_many(State& state, const Actor& actor, const pb::JobFilter& filter)
 }
 
 std::optional<JobKey> for_some_selected(State& state, const Actor& actor, const pb::JobFilter& filter,
-                                        const JobOperation& operation, std::pair<JobKey, JobKey> keys,
+                                        const JobOperation& operation, JobKey from, std::uint64_t last_rank,
                                         pb::Outcomes& outcomes) {
   const Result<JobMatcher> matcher = JobMatcher::make(filter);
   ALLOT_ASSERT(matcher.has_value());
@@ -266,15 +266,16 @@ std::optional<JobKey> for_some_selected(State& state, const Actor& actor, const 
   const auto take = [&](const Job& job) {
     if (seen++ == kJobsSelectedInASlice) next = job.key();
     if (next) return false;
-    if (!filter.jobs().empty() || is_swept_up(state, actor, filter, *matcher, job))
+    // A task that has been split off since the request has a new key, but its array's rank.
+    if (!filter.jobs().empty() ||
+        (is_swept_up(state, actor, filter, *matcher, job) && job.record().rank() <= last_rank))
       group.push_back({job.key(), job.tasks});
     return true;
   };
   if (filter.jobs().empty()) {
-    visit_jobs(state, owners_in_reach(actor, filter), keys.first,
-               [&](const Job& job) { return job.key() < keys.second && take(job); });
+    visit_jobs(state, owners_in_reach(actor, filter), from, take);
   } else if (const Array* array = state.find_array(JobId{filter.jobs(0).id()})) {
-    for (auto key = array->members.lower_bound(keys.first);
+    for (auto key = array->members.lower_bound(from);
          key != array->members.end() && take(*state.find_job(*key));)
       ++key;
   }

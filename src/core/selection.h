@@ -58,10 +58,10 @@ Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const p
 // jobs to look at in one slice.
 bool selects_many(State& state, const Actor& actor, const pb::JobFilter& filter);
 
-// One slice of for_each_selected() for such a filter, among a half-open range of keys. Returns the key
-// from which to go on, if any is left.
+// One slice of for_each_selected() for such a filter, from a key on, among the jobs up to a rank. Returns
+// the key from which to go on, if any is left.
 std::optional<JobKey> for_some_selected(State& state, const Actor& actor, const pb::JobFilter& filter,
-                                        const JobOperation& operation, std::pair<JobKey, JobKey> keys,
+                                        const JobOperation& operation, JobKey from, std::uint64_t last_rank,
                                         pb::Outcomes& outcomes);
 
 }  // namespace allot::core

@@ -54,9 +54,10 @@ struct WaitsRound {
 struct LongCancel {
   WaiterId waiter{};
   Caller caller;
+  Standing standing{};  // As it was, since the caller's own job may be among the first to go.
   pb::Request request;
   JobKey next{};
-  JobKey end{};  // Jobs from here on came after the request.
+  std::uint64_t last_rank = 0;  // Jobs beyond it were submitted after the request.
   pb::Outcomes outcomes;
 };
 

@@ -240,6 +240,14 @@ TEST(Listings, ANodeCompletesUntilItsLastEpilogEnds) {
   EXPECT_EQ(states(), "idle n[1-2]\n");
 }
 
+TEST(Listings, ANodeWithALittleLessMemoryIsAKindOfItsOwn) {
+  ModelCluster cluster("NodeName=n[1-3] RealMemory=64000\nPartitionName=all Nodes=ALL\n");
+  cluster.set_memory("n2", 62000);
+  const auto layout = listing::parse_codes("%N %m", listing::Table(sinfo::columns()).specs()).value();
+  const auto roster = load_roster(cluster, sinfo::query_for(sinfo::kConfiguration));
+  EXPECT_EQ(list_roster(roster, layout, sinfo::Grouping::loose, {}), "n[1-3] 62000+\n");
+}
+
 TEST(Listings, KindsAndNamesCarryOnAcrossPages) {
   std::string config = "PartitionName=all Nodes=ALL\n";
   for (int node = 1; node <= 700; ++node) config += fmt::format("NodeName=n{} Weight={}\n", node, node);

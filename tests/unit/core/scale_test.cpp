@@ -61,6 +61,19 @@ TEST(LongCancel, IsFinishedByARetryAfterACrash) {
   EXPECT_EQ(count_by_state(cluster), (std::map<pb::JobState, int>{{pb::CANCELLED, 401}}));
 }
 
+TEST(LongCancel, FollowsTasksThatAreSplitOffMeanwhile) {
+  ModelCluster cluster{std::string(kRoomySite)};
+  ASSERT_EQ(play(cluster, "as 1000 submit array=1-1000"), "");
+  ASSERT_EQ(play(cluster, "as 1000 submit array=1-2000 dependency=aftercorr:1"), "");
+  pb::Request request;
+  request.mutable_job_action()->set_verb(pb::JobAction::CANCEL);
+  request.mutable_job_action()->mutable_filter()->add_uids(1000);
+  cluster.ask(request, Uid{1000});
+  const auto counts = count_by_state(cluster);
+  EXPECT_EQ(counts.size(), 1);
+  EXPECT_TRUE(counts.contains(pb::CANCELLED));
+}
+
 TEST(LongCancel, LeavesAnotherUsersArrayAlone) {
   ModelCluster cluster{std::string(kRoomySite)};
   ASSERT_EQ(play(cluster, "as 1000 submit array=1-300"), "");
