@@ -101,22 +101,25 @@ def memory(figure: Any, rows: Figures) -> None:
 
 
 def endurance(figure: Any, rows: Figures) -> None:
-    row = rows["endurance"]
-    samples = thinned(row["samples"])
-    ends = [each["jobs"] for each in samples]
     rate, resident, disk = figure.subplots(3, 1, sharex=True)
     figure.set_figheight(4.6)
-    rate.stairs([(now["jobs"] - then["jobs"]) / (now["seconds"] - then["seconds"])
-                 for then, now in pairwise(samples)], ends, baseline=None, color=BLUE, lw=1.5)
-    resident.plot(ends, [each["resident_bytes"] / report.GB for each in samples], color=BLUE)
-    disk.plot(ends, [each["disk_bytes"] / report.GB for each in samples], color=BLUE)
+    for name, label, colour in (("endurance", "separate jobs", BLUE), ("endurance_arrays", "arrays", GREEN)):
+        if name not in rows:
+            continue
+        samples = thinned(rows[name]["samples"])
+        ends = [each["jobs"] for each in samples]
+        rate.stairs([(now["jobs"] - then["jobs"]) / (now["seconds"] - then["seconds"])
+                     for then, now in pairwise(samples)], ends, baseline=None, color=colour, lw=1.5)
+        resident.plot(ends, [each["resident_bytes"] / report.GB for each in samples], color=colour, label=label)
+        disk.plot(ends, [each["disk_bytes"] / report.GB for each in samples], color=colour)
     for axes, label in ((rate, "jobs a second"), (resident, "memory, GB"), (disk, "disk, GB")):
         axes.set(ylabel=label, ylim=(0, axes.get_ylim()[1] * 1.1))
         axes.yaxis.set_major_formatter("{x:,g}")
-    disk.set(xlabel="jobs ended", xlim=(0, ends[-1]))
+    disk.set(xlabel="jobs ended", xlim=(0, None))
     disk.xaxis.set_major_formatter("{x:,.0f}")
+    resident.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     figure.align_ylabels()
-    rate.set_title(f"One controller, {row['jobs']:,} {report.kind_of(row)}, {row['nodes']:,} emulated nodes")
+    rate.set_title("Jobs through one controller, with emulated nodes")
 
 
 def growth(figure: Any, rows: Figures) -> None:
@@ -129,7 +132,8 @@ def growth(figure: Any, rows: Figures) -> None:
 # Each chart is drawn if any of its rows was measured.
 CHARTS: list[tuple[Callable[[Any, Figures], None], set[str]]] = [
     (versus, {"versus"}), (throughput, {"array", "separate", "slow_sync"}), (latency, {"running"}),
-    (memory, {"running", "running_arrays"}), (endurance, {"endurance"}), (growth, {"growth"})]
+    (memory, {"running", "running_arrays"}), (endurance, {"endurance", "endurance_arrays"}),
+    (growth, {"growth"})]
 
 
 def draw(rows: Figures, folder: Path, formats: list[str]) -> str:

@@ -9,10 +9,9 @@ from functools import partial
 from . import audit, machine, users
 from .cluster import Cluster, Load, running_cluster
 from .setup import Figures, Setup, require
-from .throughput import follow, full_cluster
+from .throughput import TASKS_IN_ARRAY, follow, full_cluster
 
 SLEEP_SECONDS = 86_400
-TASKS_IN_ARRAY = 100
 
 
 def spread(seconds: list[float]) -> Figures:

@@ -22,9 +22,9 @@ Lines = Iterator[Line]
 
 
 def comparable(rows: Figures, name: str, row: Figures) -> Figures | None:
-    """Another row, if it was measured at the same scale and on the same hardware as `row`."""
+    """Another row, if it was measured at the same scale, with the same settings and on the same hardware as `row`."""
     other: Figures = rows.get(name, {})
-    is_alike = all(other.get(key) == row[key] for key in ("scale", "hardware"))
+    is_alike = all(other.get(key) == row[key] for key in ("scale", "settings", "hardware"))
     return other if is_alike and other["status"] == "measured" else None
 
 
@@ -131,11 +131,12 @@ def growth(row: Figures, rows: Figures) -> Lines:
 
 LINES: dict[str, Callable[[Figures, Figures], Lines]] = {
     "versus": versus, "array": array, "separate": separate, "slow_sync": slow_sync, "running": running,
-    "running_arrays": running, "clients": clients, "reconnect": reconnect, "endurance": endurance, "growth": growth}
+    "running_arrays": running, "clients": clients, "reconnect": reconnect, "endurance": endurance,
+    "endurance_arrays": endurance, "growth": growth}
 
 
 def table(rows: Figures) -> str:
-    """A figure is held against its target only at the full size."""
+    """A figure is held against its target only at the full size, and with the usual settings."""
     cells, remarks = [("Work", "Nodes", "Target", "Figure", "")], []
     for name in filter(rows.__contains__, LINES):
         row = rows[name]
@@ -144,8 +145,12 @@ def table(rows: Figures) -> str:
             continue
         for line in LINES[name](row, rows):
             verdict = {None: "", True: "met", False: "MISSED"}[line.is_met]
+            if row["settings"]:
+                verdict = "with --set"
             cells.append((line.work, "emulated" if row["emulated"] else "real", line.target, line.figure,
                           verdict if row["scale"] == 1 else f"scale {row['scale']:g}"))
+    if len(commits := {row["commit"] for row in rows.values() if row["status"] == "measured"}) > 1:
+        remarks.append(f"The rows are from different commits: {', '.join(sorted(commits))}")
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ["  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip() for line in cells]
     return "\n".join(lines + remarks)

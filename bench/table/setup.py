@@ -26,7 +26,6 @@ def require(condition: bool, problem: str) -> None:
 class Setup:
     build: Path
     scale: float
-    endurance_tasks: int
     settings: dict[str, str] = field(default_factory=dict)  # Replace those of slurm.conf.
     keep: Path | None = None
 

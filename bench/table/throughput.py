@@ -8,6 +8,7 @@ from .cluster import Cluster, Load, running_cluster
 from .setup import Figures, Setup, require
 
 SYNC_DELAY_MS = 5
+TASKS_IN_ARRAY = 100
 
 
 def full_cluster(setup: Setup) -> int:
@@ -111,11 +112,14 @@ def fifths(samples: list[Figures]) -> list[Figures]:
     return found
 
 
-def endurance(setup: Setup) -> Figures:
+def endurance(setup: Setup, tasks: int = 1) -> Figures:
     """MaxJobCount bounds the queue, as at a site: the load generator tries again when it is full."""
-    tasks = setup.endurance_tasks
     changes = {"MaxJobCount": str(setup.scaled(200_000, least=20 * tasks))}
     with running_cluster(setup, "endurance", full_cluster(setup), changes) as cluster:
         window = max(1, min(2000, 5000 // tasks))
         figures = pour(cluster, setup.scaled(10_000_000 // tasks), f"--window={window}", tasks=tasks)
         return figures | {"fifths": fifths(figures["samples"])}
+
+
+def endurance_arrays(setup: Setup) -> Figures:
+    return endurance(setup, TASKS_IN_ARRAY)

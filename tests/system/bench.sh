@@ -17,14 +17,28 @@ print(functools.reduce(dict.get, sys.argv[2:], json.load(open(sys.argv[1]))["row
 
 measure --only array
 [[ $(found array status) != skipped ]] || skip "$(found array reason)"
-measure --only separate,slow_sync,running,running_arrays,clients,reconnect,endurance
+measure --only separate,slow_sync,running,running_arrays,clients,reconnect,endurance,endurance_arrays,growth
 
 for row in array separate slow_sync; do expect 1000 found $row checked history COMPLETED; done
-expect 10000 found endurance checked history COMPLETED
+for row in endurance endurance_arrays; do expect 10000 found $row checked history COMPLETED; done
+expect 100 found growth tenths separate checked history COMPLETED
 expect 2005 found running checked history CANCELLED
 expect 2000 found running_arrays checked history CANCELLED
 expect 20 found reconnect checked emulator connected
 ((EUID != 0)) || expect 20 found clients checked history CANCELLED
+
+# The audit notices a job that history lacks, and one that nobody submitted.
+measure --only separate --keep "$WORK/kept"
+audit() {
+  PYTHONPATH=$SOURCE_DIR/bench /usr/bin/python3 -c 'import pathlib, sys, types
+from table import audit
+accepted = dict.fromkeys(range(1, int(sys.argv[2]) + 1), 1)
+cluster = types.SimpleNamespace(folder=pathlib.Path(sys.argv[1]), accepted=accepted, run=lambda *_: "")
+audit.check_history(cluster, {"COMPLETED": 1000})' "$WORK"/kept/separate.* "$1"
+}
+audit 1000
+refused 'history lacks 1 acknowledged' audit 1001
+refused 'never acknowledged' audit 999
 
 # A row that cannot work says why, and leaves nothing behind either.
 refused 'Invalid' measure --only array --set MaxArraySize=10
