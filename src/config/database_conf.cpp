@@ -79,7 +79,7 @@ Result<Verdict> disable_archive_commands(Settings& settings, std::string_view va
 Result<Verdict> purge_limit(Settings& settings, std::string_view value) {
   ALLOT_ASSIGN(const std::uint32_t limit, read_number(value, 1));
   settings.archiving.set_records_in_file(std::min(limit, model::kMostRecordsInAFile));
-  return {};
+  return limit > model::kMostRecordsInAFile ? lacking("an archive holds at most 1000000 records") : Verdict{};
 }
 
 constexpr Entry kPrivateData[] = {

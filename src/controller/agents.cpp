@@ -121,7 +121,8 @@ void Controller::on_step_report(const std::string& node, const pb::StepReport& r
 }
 
 void Controller::refuse(AgentLink& link, const Error& cause) {
-  log::warning("refusing agent {}: {}", link.peer().name, cause.message);
+  refused_agents_.write(log::Level::warning,
+                        fmt::format("refusing agent {}: {}", link.peer().name, cause.message));
   link.is_welcomed = false;
   pb::ControllerMessage message;
   *message.mutable_refusal() = model::to_failure(cause);

@@ -1,5 +1,7 @@
 #include "controller/archivist.h"
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "model/retention.h"
 
@@ -7,6 +9,12 @@ namespace allot::controller {
 namespace {
 
 constexpr std::size_t kMostArchiveCommands = 8;
+
+bool archives_anything(const pb::ArchivePolicy& policy) {
+  return std::ranges::any_of(model::kRecordKinds, [&](const model::RecordKind& kind) {
+    return (policy.*kind.rule)().has_age() && (policy.*kind.rule)().archive();
+  });
+}
 
 void log_purge(const pb::ArchiveOutcome& outcome) {
   if (outcome.files() > 0) {
@@ -69,6 +77,12 @@ void Archivist::obey(const pb::ArchiveCommand& command, const std::string& user,
     return answer(fail(Fault::busy, "too many archive commands"));
   pb::ArchivePolicy policy = policy_;
   policy.MergeFrom(command.dump());
+  if (command.dump().has_directory() && !archives_anything(policy)) {
+    return answer(
+        fail("nothing that has an age is to be archived in {}, so nothing was purged; name the records, "
+             "such as Jobs",
+             policy.directory()));
+  }
   if (command.has_load()) {
     log::info("{} loads the archive {}", user, command.load());
   } else {

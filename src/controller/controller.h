@@ -122,6 +122,7 @@ class Controller {
   SubmitFilter filter_;
   Worker config_reader_;
   net::Timer sweep_timer_;
+  net::LogRation refused_agents_{loop_, "agents were refused"};
   net::LogRation lost_agents_{loop_, "agents were lost"};
   net::LogRation node_notices_{loop_, "notices of nodes were given"};
   Epoch epoch_{};

@@ -138,7 +138,9 @@ class FairQueue {
   // and nothing else to serve, the user sleeps.
   typename Lane::iterator choose_read(User& user, Nanos now, const auto& is_blocked) {
     const bool is_paced = user.reads.size() > 1 && user.reads_due > now;
-    for (auto read = user.reads.begin(); !is_paced && read != user.reads.end(); ++read) {
+    constexpr int kMostOvertaken = 256;
+    int left = is_paced ? 0 : kMostOvertaken;
+    for (auto read = user.reads.begin(); left > 0 && read != user.reads.end(); ++read, --left) {
       if (!user.others.empty() && user.others.front().number < read->number) break;
       if (!is_blocked(read->request)) return read;
     }

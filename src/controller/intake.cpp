@@ -1,11 +1,9 @@
 // Clients' requests, from the agent that relays one, through the fair queue, to its turn.
 
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
-
 #include "base/limits.h"
 #include "base/version.h"
 #include "controller/controller.h"
+#include "model/wire_fields.h"
 
 namespace allot::controller {
 namespace {
@@ -27,14 +25,13 @@ constexpr int kMostHistoryQueriesOfAUser = 4;
 
 // The number of its body's field. Decoding waits for its turn, since its sender is charged for that.
 int peek_kind(const std::string& request) {
-  using Wire = google::protobuf::internal::WireFormatLite;
-  google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(request.data()),
-                                               static_cast<int>(request.size()));
-  std::uint32_t tag = input.ReadTag();
-  for (const int header : {pb::Request::kVersionFieldNumber, pb::Request::kKeyFieldNumber}) {
-    if (Wire::GetTagFieldNumber(tag) == header && Wire::SkipField(&input, tag)) tag = input.ReadTag();
-  }
-  return Wire::GetTagFieldNumber(tag);
+  int kind = 0;
+  int fields = 0;
+  model::visit_fields(request, [&](const model::WireField& field) {
+    kind = static_cast<int>(field.number);
+    return (kind == pb::Request::kVersionFieldNumber || kind == pb::Request::kKeyFieldNumber) && ++fields < 3;
+  });
+  return kind;
 }
 
 // Those whose answers may be long. sdiag's is not among them, so that its sender can see why the rest wait.
@@ -46,8 +43,10 @@ bool is_read(int kind) {
   return std::ranges::find(kReads, kind) != kReads.end();
 }
 
-Result<> read_request(const std::string& bytes, pb::Request& request) {
+Result<> read_request(const std::string& bytes, int claimed_kind, pb::Request& request) {
   if (!request.ParseFromString(bytes)) return fail("the request cannot be decoded");
+  if (is_read(request.body_case()) && request.body_case() != claimed_kind)
+    return fail("a query must have one body, after the version and the key");
   if (request.version() != kProtocolVersion) {
     return fail(Fault::incompatible_version, "the command speaks version {} and the controller {}",
                 request.version(), kProtocolVersion);
@@ -121,7 +120,7 @@ void Controller::take_turn() {
 
 bool Controller::is_blocked(const Queued& read) const {
   const Link link = read.stream.link.lock();
-  if (!link) return false;
+  if (!link || !link->streams.contains(read.stream.number)) return false;  // It will be dropped.
   if (link->held_reply_bytes + link->connection().queued_bytes() > kMostUnsentForReads) return true;
   const auto asked =
       history_queries_.find(std::pair(Uid{read.stream.account->user.uid()}, read.claimed_kind));
@@ -140,7 +139,7 @@ bool Controller::serve_queued(Queued& queued) {
     link->streams.emplace(stream.number, core::WaiterId{++last_waiter_});
   }
   pb::Request request;
-  if (const Result<> read = read_request(queued.request, request)) {
+  if (const Result<> read = read_request(queued.request, queued.claimed_kind, request)) {
     stream.kind = request.body_case();
     stream.is_timed = true;
     serve(stream, request);

@@ -53,8 +53,8 @@ constexpr std::array<std::uint32_t, 2> kEventOf{EPOLLIN, EPOLLOUT};
 // What is awaited of one descriptor.
 struct Waits {
   int fd = -1;
-  std::uint32_t registered =
-      0;  // What epoll watches for. It is narrowed only once it wakes the loop in vain.
+  // What epoll watches for. It is narrowed only once it wakes the loop in vain.
+  std::uint32_t registered = 0;
   std::array<Callback, 2> ready;  // By Direction.
 };
 
@@ -208,7 +208,7 @@ struct Timer::Impl {
   Alarms::iterator place;
 };
 
-Timer::Timer(EventLoop& loop) : impl_(std::make_shared<Impl>(Impl{loop.impl().alarms})) {}
+Timer::Timer(EventLoop& loop) : impl_(std::make_unique<Impl>(Impl{loop.impl().alarms})) {}
 Timer::~Timer() { cancel(); }
 
 void Timer::start(Duration delay, Callback expired) {

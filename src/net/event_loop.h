@@ -42,7 +42,7 @@ class Timer {
 
  private:
   struct Impl;
-  std::shared_ptr<Impl> impl_;
+  std::unique_ptr<Impl> impl_;
 };
 
 // Calls back whenever a descriptor, which it does not own, is readable. Destroy it before closing that.

@@ -16,12 +16,11 @@
 namespace allot::net {
 
 // Takes the callers at a listening socket through their handshakes. Under a crowd it must make steady
-// progress, leave time for the connections that are up, and not be blocked by strangers:
+// progress, and leave time for the connections that are up. Strangers who stall can slow it, but not stop it:
 //
 // - A caller that has said nothing holds only a descriptor. Those that have spoken start in turn.
-// - Both kinds are bounded, and the rest of a crowd waits in the kernel's backlog. To make room, the oldest
-// gives
-//   way, but only once it has been far slower than the handshakes that succeed.
+// - Both kinds are bounded, and the rest of a crowd waits in the kernel's backlog. To make room, the
+//   oldest gives way, but only once it has been far slower than the handshakes that succeed.
 // - A handshake that has begun goes before any that has not.
 // - While there is other work, handshakes get about half of the loop's time.
 class Reception {

@@ -33,6 +33,7 @@ refused 'permission denied' as "$U1" sacctmgr archive load File=any
 refused 'months, days or hours' sacctmgr -i archive dump PurgeJobAfter=1year
 refused 'not supported' sacctmgr -i archive dump Script=/bin/true
 refused 'not supported' sacctmgr archive load Insert=anything
+refused 'nothing was purged' sacctmgr -i archive dump PurgeStepAfter=0hours Directory=old
 refused 'Unknown option' sacctmgr -i archive dump Job=yes
 expect $' Records purged: 0\n Records archived: 0' sacctmgr -i archive dump PurgeJobAfter=1hours
 

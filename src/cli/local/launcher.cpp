@@ -31,7 +31,7 @@ bool has_content(const std::string& path) {
 // A refusal is an answer too, since it comes from the controller.
 bool controller_answers_at(const std::string& socket) {
   pb::Request request;
-  request.mutable_cluster_query();
+  request.mutable_cluster_query()->set_without_capacity(true);
   const auto reply = Client(socket, std::chrono::seconds{0}).call(request);
   return reply || reply.error().fault == Fault::access_denied || reply.error().fault == Fault::invalid_user;
 }
@@ -88,7 +88,7 @@ Result<> Launcher::keep_agent(const std::string& node) {
 
 Result<> Launcher::keep_emulator() {
   if (emulator().process()) return {};
-  const auto last_boot = folder_.recall(kIdleNote) ? folder_.recall(kBootNote) : std::nullopt;
+  const auto last_boot = was_emulator_idle() ? folder_.recall(kBootNote) : std::nullopt;
   const std::string boot = last_boot.value_or(fmt::format("{:x}", std::random_device{}()));
   folder_.forget(kIdleNote);
   ALLOT_TRY(folder_.remember(kBootNote, boot));
@@ -100,6 +100,7 @@ Result<> Launcher::keep_emulator() {
 }
 
 Result<> Launcher::note_emulator_idle() const { return folder_.remember(kIdleNote, ""); }
+bool Launcher::was_emulator_idle() const { return folder_.recall(kIdleNote).has_value(); }
 
 bool Launcher::agent_answers(const std::string& node) const { return controller_answers_at(socket_of(node)); }
 

@@ -37,6 +37,7 @@ class Launcher {
   // Says that the emulator has stopped with every end recorded. So its nodes have lost nothing, and need not
   // seem to have rebooted when they return.
   Result<> note_emulator_idle() const;
+  bool was_emulator_idle() const;
 
   // Whether the node's agent is connected to the controller.
   bool agent_answers(const std::string& node) const;

@@ -184,8 +184,10 @@ Result<> bring_up(const Folder& folder, const std::optional<std::string>& config
     report_warning("allot",
                    fmt::format("other users cannot enter {}, so they cannot use this cluster", *closed));
   }
+  const bool was_idle = launcher.was_emulator_idle();
   if (auto started = Startup(folder, launcher, nodes).run(); !started) {
     if (fresh) std::ignore = Daemon::stop(Daemon::all(folder));  // Leave things as they were found.
+    if (fresh && was_idle) std::ignore = launcher.note_emulator_idle();
     return started;
   }
   print(fmt::format("The cluster in {} is up, with {} {}node{}.\n", folder.path(), nodes.size(),
