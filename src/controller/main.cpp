@@ -111,9 +111,10 @@ Result<> run(Arguments arguments) {
 }  // namespace
 }  // namespace allot::controller
 
-// Read by jemalloc. Huge pages spare a large queue most of its page faults and TLB misses.
+// Read by jemalloc. Huge pages spare a large queue most of its page faults and TLB misses. The last
+// setting lets small allocations be cut from the large blocks that MemoryAhead frees.
 extern "C" {
-const char* malloc_conf = "thp:always,narenas:2";
+const char* malloc_conf = "thp:always,narenas:2,lg_extent_max_active_fit:16";
 }
 
 int main(int argc, char** argv) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "controller/memory_ahead.h"
 
 namespace allot::controller {
 namespace {
@@ -143,6 +144,7 @@ void Pipeline::drop_core(const Error& cause) {
 }
 
 Result<Pipeline::Recovered> Pipeline::recover(core::Site site) {
+  const MemoryAhead memory_ahead;
   auto core = std::make_shared<core::Core>(std::move(site));
   ALLOT_ASSIGN(const CommitNumber last_commit,
                log_->recover(std::bind_front(&core::Core::restore, core.get())));

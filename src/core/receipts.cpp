@@ -1,5 +1,7 @@
 #include "core/receipts.h"
 
+#include <algorithm>
+
 #include <absl/hash/hash.h>
 
 #include "base/limits.h"
@@ -85,9 +87,15 @@ void seal_receipts(State& state) {
 void restore_receipts(State& state, std::uint64_t key, const pb::Receipt& bundle, std::string_view encoded) {
   Receipts& receipts = state.receipts;
   for_each_receipt(bundle, [&](const pb::Receipt& each) {
-    receipts.index.emplace(digest_of(each.uid(), each.request_key()), next_bundle_number(receipts));
+    receipts.unindexed.emplace_back(digest_of(each.uid(), each.request_key()), next_bundle_number(receipts));
   });
   receipts.bundles.push_back({key, from_ms(bundle.time_ms()), std::string(encoded)});
+}
+
+void index_restored_receipts(State& state) {
+  auto entries = std::exchange(state.receipts.unindexed, {});
+  std::ranges::sort(entries);
+  state.receipts.index.insert(entries.begin(), entries.end());
 }
 
 void expire_receipts(State& state, std::size_t most) {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <absl/container/btree_set.h>
 
@@ -29,14 +30,16 @@ struct Receipts {
   std::deque<Bundle> bundles;      // Oldest first.
   std::uint32_t first_number = 0;  // Bundles are numbered in turn, and the numbers wrap.
   pb::Receipt unsealed;            // Its `more` will be the next bundle.
-  absl::btree_set<std::pair<std::uint32_t, std::uint32_t>>
-      index;  // A digest of each request, and its bundle.
+  using Entry = std::pair<std::uint32_t, std::uint32_t>;  // A digest of a request, and its bundle.
+  absl::btree_set<Entry> index;
+  std::vector<Entry> unindexed;  // While restoring, since a tree is filled far sooner in order.
 };
 
 std::optional<pb::Reply> find_receipt(const State& state, Uid uid, const std::string& request_key);
 void issue_receipt(State& state, Uid uid, const std::string& request_key, const pb::Reply& reply);
 void seal_receipts(State& state);  // Before a commit is taken.
 void restore_receipts(State& state, std::uint64_t key, const pb::Receipt& bundle, std::string_view encoded);
+void index_restored_receipts(State& state);
 
 // False if the most that are kept are all still wanted.
 bool make_room_for_receipt(State& state);

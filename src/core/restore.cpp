@@ -110,6 +110,7 @@ Result<> Core::restore(pb::Change::Kind kind, std::uint64_t key, std::string_vie
 void Core::restored(Time now) {
   state_->now = now;
   state_->ledger.restored(state_->site.utc_offset);
+  index_restored_receipts(*state_);
   lay_out(*state_);
 }
 

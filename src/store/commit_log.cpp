@@ -4,6 +4,7 @@
 #include "store/commit_log.h"
 
 #include <algorithm>
+#include <future>
 #include <optional>
 #include <tuple>
 #include <vector>
@@ -23,11 +24,35 @@ namespace {
 constexpr std::size_t kFoldBytes = limits::kMiB;  // One fold takes this, and the last commit's excess.
 constexpr std::int64_t kDropBytes = 8 * limits::kMiB;
 constexpr int kCheckpointPages = 512;
+constexpr std::int64_t kUsualLogBytes = 5 * limits::kMiB;  // Those pages, and a commit more.
 
 using RecordId = std::pair<pb::Change::Kind, std::uint64_t>;
 
 RecordId id_of(const pb::Change& change) { return {change.kind(), change.key()}; }
 bool is_state(const pb::Change& change) { return !model::is_for_history_alone(change.kind()); }
+
+// Folded records. In recovery, the next batch is read on another thread as this one is restored.
+struct Batch {
+  std::vector<std::pair<RecordId, std::size_t>> records;  // With the size of each value.
+  std::string values;
+  bool is_last = false;
+};
+
+Batch read_batch(sql::Rows& rows) {
+  constexpr std::size_t kReadAheadBytes = 2 * limits::kMiB;
+  Batch batch;
+  batch.values.reserve(kReadAheadBytes + kReadAheadBytes / 16);
+  while (batch.values.size() < kReadAheadBytes) {
+    batch.is_last = !rows.next();
+    if (batch.is_last) break;
+    const std::string_view value = rows.bytes(2);
+    batch.records.emplace_back(
+        RecordId{static_cast<pb::Change::Kind>(rows.integer(0)), from_stored_key(rows.integer(1))},
+        value.size());
+    batch.values += value;
+  }
+  return batch;
+}
 
 class SqliteCommitLog final : public CommitLog {
  public:
@@ -161,11 +186,16 @@ Result<> SqliteCommitLog::visit_merged(const Overlay& overlay, const Visitor& vi
   ALLOT_ASSIGN(sql::Statement select,
                database_.prepare("SELECT kind, key, value FROM records ORDER BY kind, key"));
   sql::Rows rows = select.query();
-  while (rows.next()) {
-    const RecordId id{static_cast<pb::Change::Kind>(rows.integer(0)), from_stored_key(rows.integer(1))};
-    ALLOT_TRY(visit_overlay_through(id));
-    if (newer == overlay.begin() || std::prev(newer)->first != id)
-      ALLOT_TRY(visit(id.first, id.second, rows.bytes(2)));
+  for (Batch batch = read_batch(rows); !batch.records.empty();) {
+    std::future<Batch> ahead = std::async([&] { return batch.is_last ? Batch() : read_batch(rows); });
+    std::string_view rest = batch.values;
+    for (const auto& [id, size] : batch.records) {
+      ALLOT_TRY(visit_overlay_through(id));
+      if (newer == overlay.begin() || std::prev(newer)->first != id)
+        ALLOT_TRY(visit(id.first, id.second, rest.substr(0, size)));
+      rest.remove_prefix(size);
+    }
+    batch = ahead.get();
   }
   ALLOT_TRY(rows.status());
   return visit_overlay_through({pb::Change::Kind_MAX, UINT64_MAX});
@@ -268,6 +298,7 @@ Result<std::unique_ptr<CommitLog>> CommitLog::open(const std::string& directory,
   ALLOT_ASSIGN(Fd lock, claim_directory(directory));
   ALLOT_ASSIGN(sql::Database database, open_state(directory, sql::Access::write));
   keep_reserve(directory);
+  if (has_room_for(directory, 16 * kUsualLogBytes)) std::ignore = database.pad_log_to(kUsualLogBytes);
   auto log = std::make_unique<SqliteCommitLog>(std::move(lock), std::move(database), unfolded_bytes);
   ALLOT_TRY(log->prepare());
   return log;

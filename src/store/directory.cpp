@@ -16,12 +16,6 @@ constexpr off_t kReserveBytes = off_t{1} << 20;
 
 std::string reserve_path(const std::string& directory) { return directory + "/reserve"; }
 
-bool has_room_for(const std::string& directory, off_t bytes) {
-  struct statvfs disk{};
-  return statvfs(directory.c_str(), &disk) == 0 &&
-         disk.f_bavail * disk.f_frsize >= static_cast<fsblkcnt_t>(bytes);
-}
-
 // Only an empty folder is taken to be ours to restrict: a mistyped path must not lock people out of theirs.
 Result<> adopt_if_empty(const Fd& folder, const std::string& directory) {
   std::error_code unknown;
@@ -53,6 +47,12 @@ Result<> create_private_file(const std::string& path) {
   const Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (!file && errno != EEXIST) return fail_errno(path);
   return {};
+}
+
+bool has_room_for(const std::string& directory, std::int64_t bytes) {
+  struct statvfs disk{};
+  return statvfs(directory.c_str(), &disk) == 0 &&
+         disk.f_bavail * disk.f_frsize >= static_cast<fsblkcnt_t>(bytes);
 }
 
 void keep_reserve(const std::string& directory) {

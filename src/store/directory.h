@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "base/file.h"
@@ -13,6 +14,8 @@ Result<Fd> claim_directory(const std::string& directory);
 
 // Makes an empty file of mode 0600 unless one is there. SQLite gives its side files the same mode.
 Result<> create_private_file(const std::string& path);
+
+bool has_room_for(const std::string& directory, std::int64_t bytes);
 
 // Opening a database takes a little space, so some is set aside, if there is room, against a full disk.
 void keep_reserve(const std::string& directory);

@@ -1,5 +1,6 @@
 #include "store/sqlite.h"
 
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <system_error>
@@ -195,6 +196,22 @@ void Database::take_over_checkpoints(int& pages) {
     return SQLITE_OK;
   };
   sqlite3_wal_hook(handle_.get(), note_length, &pages);
+}
+
+Result<> Database::pad_log_to(std::int64_t bytes) {
+  sqlite3_file* log = nullptr;
+  sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_JOURNAL_POINTER, static_cast<void*>(&log));
+  sqlite3_int64 size = 0;
+  if (log == nullptr || log->pMethods == nullptr || log->pMethods->xFileSize(log, &size) != SQLITE_OK)
+    return fail("the write-ahead log is not open");
+  if (size >= bytes) return {};
+  // A page at a time. Larger writes make larger folios in the page cache, each of which is synced whole.
+  static constexpr std::array<char, 4096> kZeros{};
+  for (; size < bytes; size += kZeros.size()) {
+    if (log->pMethods->xWrite(log, kZeros.data(), kZeros.size(), size) != SQLITE_OK)
+      return fail_errno("cannot pad the write-ahead log");
+  }
+  return log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) == SQLITE_OK ? Result<>() : fail_errno("fsync");
 }
 
 Result<> Database::checkpoint() {

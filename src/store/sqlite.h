@@ -113,6 +113,10 @@ class Database {
   // From now on no commit checkpoints the write-ahead log; each sets `pages` to its length instead.
   void take_over_checkpoints(int& pages);
 
+  // Pads the write-ahead log's file with zeros, which SQLite ignores. A commit that overwrites blocks is
+  // synced in half the time of one that must allocate them. No other connection may be writing.
+  Result<> pad_log_to(std::int64_t bytes);
+
   // Copies the write-ahead log into the file, as far as readers allow.
   Result<> checkpoint();
 

@@ -41,6 +41,7 @@ Meter::Dial Meter::read(Metered what, Time now, const Decay& decay) const {
 }
 
 void Meter::settle(Time now, const Decay& decay) {
+  if (now == since_ && since_ > decay.reset) return;
   const double kept = decay.kept(since_, now);
   const double accrued = decay.accrued(since_, now);
   for (Dial& each : dials_) each.seconds = each.seconds * kept + each.rate * accrued;
