@@ -47,6 +47,20 @@ TEST_F(CommitLogTest, RecoversWhatAPlainMapWouldHoldAcrossFoldsAndRestarts) {
   EXPECT_LT(must(database("state.db").integer("SELECT sum(length(body)) FROM commits")), 17 * kMegabyte);
 }
 
+TEST_F(CommitLogTest, RecoversMoreRecordsThanAreReadAtOnce) {
+  Records expected = reopen();
+  for (std::uint64_t key = 1; key <= 70; ++key) {
+    const std::string& value = expected[{pb::Change::JOB, key}] = std::string(kMegabyte / 10, char(key));
+    commit({change_of(pb::Change::JOB, key, value)});
+  }
+  age_the_log(false);
+  ASSERT_EQ(must(database("state.db").integer("SELECT count(*) FROM records")), 70);
+  commit({change_of(pb::Change::JOB, 21, "newer"), change_of(pb::Change::JOB, 22, std::nullopt)});
+  expected[{pb::Change::JOB, 21}] = "newer";
+  expected.erase({pb::Change::JOB, 22});
+  EXPECT_TRUE(reopen() == expected);
+}
+
 TEST_F(CommitLogTest, FoldsOnlySurvivorsAndKeepsCommitsUntilHistoryHasThem) {
   reopen();
   commit({change_of(pb::Change::RECEIPT, 1, "stays"), change_of(pb::Change::RECEIPT, 2, "goes")});
