@@ -59,7 +59,7 @@ Result<Workload::User> Workload::user_of(std::uint32_t uid, const Mix& mix) {
   const std::string folder = fmt::format("{}/projects/survey", account->pw_dir);
   const std::string work = mix.sleep_seconds > 0
                                ? fmt::format("sleep {}", mix.sleep_seconds)
-                               : "./analyse --input \"samples/$1.dat\" --output \"results/$1.dat\"";
+                               : R"(./analyse --input "samples/$1.dat" --output "results/$1.dat")";
   return User{uid,
               account->pw_gid,
               folder,

@@ -31,9 +31,8 @@ void keep_ahead(const std::stop_token& stop, unsigned arena) {
        pause = kBetweenLooks) {
     void* const block = mallocx(kBytesAhead, flags);
     if (block == nullptr) return;
-    const auto address = reinterpret_cast<std::uintptr_t>(block);
     dallocx(block, flags);
-    if (madvise(reinterpret_cast<void*>(address), kBytesAhead, MADV_POPULATE_WRITE) != 0) return;
+    if (madvise(block, kBytesAhead, MADV_POPULATE_WRITE) != 0) return;
   }
 }
 

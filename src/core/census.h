@@ -8,7 +8,7 @@
 // What a listing asks of every node, packed so that it need not visit a hundred thousand of them.
 namespace allot::core {
 
-struct Job;
+class Job;
 struct Node;
 struct State;
 

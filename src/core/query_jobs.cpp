@@ -95,7 +95,7 @@ class PageBuilder {
   }
 
   void add_whole(const Job& job, const TaskSet& tasks) {
-    effort_ += kEffortOfAWholeJob + 2 * job.record().allocation().shares().size();
+    effort_ += kEffortOfAWholeJob + std::size_t{2} * job.record().allocation().shares().size();
     pb::JobRecord& view = *page_.add_jobs() = shown_record(job.record());
     bring_up_to_date(job, tasks, view);
     if (const model::PreemptPolicy& policy = state_.settings().preemption;

@@ -165,7 +165,8 @@ void Link::take_welcome(const pb::Welcome& welcome) {
   }
   commons_.epoch = Epoch{welcome.epoch()};
   uplink_.note_welcome(Duration{welcome.heartbeat_ms()});
-  if (awaited_welcomes_ == 0 || --awaited_welcomes_ > 0) return;
+  if (awaited_welcomes_ == 0) return;
+  if (--awaited_welcomes_ > 0) return;
   set_connected(true);
   commons_.on_news({});
 }

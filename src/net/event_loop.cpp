@@ -117,7 +117,7 @@ struct EventLoop::Impl {
   }
 
   void take_events() {
-    const int count = epoll_wait(epoll.get(), events.data(), events.size(), sleep_ms());
+    const int count = epoll_wait(epoll.get(), events.data(), static_cast<int>(events.size()), sleep_ms());
     {
       const std::scoped_lock lock(mutex);
       is_asleep = false;

@@ -71,6 +71,7 @@ TEST_F(Loop, AWatchRepeatsWhileReadableAndMayDestroyItself) {
 TEST_F(Loop, AWatchThatIsDestroyedInATurnIsNotCalledInIt) {
   const std::array<Fd, 2> readable{Fd(eventfd(1, EFD_CLOEXEC)), Fd(eventfd(1, EFD_CLOEXEC))};
   std::vector<std::unique_ptr<ReadWatch>> watches;
+  watches.reserve(readable.size());
   int calls = 0;
   for (const Fd& each : readable) {
     watches.push_back(std::make_unique<ReadWatch>(loop, each.get(), [&] {
