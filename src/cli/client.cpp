@@ -158,6 +158,10 @@ void Client::hang_up() {
 
 Result<pb::Reply> Client::call(pb::Request request) {
   start(std::move(request));
+  return await_outcome();
+}
+
+Result<pb::Reply> Client::await_outcome() {
   for (;;) {
     Poller poller;
     prepare(poller);

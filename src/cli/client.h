@@ -33,6 +33,7 @@ class Client {
   bool is_calling() const { return call_.has_value(); }
   void prepare(Poller& poller) const;
   std::optional<Result<pb::Reply>> advance();  // The outcome, once.
+  Result<pb::Reply> await_outcome();
 
   // Closes the connection, which withdraws a request that waits.
   void hang_up();

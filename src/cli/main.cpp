@@ -102,7 +102,5 @@ int dispatch(Arguments words) {
 
 int main(int argc, char** argv) {
   if (argc == 0) return 1;
-  const int status = allot::cli::dispatch(std::vector<std::string>(argv, argv + argc));
-  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
-  return allot::cli::report_error("allot", "cannot write to standard output");
+  return allot::cli::flush_output(allot::cli::dispatch(std::vector<std::string>(argv, argv + argc)));
 }

@@ -75,6 +75,11 @@ int report_error(std::string_view command, std::string_view message) {
   return 1;
 }
 
+int flush_output(int status) {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+  return report_error("allot", "cannot write to standard output");
+}
+
 void report_warning(std::string_view command, std::string_view message) {
   report(command, "warning", message);
 }

@@ -22,6 +22,9 @@ std::string printable(std::string text);
 
 // `sbatch: error: message` on standard error. Returns 1, the usual exit status.
 int report_error(std::string_view command, std::string_view message);
+
+// For main(): returns `status`, or reports an error if any of standard output could not be written.
+int flush_output(int status);
 void report_warning(std::string_view command, std::string_view message);
 
 // The running command's name leads each line of what job_submit.lua has to tell its user.

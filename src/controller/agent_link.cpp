@@ -1,11 +1,9 @@
 #include "controller/agent_link.h"
 
-#include <array>
 #include <iterator>
 
-#include <google/protobuf/wire_format_lite.h>
-
 #include "base/limits.h"
+#include "model/wire_writing.h"
 
 namespace allot::controller {
 namespace {
@@ -16,24 +14,8 @@ constexpr Duration kLookupRetryDelay{1000};
 
 constexpr std::size_t kUsualRestOfALaunch = 4096;
 
-using google::protobuf::internal::WireFormatLite;
-
-void append_varints(std::string& message, std::uint32_t tag, std::uint32_t value) {
-  std::array<std::uint8_t, 10> bytes{};
-  std::uint8_t* const end = WireFormatLite::WriteUInt32NoTagToArray(
-      value, WireFormatLite::WriteUInt32NoTagToArray(tag, bytes.data()));
-  message.append(reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(end - bytes.data()));
-}
-
-void append_field(std::string& message, int number, std::string_view bytes) {
-  append_varints(message, WireFormatLite::MakeTag(number, WireFormatLite::WIRETYPE_LENGTH_DELIMITED),
-                 static_cast<std::uint32_t>(bytes.size()));
-  message += bytes;
-}
-
-void append_flag(std::string& message, int number) {
-  append_varints(message, WireFormatLite::MakeTag(number, WireFormatLite::WIRETYPE_VARINT), 1);
-}
+using model::append_field;
+using model::append_flag;
 
 JobKey job_of(const AgentLink::Order& order) {
   if (const auto* launch = std::get_if<core::LaunchEffect>(&order)) return launch->job;

@@ -1,8 +1,6 @@
 #include "core/brief_page.h"
 
-#include <array>
-
-#include <google/protobuf/io/coded_stream.h>
+#include "model/wire_writing.h"
 
 namespace allot::core {
 namespace {
@@ -102,7 +100,7 @@ void BriefPage::end_job(JobId id) {
   record_.clear_priority();
   record_.SerializeToString(&scratch_);
   if (scratch_ != last_record_) {
-    append(pb::BriefJobs::kRecordsFieldNumber, scratch_);
+    model::append_field(encoded_, pb::BriefJobs::kRecordsFieldNumber, scratch_);
     last_record_.swap(scratch_);
     ++records_;
   }
@@ -130,18 +128,9 @@ std::uint64_t BriefPage::key_for(const Submission& submission) {
   copy_brief_parts(submission.record(), submission_);
   submission_.SerializeToString(&scratch_);
   const auto [entry, is_new] = keys_.try_emplace(scratch_, keys_.size());
-  if (is_new) append(pb::BriefJobs::kSubmissionsFieldNumber, scratch_);
+  if (is_new) model::append_field(encoded_, pb::BriefJobs::kSubmissionsFieldNumber, scratch_);
   submission_.set_key(entry->second);
   return entry->second;
-}
-
-void BriefPage::append(int field, const std::string& message) {
-  constexpr unsigned kLengthDelimited = 2;
-  std::array<std::uint8_t, 6> head{
-      static_cast<std::uint8_t>(static_cast<unsigned>(field) << 3U | kLengthDelimited)};
-  std::uint8_t* const end = google::protobuf::io::CodedOutputStream::WriteVarint32ToArray(
-      static_cast<std::uint32_t>(message.size()), &head[1]);
-  encoded_.append(head.data(), end).append(message);
 }
 
 }  // namespace allot::core

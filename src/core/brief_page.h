@@ -27,7 +27,6 @@ class BriefPage {
 
  private:
   std::uint64_t key_for(const Submission& submission);
-  void append(int field, const std::string& message);
 
   Time now_;
   pb::JobRecord record_;

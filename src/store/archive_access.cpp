@@ -100,8 +100,7 @@ Result<ArchiveAccess> ArchiveAccess::open(const ArchiveSite& site) {
 }
 
 Result<> ArchiveAccess::catch_up_with(sql::Database& state) {
-  ALLOT_ASSIGN(const std::uint64_t last,
-               state.integer("SELECT ifnull((SELECT max(number) FROM commits), folded) FROM checkpoint"));
+  ALLOT_ASSIGN(const std::uint64_t last, last_commit_in(state));
   ALLOT_ASSIGN(std::uint64_t cursor, history_.integer("SELECT cursor FROM progress"));
   const auto advance = [&]() -> Result<> {
     ALLOT_ASSIGN(const CommitNumber reached, site_->writer.advance());

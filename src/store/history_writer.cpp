@@ -24,9 +24,7 @@ class RowSource {
     return RowSource(std::move(state), std::move(history), std::move(stored));
   }
 
-  Result<std::int64_t> last_commit() {
-    return state_.integer("SELECT ifnull((SELECT max(number) FROM commits), folded) FROM checkpoint");
-  }
+  Result<std::int64_t> last_commit() { return last_commit_in(state_); }
 
   Result<SharedRows> rows_after(std::uint64_t cursor, const HistoryRun* being_written = nullptr) {
     auto rows = std::make_shared<HistoryRows>();

@@ -290,6 +290,10 @@ Result<sql::Database> open_history(const std::string& directory, sql::Access acc
   return open_database(directory, kHistorySchema, access);
 }
 
+Result<std::int64_t> last_commit_in(sql::Database& state) {
+  return state.integer("SELECT ifnull((SELECT max(number) FROM commits), folded) FROM checkpoint");
+}
+
 std::int64_t newest_history_version() { return std::ssize(kHistoryMigrations); }
 
 Result<> migrate_history(sql::Database& database) {

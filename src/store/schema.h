@@ -17,6 +17,8 @@ namespace allot::store {
 Result<sql::Database> open_state(const std::string& directory, sql::Access access);
 Result<sql::Database> open_history(const std::string& directory, sql::Access access);
 
+Result<std::int64_t> last_commit_in(sql::Database& state);
+
 // For archives, which have history's tables.
 std::int64_t newest_history_version();
 Result<> migrate_history(sql::Database& database);

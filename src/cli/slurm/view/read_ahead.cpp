@@ -1,23 +1,11 @@
 #include "cli/slurm/view/read_ahead.h"
 
 namespace allot::cli::view {
-namespace {
-
-Result<pb::Reply> await_reply(Client& client) {
-  while (true) {
-    Poller poller;
-    client.prepare(poller);
-    poller.wait();
-    if (auto outcome = client.advance()) return std::move(*outcome);
-  }
-}
-
-}  // namespace
 
 Result<> read_ahead(Client& client, pb::Request request, const std::function<Result<>(pb::Reply&)>& take) {
   client.start(request);
   while (client.is_calling()) {
-    ALLOT_ASSIGN(pb::Reply reply, await_reply(client));
+    ALLOT_ASSIGN(pb::Reply reply, client.await_outcome());
     if (reply.job_page().has_cursor()) {
       request.mutable_job_query()->set_cursor(reply.job_page().cursor());
       client.start(request);
