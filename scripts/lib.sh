@@ -31,7 +31,7 @@ need_packages() {
 need_build_packages() {
   need_packages g++ cmake ninja-build ccache mold protobuf-compiler libprotobuf-dev libabsl-dev \
     libboost-dev libexpected-dev libfmt-dev libspdlog-dev libsqlite3-dev libssl-dev zlib1g-dev libzstd-dev \
-    libhwloc-dev libpmix-dev pkgconf nlohmann-json3-dev libpam0g-dev liblua5.4-dev libjemalloc-dev
+    libhwloc-dev libpmix-dev pkgconf nlohmann-json3-dev libpam0g-dev liblua5.4-dev libjemalloc-dev libpq-dev
 }
 
 # need_sshd: unpacks it in build/sshd unless the machine has one. To install it would start a server.

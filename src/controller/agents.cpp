@@ -80,7 +80,7 @@ pb::Welcome Controller::welcome_for(const model::Peer& peer) {
 
 void Controller::on_registration(const Link& link, const pb::Register& registration) {
   const model::Peer& peer = link->peer();
-  if (registration.version() != kProtocolVersion) {
+  if (!is_served_version(registration.version())) {
     return refuse(*link,
                   fail(Fault::incompatible_version, "the agent speaks version {} and the controller {}",
                        registration.version(), kProtocolVersion)

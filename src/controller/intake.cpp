@@ -47,7 +47,7 @@ Result<> read_request(const std::string& bytes, int claimed_kind, pb::Request& r
   if (!request.ParseFromString(bytes)) return fail("the request cannot be decoded");
   if (is_read(request.body_case()) && request.body_case() != claimed_kind)
     return fail("a query must have one body, after the version and the key");
-  if (request.version() != kProtocolVersion) {
+  if (!is_served_version(request.version())) {
     return fail(Fault::incompatible_version, "the command speaks version {} and the controller {}",
                 request.version(), kProtocolVersion);
   }

@@ -132,6 +132,13 @@ struct ControllerHooks {
   bool hold_after_failed_prolog = true;  // Not SchedulerParameters=nohold_on_prolog_fail.
 };
 
+// Where the state is kept, and who may lead.
+struct StorePolicy {
+  std::string database;                  // StateStore: a libpq URI, with no password. Empty: SQLite.
+  std::vector<std::string> controllers;  // Each SlurmctldHost's name. With SQLite, only the first.
+  std::chrono::seconds lease_time{3};    // LeaseTime
+};
+
 // The cluster-wide keys of slurm.conf that are honoured, with Slurm's defaults.
 struct Settings {
   std::string cluster_name = "cluster";
@@ -142,6 +149,7 @@ struct Settings {
   std::string slurm_user = "root";                   // An administrator, besides root.
   bool debug_log = false;                            // SlurmctldDebug is debug or higher.
   bool quiet_log = false;                            // SlurmctldDebug is error or lower.
+  StorePolicy store;
 
   bool backfill = true;                                     // SchedulerType
   std::uint32_t plan_depth = 500;                           // bf_max_job_test
