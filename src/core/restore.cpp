@@ -90,6 +90,7 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
     case pb::Change::USAGE:
       return decode<pb::UsageRecord>(value).map(
           [&](const auto& record) { state.ledger.restore(key, record); });
+    case pb::Change::REVOCATION:
     case pb::Change::PAST_ATTEMPT:
     case pb::Change::TRANSACTION:
     case pb::Change::INVENTORY: break;
