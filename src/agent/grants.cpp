@@ -99,9 +99,9 @@ pb::Launch launch_for(const pb::Grant& grant, const pb::Grant::Slot& slot, const
 
 tl::expected<pb::Grant, Setback> check_route(const pb::OpenRoute& open, const Presenter& presenter,
                                              const Verifier& verifier) {
-  if (open.version() > kProtocolVersion) {
+  if (open.version() > kRouteVersion) {
     return for_good(fail(Fault::incompatible_version, "the route has version {}, and the agent of {} has {}",
-                         open.version(), verifier.name, kProtocolVersion)
+                         open.version(), verifier.name, kRouteVersion)
                         .value()
                         .message);
   }

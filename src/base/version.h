@@ -11,6 +11,7 @@ inline constexpr std::string_view kSlurmVersion = "26.05.0";  // The release who
 // Version 2 adds standby controllers, other clusters, and the renewal of certificates.
 inline constexpr std::uint32_t kProtocolVersion = 2;
 inline constexpr std::uint32_t kOldestProtocolVersion = 1;  // That a controller serves.
+inline constexpr std::uint32_t kRouteVersion = 1;           // Of a step's route, from agent to agent.
 
 constexpr bool is_served_version(std::uint32_t version) {
   return version >= kOldestProtocolVersion && version <= kProtocolVersion;

@@ -125,7 +125,7 @@ TEST_F(GrantTest, TheRouteMustFitIt) {
   wrong = request();
   wrong.add_specs();
   expect_refusal(open(wrong), "has 1 parts", kForGood);
-  wrong.set_version(kProtocolVersion + 1);
+  wrong.set_version(kRouteVersion + 1);
   expect_refusal(open(wrong), "Incompatible versions", kForGood);
 }
 

@@ -119,7 +119,7 @@ pb::Grant RouteTest::grant_for(const std::vector<std::string>& nodes) const {
 
 pb::OpenRoute RouteTest::opening(const pb::Grant& grant, const std::string& commands) const {
   pb::OpenRoute request;
-  request.set_version(kProtocolVersion);
+  request.set_version(kRouteVersion);
   request.set_window_bytes(limits::kMiB);
   request.mutable_grant()->set_grant(grant.SerializeAsString());
   request.mutable_grant()->set_signature(controller->sign(request.grant().grant()).value());

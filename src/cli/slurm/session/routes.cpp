@@ -82,7 +82,7 @@ void Routes::open_route(const pb::SignedGrant& grant) {
     for (const pb::OpenRoute::End& end : open.ends()) cut_off(end.slot(), channel.error().message);
     return;
   }
-  open.set_version(kProtocolVersion);
+  open.set_version(kRouteVersion);
   *open.mutable_grant() = grant;
   open.set_window_bytes(window_for(slots_.size()));
   if (!all_were_reached) open.mutable_specs()->Add(specs_.begin(), specs_.end());
