@@ -132,6 +132,12 @@ struct ControllerHooks {
   bool hold_after_failed_prolog = true;  // Not SchedulerParameters=nohold_on_prolog_fail.
 };
 
+// What a requeue from a silent node awaits.
+struct FencePolicy {
+  std::string program;  // FenceProgram. Empty: it awaits nothing.
+  std::chrono::seconds timeout{60};
+};
+
 // Where the state is kept, and who may lead.
 struct StorePolicy {
   std::string database;                  // StateStore: a libpq URI, with no password. Empty: SQLite.
@@ -201,6 +207,7 @@ struct Settings {
 
   StepPolicy steps;
   ControllerHooks controller_hooks;
+  FencePolicy fence;
   pb::NodePolicy node_policy;
 
   std::chrono::seconds agent_timeout{300};  // SlurmdTimeout; 0 never sets a silent node down.

@@ -58,6 +58,7 @@ constexpr std::array<ReasonWords, pb::Reason::Code_ARRAYSIZE> kReasonWords{{
     {"AccountNotAllowed", "{0}"},
     {"QOSNotAllowed", "{0}"},
     {"QOSUsageThreshold", "{0}"},
+    {"NodeFencing", "its last attempt may still run on {0}"},
 }};
 
 std::string fill_in(std::string_view words, const pb::Reason& reason) {

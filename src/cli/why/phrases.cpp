@@ -137,6 +137,7 @@ std::string_view cause_of(pb::Reason::Code code) {
     case Reason::ACCOUNT_NOT_ALLOWED: return "because its partition does not admit its account";
     case Reason::QOS_NOT_ALLOWED: return "because its partition does not admit its QOS";
     case Reason::QOS_USAGE_THRESHOLD: return "for its fair share to reach its QOS's threshold";
+    case Reason::NODE_FENCING: return "for proof that its last attempt is dead";
     case Reason::NONE:
     case Reason::PROLOG:  // These two concern a job that has started.
     case Reason::CLEANING:
