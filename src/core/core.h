@@ -17,7 +17,8 @@ class LicenseReport;
 
 namespace allot::pb {
 class FilterCall;
-}
+class Revocations;
+}  // namespace allot::pb
 
 namespace allot::core {
 
@@ -51,6 +52,7 @@ class Core {
   Tally tally() const;
   const model::Settings& settings() const;
   const pb::NodeSpec* spec_of(const std::string& node) const;  // None if it is not configured.
+  std::shared_ptr<const pb::Revocations> revocations() const;  // Never null, and never edited.
 
   // Answers any request but a history query or a reconfiguration. A JobWait, a Watch, a CreateStep or
   // the cancelling of many jobs may get no answer yet: an Answer effect then gives it.

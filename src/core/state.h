@@ -96,6 +96,7 @@ struct State {
   Census census;
   std::map<std::string, Reservation, std::less<>> reservations;
   Receipts receipts;
+  std::shared_ptr<const pb::Revocations> revocations;  // Null until there is any.
 
   absl::btree_map<JobId, JobKey> job_keys;
   absl::flat_hash_map<Uid, absl::btree_set<JobKey>> owned_jobs;

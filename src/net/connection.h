@@ -14,6 +14,8 @@
 
 namespace allot::net {
 
+class Certificate;
+
 // From a verified certificate.
 class PublicKey {
  public:
@@ -21,6 +23,8 @@ class PublicKey {
 
   // Whether `signature` is what its holder's TlsIdentity::sign() makes of `bytes`.
   virtual bool has_signed(std::string_view bytes, std::string_view signature) const = 0;
+
+  virtual const Certificate* certificate() const { return nullptr; }  // That it came in.
 };
 
 // A stream of frames. Handlers run from the loop, never from inside a call to this class, and never after

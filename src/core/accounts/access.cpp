@@ -45,6 +45,7 @@ constexpr Right kRights[] = {
   {Operation::manage_reservations, {kNo,    kNo,  kNo,  kNo,        kAll,    kAll}},
   {Operation::end_reservation,     {kNo,    kNo,  kOwn, kOwn,       kAll,    kAll}},
   {Operation::reconfigure,         {kNo,    kNo,  kNo,  kNo,        kNo,     kAll}},
+  {Operation::revoke_certificates, {kNo,    kNo,  kNo,  kNo,        kNo,     kAll}},
   {Operation::reset_counters,      {kNo,    kNo,  kNo,  kNo,        kAll,    kAll}},
   {Operation::choose_defaults,     {kNo,    kNo,  kOwn, kOwn,       kAll,    kAll}},
   {Operation::manage_associations, {kNo,    kNo,  kNo,  kCoord,     kAll,    kAll}},

@@ -63,6 +63,7 @@ enum class Operation {
   manage_reservations,
   end_reservation,  // Or skip an occurrence. One's own: it admits the caller, and lets its users do so.
   reconfigure,
+  revoke_certificates,  // Or readmit their holders, or list them.
   reset_counters,
   choose_defaults,      // A user's default account and wckey.
   manage_associations,  // Add, change or remove an account's subaccounts, users, limits and coordinators.

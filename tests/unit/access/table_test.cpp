@@ -49,6 +49,7 @@ std::string_view expected_reach(Operation operation) {
     case manage_node:
     case manage_partitions:
     case reconfigure:
+    case revoke_certificates:
     case archive_history:
     case grant_level: return "-----a";
   }
