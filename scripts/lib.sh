@@ -48,7 +48,7 @@ need_test_packages() {
   need_sshd
   need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev iproute2 procps socat sqlite3 tzdata
   need_packages libopenmpi-dev openmpi-bin libmpich12
-  need_packages libfaketime python3
+  need_packages libfaketime nftables python3
   need_packages busybox-static qemu-system-x86
 }
 

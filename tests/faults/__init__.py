@@ -1,0 +1,1 @@
+"""Real faults across network namespaces, under load. See docs/real-faults.md."""
