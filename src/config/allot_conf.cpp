@@ -4,6 +4,7 @@
 #include "config/gres.h"
 #include "config/license_keys.h"
 #include "config/node_files.h"
+#include "config/store_keys.h"
 #include "config/values.h"
 #include "model/accelerators.h"
 
@@ -48,6 +49,8 @@ Result<Verdict> filter_memory(model::Settings& settings, std::string_view value)
 }
 
 constexpr Key<model::Settings> kKeys[] = {
+    Key<model::Settings>{"StateStore", store_key::state_store}.conceals(),
+    {"LeaseTime", store_key::lease_time},
     {"RequireCgroups", require_cgroups},
     {"JobSubmitTimeout", filter_time},
     {"JobSubmitMemory", filter_memory},

@@ -55,13 +55,13 @@ void show_setting(model::Config& config, std::string_view key, std::string_view 
   setting.set_value(std::string(value));
 }
 
-ClusterDraft read_cluster(std::span<const Pair> pairs, std::string folder, model::Config& config,
-                          Findings& findings) {
+ClusterDraft read_cluster(std::span<const Pair> pairs, std::string folder, bool has_server,
+                          model::Config& config, Findings& findings) {
   ClusterDraft cluster;
   cluster.folder = std::move(folder);
+  cluster.has_server = has_server;
   Written written;
   KeyReader(cluster_keys(), cluster, findings, &written).read(pairs);
-  if (cluster.controller_address == cluster.controller_host) cluster.controller_address.clear();
   add_declared_gres_types(config.nodes, cluster.gres_types);
   check_priority(cluster, pairs, findings);
   check_scheduling(cluster, pairs, findings);

@@ -6,6 +6,7 @@
 #include "config/priority_keys.h"
 #include "config/running_keys.h"
 #include "config/scheduling_keys.h"
+#include "config/store_keys.h"
 
 namespace allot::config {
 namespace setting {
@@ -18,7 +19,7 @@ using model::CpuUnit;
 
 constexpr std::uint32_t kAny = UINT32_MAX - 1;
 
-constexpr Verdict kAgentsAreTold = needless("an agent is given the controller's address by --controller");
+constexpr Verdict kAgentsAreTold = needless("an agent is given the controllers' addresses by --controller");
 constexpr Verdict kNoFilters = lacking("only job_submit.lua filters submissions");
 constexpr Verdict kNoCompletionLog = lacking("ended jobs go to the history only; sacct reads it");
 constexpr Verdict kNoFederation = lacking("there is no federation");
@@ -62,7 +63,7 @@ constexpr Row kTopologyParameters[] = {
 constexpr Row kDependencyParameters[] = {
     {"kill_invalid_depend", flag<&S::kill_invalid_dependents>},
     {"max_depend_depth", needless("the test for a circular dependency has no depth to set")},
-    {"disable_remote_singleton", needless("there is only one cluster")},
+    {"disable_remote_singleton", needless("a dependency never spans clusters")},
 };
 
 constexpr Row kAgentParameters[] = {
@@ -100,9 +101,11 @@ constexpr Row kReconfigFlags[] = {
 constexpr Row kClusterKeys[] = {
     // Names, places and people.
     Row{"ClusterName", cluster_name}.shows(show<&S::cluster_name>),
-    Row{"SlurmctldHost", controller_host}.repeats().shows(show_controller_host),
-    Row{"ControlMachine", controller_host}.yields_to("SlurmctldHost"),
+    Row{"SlurmctldHost", store_key::controller_host}.repeats().shows(store_key::show_controller_hosts),
+    Row{"ControlMachine", store_key::controller_host}.yields_to("SlurmctldHost"),
+    Row{"BackupController", store_key::backup_controller}.yields_to("SlurmctldHost"),
     {"ControlAddr", kAgentsAreTold},
+    {"BackupAddr", kAgentsAreTold},
     {"SlurmctldAddr", kAgentsAreTold},
     Row{"SlurmctldPort", controller_port}.shows(show<&S::controller_port>),
     Row{"StateSaveLocation", text<&S::state_dir>}.shows(show<&S::state_dir>),
@@ -112,9 +115,7 @@ constexpr Row kClusterKeys[] = {
     Row{"SlurmctldParameters", kControllerParameters}.shows(kUnset),
     Row{"SlurmdParameters", kAgentParameters}.shows(kUnset),
     Row{"ReconfigFlags", kReconfigFlags}.shows(kUnset),
-    {"BackupController", kNoBackup},
-    {"BackupAddr", kNoBackup},
-    Row{"SlurmctldTimeout", needless("it matters only with a backup controller")}.shows("120 sec"),
+    Row{"SlurmctldTimeout", needless("LeaseTime, in allot.conf, takes its place")}.shows("120 sec"),
     {"SlurmctldPrimaryOffProg", kNoHooks},
     {"SlurmctldPrimaryOnProg", kNoHooks},
 

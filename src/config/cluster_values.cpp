@@ -51,19 +51,6 @@ Result<Verdict> cluster_name(ClusterDraft& cluster, std::string_view value) {
   return {};
 }
 
-// `host` or `host(address)`. The first is the primary.
-Result<Verdict> controller_host(ClusterDraft& cluster, std::string_view value) {
-  const std::string_view first = value.substr(0, value.find(','));
-  const std::string_view host = first.substr(0, first.find('('));
-  const std::string_view address = first.substr(host.size());
-  ALLOT_TRY(check_name(host, "._-:"));
-  if (!address.empty() && !address.ends_with(')')) return fail("expected HOST or HOST(ADDRESS)");
-  if (!cluster.controller_host.empty() && cluster.controller_host != host) return kNoBackup;
-  cluster.controller_host = host;
-  if (!address.empty()) cluster.controller_address = address.substr(1, address.size() - 2);
-  return first == value ? Verdict{} : kNoBackup;
-}
-
 // Of a range, the first port is enough.
 Result<Verdict> controller_port(ClusterDraft& cluster, std::string_view value) {
   if (value.starts_with('[')) value.remove_prefix(1);
@@ -230,11 +217,6 @@ std::string printed(const pb::MemoryPolicy& policy, MemoryKey key) {
     case MemoryKey::max_per_node: return per_node(policy.max_per_node_mib(), policy.max_per_cpu_mib());
   }
   return {};
-}
-
-std::string show_controller_host(const ClusterDraft& cluster) {
-  if (cluster.controller_address.empty()) return printed(cluster.controller_host);
-  return fmt::format("{}({})", cluster.controller_host, cluster.controller_address);
 }
 
 std::string show_scheduler_type(const ClusterDraft& cluster) {

@@ -10,7 +10,6 @@
 namespace allot::config::setting {
 
 inline constexpr std::string_view kUnset = "(null)";
-inline constexpr Verdict kNoBackup = lacking("there is one controller, with no backup");
 inline constexpr Verdict kOnlyWithPower = needless("it matters only with power saving");
 inline constexpr Verdict kNoHooks = lacking("the program is not run");
 inline constexpr Verdict kOtherPlacement = lacking("placement does not follow this rule");
@@ -66,7 +65,6 @@ Result<Verdict> exit_codes(ClusterDraft& cluster, std::string_view value) {
 }
 
 Result<Verdict> cluster_name(ClusterDraft& cluster, std::string_view value);
-Result<Verdict> controller_host(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> controller_port(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> log_level(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> scheduler_type(ClusterDraft& cluster, std::string_view value);
@@ -104,7 +102,6 @@ std::string show_memory(const ClusterDraft& cluster) {
   return printed(cluster.memory, kKey);
 }
 
-std::string show_controller_host(const ClusterDraft& cluster);
 std::string show_scheduler_type(const ClusterDraft& cluster);
 std::string show_select_type(const ClusterDraft& cluster);
 std::string show_select_parameters(const ClusterDraft& cluster);

@@ -38,6 +38,7 @@ struct Key {
   std::string_view harmless;
   std::string_view stronger;
   bool repeatable = false;
+  bool concealed = false;
   Printer print = nullptr;
   std::string_view shown;
 
@@ -53,6 +54,8 @@ struct Key {
   constexpr Key yields_to(std::string_view other) const { return with(&Key::stronger, other); }
   // Every mention is read, not only the last.
   constexpr Key repeats() const { return with(&Key::repeatable, true); }
+  // The value may hold a secret, so no report repeats it.
+  constexpr Key conceals() const { return with(&Key::concealed, true); }
   // `scontrol show config` lists the key, as `printer` gives it: a line for each mention, if it repeats.
   constexpr Key shows(Printer printer) const { return with(&Key::print, printer); }
   // The same, as the site wrote it; `otherwise` stands if the site did not, or if that is not in force.
@@ -168,7 +171,9 @@ class KeyReader {
 
   void read_value(const Key<Target>& key, const Pair& pair) {
     const std::string_view name = find_spelling(key.names, pair.key);
-    const auto quoted = [&] { return fmt::format("{}={:.80}", name, pair.value); };
+    const auto quoted = [&] {
+      return key.concealed ? std::string(name) : fmt::format("{}={:.80}", name, pair.value);
+    };
     const Result<Verdict> verdict = read_key(key, pair.value, target_);
     if (!verdict) {
       refuse(pair.place, quoted(), verdict.error());

@@ -11,6 +11,7 @@
 #include "config/node_files.h"
 #include "config/nodes.h"
 #include "config/partitions.h"
+#include "config/store_keys.h"
 #include "config/topology.h"
 
 namespace allot::config {
@@ -95,9 +96,9 @@ struct CompanionFile {
 };
 
 constexpr CompanionFile kCompanionFiles[] = {
-    {"gres.conf", &CompanionLines::gres, true}, {"topology.conf", &CompanionLines::topology, true},
-    {"cgroup.conf", &CompanionLines::cgroup},   {"job_container.conf", &CompanionLines::job_container},
-    {"allot.conf", &CompanionLines::allot},
+    {"gres.conf", &CompanionLines::gres, true},   {"topology.conf", &CompanionLines::topology, true},
+    {"cgroup.conf", &CompanionLines::cgroup},     {"job_container.conf", &CompanionLines::job_container},
+    {"allot.conf", &CompanionLines::allot, true},  // Without its StateStore, a controller would lead alone.
 };
 
 model::Config build_config(std::vector<Line> slurm_conf, const CompanionLines& companions, std::string folder,
@@ -109,7 +110,8 @@ model::Config build_config(std::vector<Line> slurm_conf, const CompanionLines& c
   for (const Line& line : lines.node_sets) read_node_set(line, index, findings);
   for (const Line& line : lines.down_nodes) read_down_nodes(line, index, config.nodes, findings);
   read_gres_conf(companions.gres, index, config.nodes, findings);
-  const ClusterDraft cluster = read_cluster(lines.cluster, std::move(folder), config, findings);
+  const ClusterDraft cluster = read_cluster(lines.cluster, std::move(folder),
+                                            store_key::names_server(companions.allot), config, findings);
   config.topology = read_topology(companions.topology, cluster.topology_plugin, index, findings);
   read_cgroup_conf(companions.cgroup, cluster, config, findings);
   read_job_container_conf(companions.job_container, cluster, index, config.settings.node_policy, findings);

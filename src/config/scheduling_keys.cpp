@@ -2,6 +2,7 @@
 
 #include "base/time.h"
 #include "config/cluster_values.h"
+#include "config/store_keys.h"
 #include "model/preempt_mode.h"
 
 namespace allot::config {
@@ -122,8 +123,9 @@ constexpr Entry kSchedulerParameters[] = {
      "partition_job_depth|sched_interval|sched_max_job_start|sched_min_interval|correspond_after_task_cnt|"
      "bf_continue|bf_max_job_start|bf_max_time|bf_node_space_size|"
      "bf_running_job_reserve|bf_yield_interval|bf_yield_rpc_cnt|bf_yield_sleep|"
-     "reduce_completing_frag|no_backup_scheduling|max_depend_depth",
+     "reduce_completing_frag|max_depend_depth",
      kNoPass},
+    {"no_backup_scheduling", store_key::no_backup_scheduling},
     {"bf_resolution|bf_window_linear", needless("the plan keeps exact times")},
     {"bf_licenses", kAlwaysSo},
     {"preempt_reorder_count|preempt_strict_order", kFewestVictims},
