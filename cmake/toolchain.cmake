@@ -33,4 +33,8 @@ endif()
 find_program(MOLD mold)
 if(MOLD)
   add_link_options(-fuse-ld=mold)
+  if(CMAKE_CROSSCOMPILING) # One mold serves every target, but a cross compiler must be told where it is.
+    cmake_path(GET MOLD PARENT_PATH folder)
+    add_link_options(-B${folder})
+  endif()
 endif()

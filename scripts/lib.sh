@@ -28,10 +28,12 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+LIBRARIES=(libprotobuf-dev libabsl-dev libboost-dev libexpected-dev libfmt-dev libspdlog-dev libsqlite3-dev libssl-dev
+  zlib1g-dev libzstd-dev libhwloc-dev libpmix-dev nlohmann-json3-dev libpam0g-dev liblua5.4-dev libjemalloc-dev libpq-dev)
+TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
+
 need_build_packages() {
-  need_packages g++ cmake ninja-build ccache mold protobuf-compiler libprotobuf-dev libabsl-dev \
-    libboost-dev libexpected-dev libfmt-dev libspdlog-dev libsqlite3-dev libssl-dev zlib1g-dev libzstd-dev \
-    libhwloc-dev libpmix-dev pkgconf nlohmann-json3-dev libpam0g-dev liblua5.4-dev libjemalloc-dev libpq-dev
+  need_packages g++ cmake ninja-build ccache mold protobuf-compiler pkgconf python3 "${LIBRARIES[@]}"
 }
 
 # need_sshd: unpacks it in build/sshd unless the machine has one. To install it would start a server.
@@ -46,9 +48,9 @@ need_sshd() {
 need_test_packages() {
   need_build_packages
   need_sshd
-  need_packages libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev iproute2 procps socat sqlite3 tzdata
+  need_packages "${TEST_LIBRARIES[@]}" libbenchmark-dev iproute2 procps socat sqlite3 tzdata
   need_packages libopenmpi-dev openmpi-bin libmpich12
-  need_packages libfaketime nftables python3
+  need_packages libfaketime mandoc nftables zsh
   need_packages busybox-static qemu-system-x86
 }
 
