@@ -105,6 +105,17 @@ std::string synopsis(const OptionSpec& spec) {
   return spec.value.empty() ? text : fmt::format("{}[={}", text, spec.value.substr(1));
 }
 
+// For packaging/manuals: a tab before each field of each row.
+std::string options_as_rows(std::span<const OptionSpec> specs) {
+  std::string text;
+  for (const OptionSpec& spec : specs) {
+    text +=
+        fmt::format("\t{}\t{}\t{}\t{}\t{}\n", spec.name, std::string(spec.letter != 0 ? 1 : 0, spec.letter),
+                    spec.value, spec.variable, spec.help);
+  }
+  return text;
+}
+
 }  // namespace
 
 Result<ParsedArguments> parse_arguments(std::span<const OptionSpec> specs, Arguments arguments,
@@ -131,6 +142,7 @@ std::vector<OptionUse> options_from_environment(std::span<const OptionSpec> spec
 }
 
 std::string describe_options(std::span<const OptionSpec> specs) {
+  if (std::getenv("ALLOT_HELP_AS_ROWS") != nullptr) return options_as_rows(specs);
   constexpr std::size_t kPageWidth = 100;
   std::string text;
   std::string unsupported;

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <poll.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include <thread>
 
 #include "base/file.h"
+#include "base/old_linux.h"
 #include "base/process.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -93,7 +93,7 @@ void kill_site_program(pid_t pid) {
 // Returns how it failed, if it did.
 std::optional<std::string> await_site_program(const SiteProgram& program, pid_t pid, ProgramOutput& output) {
   const auto started = std::chrono::steady_clock::now();
-  const Fd process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));  // From Linux 5.3.
+  const Fd process(open_process(pid));
   const int pause_ms = process ? 250 : 10;
   while (true) {
     std::array<pollfd, 3> watched{

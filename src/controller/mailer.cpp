@@ -1,13 +1,13 @@
 #include "controller/mailer.h"
 
 #include <poll.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "base/file.h"
+#include "base/old_linux.h"
 #include "base/process.h"
 
 namespace allot::controller {
@@ -16,13 +16,25 @@ namespace {
 constexpr std::size_t kMostQueuedMail = 10'000;
 constexpr int kMailTimeoutMs = 120'000;
 
+// Leaves it to be reaped.
+bool ends_in_time(pid_t pid) {
+  const Fd process(open_process(pid));
+  const int pause_ms = process ? kMailTimeoutMs : 10;
+  pollfd exited{process.get(), POLLIN, 0};
+  for (int waited_ms = 0; waited_ms < kMailTimeoutMs; waited_ms += pause_ms) {
+    TEMP_FAILURE_RETRY(poll(&exited, 1, pause_ms));
+    siginfo_t ended{};
+    if (waitid(P_PID, static_cast<id_t>(pid), &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0)
+      return true;
+  }
+  return false;
+}
+
 Result<> deliver(const std::string& program, core::Mail mail) {
   mail.variables.emplace_back("PATH=/usr/local/bin:/usr/bin:/bin");
   ALLOT_ASSIGN(const pid_t pid, spawn_detached({.words = {program, "-s", mail.subject, mail.recipient},
                                                 .environment = std::move(mail.variables)}));
-  const Fd process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
-  pollfd exited{process.get(), POLLIN, 0};
-  if (process && TEMP_FAILURE_RETRY(poll(&exited, 1, kMailTimeoutMs)) == 0) kill(-pid, SIGKILL);
+  if (!ends_in_time(pid)) kill(-pid, SIGKILL);
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
   if (WIFSIGNALED(status)) return fail("{} was ended by signal {}", program, WTERMSIG(status));

@@ -12,6 +12,7 @@
 #include <set>
 #include <span>
 
+#include "base/old_linux.h"
 #include "step/private_folders.h"
 
 namespace allot::step {
@@ -62,7 +63,7 @@ Result<> arrange_descriptors(std::span<int> sources) {
     const int source = sources[static_cast<std::size_t>(target)];
     if (source >= 0 && dup2(source, target) < 0) return fail_errno("cannot pass on a descriptor");
   }
-  closefrom(count);
+  close_from(count);
   return {};
 }
 
@@ -85,7 +86,7 @@ Result<pid_t> Containment::start(const Child& child) {
   // Not vfork: the child opens the user's paths, and this process must stay awake to kill it if one hangs.
   // Nor may a process with the user's uid share our memory. With one thread, fork()'s locks would only dirty
   // pages.
-  const pid_t pid = encloses(child) ? enclosure_->fork_inside() : _Fork();
+  const pid_t pid = encloses(child) ? enclosure_->fork_inside() : fork_lightly();
   if (pid < 0) return fail_errno("cannot fork");
   if (pid == 0) {
     const Result<> entered = enter(child);

@@ -1,8 +1,6 @@
 #include "step/enclosure.h"
 
 #include <fcntl.h>
-#include <linux/sched.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include <set>
 #include <thread>
 
+#include "base/old_linux.h"
 #include "base/text.h"
 #include "step/cgroup_branch.h"
 #include "step/cgroup_devices.h"
@@ -81,14 +80,11 @@ class CgroupEnclosure final : public Enclosure {
     for (const auto& branch : branches_) {
       // Some kernels kill whatever is born into a cgroup that has been killed before.
       if (branch->step().version() == Version::v1 || has_been_killed_) continue;
-      clone_args how{.flags = CLONE_INTO_CGROUP,
-                     .exit_signal = SIGCHLD,
-                     .cgroup = static_cast<std::uint64_t>(branch->step().fd())};
-      const auto pid = static_cast<pid_t>(syscall(SYS_clone3, &how, sizeof how));
+      const pid_t pid = fork_into_cgroup(branch->step().fd());
       if (pid == 0) born_inside_ = getpid();
-      if (pid >= 0) return pid;  // It fails before Linux 5.7, and in some containers.
+      if (pid >= 0) return pid;
     }
-    return _Fork();
+    return fork_lightly();
   }
 
   bool confines_devices() const override {

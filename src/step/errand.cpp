@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "base/limits.h"
+#include "base/old_linux.h"
 #include "base/process.h"
 
 namespace allot::step {
@@ -32,7 +33,7 @@ constexpr char kErrandFailed = '-';
 
   const Result<> prepared = prepare ? prepare() : Result<>{};
   if (dup2(socket, kPassedDescriptor) < 0) _exit(EXIT_FAILURE);
-  closefrom(kPassedDescriptor + 1);
+  close_from(kPassedDescriptor + 1);
   const Errand::Link link(kPassedDescriptor);
   link.report(prepared ? work(link) : prepared);
   _exit(EXIT_SUCCESS);

@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "base/limits.h"
+#include "base/old_linux.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "step/poller.h"
@@ -60,7 +61,7 @@ class TaskHook {
     const Fd nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
     if ((!leads_group || setpgid(0, 0) == 0) && dup2(nothing.get(), STDIN_FILENO) >= 0 &&
         dup2(output.get(), STDOUT_FILENO) >= 0) {
-      closefrom(STDERR_FILENO + 1);
+      close_from(STDERR_FILENO + 1);
       execve(program_.c_str(), exec_array(std::array{std::string_view(program_)}).data(), entries.data());
     }
     tell_user(STDERR_FILENO, fail_errno(fmt::format("cannot run {} {}", title_, program_)).value().message);

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 
@@ -35,8 +36,11 @@ Result<> start_library(const pb::MpiSetup& setup, const std::string& folder) {
   options.text(PMIX_SERVER_TMPDIR, folder).text(PMIX_SYSTEM_TMPDIR, folder);
   options.flag(PMIX_SERVER_TOOL_SUPPORT, false).flag(PMIX_SERVER_REMOTE_CONNECTIONS, false);
   options.text(PMIX_TCP_IF_INCLUDE, "lo").flag(PMIX_TCP_DISABLE_IPV6, true);
-  pmix_server_module_t callbacks = PmixHost::callbacks();
-  return check_pmix(PMIx_server_init(&callbacks, options.data(), options.size()), "start");
+  struct {
+    pmix_server_module_t known = PmixHost::callbacks();
+    std::array<void*, 64> later{};  // A library that is newer than its headers here reads further.
+  } callbacks;
+  return check_pmix(PMIx_server_init(&callbacks.known, options.data(), options.size()), "start");
 }
 
 Result<> serve_in(SessionFolders& folders, Link& link, const pb::MpiSetup& setup) {
