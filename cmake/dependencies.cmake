@@ -14,6 +14,11 @@ find_package(SQLite3 REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
+if(NOT TARGET zstd::libzstd_static) # conda-forge has the archive, but no target for it.
+  find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
+  add_library(zstd::libzstd_static INTERFACE IMPORTED)
+  target_link_libraries(zstd::libzstd_static INTERFACE ${ZSTD_ARCHIVE})
+endif()
 find_package(nlohmann_json REQUIRED)
 find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED) # The library is loaded at run time.
 

@@ -26,4 +26,12 @@ function(allot_program name)
     endif()
   endif()
   install(TARGETS ${name})
+  set_property(GLOBAL APPEND PROPERTY ALLOT_PROGRAMS ${name}) # For the manuals and the packages.
+endfunction()
+
+# allot_slurm_command(NAME PROGRAM): a link to that program of this folder, under Slurm's name for the command.
+function(allot_slurm_command name program)
+  add_custom_command(TARGET ${program} POST_BUILD COMMAND ln -sf ${program} $<TARGET_FILE_DIR:${program}>/${name} VERBATIM)
+  install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} TYPE BIN)
+  set_property(GLOBAL APPEND PROPERTY ALLOT_SLURM_COMMANDS ${name})
 endfunction()

@@ -43,6 +43,5 @@ target_link_libraries(allot PRIVATE allot_cli_me)
 add_dependencies(allot allot-sbatch)
 foreach(command sacct sacctmgr salloc sattach sbcast scancel scontrol sdiag sinfo sprio squeue sreport srun sshare
         sstat)
-  add_custom_command(TARGET allot POST_BUILD COMMAND ln -sf allot $<TARGET_FILE_DIR:allot>/${command} VERBATIM)
-  install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} TYPE BIN)
+  allot_slurm_command(${command} allot)
 endforeach()

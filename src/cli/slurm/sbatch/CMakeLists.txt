@@ -1,9 +1,7 @@
 allot_library(allot_cli_sbatch allot_cli_job_options)
 
 allot_program(allot-sbatch QUICK_START allot_cli_sbatch)
-add_custom_command(TARGET allot-sbatch POST_BUILD
-                   COMMAND ln -sf allot-sbatch $<TARGET_FILE_DIR:allot-sbatch>/sbatch VERBATIM)
-install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sbatch TYPE BIN)
+allot_slurm_command(sbatch allot-sbatch)
 
 # Like `allot`, it has no privilege and holds no secret.
 find_library(STATIC_LIBC libc.a)

@@ -1,0 +1,37 @@
+set(CPACK_GENERATOR DEB)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_ENABLE_COMPONENT_DEPENDS ON)
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "") # Or it would head each package's own.
+
+foreach(component ${CPACK_COMPONENTS_ALL})
+  string(TOUPPER ${component} key)
+  set(CPACK_DEBIAN_${key}_PACKAGE_NAME ${${component}_package})
+  set(CPACK_DEBIAN_${key}_DESCRIPTION "${${component}_summary}\n${introduction}\n${${component}_text}")
+  if(NOT component STREQUAL base)
+    set(CPACK_COMPONENT_${key}_DEPENDS base) # In the same version.
+  endif()
+  if(component MATCHES "controller|agent")
+    set(unit allot-${component}.service)
+    foreach(script postinst prerm postrm)
+      configure_file(deb/${script}.sh ${component}/${script} @ONLY)
+      list(APPEND CPACK_DEBIAN_${key}_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/${component}/${script})
+    endforeach()
+  endif()
+endforeach()
+
+install(FILES deb/needrestart.conf DESTINATION /etc/needrestart/conf.d RENAME allot.conf COMPONENT agent EXCLUDE_FROM_ALL)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/agent/conffiles "/etc/needrestart/conf.d/allot.conf\n")
+list(APPEND CPACK_DEBIAN_AGENT_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/agent/conffiles)
+
+set(CPACK_DEBIAN_BASE_PACKAGE_RECOMMENDS allot-agent)
+set(CPACK_DEBIAN_BASE_PACKAGE_SUGGESTS "allot-controller, allot-slurm-commands")
+set(CPACK_DEBIAN_CONTROLLER_PACKAGE_SUGGESTS "mailx, postgresql")
+# The agent loads both when it runs. To recommend NVIDIA's would put its driver on every node.
+set(CPACK_DEBIAN_AGENT_PACKAGE_RECOMMENDS libhwloc15)
+set(CPACK_DEBIAN_AGENT_PACKAGE_SUGGESTS libnvidia-ml1)
+set(CPACK_DEBIAN_SLURM_PACKAGE_SHLIBDEPS OFF)
+set(CPACK_DEBIAN_SLURM_PACKAGE_CONFLICTS "slurm-client, slurm-smd-client")
