@@ -102,6 +102,17 @@ Result<> exclude_other_agents(const Fd& file, const std::string& spool) {
   return fail("{} is in use by another agent (pid {})", spool, lock.l_pid);
 }
 
+// By the links' text, since following one could hang on a user's file system.
+bool has_open(pid_t process, std::string_view path) {
+  const std::string folder = fmt::format("/proc/{}/fd/", process);
+  std::array<char, PATH_MAX> target;
+  for (const std::string& descriptor : list_folder(folder).value_or(std::vector<std::string>())) {
+    const ssize_t length = readlink((folder + descriptor).c_str(), target.data(), target.size());
+    if (length > 0 && std::string_view(target.data(), static_cast<std::size_t>(length)) == path) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string claim_name(const pb::StepRef& ref) {
@@ -240,7 +251,24 @@ Result<std::optional<pb::Claim>> Spool::read_claim(const pb::StepRef& ref) const
     return fail("{}/claims/{} has format {}, and this program reads up to {}", path_, name, claim.version(),
                 kStepVersion);
   }
+  if (!claim.has_step_name()) {
+    ALLOT_ASSIGN(*claim.mutable_step_name(), find_holder(name));
+  }
   return claim;
+}
+
+Result<std::string> Spool::find_holder(const std::string& claim) const {
+  ALLOT_ASSIGN(const auto names, steps());
+  for (const std::string& name : names) {
+    ALLOT_ASSIGN(const Fd link, connect_to_step(name));
+    ucred step{};
+    socklen_t size = sizeof step;
+    if (link && getsockopt(link.get(), SOL_SOCKET, SO_PEERCRED, &step, &size) == 0 &&
+        has_open(step.pid, fmt::format("{}/claims/{}", path_, claim))) {
+      return name;
+    }
+  }
+  return std::string();
 }
 
 Result<> Spool::remove_claim(const pb::StepRef& ref) const {

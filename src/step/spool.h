@@ -49,6 +49,7 @@ class Spool {
   // Creates the claim file, unless it exists or `generation` is no longer the latest.
   Result<Fd> claim(const pb::StepRef& ref, const pb::Claim& header, Generation generation) const;
   Result<std::vector<pb::StepRef>> claims() const;
+  // A claim that has been cut short still names its step, if that is alive.
   Result<std::optional<pb::Claim>> read_claim(const pb::StepRef& ref) const;
   Result<> remove_claim(const pb::StepRef& ref) const;
 
@@ -72,6 +73,8 @@ class Spool {
  private:
   Failed fail_at(std::string_view entry) const;
   Result<Fd> connect_to(const std::string& entry) const;
+  // The name of the step that has this claim open, or an empty one.
+  Result<std::string> find_holder(const std::string& claim) const;
 
   std::string path_;
   Fd root_;

@@ -14,11 +14,7 @@ class Harm(enum.Enum):
     """What a fault is documented to cost."""
     LOSS = "an attempt or a step ends NODE_FAIL"
     SILENCE = "the same, and the attempt may run on beside the next"
-    AMNESIA = "the same, since the agent cannot tell which processes were the attempt's"
     REFUSAL = "srun is refused a step"
-
-
-LOSSES = (Harm.LOSS, Harm.SILENCE, Harm.AMNESIA)
 
 
 @dataclass(frozen=True)
@@ -95,10 +91,10 @@ class Audit:
             yield f"has steps that never ended: {', '.join(attempt.open_steps)}"
 
         if attempt.state == "NODE_FAIL":
-            if not self._is_excused(attempt, *LOSSES):
+            if not self._is_excused(attempt, Harm.LOSS, Harm.SILENCE):
                 yield "ended NODE_FAIL, which no fault explains"
             overlaps = end and any(other.attempt > attempt.number and other.time < end.time for other in job_entries)
-            if overlaps and not self._is_excused(attempt, Harm.SILENCE, Harm.AMNESIA):
+            if overlaps and not self._is_excused(attempt, Harm.SILENCE):
                 yield "ran on beside a later attempt"
         elif end is None:
             yield f"is {attempt.state} in history, but never ran to its end"

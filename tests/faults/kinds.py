@@ -169,10 +169,10 @@ def truncate_claim(strike: Strike) -> None:
     entry, cluster = witness.entry, strike.cluster
     key = cluster.administer("sacct", "-nPX", "-j", str(entry.job_id), "-o", "DBIndex").strip()
     strike.allow(Harm.SILENCE, [entry.node])
-    strike.allow(Harm.AMNESIA, [entry.node], entry.name)
     with strike.injecting(entry.node):
         cluster.agents[entry.node].kill()
     if strike.chance.random() < 0.5:
+        strike.allow(Harm.LOSS, [entry.node], entry.name)
         witness.release()
         until(f"the step of {entry.name} has left", lambda: not Path(f"/proc/{entry.step_pid}").exists())
     strike.target += ", " + truncate(strike, cluster.spools[entry.node].path / f"claims/{key}.{entry.attempt}.0.batch")

@@ -46,6 +46,14 @@ revive
 eventually dead life "$(<"$code.runs")"
 eventually '' squeue -h
 
+begin 16 # Its claim is emptied, and a new agent still finds it.
+crash agent-n1
+truncate --no-create --size 0 "$CLUSTER/spool/agent-n1/claims/$(recorded "$job" DBIndex).0.0.batch"
+expect 1 sh -c "find '$CLUSTER/spool' -name '*.batch' -empty | wc -l"
+revive
+let_it_end
+ran_once
+
 restart_controller_under_paused_agent() {
   local agent
   agent=$(pid_of agent-n1)
