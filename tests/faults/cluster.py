@@ -36,8 +36,8 @@ class Cluster:
         if self.database:
             (folder / "allot.conf").write_text(f"StateStore={self.database.address}\nLeaseTime=3\n")
         command("allot", "cert", "authority", folder / "pki")
-        self._states = {name: Disk(hosts[name].folder / "state", 512) for name in names}
-        self.spools = {name: Disk(hosts[name].folder / "spool", 64) for name in NODES}
+        self._states = {name: Disk(hosts[name].folder / "state") for name in names}
+        self.spools = {name: Disk(hosts[name].folder / "spool") for name in NODES}
         self.controllers = [self._controller(hosts[name]) for name in names]
         roles = {"head": "admin", "login": "submit"} | dict.fromkeys(NODES, "compute")
         self.agents = {name: self._agent(hosts[name], role) for name, role in roles.items()}

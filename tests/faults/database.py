@@ -15,6 +15,7 @@ shared_buffers = 16MB
 min_wal_size = 2MB
 max_wal_size = 32MB
 wal_keep_size = 64MB
+wal_recycle = off  # So that a full disk is soon felt.
 wal_retrieve_retry_interval = 200ms
 """
 
@@ -26,7 +27,7 @@ def find_programs() -> Path | None:
 
 class Server(Daemon):
     def __init__(self, host: Host, programs: Path) -> None:
-        self.disk = Disk(host.folder / "disk", 512)
+        self.disk = Disk(host.folder / "disk")
         shutil.chown(self.disk.path, USER)
         self.data, self._programs = self.disk.path / "data", programs
         super().__init__(host, [programs / "postgres", "-D", self.data], USER, with_children=True)

@@ -3,6 +3,7 @@
 import os
 import signal
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from .audit import Harm
@@ -127,33 +128,29 @@ def fill_state(strike: Strike) -> None:
     """The log has room of its own, which large scripts use up."""
     disk = strike.cluster.state_disk()
     strike.allow(Harm.REFUSAL)
-    with strike.injecting(disk.path.parent.name):
-        for _ in range(MOST_LARGE_JOBS):
-            disk.fill()
-            if strike.load.submit("large", Job(0, is_large=True, patience=2)).job_id is None:
-                break
-        else:
-            raise Failure(f"a full disk took {MOST_LARGE_JOBS} large scripts")
-    strike.hold()
-    disk.make_room()
+    with ExitStack() as heal:
+        with strike.injecting(disk.path.parent.name):
+            heal.enter_context(disk.full())
+            large = Job(0, is_large=True, patience=1)
+            if all(strike.load.submit("large", large).job_id for _ in range(MOST_LARGE_JOBS)):
+                raise Failure(f"a full disk took {MOST_LARGE_JOBS} large scripts")
+        strike.hold()
     if database := strike.cluster.database:  # PostgreSQL gives up if it cannot write its log.
         database.revive_primary()
 
 
 def fill_spool(strike: Strike) -> None:
     node = strike.drained_node = strike.chance.choice(NODES)
-    spool = strike.cluster.spools[node]
     strike.allow(Harm.LOSS, [node])
-    with strike.injecting(node):
-        spool.fill()
 
     def is_drained() -> bool:
-        spool.fill()
         strike.load.insist("pinned", Job(0, node=node))
         return strike.cluster.node_states()[node].startswith("drain")
-    until(f"{node} is drained", is_drained, pause=0.5)
-    strike.hold(is_masked=True)
-    spool.make_room()
+    with ExitStack() as heal:
+        with strike.injecting(node):
+            heal.enter_context(strike.cluster.spools[node].full())
+        until(f"{node} is drained", is_drained, pause=0.5)
+        strike.hold(is_masked=True)
 
 
 def truncate(strike: Strike, path: Path) -> str:

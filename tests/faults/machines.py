@@ -1,15 +1,17 @@
 """Hosts made of namespaces, the bridge that joins them, and small disks."""
 
-import errno
 import os
 import pwd
 import subprocess
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .waiting import PATIENCE, Failure
+from .waiting import PATIENCE, Failure, until
 
 SUBNET = "10.9.0"
+DISK_BYTES = 1 << 30
 Word = str | Path
 
 
@@ -62,20 +64,35 @@ class Network:
 
 
 class Disk:
-    def __init__(self, path: Path, mebibytes: int) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
         path.mkdir()
-        command("mount", "-t", "tmpfs", "-o", f"size={mebibytes}m,mode=711", "tmpfs", path)
+        command("mount", "-t", "tmpfs", "-o", f"size={DISK_BYTES},mode=711", "tmpfs", path)
 
-    def fill(self) -> None:
-        """Takes all that is free now. Call it again to take what has been freed since."""
-        with (self.path / "filler").open("ab") as filler:
-            while free := (status := os.statvfs(self.path)).f_bavail * status.f_frsize:
-                try:
-                    os.posix_fallocate(filler.fileno(), os.fstat(filler.fileno()).st_size, free)
-                except OSError as error:
-                    if error.errno != errno.ENOSPC:
-                        raise
+    @contextmanager
+    def full(self) -> Iterator[None]:
+        """Shrinks the disk to what it holds, and again whenever something is deleted."""
+        enough = threading.Event()
 
-    def make_room(self) -> None:
-        (self.path / "filler").unlink()
+        def keep_full() -> None:
+            while not enough.wait(0.02):
+                self._shrink()
+        until(f"{self.path} is full", self._shrink, pause=0)
+        keeper = threading.Thread(target=keep_full, daemon=True)
+        keeper.start()
+        try:
+            yield
+        finally:
+            enough.set()
+            keeper.join()
+            self._resize(DISK_BYTES)
+
+    def _shrink(self) -> bool:
+        status = os.statvfs(self.path)
+        if status.f_bfree:
+            with suppress(Failure):  # It has grown meanwhile.
+                self._resize((status.f_blocks - status.f_bfree) * status.f_frsize)
+        return status.f_bfree == 0
+
+    def _resize(self, size: int) -> None:
+        command("mount", "-o", f"remount,size={size}", self.path)
