@@ -48,13 +48,26 @@ Result<Verdict> filter_memory(model::Settings& settings, std::string_view value)
   return if_filtering(settings);
 }
 
+Result<Verdict> fence_program(model::Settings& settings, std::string_view value) {
+  if (!value.empty() && !value.starts_with('/')) return fail("expected the absolute path of a program");
+  settings.fence.program = value;
+  return {};
+}
+
+Result<Verdict> fence_timeout(model::Settings& settings, std::string_view value) {
+  ALLOT_ASSIGN(const std::uint32_t seconds, read_number(value, 1, 3600));
+  settings.fence.timeout = std::chrono::seconds{seconds};
+  return settings.fence.program.empty() ? needless("it matters only with FenceProgram") : Verdict{};
+}
+
 constexpr Key<model::Settings> kKeys[] = {
     Key<model::Settings>{"StateStore", store_key::state_store}.conceals(),
     {"LeaseTime", store_key::lease_time},
     {"RequireCgroups", require_cgroups},
     {"JobSubmitTimeout", filter_time},
     {"JobSubmitMemory", filter_memory},
-    {"FenceProgram", lacking("a requeue does not wait for proof that a silent node is dead")},
+    {"FenceProgram", fence_program},
+    {"FenceTimeout", fence_timeout},
 };
 
 Result<> check_variable(std::string_view name) {

@@ -14,7 +14,7 @@ namespace {
 // Every program that the site may name, as a path or a pattern. One that it does not name is empty.
 std::vector<std::string*> site_programs(model::Settings& settings) {
   std::vector<std::string*> programs{&settings.steps.srun_prolog, &settings.steps.srun_epilog,
-                                     &settings.submit_filter.path};
+                                     &settings.submit_filter.path, &settings.fence.program};
   const auto add_all = [&](auto& list) {
     for (std::string& program : list) programs.push_back(&program);
   };

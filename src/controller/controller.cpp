@@ -96,6 +96,7 @@ void Controller::perform(core::Effect& effect) {
                      reply(waiter.mapped(), std::move(answer.reply));
                  },
                  [&](core::RunHook& hook) { run_hook(std::move(hook)); },
+                 [&](core::RunFence& fence) { run_fence(std::move(fence)); },
                  [&](core::Mail& mail) { mailer_.send(settings().mail_program, std::move(mail)); },
                  [&](const core::Notice& notice) {
                    // One fault of the network or the power brings a notice for every node.
@@ -113,6 +114,17 @@ void Controller::run_hook(core::RunHook hook) {
   hooks_.run(std::move(hook), [this, ref, epoch = epoch_](const Result<>& outcome) {
     if (writable_core() == nullptr || epoch != epoch_) return;
     writable_core()->hook_ended(ref, outcome, pipeline_.now());
+    pipeline_.nudge();
+  });
+}
+
+void Controller::run_fence(core::RunFence fence) {
+  const std::string node = fence.node;
+  pipeline_.nudge();
+  if (!pipeline_.core()->confirm_fence(node, pipeline_.now())) return;
+  hooks_.run(std::move(fence), [this, node, epoch = epoch_](const Result<>& outcome) {
+    if (writable_core() == nullptr || epoch != epoch_) return;
+    writable_core()->fence_ended(node, outcome, pipeline_.now());
     pipeline_.nudge();
   });
 }

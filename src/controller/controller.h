@@ -68,6 +68,7 @@ class Controller {
 
   void perform(core::Effect& effect);
   void run_hook(core::RunHook hook);
+  void run_fence(core::RunFence fence);
   void on_license_report(const std::string& server, const model::LicenseReport& report);
 
   void on_message(const Link& link, std::string_view frame);

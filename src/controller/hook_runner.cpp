@@ -6,6 +6,7 @@ namespace allot::controller {
 namespace {
 
 constexpr std::size_t kHooksAtOnce = 64;
+constexpr std::chrono::seconds kLongestWaitToFence{3};
 
 Result<> run_in_turn(const core::RunHook& hook) {
   for (const std::string& pattern : hook.patterns) {
@@ -20,6 +21,20 @@ Result<> run_in_turn(const core::RunHook& hook) {
 void HookRunner::run(core::RunHook hook, std::function<void(Result<>)> done) {
   if (!worker_) worker_.emplace(loop_, "hooks", kHooksAtOnce);
   worker_->run([hook = std::move(hook)] { return run_in_turn(hook); }, std::move(done));
+}
+
+void HookRunner::run(core::RunFence fence, std::function<void(Result<>)> done) {
+  if (!fence_worker_) fence_worker_.emplace(loop_, "fence", core::kFencesAtOnce);
+  fence_worker_->run(
+      [fence = std::move(fence), asked = std::chrono::steady_clock::now()]() -> Result<> {
+        if (std::chrono::steady_clock::now() - asked > kLongestWaitToFence)
+          return fail("{} could not be started in time", fence.program);
+        return run_site_program({.path = fence.program,
+                                 .variables = fence.variables,
+                                 .timeout = fence.timeout,
+                                 .arguments = {fence.node}});
+      },
+      std::move(done));
 }
 
 }  // namespace allot::controller

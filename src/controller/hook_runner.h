@@ -8,7 +8,8 @@
 
 namespace allot::controller {
 
-// Runs PrologSlurmctld and EpilogSlurmctld, several jobs' at once. A job has one in the queue at most.
+// Runs PrologSlurmctld, EpilogSlurmctld and FenceProgram, several at once. A job has one in the queue at
+// most.
 class HookRunner {
  public:
   explicit HookRunner(net::EventLoop& loop) : loop_(loop) {}
@@ -16,9 +17,13 @@ class HookRunner {
   // `done` runs from the loop.
   void run(core::RunHook hook, std::function<void(Result<>)> done);
 
+  // It has threads of its own, and fails if it cannot start at once: its node may soon have new work.
+  void run(core::RunFence fence, std::function<void(Result<>)> done);
+
  private:
   net::EventLoop& loop_;
   std::optional<Worker> worker_;  // Most sites need no threads for this.
+  std::optional<Worker> fence_worker_;
 };
 
 }  // namespace allot::controller

@@ -119,9 +119,11 @@ void allow_for_clock_change(State& state, Duration forward) {
                std::chrono::round<std::chrono::seconds>(std::chrono::abs(forward)).count());
   state.in_charge_since = state.now;  // Clients, and the nodes of completing jobs, are awaited afresh.
   for (auto& [name, node] : state.nodes) {
-    if (node.silent_since == kNever) continue;
-    node.silent_since += forward;
-    refresh(state, node);
+    for (Time* time :
+         {&node.silent_since, &node.fencing.start_by, &node.fencing.retry_at, &node.fencing.doubtful_until}) {
+      if (*time != kNever && *time != Time{}) *time += forward;
+    }
+    set_alarm(state, node);
   }
   for (const auto& [key, job] : state.jobs) {
     state.tidy();

@@ -5,6 +5,7 @@
 #include "core/alarms.h"
 #include "core/charging.h"
 #include "core/chronicle.h"
+#include "core/fencing.h"
 #include "core/layout.h"
 #include "core/licenses.h"
 #include "core/lifecycle.h"
@@ -98,6 +99,7 @@ void Core::take_charge(Time now) {
   state.journal.counters = true;
   save_partitions(state);
   seed_registry(state);
+  resume_fencing(state);
   greet_nodes(state);
   chronicle_everything(state);
   for (const auto& [key, job] : state.jobs) {

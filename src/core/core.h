@@ -77,6 +77,9 @@ class Core {
   void step_reported(const std::string& node, const pb::StepReport& report, Time now);
   void faults_changed(const std::string& node, const pb::NodeFaults& faults, Time now);
   void hook_ended(const HookRef& hook, const Result<>& outcome, Time now);
+  // False if the node has come back or the order is too old. The program must not run then.
+  bool confirm_fence(const std::string& node, Time now);
+  void fence_ended(const std::string& node, const Result<>& outcome, Time now);
   void licenses_reported(std::string_view server, const model::LicenseReport& report, Time now);
 
   // The wall clock has jumped. That time counts against no limit and no silent node.

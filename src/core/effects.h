@@ -75,6 +75,16 @@ struct RunHook {
   std::optional<std::chrono::seconds> timeout;
 };
 
+// FenceProgram. Ask Core::confirm_fence() just before running it, and then tell Core::fence_ended().
+struct RunFence {
+  std::string node;
+  std::string program;
+  std::vector<std::string> variables;
+  std::chrono::seconds timeout{};
+};
+
+inline constexpr std::size_t kFencesAtOnce = 16;  // For one core.
+
 struct Mail {
   std::string recipient;
   std::string subject;
@@ -86,6 +96,6 @@ struct Notice {
   std::string text;
 };
 
-using Effect = std::variant<LaunchEffect, Forget, pb::Control, Answer, RunHook, Mail, Notice>;
+using Effect = std::variant<LaunchEffect, Forget, pb::Control, Answer, RunHook, RunFence, Mail, Notice>;
 
 }  // namespace allot::core

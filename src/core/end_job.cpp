@@ -295,9 +295,12 @@ void begin_next_attempt(State& state, Job& job) {
       assign_tasks(job, job.tasks);
     }
     if (const auto delay = pause_after(past, job.owner())) delay_next_attempt(state, job, *delay);
-    if (is_unaccounted_for(state, job, past)) record.set_may_overlap(true);
+    *record.mutable_unfenced_nodes() = past.unfenced_nodes();
+    const bool is_unaccounted = is_unaccounted_for(state, job, past);
+    if (state.settings().fence.program.empty() ? is_unaccounted : !past.unfenced_nodes().empty())
+      record.set_may_overlap(true);
     // Only a script that was lost with its node can yet turn out to have finished by itself.
-    if (record.may_overlap() && !past.has_batch_result() && !past.has_het_id() &&
+    if (is_unaccounted && !past.has_batch_result() && !past.has_het_id() &&
         past.failed_node() == past.allocation().shares(0).node())
       *record.mutable_silent_attempt() = past;
   });
@@ -306,9 +309,10 @@ void begin_next_attempt(State& state, Job& job) {
 void withdraw_requeue(State& state, Job& job, const pb::StepResult& result) {
   const Time given_up = from_ms(job.record().silent_attempt().end_ms());
   edit(state, job, [&](pb::JobRecord& record) {
-    const std::uint64_t submission_key = record.submission_key();
-    record = pb::JobRecord(record.silent_attempt());
-    record.set_submission_key(submission_key);
+    const pb::JobRecord withdrawn = std::exchange(record, {});
+    record = withdrawn.silent_attempt();
+    record.set_submission_key(withdrawn.submission_key());
+    *record.mutable_unfenced_nodes() = withdrawn.unfenced_nodes();
     record.clear_reason();
     record.clear_failed_node();
     record.clear_interrupted();

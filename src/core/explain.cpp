@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/explain_nodes.h"
+#include "core/fencing.h"
 #include "core/license_requests.h"
 #include "core/operations.h"
 #include "core/privacy.h"
@@ -176,6 +177,7 @@ void explain_wait(const Inquiry& inquiry, const Waiter& waiter, pb::Explanation&
   const sched::Candidate candidate = waiter.candidate(inquiry.state, job.submission->record());
   const pb::Reason::Code code = explanation.job().reason().code();
   explain_dependencies(inquiry, job, explanation);
+  explain_fences(inquiry.state, inquiry.actor, job, explanation);
   explain_stale_licenses(inquiry.state, job.request().resources(), explanation);
   if (code == pb::Reason::ARRAY_TASK_LIMIT)
     mention_running_tasks(inquiry, *job.array, *explanation.mutable_ending());
@@ -188,6 +190,7 @@ void explain_wait(const Inquiry& inquiry, const Waiter& waiter, pb::Explanation&
   } else if (const auto freed = end_of_limits(explanation)) {
     explanation.mutable_job()->set_expected_start_ms(to_ms(*freed));
   }
+  if (!explanation.fences().empty()) return;  // No change to its request would start it.
   for (pb::Suggestion& suggestion : suggest(inquiry, waiter))
     *explanation.add_suggestions() = std::move(suggestion);
 }

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "core/fencing.h"
 #include "core/lifecycle.h"
 #include "core/reservations.h"
 
@@ -54,11 +55,15 @@ Time silence_deadline(const State& state, const Node& node) {
 
 }  // namespace
 
-void refresh(State& state, Node& node) {
+void set_alarm(State& state, Node& node) {
   state.node_alarms.erase({node.alarm, node.name()});
-  node.alarm = std::min(silence_deadline(state, node),
-                        node.record.has_resume_ms() ? from_ms(node.record.resume_ms()) : kNever);
+  node.alarm = std::min({silence_deadline(state, node), next_fence_alarm(state, node),
+                         node.record.has_resume_ms() ? from_ms(node.record.resume_ms()) : kNever});
   if (node.alarm != kNever) state.node_alarms.emplace(node.alarm, node.name());
+}
+
+void refresh(State& state, Node& node) {
+  set_alarm(state, node);
   if (!node.index) return;
   note_in_census(state, node);
   review_reservations_on(state, node);
@@ -71,7 +76,8 @@ void refresh(State& state, Node& node) {
   }
   state.scheduler->set_real_memory(*node.index, memory);
   state.scheduler->set_usable(*node.index, is_sound && node.is_connected && !node.is_down() &&
-                                               !node.is_drained() && node.strays.empty());
+                                               !node.is_drained() && node.strays.empty() &&
+                                               node.record.fencing() != pb::NodeRecord::BEING_FENCED);
 }
 
 void set_reason(State& state, Node& node, std::string reason, const Caller* caller) {
@@ -147,6 +153,7 @@ void ring_alarm(State& state, Node& node) {
     check_hardware(state, node);
     state.save(node);
   }
+  ring_fence_alarm(state, node);
   refresh(state, node);
 }
 

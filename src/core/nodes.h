@@ -9,6 +9,7 @@ namespace allot::core {
 
 // Tells the scheduler what the node's state allows, and sets its alarm. Call it after any change to a node.
 void refresh(State& state, Node& node);
+void set_alarm(State& state, Node& node);
 
 // Records why a node is out of service. `caller` is none when the controller decides for itself.
 void set_reason(State& state, Node& node, std::string reason, const Caller* caller = nullptr);

@@ -4,6 +4,7 @@
 // changed, so one that it does not report under the boot id of its launch was never claimed, and may be
 // sent again. Under any other boot id nothing is known, and the attempt fails.
 
+#include "core/fencing.h"
 #include "core/lifecycle.h"
 #include "core/nodes.h"
 #include "core/steps.h"
@@ -140,6 +141,7 @@ void register_node(State& state, const pb::NodeReport& report) {
   apply_return_to_service(state, node, has_rebooted);
   check_hardware(state, node);
   reconcile(state, node, report, has_rebooted);
+  take_account_of(state, node);
   refresh(state, node);
 }
 

@@ -117,6 +117,7 @@ class Job final : public sched::Allotment {
     Phase phase = Phase::none;
     bool alarm_awaits_node = false;
     bool has_succeeded = false;
+    bool is_unfenced = false;
     pb::Reason::Code blocked_by = pb::Reason::NONE;  // If it waits and is not queued.
     std::unique_ptr<sched::Candidate> queued;
     Time since{};  // When it was queued, or ended.
@@ -218,9 +219,25 @@ struct Node {
   absl::btree_set<JobKey> jobs;
   std::set<StepName> strays;  // Given up, and still being ended.
 
+  struct Fencing {
+    std::set<JobKey> jobs;  // Those that list it as unfenced.
+    std::uint32_t waiting_jobs = 0;
+    bool is_running = false;  // This core has asked for the program, and not heard how it went.
+    Time start_by{};
+    std::string boot_id;  // The node's, when the program was asked for.
+    Time retry_at{};
+    Time doubtful_until{};  // Until then, a run that is not awaited may yet take the node down.
+    std::uint32_t failures = 0;
+    std::string failure;
+  } fencing;
+
   const std::string& name() const { return record.name(); }
   bool is_down() const { return record.down() != pb::NodeRecord::NO_CAUSE; }
   bool is_drained() const { return record.drain() != pb::NodeRecord::NO_CAUSE; }
+  bool has_stray_of(JobKey job) const {
+    const auto stray = strays.lower_bound({job});
+    return stray != strays.end() && stray->job == job;
+  }
 };
 
 struct Reservation {

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "base/limits.h"
+#include "core/fencing.h"
 #include "core/lifecycle.h"
 #include "core/nodes.h"
 #include "core/steps.h"
@@ -49,6 +50,7 @@ void forget_stray(State& state, Node& node, const StepName& name) {
   if (node.strays.erase(name) == 0) return;
   const StepName keeper{name.job, name.attempt, model::kExternStep};
   if (node.strays.contains(keeper) && is_next_to_end(node, keeper)) kill_stray(state, node, keeper);
+  if (!node.has_stray_of(name.job)) take_account_of(state, node);
   refresh(state, node);
 }
 

@@ -58,6 +58,7 @@ void mark_running(State& state, const Job& waiting, sched::Start& start, pb::Job
   record.clear_dependencies();
   record.clear_reason();
   record.clear_silent_attempt();
+  record.clear_unfenced_nodes();
 }
 
 void follow_start(State& state, Job& job, const sched::Start& start) {

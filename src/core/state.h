@@ -111,6 +111,8 @@ struct State {
   std::vector<const Reservation*> magnets;  // The MAGNETIC ones now in force, by name.
   std::uint64_t unfinished_tasks = 0;
   std::uint64_t looks_given = 0;
+  std::size_t fences_running = 0;
+  std::set<std::string> fences_put_off;  // Nodes whose turn comes when one of those ends.
 
   std::set<std::pair<JobId, WaiterId>> waiters;
   std::unordered_map<WaiterId, JobId> awaited;

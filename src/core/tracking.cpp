@@ -6,6 +6,7 @@
 #include "core/charging.h"
 #include "core/components.h"
 #include "core/dependencies.h"
+#include "core/fencing.h"
 #include "core/holding.h"
 #include "core/lifecycle.h"
 #include "core/limits.h"
@@ -134,6 +135,7 @@ void track(State& state, Job& job) {
   if (phase != Phase::waiting && job.record().has_waits_until_ms())
     job.mutable_record().clear_waits_until_ms();
   charge(state, job);
+  if (!job.record().unfenced_nodes().empty()) enter_unfenced(state, job);
   if (phase == Phase::ended) {
     job.entries.since = from_ms(job.record().end_ms());
     state.ended_jobs.emplace_hint(state.ended_jobs.end(), job.entries.since, job.key());
@@ -154,6 +156,7 @@ void untrack(State& state, Job& job) {
   const Phase phase = job.entries.phase;
   ALLOT_ASSERT(phase == Phase::ended || phase == job.phase());
   if (job.array != nullptr) leave_array(job);
+  if (job.entries.is_unfenced) leave_unfenced(state, job);
   if (phase == Phase::ended) {
     state.ended_jobs.erase({job.entries.since, job.key()});
   } else {
@@ -213,6 +216,7 @@ void purge(State& state, Job& job) {
 
 std::optional<pb::Reason> own_blocker(State& state, const Job& job) {
   if (auto reason = ineligibility(job)) return reason;
+  if (auto reason = fence_reason(state, job)) return reason;
   if (from_ms(job.request().begin_ms()) > state.now) return make_reason(pb::Reason::BEGIN_TIME);
   if (job.array != nullptr && job.array->is_full()) return make_reason(pb::Reason::ARRAY_TASK_LIMIT);
   if (shapes_of(state, *job.submission).empty()) {

@@ -3,6 +3,7 @@
 #include "base/hostlist.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "core/fencing.h"
 #include "core/layout.h"
 #include "core/nodes.h"
 #include "core/operations.h"
@@ -35,7 +36,7 @@ Result<std::vector<Node*>> named_nodes(State& state, const std::string& list) {
 Result<> check_update(const Actor& actor, const Update& update, const std::vector<Node*>& nodes) {
   const bool only_drains = update.has_transition() && update.transition() != Update::DOWN &&
                            !update.has_weight() && !update.has_features() && !update.has_comment() &&
-                           !update.has_extra();
+                           !update.has_extra() && !update.is_fenced();
   const bool is_own = nodes.size() == 1 && nodes[0]->name() == actor.caller.via.name;
   ALLOT_TRY(actor.require_to_update(only_drains ? Operation::drain_node : Operation::manage_node,
                                     is_own ? Ownership::own : Ownership::other));
@@ -106,6 +107,7 @@ Result<> update_nodes(State& state, const Actor& actor, const pb::NodeUpdate& up
       unchanged.push_back(node->name());
       continue;
     }
+    if (update.is_fenced()) vouch_for(state, *node);
     apply_details(state, actor, *node, update);
     state.save(*node);
     refresh(state, *node);

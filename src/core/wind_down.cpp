@@ -7,6 +7,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "core/components.h"
+#include "core/fencing.h"
 #include "core/nodes.h"
 #include "core/steps.h"
 #include "core/tracking.h"
@@ -121,6 +122,7 @@ std::vector<pb::StepRef> abandon_node(State& state, Job& job, const std::string&
     left.push_back(ref_of(job, *find_step(job, number)));
     close_share(state, job, *find_step(job, number), node, nullptr);
   }
+  if (!left.empty()) note_unfenced(state, job, node);
   return left;
 }
 

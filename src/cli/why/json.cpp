@@ -213,6 +213,14 @@ Json attempt_json(const pb::JobRecord& attempt) {
   return json;
 }
 
+Json fence_json(const pb::FenceFinding& fence) {
+  Json json{{"node", fence.node()}, {"state", to_lower(pb::FenceFinding::Kind_Name(fence.kind()))}};
+  put_time(json, fence.has_due_ms(), "due", fence.due_ms());
+  json["failures"] = fence.failures();
+  put_if(json, fence.has_failure(), "failure", fence.failure());
+  return json;
+}
+
 Json job_json(const Story& story) {
   const pb::Explanation& present = story.present;
   const pb::JobRecord& job = present.job();
@@ -236,6 +244,7 @@ Json job_json(const Story& story) {
   put_if(json, present.has_ending(), "ending", mentions_json(present.ending()));
   put_if(json, present.has_reservation(), "reservation", mention_json(present.reservation()));
   json["dependencies"] = array_of(present.awaited(), awaited_json);
+  put_if(json, !present.fences().empty(), "fences", array_of(present.fences(), fence_json));
   json["partitions"] = array_of(present.prospects(), prospect_json);
   put_if(json, !present.stale_licenses().empty(), "stale_licenses",
          array_of(present.stale_licenses(), remote_json));

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "cli/why/changes.h"
+#include "cli/why/fences.h"
 #include "cli/why/phrases.h"
 #include "cli/why/prospects.h"
 #include "cli/why/remote_licenses.h"
@@ -204,8 +205,8 @@ std::optional<Time> end_of_switch_wait(const Story& story) {
 std::string tell_waiting(const Story& story) {
   return fmt::format("Job {} {}.{}\n", model::job_label(story.present.job()), headline(story),
                      outlook(story)) +
-         tell_deadline(story) + tell_switches(story) + tell_dependencies(story) + tell_prospects(story) +
-         tell_stale_licenses(story) + tell_suggestions(story.present);
+         tell_deadline(story) + tell_switches(story) + tell_dependencies(story) + tell_fences(story) +
+         tell_prospects(story) + tell_stale_licenses(story) + tell_suggestions(story.present);
 }
 
 }  // namespace allot::cli::why

@@ -101,5 +101,13 @@ TEST_F(Site, TheSubmitScriptIsBesideTheFile) {
   EXPECT_THAT(found(Kind::not_needed), Contains(HasSubstr("only with JobSubmitPlugins=lua")));
 }
 
+TEST_F(Site, TheFenceProgramIsLeftOutOfALocalClusterThatLacksIt) {
+  write("allot.conf", "FenceTimeout=5\nFenceProgram=/no/such/fence\n");
+  model::Config config = read(kSmallCluster);
+  EXPECT_THAT(config.settings.fence, testing::FieldsAre("/no/such/fence", std::chrono::seconds{5}));
+  EXPECT_THAT(fit_to_one_machine(config, false, {}), ElementsAre(HasSubstr("does not run /no/such/fence")));
+  EXPECT_EQ(config.settings.fence.program, "");
+}
+
 }  // namespace
 }  // namespace allot::config

@@ -40,6 +40,7 @@ void ModelCluster::start_controller() {
     if (machine.is_connected) register_machine(name);
   }
   hooks_.clear();
+  fences_.clear();
   answers_.clear();
   for (const auto& [waiter, request] : clients_) ask_again(waiter);
 }
@@ -110,6 +111,11 @@ void ModelCluster::perform(const Effect& effect) {
   if (const auto* control = std::get_if<pb::Control>(&effect)) obey(*control);
   if (const auto* answer = std::get_if<Answer>(&effect)) take_answer(*answer);
   if (const auto* hook = std::get_if<RunHook>(&effect)) hooks_.push_back(hook->ref);
+  if (const auto* fence = std::get_if<RunFence>(&effect);
+      fence != nullptr && core_->confirm_fence(fence->node, now_)) {
+    EXPECT_TRUE(fences_.insert(fence->node).second);
+    events_ += fmt::format("fence {}\n", fence->node);
+  }
   if (const auto* forget = std::get_if<Forget>(&effect)) obey(forget->control());
   if (const auto* order = std::get_if<LaunchEffect>(&effect)) {
     const pb::Launch launch = order->decoded();

@@ -35,6 +35,7 @@ class ModelCluster {
                    const pb::StepResult& result);
   void finish_node_hooks(const std::string& node, bool succeed);  // The prologs and epilogs that run now.
   void finish_controller_hooks(bool succeed);
+  void finish_fence(const std::string& node, bool succeed);  // If the program runs for it.
   void set_fault(const std::string& node, const std::string& fault);
   bool report_licenses(std::string_view server, const model::LicenseReport& report);  // Is it stored?
   void set_clock(Duration forward);
@@ -50,7 +51,7 @@ class ModelCluster {
   // As history would have them, by key and attempt.
   const auto& attempts() const { return attempts_; }
 
-  // Signals, mail, refusals and ended steps since the last call, a line each.
+  // Signals, mail, fences, refusals and ended steps since the last call, a line each.
   std::string take_events() { return std::exchange(events_, {}); }
 
  private:
@@ -96,6 +97,7 @@ class ModelCluster {
   std::vector<Answer> answers_;  // Like effects, they wait for the commit.
   std::uint64_t last_waiter_ = 0;
   std::vector<HookRef> hooks_;
+  std::set<std::string> fences_;
   Crash crash_ = Crash::none;
   std::string events_;
 };

@@ -87,6 +87,11 @@ void ModelCluster::finish_controller_hooks(bool succeed) {
   settle();
 }
 
+void ModelCluster::finish_fence(const std::string& node, bool succeed) {
+  if (fences_.erase(node) > 0) core_->fence_ended(node, succeed ? Result<>() : fail("exit 1"), now_);
+  settle();
+}
+
 void ModelCluster::set_fault(const std::string& node, const std::string& fault) {
   machines_.at(node).faults.Clear();
   if (!fault.empty()) machines_.at(node).faults.add_faults(fault);

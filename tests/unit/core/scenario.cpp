@@ -138,6 +138,9 @@ std::optional<pb::Request> request_for(const ModelCluster& cluster, const Words&
     request.mutable_node_update()->set_nodes(std::string(words[1]));
     request.mutable_node_update()->set_transition(transition);
     request.mutable_node_update()->set_reason("by hand");
+  } else if (words[0] == "node" && words[2] == "fenced") {
+    request.mutable_node_update()->set_nodes(std::string(words[1]));
+    request.mutable_node_update()->set_is_fenced(true);
   } else if (pb::JobAction::Verb_Parse(to_upper(words[0]), &verb)) {
     request.mutable_job_action()->set_verb(verb);
     *request.mutable_job_action()->mutable_filter()->add_jobs() = model::parse_selector(words[1]).value();

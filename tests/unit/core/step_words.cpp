@@ -140,6 +140,7 @@ std::optional<std::string> play_step_command(ModelCluster& cluster,
          words[1] == "controller" ? cluster.finish_controller_hooks(words.back() != "fail")
                                   : cluster.finish_node_hooks(std::string(words[1]), words.back() != "fail");
        }},
+      {"fence", [&] { cluster.finish_fence(std::string(words[1]), words.back() != "fail"); }},
       {"fault", [&] { cluster.set_fault(std::string(words[1]), join(std::span(words).subspan(2), " ")); }},
       {"clock", [&] { cluster.set_clock(std::chrono::minutes{parse_number<int>(words[1]).value()}); }},
   };

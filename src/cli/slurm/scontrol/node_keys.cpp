@@ -29,6 +29,13 @@ Result<> set_node_state(pb::NodeUpdate& update, std::string_view value) {
   return {};
 }
 
+Result<> set_node_fenced(pb::NodeUpdate& update, std::string_view value) {
+  if (!equals_any_case(value, "yes"))
+    return fail("expected yes; a node is no longer fenced once it registers");
+  update.set_is_fenced(true);
+  return {};
+}
+
 // Quotes that a shell left in place are not part of the text.
 template <auto kMutable>
 Result<> set_node_text(pb::NodeUpdate& update, std::string_view value) {
@@ -51,6 +58,7 @@ constexpr NodeField kNodeKeys[] = {
     {"AvailableFeatures|ActiveFeatures|Features", set_node_text<&pb::NodeUpdate::mutable_features>},
     {"Comment", set_node_text<&pb::NodeUpdate::mutable_comment>},
     {"Extra", set_node_text<&pb::NodeUpdate::mutable_extra>},
+    {"Fenced", set_node_fenced},
     {"Reason", set_node_text<&pb::NodeUpdate::mutable_reason>},
     {"ResumeAfter", set_node_number<&pb::NodeUpdate::set_resume_after_seconds, std::int32_t>},
     {"State", set_node_state},
