@@ -73,7 +73,7 @@ void Agent::take_message(pb::ControllerMessage& message) {
   if (message.has_welcome()) routes_->set_tree_width(message.welcome().policy().tree_width());
   if (message.has_welcome() && node_) node_->adopt(message.welcome());
   if (message.has_relay_reply()) relay_.deliver(message.relay_reply());
-  if (message.has_control() && node_) node_->control(message.control());
+  if (message.has_control() && node_) node_->attempts().control(message.control());
   if (message.has_launch()) {
     const std::uint32_t job_id = message.launch().job_id();
     if (const auto taken = launch(std::move(*message.mutable_launch())); !taken) {
@@ -84,10 +84,7 @@ void Agent::take_message(pb::ControllerMessage& message) {
 
 Result<> Agent::launch(pb::Launch launch) {
   if (!node_) return fail("this agent only relays");
-  if (Epoch{launch.epoch()} < link_.epoch()) {
-    return fail("it has epoch {}, and the controller's is {}", launch.epoch(), raw(link_.epoch()));
-  }
-  return node_->launch(std::move(launch));
+  return node_->attempts().launch(std::move(launch), link_.epoch());
 }
 
 }  // namespace allot::agent

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "agent/retired.h"
+#include "agent/reconcile/attempts.h"
 #include "agent/step_pool.h"
 #include "agent/upkeep.h"
 
@@ -19,8 +19,8 @@ struct NodeSettings {
   std::string job_socket;
 };
 
-// The attempts on this node, from their launch until the controller says to forget them.
-class Node {
+// This machine, as the host of its attempts: the spool, the allot-step processes and the site's policy.
+class Node final : private Host {
  public:
   struct Handlers {
     std::function<void(const pb::AgentMessage&)> tell_controller;
@@ -31,74 +31,48 @@ class Node {
   // Takes over the spool, and whatever an earlier agent left in it. Handlers run only after this returns.
   static Result<std::unique_ptr<Node>> open(net::EventLoop& loop, const ControllerClock& clock,
                                             NodeSettings settings, Handlers handlers);
-  Node(net::EventLoop& loop, const ControllerClock& clock, NodeSettings settings, step::Spool spool);
+  Node(net::EventLoop& loop, const ControllerClock& clock, NodeSettings settings, step::Spool spool,
+       Attempts::Identity identity);
 
   const std::string& name() const { return settings_.name; }
-  const std::string& boot_id() const { return boot_id_; }
-  step::Generation generation() const { return generation_; }
-  pb::NodeReport report() const;
+  Attempts& attempts() { return attempts_; }
+  pb::NodeReport report();
 
   void adopt(const pb::Welcome& welcome);
 
-  // Fails for a launch meant for another node or boot.
-  Result<> launch(pb::Launch launch);
-  void start(pb::StepOrder order);  // An attempt that is known already is ignored.
-  void control(const pb::Control& control);
-
-  // These two also remember a slot that was forgotten while a grant for it may be in force.
-  bool knows(const pb::StepRef& ref) const;
-  const pb::StepResult* result_of(const pb::StepRef& ref) const;  // Null unless it has ended.
-
   // For as long as the result is held, `watcher` hears that the attempt is ready, measured or ended.
   std::shared_ptr<Watcher> watch(const pb::StepRef& ref, Watcher watcher);
-  void measure(const pb::StepRef& ref);
 
   // Null if the attempt takes no routes: not yet, or no longer.
   Result<std::unique_ptr<net::Connection>> connect_to_tasks(const pb::StepRef& ref) const;
 
  private:
-  struct Attempt {
-    pb::StepReport report;
-    std::string step;  // The allot-step that runs it, sweeps up after it or holds its result, if any does.
-    bool is_ready = false;
-    bool being_swept = false;
-    std::vector<std::weak_ptr<Watcher>> watchers;
-  };
-
-  void assign(Attempt& attempt, const std::string& step);
-  Attempt* unassign(const std::string& step);
-  void send(const Attempt& attempt, pb::StepOrder order);
-  void end(Attempt& attempt, pb::StepResult result);
-  void end_as_lost(Attempt& attempt);
-  void forget(const Attempt& attempt);
-  void take_outcome(const std::string& step, const pb::StepOutcome& outcome);
-  void take_news(Attempt& attempt, const pb::StepOutcome& news);
-  void become_ready(Attempt& attempt);
-  static void tell_watchers(const Attempt& attempt, const pb::StepOutcome& news);
-  pb::StepReport report_on(const Attempt& attempt) const;
-  bool has_jobs() const;
-
-  // In node_recovery.cpp.
-  Result<> resume_from_spool();
-  void take_disconnect(const std::string& step);
-  Result<> recover(Attempt& attempt);
-  void recover_or_retry(Attempt& attempt);
-  void recover_unattended();
-  void sweep(Attempt& attempt, const pb::Claim& claim);
+  Result<std::vector<pb::StepRef>> claims() override { return spool_.claims(); }
+  Result<std::optional<pb::Claim>> read_claim(const pb::StepRef& ref) override {
+    return spool_.read_claim(ref);
+  }
+  Result<> remove_claim(const pb::StepRef& ref) override;
+  Result<std::string> acquire_step(Purpose purpose) override;
+  Result<bool> attach_step(const std::string& step) override;
+  void order_step(const std::string& step, pb::StepOrder order) override;
+  void let_go_of_step(const std::string& step, Fate fate) override;
+  bool has_policy() const override { return upkeep_.surroundings().has_value(); }
+  void tell_controller(const pb::AgentMessage& message) override { handlers_.tell_controller(message); }
+  void tell_watchers(const pb::StepRef& ref, const pb::StepOutcome& news) override;
+  void write_log(log::Level level, const std::string& text) override;
+  void recover_later() override;
+  Time wall_time() const override { return wall_clock(); }
+  Duration skew() const override { return clock_.skew(); }
 
   net::EventLoop& loop_;
   const ControllerClock& clock_;
   NodeSettings settings_;
   Handlers handlers_;
   step::Spool spool_;
-  step::Generation generation_{};
-  std::string kernel_boot_id_;
-  std::string boot_id_;
   Time started_ = wall_clock();
+  Attempts attempts_;
   StepPool pool_;
-  std::unordered_map<std::string, Attempt> attempts_;  // By claim name.
-  std::unordered_map<std::string, Attempt*> by_step_;
-  Retired retired_;
+  std::unordered_map<std::string, std::vector<std::weak_ptr<Watcher>>> watchers_;  // By claim name.
   Upkeep upkeep_;
   net::Timer retry_timer_;
 };

@@ -22,15 +22,15 @@ class SlotBranch final : public Branch {
   }
 
   void start() override {
-    if (!node_.knows(ref_)) {
-      auto order =
-          order_for(plan_->open, plan_->grant, end_.slot(), node_.boot_id(), raw(node_.generation()));
+    if (!node_.attempts().knows(ref_)) {
+      const Attempts::Identity& self = node_.attempts().identity();
+      auto order = order_for(plan_->open, plan_->grant, end_.slot(), self.boot_id, self.generation);
       if (!order) return lose_all(order.error());
-      node_.start(std::move(*order));
+      node_.attempts().start(std::move(*order));
     }
     watch_ = node_.watch(ref_, std::bind_front(&SlotBranch::look, this));
     if (right_ == pb::Grant::MEASURE) {
-      node_.measure(ref_);
+      node_.attempts().measure(ref_);
       patience_.start(kMeasurePatience,
                       [this] { lose_all({fmt::format("the step on {} does not answer", node_.name())}); });
     }
@@ -49,7 +49,7 @@ class SlotBranch final : public Branch {
   }
 
   bool report_end() {
-    const pb::StepResult* const result = node_.result_of(ref_);
+    const pb::StepResult* const result = node_.attempts().result_of(ref_);
     if (result != nullptr) lose_all({fmt::format("the step has ended on {}", node_.name()), true}, result);
     return result != nullptr;
   }

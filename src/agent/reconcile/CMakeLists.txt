@@ -1,0 +1,1 @@
+allot_library(allot_agent_reconcile allot_step)
