@@ -38,6 +38,7 @@ void ControllerLink::register_again() {
   *message.mutable_registration() = handlers_.registration();
   message.mutable_registration()->set_version(kProtocolVersion);
   message.mutable_registration()->set_keeps_content(true);
+  allegiance_.sign(*message.mutable_registration());
   clock_.note_question();
   send(message);
 }
@@ -48,7 +49,9 @@ void ControllerLink::take_frame(std::string_view frame) {
     return uplink_.go_down("the controller sent an unreadable message");
   switch (message.body_case()) {
     case pb::ControllerMessage::kWelcome: return take_welcome(message);
-    case pb::ControllerMessage::kResync: return register_again();
+    case pb::ControllerMessage::kResync:
+      allegiance_.follow(0, Epoch{message.resync().epoch()});
+      return register_again();
     case pb::ControllerMessage::kRefusal:
       return uplink_.go_down("the controller refused this agent: " + message.refusal().message());
     case pb::ControllerMessage::kLaunch:
@@ -65,17 +68,16 @@ void ControllerLink::take_frame(std::string_view frame) {
 
 void ControllerLink::take_welcome(pb::ControllerMessage& message) {
   const pb::Welcome& welcome = message.welcome();
-  if (Epoch{welcome.epoch()} < epoch_) {
+  if (!allegiance_.follow(0, Epoch{welcome.epoch()})) {
     return uplink_.go_down(fmt::format(
         "the controller has epoch {}, and one with epoch {} has been in charge; if its state was replaced on "
         "purpose, restart this agent",
-        welcome.epoch(), raw(epoch_)));
+        welcome.epoch(), raw(epoch())));
   }
-  epoch_ = Epoch{welcome.epoch()};
   controller_key_ = uplink_.connection()->peer_key();
   if (welcome.has_now_ms()) clock_.note_answer(from_ms(welcome.now_ms()));
   down_cause_.clear();
-  if (!uplink_.is_welcomed()) log::info("registered with the controller, whose epoch is {}", raw(epoch_));
+  if (!uplink_.is_welcomed()) log::info("registered with the controller, whose epoch is {}", raw(epoch()));
   uplink_.note_welcome(Duration{welcome.heartbeat_ms()});
   handlers_.on_message(message);
 }

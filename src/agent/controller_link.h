@@ -7,6 +7,7 @@
 #include "agent.pb.h"
 #include "agent/controller_clock.h"
 #include "agent/kept_content.h"
+#include "agent/reconcile/allegiance.h"
 #include "net/uplink.h"
 
 namespace allot::agent {
@@ -31,7 +32,7 @@ class ControllerLink {
   Result<> check_up() const;
 
   // The highest that any controller has announced.
-  Epoch epoch() const { return epoch_; }
+  Epoch epoch() const { return allegiance_.epoch(); }
   const ControllerClock& clock() const { return clock_; }
   // Of the last controller that welcomed this agent, if any has.
   const net::PublicKey* controller_key() const { return controller_key_.get(); }
@@ -49,7 +50,7 @@ class ControllerLink {
 
   Handlers handlers_;
   net::Uplink uplink_;
-  Epoch epoch_{};
+  Allegiance allegiance_{1};
   ControllerClock clock_;
   KeptContent content_;
   std::shared_ptr<const net::PublicKey> controller_key_;

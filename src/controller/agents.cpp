@@ -15,6 +15,13 @@ constexpr int kSweepsOfSilence = 3;
 constexpr Duration kShortestHeartbeat{250};
 constexpr Duration kLongestHeartbeat{10'000};
 
+// See agent/reconcile/allegiance.h for why it names the epoch.
+pb::ControllerMessage resync_for(Epoch epoch) {
+  pb::ControllerMessage message;
+  message.mutable_resync()->set_epoch(raw(epoch));
+  return message;
+}
+
 }  // namespace
 
 Duration Controller::heartbeat_interval() const {
@@ -96,6 +103,11 @@ void Controller::on_registration(const Link& link, const pb::Register& registrat
         *link,
         fail(Fault::access_denied, "the certificate is for {}, not {:.80}", peer.name, node.name()).value());
   }
+  if (registration.has_epoch() && Epoch{registration.epoch()} != epoch_)
+    return link->send(resync_for(epoch_));
+  const auto is_overtaken = std::bind_front(&core::Core::is_overtaken, writable_core());
+  if (writable_core() != nullptr && std::ranges::any_of(registration.nodes(), is_overtaken))
+    return drop(link, {}, "it has connected again");
   link->is_welcomed = true;
   link->set_keeps_content(registration.keeps_content());
   link->silent_sweeps = 0;
@@ -106,7 +118,10 @@ void Controller::on_registration(const Link& link, const pb::Register& registrat
   if (writable_core() == nullptr) return;  // It is asked again when the controller takes charge.
   for (const pb::NodeReport& node : registration.nodes()) {
     const Link earlier = std::exchange(node_links_[node.name()], link);
-    if (earlier != link) link->nodes.push_back(node.name());
+    if (earlier != link) {
+      link->nodes.push_back(node.name());
+      order_gate_.close(*writable_core(), node.name());
+    }
     if (earlier && earlier != link) drop(earlier, {}, "it has connected again");
     log::debug("node {} has registered", node.name());
     writable_core()->node_registered(node, pipeline_.now());
@@ -146,8 +161,7 @@ void Controller::drop(const Link& link, Duration silence, std::string_view cause
 }
 
 void Controller::resync_all() {
-  pb::ControllerMessage message;
-  message.mutable_resync();
+  const pb::ControllerMessage message = resync_for(epoch_);
   for (const Link& link : links_) {
     link->silent_sweeps = 0;
     if (link->is_welcomed) link->send(message);

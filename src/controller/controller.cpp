@@ -45,6 +45,7 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site, S
            .on_core_dropped =
                [this] {
                  node_links_.clear();
+                 order_gate_ = {};
                  for (const Link& link : links_) link->nodes.clear();
                  meters_.reset({});  // The next core counts from zero.
                  for (const auto& [id, stream] : std::exchange(waiters_, {}))
@@ -79,7 +80,7 @@ void Controller::perform(core::Effect& effect) {
   // An order for a node that is away is dropped. Its next registration shows what to send again.
   const auto link_to = [&](const std::string& node) {
     const auto found = node_links_.find(node);
-    return found == node_links_.end() ? nullptr : found->second.get();
+    return found == node_links_.end() || !order_gate_.is_open(node) ? nullptr : found->second.get();
   };
   std::visit(Overloaded{
                  [&](core::LaunchEffect& launch) {
@@ -97,6 +98,7 @@ void Controller::perform(core::Effect& effect) {
                  },
                  [&](core::RunHook& hook) { run_hook(std::move(hook)); },
                  [&](core::RunFence& fence) { run_fence(std::move(fence)); },
+                 [&](const core::NewLink& mark) { order_gate_.pass(mark); },
                  [&](core::Mail& mail) { mailer_.send(settings().mail_program, std::move(mail)); },
                  [&](const core::Notice& notice) {
                    // One fault of the network or the power brings a notice for every node.

@@ -15,6 +15,7 @@
 #include "controller/pipeline.h"
 #include "controller/site.h"
 #include "controller/submit_filter.h"
+#include "core/order_gate.h"
 #include "net/log_ration.h"
 
 namespace allot::controller {
@@ -130,6 +131,7 @@ class Controller {
 
   std::set<Link> links_;
   absl::flat_hash_map<std::string, Link> node_links_;
+  core::OrderGate order_gate_;
   std::map<core::WaiterId, Stream> waiters_;
   std::uint64_t last_waiter_ = 0;
   std::size_t bytes_awaiting_accounts_ = 0;

@@ -24,6 +24,7 @@ namespace {
 
 constexpr std::size_t kSliceSteps = 500;
 constexpr std::size_t kJobsSavedAtAStop = 20'000;
+constexpr int kMostOvertakenReports = 8;
 
 // Purges are gathered into one commit a second.
 using PurgeTick = std::chrono::seconds;
@@ -126,6 +127,20 @@ Tally Core::tally() const {
 }
 
 const model::Settings& Core::settings() const { return state_->settings(); }
+
+// An agent whose spool was damaged may count from the start again, and must not be shut out for good.
+bool Core::is_overtaken(const pb::NodeReport& report) {
+  const auto found = state_->nodes.find(report.name());
+  if (found == state_->nodes.end() || found->second.record.boot_id() != report.boot_id()) return false;
+  Node& node = found->second;
+  return std::pair(report.generation(), report.sequence()) < std::pair(node.generation, node.sequence) &&
+         ++node.overtaken_reports <= kMostOvertakenReports;
+}
+
+void Core::mark_new_link(const std::string& node) {
+  state_->journal.counters = true;  // So that there is a commit, even if nothing changes.
+  state_->effects.emplace_back(NewLink{node});
+}
 
 void Core::node_registered(const pb::NodeReport& report, Time now) {
   state_->now = now;

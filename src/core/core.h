@@ -71,6 +71,10 @@ class Core {
   Actor actor_for(const Caller& caller) const;
   void reconfigure(const Caller& caller, Site site, Time now);
 
+  // Whether its agent has since sent a later one. If so the report is void, and so is the link that it came
+  // by.
+  bool is_overtaken(const pb::NodeReport& report);
+  void mark_new_link(const std::string& node);  // For OrderGate.
   void node_registered(const pb::NodeReport& report, Time now);
   void node_loaded(const std::string& node, const pb::NodeLoad& load);
   void node_disconnected(const std::string& node, Time last_heard, Time now);

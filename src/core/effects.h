@@ -85,6 +85,11 @@ struct RunFence {
 
 inline constexpr std::size_t kFencesAtOnce = 16;  // For one core.
 
+// The orders before this were decided before the node had its present link. See OrderGate.
+struct NewLink {
+  std::string node;
+};
+
 struct Mail {
   std::string recipient;
   std::string subject;
@@ -96,6 +101,7 @@ struct Notice {
   std::string text;
 };
 
-using Effect = std::variant<LaunchEffect, Forget, pb::Control, Answer, RunHook, RunFence, Mail, Notice>;
+using Effect =
+    std::variant<LaunchEffect, Forget, pb::Control, Answer, RunHook, RunFence, NewLink, Mail, Notice>;
 
 }  // namespace allot::core

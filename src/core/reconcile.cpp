@@ -14,18 +14,24 @@
 namespace allot::core {
 namespace {
 
+struct Arrival {
+  bool has_rebooted = false;
+  bool was_connected = false;
+};
+
 void repeat_suspension(State& state, const Job& job, const Node& node, const pb::StepRef& step) {
   if (!job.is_underway() || !job.record().has_suspend_changed_ms()) return;
   send_control(state, node.name(), step,
                job.record().state() == pb::SUSPENDED ? pb::Control::SUSPEND : pb::Control::RESUME);
 }
 
-void settle_script(State& state, const Node& node, Job& job, bool is_reported) {
+void settle_script(State& state, const Node& node, Job& job, bool is_reported, Arrival arrival) {
   if (!is_reported && job.record().boot_id() != node.record.boot_id())
     return fail_node_under(state, job, node.name(), true, "has rebooted");
-  if (!is_reported && job.record().completing())
+  // On a link that was in use, the report may have crossed the launch.
+  if (!is_reported && job.record().completing() && !arrival.was_connected)
     return end_work(state, job, pb::StepResult{});  // It never ran.
-  if (!is_reported) send_launch(state, job);
+  if (!is_reported && !job.record().completing()) send_launch(state, job);
   if (job.entries.alarm_awaits_node) retrack(state, job);
   if (job.record().completing()) send_terminate(state, job, false);
   repeat_suspension(state, job, node, batch_step_of(job));
@@ -54,7 +60,7 @@ bool is_in_order(const State& state, const Node& node, const pb::StepRef& ref) {
   return job.is_plain() && !job.entries.alarm_awaits_node;
 }
 
-void reconcile(State& state, Node& node, const pb::NodeReport& report, bool has_rebooted) {
+void reconcile(State& state, Node& node, const pb::NodeReport& report, Arrival arrival) {
   std::vector<StepName> running;
   std::vector<pb::StepRef> strays;
   for (const pb::StepReport& step : report.steps()) {
@@ -79,8 +85,9 @@ void reconcile(State& state, Node& node, const pb::NodeReport& report, bool has_
   for (const JobKey key : to_settle) {
     Job& job = *state.find_job(key);
     if (job.has_open_script() && job.batch_node() == node.name()) {
-      settle_script(state, node, job, std::ranges::binary_search(running, name_of(batch_step_of(job))));
-    } else if (has_rebooted && job.phase() == Phase::holding) {
+      settle_script(state, node, job, std::ranges::binary_search(running, name_of(batch_step_of(job))),
+                    arrival);
+    } else if (arrival.has_rebooted && job.phase() == Phase::holding) {
       fail_node_under(state, job, node.name(), true, "has rebooted");
     }
     settle_steps(state, node, job, running);
@@ -129,18 +136,20 @@ void register_node(State& state, const pb::NodeReport& report) {
     node.record.set_boot_id(report.boot_id());
     state.save(node);
   }
-  node.is_connected = true;
+  const bool was_connected = std::exchange(node.is_connected, true);
   node.silent_since = kNever;
   node.hardware = report.hardware();
   node.load = report.load();
   node.peer_address = peer_address_of(node, report);
   node.generation = report.generation();
+  node.sequence = report.sequence();
+  node.overtaken_reports = 0;
   if (report.has_faults()) node.faults = describe_faults(report.faults());
   node.strays.clear();
   if (node.last_busy == Time{}) node.last_busy = state.now;
   apply_return_to_service(state, node, has_rebooted);
   check_hardware(state, node);
-  reconcile(state, node, report, has_rebooted);
+  reconcile(state, node, report, {has_rebooted, was_connected});
   take_account_of(state, node);
   refresh(state, node);
 }

@@ -209,9 +209,11 @@ struct Node {
   const pb::NodeSpec* spec = nullptr;     // As configured.
   std::optional<pb::Hardware> hardware;
   pb::NodeLoad load;
-  std::string peer_address;  // These three are as its agent last said.
+  std::string peer_address;  // These four are as its agent last said.
   std::uint64_t generation = 0;
+  std::uint64_t sequence = 0;
   std::string faults;
+  int overtaken_reports = 0;  // Since then.
   bool is_connected = false;
   Time silent_since = kNever;  // Until it registers, or its silence has been acted on.
   Time last_busy{};

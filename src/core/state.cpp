@@ -108,7 +108,7 @@ void State::save(const Array& array) {
 
 void State::save(Node& node) {
   if (!node.record.has_key()) node.record.set_key(new_key());
-  journal.nodes.insert(&node);
+  journal.nodes.emplace(node.record.key(), &node);
   ++journal.edits;
 }
 
@@ -173,9 +173,9 @@ pb::Commit take_commit(State& state) {
     if (const Step* step = job == nullptr ? nullptr : find_step(*job, number))
       journal.put(pb::Change::STEP, step->record.key(), step->record.SerializeAsString());
   }
-  for (Node* node : std::exchange(journal.nodes, {})) {
+  for (const auto& [key, node] : std::exchange(journal.nodes, {})) {
     node->record.set_is_draining(node->is_drained() && !node->jobs.empty());
-    journal.put(pb::Change::NODE, node->record.key(), node->record.SerializeAsString());
+    journal.put(pb::Change::NODE, key, node->record.SerializeAsString());
   }
   save_usage(state);
   seal_receipts(state);

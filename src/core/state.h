@@ -22,7 +22,7 @@ struct Journal {
   std::vector<JobKey> jobs;
   std::set<std::pair<JobKey, std::uint32_t>> steps;
   std::set<JobId> arrays;
-  std::set<Node*> nodes;
+  std::map<std::uint64_t, Node*> nodes;  // By key.
   bool counters = false;
   std::uint64_t edits = 0;  // Only grows, so that a request can tell whether it changed anything.
 
