@@ -100,6 +100,10 @@ void Core::take_charge(Time now) {
   state.journal.counters = true;
   save_partitions(state);
   seed_registry(state);
+  if (const Duration forward = now - from_ms(state.counters.time_ms()); forward < Duration{}) {
+    state.ledger.allow_for_clock_change(forward);
+    allow_for_clock_change(state, forward);
+  }
   resume_fencing(state);
   greet_nodes(state);
   chronicle_everything(state);

@@ -99,6 +99,10 @@ void index_restored_receipts(State& state) {
 }
 
 void expire_receipts(State& state, std::size_t most) {
+  // The clock may have jumped, or be another controller's, so ages are in doubt while any retry can last.
+  if (state.now - limits::kLongestRetry < state.in_charge_since &&
+      state.receipts.index.size() < kMostReceipts)
+    return;
   Receipts& receipts = state.receipts;
   for (std::size_t dropped = 0; dropped < most && !receipts.bundles.empty(); ++receipts.first_number) {
     const Receipts::Bundle& oldest = receipts.bundles.front();

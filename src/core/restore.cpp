@@ -109,7 +109,8 @@ Result<> Core::restore(pb::Change::Kind kind, std::uint64_t key, std::string_vie
 }
 
 void Core::restored(Time now) {
-  state_->now = now;
+  // If this clock is behind the last controller's, take_charge() treats it as having been set back.
+  state_->now = std::max(now, from_ms(state_->counters.time_ms()));
   state_->ledger.restored(state_->site.utc_offset);
   index_restored_receipts(*state_);
   lay_out(*state_);

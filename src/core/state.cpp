@@ -179,8 +179,10 @@ pb::Commit take_commit(State& state) {
   }
   save_usage(state);
   seal_receipts(state);
-  if (std::exchange(journal.counters, false))
+  if (std::exchange(journal.counters, false) || !journal.commit.changes().empty()) {
+    state.counters.set_time_ms(to_ms(state.now));
     journal.put(pb::Change::COUNTERS, 0, state.counters.SerializeAsString());
+  }
 
   pb::Commit commit = std::exchange(journal.commit, {});
   commit.set_epoch(state.counters.epoch());
