@@ -29,6 +29,7 @@ Result<std::unique_ptr<Agent>> Agent::start(net::EventLoop& loop, const AgentSet
   }
   Routes* const routes = &agent->routes_.emplace(loop, settings.identity, agent->link_, agent->node_.get(),
                                                  settings.route_limits);
+  agent->trust_.emplace(loop, settings.identity, agent->link_, routes->edges());
   if (settings.node) ALLOT_TRY(agent->listen_for_agents(loop, settings));
   if (const std::size_t slash = settings.socket.rfind('/'); slash != std::string::npos && slash > 0) {
     ALLOT_TRY(step::make_folders(settings.socket.substr(0, slash), 0755));
@@ -70,6 +71,7 @@ pb::Register Agent::registration() const {
 }
 
 void Agent::take_message(pb::ControllerMessage& message) {
+  if (message.has_trust()) trust_->take(message);
   if (message.has_welcome()) routes_->set_tree_width(message.welcome().policy().tree_width());
   if (message.has_welcome() && node_) node_->adopt(message.welcome());
   if (message.has_relay_reply()) relay_.deliver(message.relay_reply());

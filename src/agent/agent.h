@@ -8,6 +8,7 @@
 #include "agent/node.h"
 #include "agent/relay.h"
 #include "agent/routes.h"
+#include "agent/trust.h"
 
 namespace allot::agent {
 
@@ -41,6 +42,7 @@ class Agent {
   Relay relay_;
   std::unique_ptr<Node> node_;
   std::optional<Routes> routes_;
+  std::optional<Trust> trust_;
   std::unique_ptr<net::Pending> command_listener_;
   std::unique_ptr<net::Pending> route_listener_;
   std::unique_ptr<net::Listener> peer_listener_;

@@ -48,8 +48,9 @@ class AgentBranch final : public Branch {
   std::string head_and_address() const { return fmt::format("{} {}", head_, head_slot().address()); }
 
   void take_answer(Result<std::unique_ptr<net::Connection>> answer) {
-    if (!answer) {
-      lose_head(answer.error());
+    const Result<> reached = answer.and_then([this](const auto& made) { return edges_.check(*made); });
+    if (!reached) {
+      lose_head(reached.error());
       return start();
     }
     take_edge(edges_.adopt_called(std::move(*answer), head_and_address()));

@@ -62,7 +62,7 @@ void ControllerLink::take_frame(std::string_view frame) {
     case pb::ControllerMessage::kHeartbeat:
       if (message.heartbeat().has_now_ms()) clock_.note_answer(from_ms(message.heartbeat().now_ms()));
       return;
-    case pb::ControllerMessage::BODY_NOT_SET: return;
+    case pb::ControllerMessage::BODY_NOT_SET: return handlers_.on_message(message);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "base/limits.h"
 
@@ -37,7 +38,11 @@ class Edges::Wire : public std::enable_shared_from_this<Wire> {
                         .on_bytes = [this](std::size_t count) { shared_from_this()->take_bytes(count); },
                         .on_drained = [this] { shared_from_this()->take_drain(); }});
     await_beat();
+    edges_.wires_.insert(this);
   }
+  ~Wire() { edges_.wires_.erase(this); }
+
+  void drop(const std::string& cause);
 
   bool is_free() const { return has_sent_end_ && has_had_end_; }
   Edge lend();
@@ -74,7 +79,6 @@ class Edges::Wire : public std::enable_shared_from_this<Wire> {
   void take_drain();
   void await_beat();
   void beat();
-  void drop(const std::string& cause);
   void stop_keeping();
 
   Edges& edges_;
@@ -211,6 +215,17 @@ Edges::Edge Edges::reuse(const std::string& peer) {
   Edge edge = found->second->lend();
   edge->send(kBegin);
   return edge;
+}
+
+// Closing one may close or free others, so all are held until the last is judged.
+void Edges::set_screen(Screen screen) {
+  screen_ = std::move(screen);
+  std::vector<std::shared_ptr<Wire>> all;
+  all.reserve(wires_.size());
+  for (Wire* wire : wires_) all.push_back(wire->shared_from_this());
+  for (const auto& wire : all) {
+    if (const Result<> admitted = check(wire->connection()); !admitted) wire->drop(admitted.error().message);
+  }
 }
 
 void Edges::adopt_accepted(std::unique_ptr<net::Connection> connection,

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "net/connection.h"
@@ -30,6 +31,13 @@ class Edges {
   // one.
   void adopt_accepted(std::unique_ptr<net::Connection> connection, const std::function<void(Edge)>& on_edge);
 
+  // Closes each connection that fails it, in use or kept. A new one is its maker's to check.
+  using Screen = std::function<Result<>(const net::Connection&)>;
+  void set_screen(Screen screen);
+  Result<> check(const net::Connection& connection) const {
+    return screen_ ? screen_(connection) : Result<>();
+  }
+
  private:
   class Wire;
   class Lease;
@@ -37,6 +45,8 @@ class Edges {
   net::EventLoop& loop_;
   Duration beat_;
   std::size_t most_kept_;
+  Screen screen_;
+  std::set<Wire*> wires_;
   std::multimap<std::string, std::shared_ptr<Wire>> kept_;  // Those with no edge. Accepted ones have no name.
 };
 

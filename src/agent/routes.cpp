@@ -30,6 +30,8 @@ void Routes::admit_client(std::unique_ptr<net::Connection> connection, net::Cred
 }
 
 void Routes::admit_agent(std::unique_ptr<net::Connection> connection, const model::Peer& peer) {
+  if (const Result<> admitted = host_.edges.check(*connection); !admitted)
+    return refusals_.write(log::Level::warning, "refused an agent: " + admitted.error().message);
   host_.edges.adopt_accepted(std::move(connection), [this, name = peer.name](Edges::Edge edge) {
     admit(std::move(edge), {.agent = name});
   });

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agent/route.h"
+#include "net/log_ration.h"
 
 namespace allot::agent {
 
@@ -15,6 +16,7 @@ class Routes {
          Node* node, const RouteLedger::Limits& limits);
 
   void set_tree_width(std::size_t width);
+  Edges& edges() { return host_.edges; }
 
   void admit_client(std::unique_ptr<net::Connection> connection, net::Credentials caller);
   void admit_agent(std::unique_ptr<net::Connection> connection, const model::Peer& peer);
@@ -30,6 +32,7 @@ class Routes {
   List routes_;
   std::vector<List::iterator> over_;
   net::Timer sweep_timer_;
+  net::LogRation refusals_{host_.loop, "revoked agents were refused"};
 };
 
 }  // namespace allot::agent

@@ -1,3 +1,3 @@
-allot_library(allot_cert allot_model OpenSSL::Crypto)
+allot_library(allot_cert allot_net)
 
-allot_program(allot-cert allot_cert)
+allot_program(allot-cert allot_cert allot_cli_cert)

@@ -57,9 +57,17 @@ bool add_to_subject(X509* certificate, int field, std::string_view text) {
                                     static_cast<int>(text.size()), -1, 0) == 1;
 }
 
-// Valid from yesterday, so that a machine whose clock is behind accepts it.
-Result<Certificate> draft(std::string_view name, std::string_view unit, EVP_PKEY* key,
-                          std::chrono::days lifetime) {
+struct Validity {
+  Time begins;
+  Time expires;
+};
+
+Validity valid_for(std::chrono::days lifetime) {
+  const Time now = wall_clock();
+  return {now - kBackdating, now + lifetime};
+}
+
+Result<Certificate> draft(std::string_view name, std::string_view unit, EVP_PKEY* key, Validity validity) {
   Certificate owned(X509_new());
   X509* made = owned.get();
   const Owned<BIGNUM, BN_free> serial(BN_new());
@@ -67,8 +75,8 @@ Result<Certificate> draft(std::string_view name, std::string_view unit, EVP_PKEY
       made != nullptr && serial && X509_set_version(made, X509_VERSION_3) == 1 &&
       BN_rand(serial.get(), kSerialBits, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1 &&
       BN_to_ASN1_INTEGER(serial.get(), X509_get_serialNumber(made)) != nullptr &&
-      X509_time_adj_ex(X509_getm_notBefore(made), -1, 0, nullptr) != nullptr &&
-      X509_time_adj_ex(X509_getm_notAfter(made), static_cast<int>(lifetime.count()), 0, nullptr) != nullptr &&
+      ASN1_TIME_set(X509_getm_notBefore(made), whole_seconds(validity.begins).count()) != nullptr &&
+      ASN1_TIME_set(X509_getm_notAfter(made), whole_seconds(validity.expires).count()) != nullptr &&
       add_to_subject(made, NID_organizationalUnitName, unit) && add_to_subject(made, NID_commonName, name) &&
       X509_set_pubkey(made, key) == 1;
   if (!complete) return fail_openssl("cannot make a certificate");
@@ -148,7 +156,7 @@ Result<Authority> Authority::create(const std::string& folder, std::chrono::days
   Authority made;
   made.folder_ = folder;
   ALLOT_ASSIGN(made.key_, new_key());
-  ALLOT_ASSIGN(made.certificate_, draft("Allot", "authority", made.key_.get(), lifetime));
+  ALLOT_ASSIGN(made.certificate_, draft("Allot", "authority", made.key_.get(), valid_for(lifetime)));
   ALLOT_TRY(sign(made.certificate_.get(), kAuthorityExtensions, made.certificate_.get(), made.key_.get()));
   ALLOT_TRY(make_private_folder(folder));
   ALLOT_TRY(save_once(folder + "/ca-key.pem", made.key_, kSecret));
@@ -156,17 +164,20 @@ Result<Authority> Authority::create(const std::string& folder, std::chrono::days
   return made;
 }
 
-Result<Authority> Authority::open(const std::string& folder) {
+Result<Authority> Authority::open(const std::string& folder, Prompt prompt) {
+  pem_password_cb* const never_prompt = [](char*, int, int, void*) { return -1; };
   const auto read = [&](const char* name, auto& object, auto decode) -> Result<> {
     const std::string path = folder + name;
     const Owned<BIO, BIO_free> file(BIO_new_file(path.c_str(), "re"));
-    if (file) object.reset(decode(file.get(), nullptr, nullptr, nullptr));
+    if (file)
+      object.reset(decode(file.get(), nullptr, prompt == Prompt::never ? never_prompt : nullptr, nullptr));
     if (!object) return fail_openssl("cannot read the authority's " + path);
     return {};
   };
   Authority found;
   found.folder_ = folder;
   ALLOT_TRY(read("/ca.pem", found.certificate_, PEM_read_bio_X509));
+  ALLOT_TRY(net::check_private(folder + "/ca-key.pem"));
   ALLOT_TRY(read("/ca-key.pem", found.key_, PEM_read_bio_PrivateKey));
   if (X509_check_private_key(found.certificate_.get(), found.key_.get()) != 1) return fail_openssl(folder);
   return found;
@@ -176,7 +187,7 @@ Result<std::string> Authority::issue(const model::Peer& holder, std::chrono::day
   ALLOT_TRY(check_name(holder.name));
   const std::string_view role = model::role_name(holder.role);
   ALLOT_ASSIGN(const Key key, new_key());
-  ALLOT_ASSIGN(const Certificate certificate, draft(holder.name, role, key.get(), lifetime));
+  ALLOT_ASSIGN(const Certificate certificate, draft(holder.name, role, key.get(), valid_for(lifetime)));
   ALLOT_TRY(sign(certificate.get(), kHolderExtensions, certificate_.get(), key_.get()));
 
   const std::string role_folder = fmt::format("{}/{}", folder_, role);
@@ -187,6 +198,16 @@ Result<std::string> Authority::issue(const model::Peer& holder, std::chrono::day
   ALLOT_TRY(save_anew(folder + "/key.pem", key, kSecret));
   ALLOT_TRY(save_anew(folder + "/cert.pem", certificate, kPublic));
   return folder;
+}
+
+Result<net::Certificate> Authority::renew(const net::Certificate& old) const {
+  ALLOT_ASSIGN(const model::Peer holder, old.holder());
+  // A short-lived one is backdated less, or it would be due again at once.
+  const Time begins = wall_clock() - std::min<Duration>(kBackdating, old.life() / 10);
+  ALLOT_ASSIGN(const Certificate made, draft(holder.name, model::role_name(holder.role),
+                                             X509_get0_pubkey(old.get()), {begins, begins + old.life()}));
+  ALLOT_TRY(sign(made.get(), kHolderExtensions, certificate_.get(), key_.get()));
+  return net::Certificate(made.get());
 }
 
 }  // namespace allot::cert

@@ -9,9 +9,15 @@
 
 #include "base/result.h"
 #include "model/role.h"
+#include "net/certificate.h"
 #include "net/openssl.h"
 
 namespace allot::cert {
+
+// An issued certificate is valid from so long ago, so that a machine whose clock is behind accepts it.
+inline constexpr std::chrono::days kBackdating{1};
+
+enum class Prompt { for_passphrase, never };
 
 // A name must fit a certificate's CN, and be harmless as the name of a folder.
 Result<> check_name(std::string_view name);
@@ -21,11 +27,16 @@ class Authority {
  public:
   // Fails if the folder already holds one.
   static Result<Authority> create(const std::string& folder, std::chrono::days lifetime);
-  static Result<Authority> open(const std::string& folder);
+
+  // Refuses a key that others can read.
+  static Result<Authority> open(const std::string& folder, Prompt prompt = Prompt::for_passphrase);
 
   // Writes ca.pem, cert.pem and key.pem, in place of any earlier ones, to ROLE/NAME under the authority's
   // folder, and returns that path.
   Result<std::string> issue(const model::Peer& holder, std::chrono::days lifetime) const;
+
+  // The same name, role and key, for as long again from now. The caller must have verified `old`.
+  Result<net::Certificate> renew(const net::Certificate& old) const;
 
  private:
   std::string folder_;

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cert/authority.h"
+#include "cli/cert/revocation.h"
+#include "cli/terminal.h"
 
 namespace allot::cert {
 namespace {
@@ -20,9 +22,17 @@ constexpr Days kLongestLifetime{36500};
 
 constexpr std::string_view kUsage = R"(Usage: allot cert authority DIR
        allot cert issue DIR ROLE HOSTLIST...
+       allot cert revoke HOSTLIST...
+       allot cert readmit CERTIFICATE...
+       allot cert revoked
 
 `authority` makes a cluster's certificate authority in DIR, and never overwrites one.
 `issue` writes ca.pem, cert.pem and key.pem to DIR/ROLE/HOST for each host.
+
+These need a running cluster, and an administrator's rights in it:
+`revoke` shuts out every agent's certificate that has one of the names.
+`readmit` lets a revoked name back in with this one cert.pem, and its renewals.
+`revoked` lists the revoked names.
 
 Roles:
   controller  the controller
@@ -34,6 +44,7 @@ Roles:
 
 struct Settings {
   std::optional<Days> lifetime;
+  bool force = false;
   bool help = false;
   bool version = false;
 };
@@ -48,6 +59,8 @@ Result<> set_lifetime(Settings& settings, std::string_view value) {
 
 constexpr Option<Settings> kOptions[] = {
     {{"days", 0, "N", "", "how long it is valid (default: 7300 for an authority, else 3650)"}, set_lifetime},
+    {{"force", 0, "", "", "readmit even a certificate that is older than its revocation"},
+     set_flag<&Settings::force>},
     {{"help", 'h', "", "", "show this help"}, set_flag<&Settings::help>},
     {{"version", 'V', "", "", "show the version"}, set_flag<&Settings::version>},
 };
@@ -79,8 +92,14 @@ Result<> run(Arguments arguments) {
   } else if (words.size() >= 4 && words[0] == "issue") {
     return issue(words[1], words[2], Arguments(words).subspan(3),
                  settings.lifetime.value_or(kHolderLifetime));
+  } else if (words.size() >= 2 && words[0] == "revoke") {
+    return cli::certificates::revoke(Arguments(words).subspan(1));
+  } else if (words.size() >= 2 && words[0] == "readmit") {
+    return cli::certificates::readmit(Arguments(words).subspan(1), settings.force);
+  } else if (words.size() == 1 && words[0] == "revoked") {
+    return cli::certificates::list_revoked();
   } else {
-    return fail("expected 'authority DIR' or 'issue DIR ROLE HOSTLIST'; try --help");
+    return fail("expected authority, issue, revoke, readmit or revoked, with its arguments; try --help");
   }
   return {};
 }
@@ -90,7 +109,8 @@ Result<> run(Arguments arguments) {
 
 int main(int argc, char** argv) {
   if (argc == 0) return 1;
+  allot::cli::set_command_name("allot cert");
   const auto outcome = allot::cert::run(std::vector<std::string>(argv + 1, argv + argc));
   if (!outcome) fmt::print(stderr, "allot cert: error: {}\n", outcome.error().message);
-  return outcome ? 0 : 1;
+  return allot::cli::flush_output(outcome ? 0 : 1);
 }

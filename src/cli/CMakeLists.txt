@@ -6,6 +6,7 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
   target_link_options(allot PRIVATE -no-pie)
 endif()
 
+add_subdirectory(cert)
 add_subdirectory(check)
 target_link_libraries(allot PRIVATE allot_cli_check)
 add_subdirectory(local)

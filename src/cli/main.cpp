@@ -47,7 +47,7 @@ constexpr Command kCommands[] = {
     {"up", local::run_up, "start a cluster on this machine"},
     {"env", local::run_env, "print the lines that point a shell at it"},
     {"down", local::run_down, "cancel its jobs and stop it"},
-    {"cert", local::run_cert, "make an authority and certificates"},
+    {"cert", local::run_cert, "make, revoke and readmit certificates"},
     {"check", check::run, "say what Allot makes of a slurm.conf"},
     {"simulate", local::run_simulate, "replay past jobs under a policy or a slurm.conf"},
     {"why", why::run, "say why a job waits, or waited"},

@@ -64,6 +64,8 @@ void Controller::on_message(const Link& link, std::string_view frame) {
     if (!speaks_for(name) || writable_core() == nullptr) return;
     writable_core()->faults_changed(name, message.faults(), pipeline_.now());
     pipeline_.nudge();
+  } else if (message.has_renewal()) {
+    trust_.answer_renewal(*link);
   } else if (message.has_heartbeat()) {
     if (speaks_for(name)) pipeline_.core()->node_loaded(name, message.heartbeat().load());
     pb::ControllerMessage answer;
@@ -103,6 +105,8 @@ void Controller::on_registration(const Link& link, const pb::Register& registrat
         *link,
         fail(Fault::access_denied, "the certificate is for {}, not {:.80}", peer.name, node.name()).value());
   }
+  if (const Result<> admitted = trust_.check(*link); !admitted) return refuse(*link, admitted.error());
+  if (registration.version() == 1) trust_.warn_if_due(*link);
   if (registration.has_epoch() && Epoch{registration.epoch()} != epoch_)
     return link->send(resync_for(epoch_));
   const auto is_overtaken = std::bind_front(&core::Core::is_overtaken, writable_core());
@@ -113,6 +117,7 @@ void Controller::on_registration(const Link& link, const pb::Register& registrat
   link->silent_sweeps = 0;
   pb::ControllerMessage message;
   *message.mutable_welcome() = welcome_for(peer);
+  message.set_trust(trust_.news());
   link->send(message);
 
   if (writable_core() == nullptr) return;  // It is asked again when the controller takes charge.

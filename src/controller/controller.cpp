@@ -54,6 +54,7 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site, S
            .on_taking_charge =
                [this] {
                  epoch_ = pipeline_.core()->epoch();
+                 enforce_revocations();
                  resync_all();
                  license_feeds_.follow(settings().license_policy.feeds);
                },

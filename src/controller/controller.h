@@ -15,6 +15,7 @@
 #include "controller/pipeline.h"
 #include "controller/site.h"
 #include "controller/submit_filter.h"
+#include "controller/trust.h"
 #include "core/order_gate.h"
 #include "net/log_ration.h"
 
@@ -79,6 +80,7 @@ class Controller {
   void refuse(AgentLink& link, const Error& cause);
   void drop(const Link& link, Duration silence, std::string_view cause);
   void resync_all();
+  void enforce_revocations();  // In trust.cpp.
   void sweep_for_silence();
   Duration heartbeat_interval() const;
 
@@ -127,6 +129,7 @@ class Controller {
   net::LogRation refused_agents_{loop_, "agents were refused"};
   net::LogRation lost_agents_{loop_, "agents were lost"};
   net::LogRation node_notices_{loop_, "notices of nodes were given"};
+  Trust trust_{loop_, identity_, options_.tls_dir, [this] { return pipeline_.core(); }};
   Epoch epoch_{};
 
   std::set<Link> links_;

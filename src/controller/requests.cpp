@@ -81,7 +81,9 @@ void Controller::serve(const Stream& stream, const pb::Request& request, const p
   caller_.ruling = ruling;
 
   if (auto answer = core->answer(caller_, request, waiter, pipeline_.now())) {
+    const bool has_revoked = request.has_revocation_change() && !answer->has_failure();
     reply_when_durable(stream, std::move(*answer));
+    if (has_revoked) pipeline_.when_durable([this](bool /*is_durable*/) { enforce_revocations(); });
   } else {
     waiters_.emplace(waiter, stream).first->second.is_timed = false;
     pipeline_.nudge();

@@ -14,6 +14,7 @@
 #include "core/privacy.h"
 #include "core/receipts.h"
 #include "core/registry.h"
+#include "core/revocations.h"
 #include "core/watch.h"
 #include "model/selector.h"
 
@@ -76,6 +77,8 @@ Result<pb::Reply> dispatch(State& state, const Actor& actor, const pb::Request& 
       return reply_with(query_shares(state, actor, request.share_query()), &Reply::mutable_share_page);
     case pb::Request::kLimitsQuery:
       return reply_with(query_limits(state, actor, request.limits_query()), &Reply::mutable_limits_view);
+    case pb::Request::kRevocationChange: return change_revocations(state, actor, request.revocation_change());
+    case pb::Request::kRevocationQuery: return query_revocations(state, actor);
     default: return fail(Fault::not_supported, "the controller does not know this request");
   }
 }

@@ -4,6 +4,7 @@
 #include "core/charging.h"
 #include "core/layout.h"
 #include "core/receipts.h"
+#include "core/revocations.h"
 #include "core/steps.h"
 
 namespace allot::core {
@@ -90,7 +91,7 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
     case pb::Change::USAGE:
       return decode<pb::UsageRecord>(value).map(
           [&](const auto& record) { state.ledger.restore(key, record); });
-    case pb::Change::REVOCATION:
+    case pb::Change::REVOCATION: return restore_revocations(state, value);
     case pb::Change::PAST_ATTEMPT:
     case pb::Change::TRANSACTION:
     case pb::Change::INVENTORY: break;

@@ -26,7 +26,10 @@ const unsigned char* as_unsigned(std::string_view bytes) {
 
 class CertifiedKey final : public PublicKey {
  public:
-  explicit CertifiedKey(Owned<EVP_PKEY, EVP_PKEY_free> key) : key_(std::move(key)) {}
+  CertifiedKey(Owned<EVP_PKEY, EVP_PKEY_free> key, X509* holder)
+      : key_(std::move(key)), certificate_(holder) {}
+
+  const Certificate* certificate() const override { return &certificate_; }
 
   bool has_signed(std::string_view bytes, std::string_view signature) const override {
     const std::string text = with_domain(bytes);
@@ -42,13 +45,14 @@ class CertifiedKey final : public PublicKey {
 
  private:
   Owned<EVP_PKEY, EVP_PKEY_free> key_;
+  Certificate certificate_;
 };
 
 }  // namespace
 
 std::shared_ptr<const PublicKey> key_in(X509* certificate) {
   Owned<EVP_PKEY, EVP_PKEY_free> key(X509_get_pubkey(certificate));
-  return key ? std::make_shared<CertifiedKey>(std::move(key)) : nullptr;
+  return key ? std::make_shared<CertifiedKey>(std::move(key), certificate) : nullptr;
 }
 
 Result<std::string> LoadedIdentity::sign(std::string_view bytes) const {

@@ -1,35 +1,17 @@
 #include "net/tls_identity.h"
 
-#include <sys/stat.h>
+#include <fcntl.h>
+#include <unistd.h>
 
-#include <algorithm>
+#include <cstdio>
 
 #include <openssl/x509.h>
 
 #include "base/log.h"
+#include "base/replace_file.h"
 
 namespace allot::net {
 namespace {
-
-// Empty unless there is exactly one such field, of printable ASCII without spaces.
-std::string subject_field(const X509* certificate, int field) {
-  const X509_NAME* subject = X509_get_subject_name(certificate);
-  const int index = X509_NAME_get_index_by_NID(subject, field, -1);
-  if (index < 0 || X509_NAME_get_index_by_NID(subject, field, index) >= 0) return {};
-  const ASN1_STRING* value = X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, index));
-  const std::string text(reinterpret_cast<const char*>(ASN1_STRING_get0_data(value)),
-                         static_cast<std::size_t>(ASN1_STRING_length(value)));
-  return std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter <= '~'; }) ? text : "";
-}
-
-Result<> check_private(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return fail_errno(path);
-  if ((status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
-    return fail("{} is open to other users (mode {:04o}); it must be 0600", path, status.st_mode & ALLPERMS);
-  }
-  return {};
-}
 
 Result<Owned<SSL_CTX, SSL_CTX_free>> new_context() {
   Owned<SSL_CTX, SSL_CTX_free> owned(SSL_CTX_new(TLS_method()));
@@ -52,28 +34,56 @@ Result<Owned<SSL_CTX, SSL_CTX_free>> new_context() {
   return owned;
 }
 
+// As a peer would, with the authority that the context trusts.
+Result<> verify(SSL_CTX* context, X509* certificate, STACK_OF(X509) * chain) {
+  const Owned<X509_STORE_CTX, X509_STORE_CTX_free> check(X509_STORE_CTX_new());
+  if (!check || X509_STORE_CTX_init(check.get(), SSL_CTX_get_cert_store(context), certificate, chain) != 1)
+    return fail_openssl("cannot verify it");
+  if (X509_verify_cert(check.get()) == 1) return {};
+  return fail("{}", X509_verify_cert_error_string(X509_STORE_CTX_get_error(check.get())));
+}
+
 // Only a warning, because the cause may be a clock that is about to be set right.
 void warn_if_unverifiable(SSL_CTX* context, const std::string& path) {
-  const Owned<X509_STORE_CTX, X509_STORE_CTX_free> check(X509_STORE_CTX_new());
   STACK_OF(X509)* chain = nullptr;
   SSL_CTX_get0_chain_certs(context, &chain);
-  if (check &&
-      X509_STORE_CTX_init(check.get(), SSL_CTX_get_cert_store(context), SSL_CTX_get0_certificate(context),
-                          chain) == 1 &&
-      X509_verify_cert(check.get()) != 1) {
-    log::warning("peers will refuse {}: {}", path,
-                 X509_verify_cert_error_string(X509_STORE_CTX_get_error(check.get())));
-  }
+  if (const Result<> sound = verify(context, SSL_CTX_get0_certificate(context), chain); !sound)
+    log::warning("peers will refuse {}: {}", path, sound.error().message);
+}
+
+// A crash leaves the old content or the new. The loop waits for this one sync, a few times a year at most.
+Result<> replace_durably(const std::string& path, std::string_view content) {
+  const std::string draft = path + ".new";
+  ALLOT_TRY(replace_file(draft, content, 0644));
+  const Fd file(open(draft.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
+  if (file && fsync(file.get()) == 0 && std::rename(draft.c_str(), path.c_str()) == 0) return {};
+  const Failed failure = fail_errno(path);
+  unlink(draft.c_str());
+  return failure;
 }
 
 }  // namespace
 
-Result<model::Peer> holder_of(const X509* certificate) {
-  std::string name = subject_field(certificate, NID_commonName);
-  if (name.empty()) return fail("the certificate has no usable name (CN)");
-  const auto role = model::parse_role(subject_field(certificate, NID_organizationalUnitName));
-  if (!role) return fail("the certificate of {} has no known role (OU)", name);
-  return model::Peer{std::move(name), *role};
+Result<> LoadedIdentity::replace(const Certificate& next) {
+  const Certificate current = certificate();
+  ALLOT_ASSIGN(const model::Peer holder, next.holder());
+  if (holder.name != self_.name || holder.role != self_.role || next.key_id() != current.key_id())
+    return fail("the new one has another name, role or key");
+  if (next.expires() <= current.expires()) return fail("the new one lasts no longer");
+  if (const Result<> sound = verify(context(), next.get(), nullptr); !sound)
+    return fail("peers would refuse the new one: {}", sound.error().message);
+
+  // Otherwise the next start would find this key's certificate beside an administrator's new key.
+  const std::string path = directory_ + "/cert.pem";
+  ALLOT_ASSIGN(const Certificate saved, Certificate::read(path));
+  if (saved.key_id() != current.key_id())
+    return fail("its files have been replaced; restart this program to use them");
+
+  ALLOT_ASSIGN(const std::string text, next.pem());
+  ALLOT_TRY(replace_durably(path, text));
+  if (SSL_CTX_use_certificate(context(), next.get()) != 1 || SSL_CTX_clear_chain_certs(context()) != 1)
+    return fail_openssl(path);
+  return {};
 }
 
 Result<std::shared_ptr<TlsIdentity>> TlsIdentity::load(const std::string& directory) {
@@ -90,10 +100,10 @@ Result<std::shared_ptr<TlsIdentity>> TlsIdentity::load(const std::string& direct
       SSL_CTX_check_private_key(context) != 1) {
     return fail_openssl(key);
   }
-  auto self = holder_of(SSL_CTX_get0_certificate(context));
+  auto self = Certificate(SSL_CTX_get0_certificate(context)).holder();
   if (!self) return fail("{}: {}", certificate, self.error().message);
   warn_if_unverifiable(context, certificate);
-  return std::make_shared<LoadedIdentity>(std::move(owned), std::move(*self));
+  return std::make_shared<LoadedIdentity>(std::move(owned), std::move(*self), directory);
 }
 
 }  // namespace allot::net

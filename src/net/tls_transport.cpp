@@ -99,7 +99,7 @@ int TlsTransport::on_verify(int verified, X509_STORE_CTX* check) {
 
 // Called for each certificate of the chain, the holder's last.
 Result<> TlsTransport::judge(bool verified, X509_STORE_CTX* check) {
-  auto holder = holder_of(X509_STORE_CTX_get0_cert(check));
+  auto holder = Certificate(X509_STORE_CTX_get0_cert(check)).holder();
   if (!verified) {
     return fail("the certificate of {} is refused: {}", holder ? holder->name : "the peer",
                 explain_verification(X509_STORE_CTX_get_error(check)));

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "stage.h"
+#include "trust.pb.h"
 
 namespace allot::core {
 namespace {
@@ -199,6 +200,11 @@ std::vector<Deed> deeds_on_the_machine() {
   using Change = pb::PartitionChange;
   const Make cluster =
       with(&Request::mutable_cluster_query, [](auto& body, auto&) { body.set_with_reservations(true); });
+  const auto revoke_n2 = [](std::string& body, const Party& /*party*/) {
+    pb::RevocationChange change;
+    change.add_revoke("n2");
+    body = change.SerializeAsString();
+  };
   return {
       {"see nodes", "----aa", plain(&Request::mutable_node_query)},
       {"ask why nodes are idle", "----aa", plain(&Request::mutable_why_query)},
@@ -215,6 +221,8 @@ std::vector<Deed> deeds_on_the_machine() {
       {"change a reservation", "----aa", after(reservation(Change::CREATE), reservation(Change::UPDATE))},
       {"delete a reservation", "--ooaa", after(reservation(Change::CREATE), reservation(Change::DELETE))},
       {"reconfigure", "-----a", plain(&Request::mutable_reconfigure)},
+      {"revoke a certificate", "-----a", with(&Request::mutable_revocation_change, revoke_n2)},
+      {"list revocations", "-----a", plain(&Request::mutable_revocation_query)},
       {"see the counters", "aaaaaa", plain(&Request::mutable_diagnostics_query)},
       {"reset the counters", "----aa",
        with(&Request::mutable_diagnostics_query, [](auto& body, auto&) { body.set_reset(true); })},

@@ -46,6 +46,8 @@ constexpr KindName kKindNames[] = {
     {pb::Request::kLimitsQuery, "REQUEST_ASSOC_MGR_INFO"},
     {pb::Request::kDiagnosticsQuery, "REQUEST_STATS_INFO"},
     {pb::Request::kArchive, "REQUEST_ARCHIVE"},
+    {pb::Request::kRevocationChange, "REQUEST_UPDATE_REVOCATIONS"},
+    {pb::Request::kRevocationQuery, "REQUEST_REVOCATION_INFO"},
 };
 
 std::string_view name_of(const pb::Diagnostics::RequestKind& kind) {

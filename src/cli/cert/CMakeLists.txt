@@ -1,0 +1,1 @@
+allot_library(allot_cli_cert allot_cli allot_cert)

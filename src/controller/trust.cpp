@@ -1,0 +1,110 @@
+#include "controller/trust.h"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "base/timestamp.h"
+#include "cert/authority.h"
+#include "controller/controller.h"
+#include "model/revocations.h"
+
+namespace allot::controller {
+namespace {
+
+// A renewal does not wait in the fair queue, and costs about as much as a handshake.
+constexpr std::chrono::milliseconds kPauseBetweenRenewals{500};
+
+Result<net::Certificate> certificate_on(AgentLink& link) {
+  const auto key = link.connection().peer_key();
+  if (!key || key->certificate() == nullptr) return fail("its connection has closed");
+  return *key->certificate();
+}
+
+}  // namespace
+
+Trust::Trust(net::EventLoop& loop, std::shared_ptr<net::TlsIdentity> identity, std::string tls_dir,
+             std::function<const core::Core*()> core)
+    : tls_dir_(std::move(tls_dir)),
+      core_(std::move(core)),
+      renewals_(loop, "certificates were due for renewal"),
+      own_renewal_(loop, std::move(identity),
+                   [this] { own_renewal_.take(sign_anew(own_renewal_.current())); }) {
+  own_renewal_.check();
+}
+
+const pb::Revocations* Trust::revocations() {
+  if (const core::Core* core = core_()) revocations_ = core->revocations();
+  return revocations_.get();
+}
+
+Result<> Trust::check(AgentLink& link) {
+  if (link.peer().role == model::CertificateRole::controller) return {};
+  const pb::Revocations* list = revocations();
+  if (list == nullptr) return fail(Fault::busy, "the controller is reading its state");
+  return model::check_not_revoked(*list, link.peer().name, [&] {
+    return certificate_on(link).map(&net::Certificate::key_id).value_or("");
+  });
+}
+
+std::string Trust::news() {
+  pb::TrustNews news;
+  if (const pb::Revocations* list = revocations()) *news.mutable_revocations() = *list;
+  return news.SerializeAsString();
+}
+
+Result<net::Certificate> Trust::sign_anew(const net::Certificate& old) const {
+  if (access((tls_dir_ + "/ca-key.pem").c_str(), F_OK) != 0)
+    return fail("the controller has no signing key, {}/ca-key.pem", tls_dir_);
+  ALLOT_ASSIGN(const cert::Authority authority, cert::Authority::open(tls_dir_, cert::Prompt::never));
+  return authority.renew(old);
+}
+
+Result<std::string> Trust::renew(AgentLink& link) {
+  ALLOT_TRY(check(link));
+  const auto now = std::chrono::steady_clock::now();
+  if (now < link.next_renewal) return fail("it has only just asked");
+  link.next_renewal = now + kPauseBetweenRenewals;
+  ALLOT_ASSIGN(const net::Certificate shown, certificate_on(link));
+  return sign_anew(shown).and_then(&net::Certificate::pem);
+}
+
+void Trust::answer_renewal(AgentLink& link) {
+  const std::string& name = link.peer().name;
+  pb::TrustNews news;
+  if (Result<std::string> renewed = renew(link)) {
+    renewals_.write(log::Level::info, fmt::format("renewed the certificate of {}", name));
+    news.set_certificate(std::move(*renewed));
+  } else {
+    renewals_.write(log::Level::warning,
+                    fmt::format("cannot renew the certificate of {}: {}", name, renewed.error().message));
+    news.set_refusal(renewed.error().message);
+  }
+  pb::ControllerMessage message;
+  message.set_trust(news.SerializeAsString());
+  link.send(message);
+}
+
+void Trust::warn_if_due(AgentLink& link) {
+  const auto shown = certificate_on(link);
+  if (!shown || wall_clock() < shown->renewal_due()) return;
+  renewals_.write(log::Level::warning,
+                  fmt::format("the certificate of {} expires at {}, and its agent is too old to renew it",
+                              link.peer().name, format_iso_timestamp(shown->expires())));
+}
+
+// A link that is shut out is only cut. Its agent is told why when it registers again.
+void Controller::enforce_revocations() {
+  pb::ControllerMessage message;
+  message.set_trust(trust_.news());
+  const std::string frame = message.SerializeAsString();
+  for (const Link& link : std::vector(links_.begin(), links_.end())) {
+    if (const Result<> admitted = trust_.check(*link); !admitted) {
+      drop(link, {}, admitted.error().message);
+    } else if (link->is_welcomed) {
+      link->connection().send(frame);
+    }
+  }
+}
+
+}  // namespace allot::controller

@@ -1,0 +1,1 @@
+allot_test(trust_test allot_core allot_cert)
