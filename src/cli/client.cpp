@@ -56,6 +56,7 @@ void Client::start(pb::Request request) {
   if (call_) hang_up();
   Call& call = call_.emplace(Call{});
   request.set_version(kProtocolVersion);
+  if (!sibling_.empty()) request.set_cluster(sibling_);
   call.changes = model::is_change(request);
   if (call.changes) {
     auto key = new_request_key();
@@ -183,18 +184,14 @@ Result<> Client::for_each_page(pb::Request request, const std::function<void(pb:
   return {};
 }
 
-Result<> require_cluster(Client& client, std::string_view choice) {
-  if (choice.empty()) return {};
+pb::Request brief_cluster_query() {
   pb::Request request;
   request.mutable_cluster_query()->set_without_capacity(true);
-  ALLOT_ASSIGN(const pb::Reply reply, client.call(request));
-  return check_cluster_choice(choice, reply.cluster());
+  return request;
 }
 
 Result<bool> is_operator(Client& client) {
-  pb::Request request;
-  request.mutable_cluster_query()->set_without_capacity(true);
-  ALLOT_ASSIGN(const pb::Reply reply, client.call(request));
+  ALLOT_ASSIGN(const pb::Reply reply, client.call(brief_cluster_query()));
   return reply.cluster_view().caller_is_privileged();
 }
 

@@ -41,7 +41,12 @@ class Client {
   // Why the call in progress has had to be sent again. Empty if it has not.
   std::string obstacle() const { return call_ ? call_->obstacle : ""; }
 
+  // Has later calls answered by another cluster in the same database. Empty: by this machine's.
+  void turn_to(std::string sibling) { sibling_ = std::move(sibling); }
+  const std::string& sibling() const { return sibling_; }
+
   const std::string& socket_path() const { return socket_path_; }
+  std::chrono::seconds patience() const { return patience_; }
 
  private:
   struct Call {
@@ -62,12 +67,13 @@ class Client {
 
   std::string socket_path_;
   std::chrono::seconds patience_;
+  std::string sibling_;
   std::optional<Channel> channel_;  // Kept for the next request only if this one is answered.
   std::optional<Call> call_;
 };
 
-// For a command that changes something: checks the value of -M or --clusters, if any, before it does.
-Result<> require_cluster(Client& client, std::string_view choice);
+// The cheapest request for a ClusterView.
+pb::Request brief_cluster_query();
 
 // Whether the caller is an operator or an administrator.
 Result<bool> is_operator(Client& client);

@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "base/version.h"
-#include "model/cluster_choice.h"
 
 namespace allot::cli {
 namespace {
@@ -85,6 +84,7 @@ void report_warning(std::string_view command, std::string_view message) {
 }
 
 void set_command_name(std::string_view name) { command_name = name; }
+std::string_view running_command() { return command_name; }
 
 void report_note(std::string_view note, bool is_error) {
   if (note.ends_with('\n')) note.remove_suffix(1);
@@ -116,13 +116,6 @@ std::optional<Gid> find_group(std::string_view name) {
   if (const group* entry = getgrnam(std::string(name).c_str())) return Gid{entry->gr_gid};
   const auto number = parse_number<std::uint32_t>(name);
   return number ? std::optional(Gid{*number}) : std::nullopt;
-}
-
-Result<> check_cluster_choice(std::string_view choice, std::string_view cluster) {
-  ALLOT_ASSIGN(const auto unknown, model::unknown_clusters(split_list(choice), cluster));
-  for (const std::string_view name : unknown)
-    report_error(program_invocation_short_name, fmt::format("No cluster '{:.60}' known by database.", name));
-  return {};
 }
 
 }  // namespace allot::cli

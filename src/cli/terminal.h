@@ -29,6 +29,7 @@ void report_warning(std::string_view command, std::string_view message);
 
 // The running command's name leads each line of what job_submit.lua has to tell its user.
 void set_command_name(std::string_view name);
+std::string_view running_command();
 void report_note(std::string_view note, bool is_error);
 
 // The next line of standard input, without its end; nothing once the input has ended.
@@ -40,9 +41,5 @@ int print_slurm_version();
 // A name, or a number.
 std::optional<Uid> find_user(std::string_view name);
 std::optional<Gid> find_group(std::string_view name);
-
-// Checks the value of -M or --clusters against the cluster that answered. If that is among those named, the
-// others are only reported.
-Result<> check_cluster_choice(std::string_view choice, std::string_view cluster);
 
 }  // namespace allot::cli

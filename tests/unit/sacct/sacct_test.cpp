@@ -26,6 +26,15 @@ TEST(SacctQuery, UsersSeeTheirOwnJobsUnlessTheyAskForOthers) {
   EXPECT_THAT(query_for("-X", kRoot).filter().uids(), IsEmpty());
 }
 
+TEST_F(SacctTest, JobsOfSeveralClustersMayShareAnId) {
+  reply_.set_cluster("west");
+  add(1, pb::COMPLETED);
+  earlier_pages_.push_back(reply_);
+  reply_.set_cluster("east");
+  add(2, pb::PENDING).set_submit_ms(kNow - 20 * kMinute);
+  EXPECT_EQ(show("-nPX -o JobID,Cluster"), "2|east\n1|east\n1|west\n");
+}
+
 TEST(SacctAmounts, AreWrittenAsSlurmWritesThem) {
   EXPECT_EQ(scaled(1536, Unit::mega, {}), "1.50G");
   EXPECT_EQ(scaled(8000, Unit::mega, {}), "8000M");

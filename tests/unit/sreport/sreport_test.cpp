@@ -106,9 +106,11 @@ class SreportTest : public store::StoreTest {
 
   Result<pb::Reply> answer(const pb::Request& request) {
     pb::Reply reply;
-    reply.set_cluster("lab");
+    reply.set_cluster(request.has_cluster() ? request.cluster() : "lab");  // A sibling has the same history.
     reply.set_now_ms(now_ms_);
-    if (request.has_usage_query()) {
+    if (request.has_cluster_query()) {
+      reply.mutable_cluster_view()->add_siblings()->set_name("twin");
+    } else if (request.has_usage_query()) {
       ALLOT_ASSIGN(*reply.mutable_usage_report(), reader_->report(request.usage_query(), from_ms(now_ms_)));
     } else {
       ALLOT_ASSIGN(*reply.mutable_job_page(), reader_->query(request.history_query(), from_ms(now_ms_)));
@@ -212,6 +214,15 @@ TEST_F(SreportTest, ShowsReservationsAndEvents) {
             "lab|n3|2027-01-15T12:00:00|Unknown|DRAIN|bad\\x0afan|root(0);");
   EXPECT_EQ(brief("format=duration,tres user=root", list_events), "1-01:00:00|cpu=8,mem=8000M;");
   EXPECT_EQ(brief("mincpus=9", list_events), "");
+}
+
+TEST_F(SreportTest, GivesEachClusterItsOwnLines) {
+  EXPECT_EQ(brief("cluster util cluster=twin format=cluster,allocated"), "twin|760;");
+  EXPECT_EQ(brief("job sizes grouping=individual printjobcount all_clusters"),
+            "lab|root|2|1|1|100.00%;twin|root|2|1|1|100.00%;");
+  modes_.clusters = "twin,lab";
+  EXPECT_EQ(brief("user top topcount=1 format=cluster,used"), "twin|160;lab|160;");
+  EXPECT_EQ(brief("format=cluster,nodename", list_events), "twin|n3;lab|n3;");
 }
 
 TEST_F(SreportTest, RoundsThePeriodInwardToHoursThatHaveBegun) {

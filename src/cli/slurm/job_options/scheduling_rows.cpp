@@ -45,7 +45,7 @@ constexpr Row kSchedulingRows[] = {
     {{"partition", 'p', "NAMES", "SBATCH_PARTITION", "run in whichever of these has room first"},
      verbatim<&pb::JobRequest::mutable_partitions>},
     {{"clusters|cluster", 'M', "NAMES", "SLURM_CLUSTERS|SBATCH_CLUSTERS",
-      "must include this cluster, or be all"},
+      "these clusters, or all; only sbatch can use another than this one"},
      set_text<&JobOptions::clusters>},
     {{"reservation", 0, "NAME", "SBATCH_RESERVATION", "run in a reservation"},
      verbatim<&pb::JobRequest::mutable_reservation>},

@@ -4,8 +4,10 @@
 #include <cstdio>
 #include <ctime>
 #include <thread>
+#include <utility>
 
 #include "base/text.h"
+#include "cli/clusters.h"
 
 namespace allot::cli::listing {
 namespace {
@@ -52,6 +54,19 @@ void begin_report(const CommonSettings& settings, std::string_view cluster) {
   if (settings.no_header) return;
   if (settings.interval || settings.long_form || settings.verbose) print(date_line());
   if (settings.clusters) print(fmt::format("CLUSTER: {}\n", cluster));
+}
+
+int report_on_clusters(const CommonSettings& settings, Client& client, std::string_view failure,
+                       const std::function<int(bool is_one_of_several)>& report) {
+  const auto chosen = choose_clusters(client, settings.clusters.value_or(""));
+  if (!chosen && chosen.error().fault == Fault::invalid_cluster)
+    return report_error(running_command(), chosen.error().message);
+  if (!chosen) return complain(fmt::format("{}: {}", failure, chosen.error().message));
+  bool is_first = true;
+  return for_each_cluster(client, *chosen, [&] {
+    if (!std::exchange(is_first, false) && !settings.no_header) print("\n");
+    return report(chosen->size() > 1);
+  });
 }
 
 int repeat(const CommonSettings& settings, const std::function<int()>& report) {

@@ -8,6 +8,7 @@
 
 #include "base/options.h"
 #include "cli/about.h"
+#include "cli/client.h"
 #include "cli/slurm/listing/layout.h"
 #include "cli/terminal.h"
 
@@ -52,7 +53,7 @@ Result<> set_names(Settings& settings, std::string_view value) {
 
 template <typename Settings>
 constexpr Option<Settings> kCommonOptions[] = {
-    {{"clusters|cluster", 'M', "NAMES", "SLURM_CLUSTERS", "this cluster's name, or all"},
+    {{"clusters|cluster", 'M', "NAMES", "SLURM_CLUSTERS", "these clusters, or all"},
      set_text<&Settings::clusters>},
     {{"federation", 0, "", "", "no effect: there is no federation"}, not_needed},
     {{"local", 0, "", "", "no effect: there is no federation"}, not_needed},
@@ -104,6 +105,11 @@ void explain(const CommonSettings& settings, const Format& format, std::string_v
 
 // Prints the lines that go above the heading.
 void begin_report(const CommonSettings& settings, std::string_view cluster);
+
+// Runs `report` with the client turned to each cluster of --clusters, and tells it whether there are several.
+// If the controller cannot be asked which there are, its error follows `failure`.
+int report_on_clusters(const CommonSettings& settings, Client& client, std::string_view failure,
+                       const std::function<int(bool is_one_of_several)>& report);
 
 // Runs `report` once or, with --iterate, until it returns a status other than 0.
 int repeat(const CommonSettings& settings, const std::function<int()>& report);

@@ -47,7 +47,8 @@ void Report::add_job(Line line, StepRecords steps) {
   if (!passes_filters(line)) return;
   const pb::JobRecord& job = line.job;
   const Identity identity{job.id(), job.key(), job.attempt()};
-  Entry& entry = entries_[context_.settings.duplicates ? identity : Identity{job.id(), 0, 0}];
+  Entry& entry =
+      entries_[context_.cluster][context_.settings.duplicates ? identity : Identity{job.id(), 0, 0}];
   if (identity < std::get<Identity>(entry.order)) return;
   if (identity != std::get<Identity>(entry.order)) entry.steps.clear();
   const std::uint32_t task = job.has_array_task() ? job.array_task() : UINT32_MAX;
@@ -95,9 +96,10 @@ std::string Report::render(const Line& job, const Wanted& wanted) const {
 void Report::write(const std::function<void(std::string_view)>& put) const {
   if (!context_.settings.no_header && is_tabular()) put(table_.heading());
   std::vector<const Entry*> sorted;
-  sorted.reserve(entries_.size());
-  for (const auto& [identity, entry] : entries_) sorted.push_back(&entry);
-  std::ranges::sort(sorted, {}, &Entry::order);
+  for (const auto& [cluster, entries] : entries_) {
+    for (const auto& [identity, entry] : entries) sorted.push_back(&entry);
+  }
+  std::ranges::stable_sort(sorted, {}, &Entry::order);
   for (const Entry* entry : sorted) {
     put(entry->text);
     for (const auto& [order, step] : entry->steps) put(step.text);

@@ -14,7 +14,8 @@
 
 namespace allot::cli::sacct {
 
-// Gathers the pages of one query. They come in no order, so each job is kept, as text, until the last is in.
+// Gathers the pages of a query to each cluster. They come in no order, so each job is kept, as text, until
+// the last is in.
 class Report {
  public:
   // The arguments must outlive it.
@@ -46,7 +47,7 @@ class Report {
   const pb::HistoryQuery& query_;
   const Table& table_;
   Context context_;
-  std::map<Identity, Entry> entries_;
+  std::map<std::string, std::map<Identity, Entry>> entries_;  // By cluster.
 };
 
 }  // namespace allot::cli::sacct

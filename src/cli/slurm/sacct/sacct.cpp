@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "cli/client.h"
+#include "cli/clusters.h"
 #include "cli/slurm/sacct/report.h"
 #include "cli/slurm/sacct/selection.h"
 #include "cli/terminal.h"
@@ -32,18 +32,13 @@ void explain_window(const Settings& settings, const pb::HistoryQuery& query) {
   print_to_stderr(line);
 }
 
-Result<> fetch(const Settings& settings, const pb::HistoryQuery& query, Report& report) {
-  if (settings.states_given && query.filter().states().empty()) return {};
+Result<> fetch(Client& client, const pb::HistoryQuery& query, Report& report) {
   pb::Request request;
   *request.mutable_history_query() = query;
   Result<> added;
-  bool is_first = true;
-  const auto take = [&](const pb::Reply& reply) {
-    if (std::exchange(is_first, false))
-      added = check_cluster_choice(join(settings.clusters), reply.cluster());
+  ALLOT_TRY(client.for_each_page(std::move(request), [&](const pb::Reply& reply) {
     if (added) added = report.add_page(reply);
-  };
-  ALLOT_TRY(Client().for_each_page(std::move(request), take));
+  }));
   return added;
 }
 
@@ -61,24 +56,41 @@ Result<> check_private_text(const Settings& settings) {
 }
 
 // Only history knows which heterogeneous job an id belongs to.
-Result<> name_whole_jobs(Settings& settings) {
+Result<> name_whole_jobs(Client& client, Settings& settings) {
   pb::Request request;
   request.mutable_history_query()->mutable_filter()->mutable_jobs()->Assign(settings.jobs.begin(),
                                                                             settings.jobs.end());
-  return Client().for_each_page(std::move(request), [&](const pb::Reply& reply) {
+  return client.for_each_page(std::move(request), [&](const pb::Reply& reply) {
     widen_to_whole_jobs(settings.jobs, reply.job_page());
   });
 }
 
+// A cluster's history is there whether it has a leader or not. `report` refers to `settings`.
+Result<> fetch_from_all(Settings& settings, pb::HistoryQuery query, Report& report) {
+  if (settings.states_given && query.filter().states().empty()) return {};
+  Client client;
+  ALLOT_ASSIGN(const auto clusters, choose_clusters(client, join(settings.clusters)));
+  const std::vector<pb::JobSelector> typed = settings.jobs;
+  for (const ChosenCluster& cluster : clusters) {
+    client.turn_to(cluster.sibling());
+    if (settings.whole_het_jobs == true && !typed.empty()) {
+      settings.jobs = typed;
+      ALLOT_TRY(name_whole_jobs(client, settings));
+      query.mutable_filter()->mutable_jobs()->Assign(settings.jobs.begin(), settings.jobs.end());
+    }
+    ALLOT_TRY(fetch(client, query, report));
+  }
+  return {};
+}
+
 Result<> show_history(Settings& settings) {
   ALLOT_ASSIGN(const Table table, Table::choose(settings));
-  if (settings.whole_het_jobs == true && !settings.jobs.empty()) ALLOT_TRY(name_whole_jobs(settings));
   ALLOT_ASSIGN(pb::HistoryQuery query, make_query(settings, Uid{getuid()}));
   query.set_with_steps(!settings.allocations_only || table.sums_steps());
   ALLOT_TRY(check_private_text(settings));
   if (settings.verbose) explain_window(settings, query);
   Report report(settings, query, table);
-  ALLOT_TRY(fetch(settings, query, report));
+  ALLOT_TRY(fetch_from_all(settings, query, report));
   report.write(print);
   return {};
 }

@@ -153,7 +153,7 @@ using Filter = pb::JobFilter;
 
 constexpr Option<Settings> kOptions[] = {
     {{"accounts", 'A', "LIST", "", "jobs of these accounts"}, add_to_filter<&Filter::add_accounts>},
-    {{"allclusters", 'L', "", "", "jobs of every cluster; there is one"}, any_cluster},
+    {{"allclusters", 'L', "", "", "jobs of every cluster"}, any_cluster},
     {{"allocations", 'X', "", "", "leave out steps"}, set_flag<&Settings::allocations_only>},
     {{"allusers", 'a', "", "", "everyone's jobs; the default for root"}, set_all_users},
     {{"array", 0, "", "", "a line for each waiting array task"}, set_flag<&Settings::expand_arrays>},

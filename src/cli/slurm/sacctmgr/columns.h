@@ -7,7 +7,7 @@
 // The columns of the registry's listings. As in Slurm, any may be asked of any entity.
 namespace allot::cli::sacctmgr {
 
-// What is known of the cluster that this controller runs.
+// What is known of a cluster that has a leader.
 struct Controller {
   std::string host;
   std::string port = "0";

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/client.h"
+#include "cli/controllers.h"
 #include "cli/prompt.h"
 #include "cli/slurm/sacctmgr/session.h"
 #include "cli/terminal.h"
@@ -63,8 +64,7 @@ Result<> ping(Session& session, Arguments /*words*/) {
   request.mutable_cluster_query();
   const auto reply = Client(std::chrono::seconds{2}).call(request);
   session.print(fmt::format("slurmdbd(primary) at {} is {}\n",
-                            reply ? reply->cluster_view().controller_host() : "(unknown)",
-                            reply ? "UP" : "DOWN"));
+                            reply ? leader_of(reply->cluster_view()) : "(unknown)", reply ? "UP" : "DOWN"));
   ALLOT_TRY(reply);
   return {};
 }

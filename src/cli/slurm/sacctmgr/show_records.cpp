@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/controllers.h"
 #include "cli/slurm/sacctmgr/columns.h"
 #include "cli/slurm/sacctmgr/listings.h"
 
@@ -118,8 +119,9 @@ Result<> show_joined(Session& session, const Listing& listing, model::Key own,
   return print_lines(session, listing, usual_format, lines);
 }
 
-Result<> count_nodes(Session& session, Controller& controller) {
+Result<> count_nodes(Session& session, const std::string& sibling, Controller& controller) {
   pb::Request request;
+  if (!sibling.empty()) request.set_cluster(sibling);
   request.mutable_node_query();
   std::uint64_t cpus = 0;
   Mebibytes memory;
@@ -138,14 +140,22 @@ Result<> count_nodes(Session& session, Controller& controller) {
   return {};
 }
 
-Result<Controller> describe_controller(Session& session, const Listing& listing) {
+// By the names of their clusters.
+Result<std::map<std::string, Controller>> find_leaders(Session& session, const Listing& listing) {
   ALLOT_ASSIGN(const pb::Reply reply, session.ask_about_cluster());
-  Controller controller{.host = reply.cluster_view().controller_host()};
+  std::map<std::string, Controller> leaders;
+  Controller& own = leaders[reply.cluster()] = {.host = leader_of(reply.cluster_view())};
   for (const pb::Setting& setting : reply.cluster_view().settings()) {
-    if (setting.key() == "SlurmctldPort") controller.port = setting.value();
+    if (setting.key() == "SlurmctldPort") own.port = setting.value();
   }
-  if (asks_for(listing, kNodeColumns)) ALLOT_TRY(count_nodes(session, controller));
-  return controller;
+  const bool counts = asks_for(listing, kNodeColumns);
+  if (counts) ALLOT_TRY(count_nodes(session, "", own));
+  for (const pb::Sibling& sibling : reply.cluster_view().siblings()) {
+    if (!sibling.has_leader()) continue;
+    Controller& other = leaders[sibling.name()] = {sibling.leader(), std::to_string(sibling.port())};
+    if (counts) ALLOT_TRY(count_nodes(session, sibling.name(), other));
+  }
+  return leaders;
 }
 
 // In the order in which they were added.
@@ -200,11 +210,12 @@ Result<> show_clusters(Session& session, const Listing& listing) {
   const std::vector<std::string> root_words{"Account=root", "User="};
   ALLOT_ASSIGN(const Rows roots,
                fetch_associations(session, listing, read_listing(pb::ENTITY_ASSOCIATION, root_words).query));
-  ALLOT_ASSIGN(const Controller controller, describe_controller(session, listing));
+  ALLOT_ASSIGN(const auto leaders, find_leaders(session, listing));
   std::vector<Line> lines;
   for (const pb::RegistryRow& row : clusters) {
+    const auto leader = leaders.find(row.entry().cluster().name());
     Line& line = lines.emplace_back(
-        Line{.record = &row, .controller = row.entry().cluster().is_here() ? &controller : nullptr});
+        Line{.record = &row, .controller = leader == leaders.end() ? nullptr : &leader->second});
     for (const pb::RegistryRow& root : roots) {
       if (root.entry().association().cluster() == row.entry().cluster().name()) line.place = &root;
     }

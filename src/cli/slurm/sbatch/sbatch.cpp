@@ -14,6 +14,7 @@
 #include "cli/slurm/job_options/context.h"
 #include "cli/slurm/job_options/dialect.h"
 #include "cli/slurm/sbatch/components.h"
+#include "cli/slurm/sbatch/destination.h"
 #include "cli/slurm/sbatch/directives.h"
 #include "cli/slurm/sbatch/options.h"
 #include "cli/slurm/sbatch/script.h"
@@ -125,13 +126,14 @@ int await_job(Client& client, std::uint32_t job_id) {
   return static_cast<int>(reply->job_ended().exit_status());
 }
 
-void announce(const JobOptions& options, const pb::Reply& reply) {
+void announce(const JobOptions& options, const pb::Reply& reply, bool is_elsewhere) {
   const pb::Submitted& job = reply.submitted();
   if (options.quiet) return;
   if (options.test_only) {
-    print_to_stderr(fmt::format(
-        "sbatch: Job {} to start at {} using {} processors on nodes {} in partition {}\n", job.job_id(),
-        format_timestamp(from_ms(job.start_ms())), job.cpus(), job.nodes(), job.partition()));
+    print_to_stderr(
+        fmt::format("sbatch: Job {} to start at {} using {} processors on nodes {} in partition {}{}\n",
+                    job.job_id(), format_timestamp(from_ms(job.start_ms())), job.cpus(), job.nodes(),
+                    job.partition(), is_elsewhere ? " on cluster " + reply.cluster() : ""));
     return;
   }
   const std::string cluster =
@@ -139,23 +141,38 @@ void announce(const JobOptions& options, const pb::Reply& reply) {
   print(fmt::format("{}{}{}\n", options.parsable ? "" : "Submitted batch job ", job.job_id(), cluster));
 }
 
+Result<pb::Reply> foresee_on(Client& client, const ChosenCluster& cluster, pb::Request request) {
+  client.turn_to(cluster.sibling());
+  request.mutable_submit()->set_test_only(true);
+  ALLOT_TRY(drop_forbidden_priority(client, *request.mutable_submit()));
+  return client.call(std::move(request));
+}
+
+// Leaves the client turned to the cluster that has the job.
+Result<pb::Reply> send_job(Client& client, const JobOptions& options, pb::Request request) {
+  request.mutable_submit()->clear_clusters();
+  ALLOT_ASSIGN(const auto candidates, choose_clusters(client, options.clusters));
+  const auto foresee = [&](const ChosenCluster& cluster) { return foresee_on(client, cluster, request); };
+  ALLOT_ASSIGN(const Destination destination, choose_destination(candidates, foresee));
+  report_warnings(options, destination.refusals);
+  client.turn_to(destination.cluster.sibling());
+  ALLOT_ASSIGN(const auto warning, drop_forbidden_priority(client, *request.mutable_submit()));
+  if (warning) report_warnings(options, std::array{*warning});
+  return client.call(std::move(request));
+}
+
 // Tools take the last word of both streams for the id, so every warning comes before it.
 int submit_job(const JobOptions& options, pb::Request request) {
   report_warnings(options, options.warnings);
   Client client;
-  const auto reply =
-      drop_forbidden_priority(client, *request.mutable_submit()).and_then([&](const auto& warning) {
-        if (warning) report_warnings(options, std::array{*warning});
-        return client.call(std::move(request));
-      });
+  const auto reply = send_job(client, options, std::move(request));
   if (!reply && options.test_only) {
     print_to_stderr(fmt::format("allocation failure: {}\n", reply.error().message));
     return 1;
   }
   if (!reply) return report_failure("Batch job submission failed: " + reply.error().message);
   report_warnings(options, reply->submitted().warnings());
-  std::ignore = check_cluster_choice(options.clusters, reply->cluster());  // Reports those passed over.
-  announce(options, *reply);
+  announce(options, *reply, !client.sibling().empty());
   return options.wait && !options.test_only ? await_job(client, reply->submitted().job_id()) : 0;
 }
 

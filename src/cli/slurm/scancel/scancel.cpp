@@ -10,7 +10,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/clusters.h"
 #include "cli/slurm/scancel/settings.h"
 #include "cli/terminal.h"
 #include "model/job_facts.h"
@@ -49,10 +49,9 @@ struct ActiveJob {
 
 class Canceller {
  public:
-  explicit Canceller(const Settings& settings) : settings_(settings) {}
+  Canceller(const Settings& settings, Client& client) : settings_(settings), client_(client) {}
 
   Result<int> run(const Targets& targets, bool by_filter_alone) && {
-    ALLOT_TRY(require_cluster(client_, settings_.clusters));
     const auto target = settings_.full    ? pb::JobAction::EVERYTHING
                         : settings_.batch ? pb::JobAction::BATCH_SHELL
                                           : pb::JobAction::STEPS;
@@ -195,7 +194,7 @@ class Canceller {
   }
 
   const Settings& settings_;
-  Client client_;
+  Client& client_;
   int status_ = 0;
 };
 
@@ -207,7 +206,12 @@ Result<int> cancel_jobs(const ParsedArguments& parsed) {
   ALLOT_ASSIGN(const Targets targets, parse_targets(parsed.operands));
   const bool by_filter_alone = parsed.operands.empty();
   if (by_filter_alone && settings.filter.ByteSizeLong() == 0) return fail("No job identification provided");
-  return Canceller(settings).run(targets, by_filter_alone);
+  Client client;
+  ALLOT_ASSIGN(const auto clusters, choose_clusters(client, settings.clusters));
+  return for_each_cluster(client, clusters, [&] {
+    const Result<int> status = Canceller(settings, client).run(targets, by_filter_alone);
+    return status ? *status : report_error(kScancel.command, status.error().message);
+  });
 }
 
 }  // namespace

@@ -105,7 +105,7 @@ constexpr Option<Settings> kRows[] = {
     {{"interactive", 'i', "", "SCANCEL_INTERACTIVE", "ask about each job"}, set_flag<&Settings::interactive>},
     {{"admin-comment", 0, "TEXT", "", "record this on each job (administrators)"},
      set_text<&Settings::admin_comment>},
-    {{"clusters", 'M', "NAME", "SLURM_CLUSTERS", "must be this cluster, or all"},
+    {{"clusters", 'M', "NAMES", "SLURM_CLUSTERS", "act on each of these clusters, or all"},
      set_text<&Settings::clusters>},
     {{"ctld", 0, "", "SCANCEL_CTLD", "not needed: the controller always does the work"}, not_needed},
     {{"cron", 'c', "", "SCANCEL_CRON", "not needed: no job comes from scrontab"}, not_needed},

@@ -1,9 +1,33 @@
-// ping and reconfigure.
+// ping, takeover and reconfigure.
 
+#include <thread>
+#include <utility>
+
+#include "base/text.h"
+#include "cli/controllers.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "cli/terminal.h"
 
 namespace allot::cli::scontrol {
+namespace {
+
+constexpr std::string_view kTakeoverError = "slurm_takeover error";
+
+Result<> await_leader(Session& session, const std::string& name) {
+  const Deadline give_up = SteadyClock::now() + session.client.patience();
+  for (;;) {
+    ALLOT_ASSIGN(const pb::Reply reply, send_request(session, brief_cluster_query(), kTakeoverError));
+    const std::string leader = leader_of(reply.cluster_view());
+    if (leader == name) return {};
+    if (SteadyClock::now() >= give_up) {
+      return fail("{}: {} has not taken over within {} s, and {} leads", kTakeoverError, name,
+                  session.client.patience().count(), leader);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds{50});
+  }
+}
+
+}  // namespace
 
 Result<pb::Reply> send_request(Session& session, pb::Request request, std::string_view prefix) {
   auto reply = session.client.call(std::move(request));
@@ -12,14 +36,31 @@ Result<pb::Reply> send_request(Session& session, pb::Request request, std::strin
 }
 
 // Only the controller knows its host's name, so a controller that is down has none.
-Result<> ping(Session& /*session*/, Arguments /*words*/) {
-  pb::Request request;
-  request.mutable_cluster_query();
-  const auto reply = Client(std::chrono::seconds{2}).call(request);
-  print(fmt::format("Slurmctld(primary) at {} is {}\n",
-                    reply ? reply->cluster_view().controller_host() : "(unknown)", reply ? "UP" : "DOWN"));
+Result<> ping(Session& session, Arguments /*words*/) {
+  Client hasty(std::chrono::seconds{2});
+  hasty.turn_to(session.client.sibling());
+  const auto reply = hasty.call(brief_cluster_query());
+  print(reply ? describe_controllers(reply->cluster_view()) : "Slurmctld(primary) at (unknown) is DOWN\n");
   if (!reply) return fail("scontrol: error: {}", reply.error().message);
   return {};
+}
+
+Result<> take_over(Session& session, Arguments words) {
+  const auto index = words.empty() ? 1 : parse_number<std::uint32_t>(words[0]);
+  if (!index) return fail("{}: '{}' is not the index of a controller", kTakeoverError, printable(words[0]));
+  ALLOT_ASSIGN(const pb::Reply reply, send_request(session, brief_cluster_query(), kTakeoverError));
+  const auto& controllers = reply.cluster_view().controllers();
+  if (controllers.size() < 2) return fail("{}: there is no backup controller", kTakeoverError);
+  if (std::cmp_greater_equal(*index, controllers.size()))
+    return fail("{}: there is no controller {}; the last is {}", kTakeoverError, *index,
+                controllers.size() - 1);
+  const pb::ControllerView& heir = controllers[static_cast<int>(*index)];
+  if (!heir.is_up()) return fail("{}: the controller {} is down", kTakeoverError, heir.name());
+
+  pb::Request request;
+  request.mutable_takeover()->set_controller(*index);
+  ALLOT_TRY(send_request(session, std::move(request), kTakeoverError));
+  return await_leader(session, heir.name());
 }
 
 Result<> reconfigure(Session& session, Arguments /*words*/) {

@@ -35,6 +35,7 @@ std::string pid_lines(const view::JobView& job, const pb::StepResult& usage) {
 }  // namespace
 
 Result<> list_pids(Session& session, Arguments words) {
+  if (!session.client.sibling().empty()) return fail(Fault::not_supported, "listpids on another cluster");
   const bool names_job = !words.empty() && words[0] != "*";
   const std::string node = words.size() > 1 ? words[1] : own_node();
   pb::JobFilter filter;

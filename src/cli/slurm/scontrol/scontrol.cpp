@@ -2,6 +2,7 @@
 
 #include "cli/slurm/scontrol/scontrol.h"
 
+#include "cli/clusters.h"
 #include "cli/prompt.h"
 #include "cli/slurm/scontrol/requests.h"
 #include "cli/slurm/scontrol/verbs.h"
@@ -30,7 +31,7 @@ constexpr Option<Modes> kOptions[] = {
     {{"oneliner", 'o', "", "", "show each record on one line"}, set_flag<&Modes::one_line>},
     {{"quiet", 'Q', "", "", "print only errors"}, set_flag<&Modes::quiet>},
     {{"verbose", 'v', "", "", "undo --quiet"}, set_mode<&Modes::quiet, false>},
-    {{"clusters|cluster", 'M', "NAME", "SLURM_CLUSTERS", "must be this cluster, or all"},
+    {{"clusters|cluster", 'M', "NAME", "SLURM_CLUSTERS", "the cluster to send commands to"},
      set_text<&Modes::cluster>},
     {{"federation", 0, "", "SCONTROL_FEDERATION", "not needed: a cluster is in no federation"}, not_needed},
     {{"local", 0, "", "SCONTROL_LOCAL", "likewise"}, not_needed},
@@ -77,7 +78,7 @@ Result<> show_entity(Session& session, Arguments words) {
 }
 
 Result<> choose_cluster(Session& session, Arguments words) {
-  const auto chosen = require_cluster(session.client, words[0]);
+  const auto chosen = turn_to_cluster(session.client, words[0]);
   return chosen ? chosen : fail("scontrol: error: {}", chosen.error().message);
 }
 
@@ -114,7 +115,8 @@ constexpr Verb kVerbs[] = {
     {"write", write_script, 1, 3, "batch_script JOB [FILE|-]", "save a job's script"},
     {"wait_job", wait_for_job, 1, 1, "JOB", "return when a job's nodes are ready for it"},
     {"listpids", list_pids, 0, 2, "[JOB[.STEP]|* [NODE]]", "list the tasks on this node, or on that one"},
-    {"ping", ping, 0, 0, "", "say whether the controller answers"},
+    {"ping", ping, 0, 0, "", "say which controllers are up"},
+    {"takeover", take_over, 0, 1, "[INDEX]", "give the lead to that backup, or the first; 0 is the primary"},
     {"reconfigure", reconfigure, 0, 0, "", "read slurm.conf again"},
     {"version", show_version, 0, 0, "", "as --version"},
     {"help", show_help, 0, kAnyNumber, "", "as --help"},
@@ -129,7 +131,7 @@ constexpr Verb kVerbs[] = {
     // clang-format off
     {"cancel_reboot"}, {"completing"}, {"errnumstr"}, {"fsdampeningfactor"}, {"getaddrs"}, {"getent"},
     {"listjobs"}, {"liststeps"}, {"notify"}, {"pidinfo"}, {"power"}, {"reboot"},
-    {"schedloglevel"}, {"setdebug"}, {"setdebugflags"}, {"shutdown"}, {"takeover"}, {"token"}, {"top"},
+    {"schedloglevel"}, {"setdebug"}, {"setdebugflags"}, {"shutdown"}, {"token"}, {"top"},
     // clang-format on
 };
 
@@ -187,7 +189,7 @@ int run(Arguments arguments) {
   const auto words = OptionTable<Modes>(kOptions).parse(arguments, session.modes);
   if (!words) return kScontrol.report_misuse(words.error().message);
   if (session.modes.topic != Topic::none) return kScontrol.tell(session.modes.topic, help_text());
-  if (const auto chosen = require_cluster(session.client, session.modes.cluster); !chosen) {
+  if (const auto chosen = turn_to_cluster(session.client, session.modes.cluster); !chosen) {
     return report_error(kScontrol.command, chosen.error().message);
   }
   if (words->empty()) {

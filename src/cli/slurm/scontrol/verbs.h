@@ -41,6 +41,7 @@ Result<> change_reservation(Session& session, pb::PartitionChange::Verb verb,
                             std::span<const Assignment> assignments);
 
 Result<> ping(Session& session, Arguments words);
+Result<> take_over(Session& session, Arguments words);
 Result<> reconfigure(Session& session, Arguments words);
 
 // Sends a request. Slurm words a failure as `prefix: cause`.

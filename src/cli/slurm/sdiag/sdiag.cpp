@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cli/about.h"
-#include "cli/client.h"
+#include "cli/clusters.h"
 #include "cli/slurm/sdiag/report.h"
 #include "cli/terminal.h"
 
@@ -29,8 +29,7 @@ Result<> choose(Settings& settings, std::string_view /*value*/) {
 
 constexpr Option<Settings> kOptions[] = {
     {{"all", 'a', "", "", "show the counters, which is the default"}, choose<&Settings::resets, false>},
-    {{"cluster|clusters", 'M', "NAME", "SLURM_CLUSTERS", "this cluster's name"},
-     set_text<&Settings::cluster>},
+    {{"cluster|clusters", 'M', "NAME", "SLURM_CLUSTERS", "the cluster to ask"}, set_text<&Settings::cluster>},
     {{"json", 0, "[PARSER]"}},
     {{"no-trunc", 0, "", "", "cut no line short, which is always so"}, not_needed},
     {{"reset", 'r', "", "", "start the counters again from zero"}, choose<&Settings::resets, true>},
@@ -73,7 +72,7 @@ int run(Arguments arguments) {
   if (settings.topic != Topic::none) return kAbout.tell(settings.topic, options.help());
 
   Client client;
-  if (const Result<> known = require_cluster(client, settings.cluster); !known)
+  if (const Result<> known = turn_to_cluster(client, settings.cluster); !known)
     return report_error(kAbout.command, known.error().message);
   pb::Request request;
   request.mutable_diagnostics_query()->set_reset(settings.resets);

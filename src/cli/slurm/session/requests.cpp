@@ -5,6 +5,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "cli/clusters.h"
 #include "cli/terminal.h"
 #include "model/job_facts.h"
 
@@ -154,6 +155,8 @@ Result<pb::Watched> look_at_job(Requester& requester, std::uint32_t job_id) {
 
 Result<Allocation> obtain_job(Requester& requester, pb::Submit submit, Narration narration) {
   const bool holds = submit.request().holder() == pb::JobRequest::CLIENT;
+  ALLOT_ASSIGN(const auto narrowed, keep_to_own_cluster(requester.client, submit));
+  if (narrowed) requester.inform("warning: " + *narrowed);
   ALLOT_ASSIGN(const auto dropped, drop_forbidden_priority(requester.client, submit));
   if (dropped) requester.inform("warning: " + *dropped);
   pb::Request request;

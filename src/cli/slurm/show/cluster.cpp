@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cli/controllers.h"
 #include "cli/slurm/listing/command.h"
 #include "cli/slurm/show/entities.h"
 #include "cli/slurm/show/record.h"
@@ -145,7 +146,7 @@ int show_config(const Query& query) {
     if (model::is_archive_setting(setting.key())) continue;
     print(fmt::format("{:<23} = {}\n", setting.key(), printable(setting.value())));
   }
-  print(fmt::format("\nSlurmctld(primary) at {} is UP\n", reply->cluster_view().controller_host()));
+  print("\n" + describe_controllers(reply->cluster_view()));
   return 0;
 }
 

@@ -147,8 +147,11 @@ int show_daemons(const Query& query) {
   const auto cluster = view::load_cluster(query.client);
   if (!cluster) return listing::report_failed_call("slurm_load_ctl_conf", cluster.error());
   // An agent belongs wherever this command works, since it relayed the question.
-  print(cluster->cluster_view().controller_host() == short_hostname() ? "allot-controller allot-agent\n"
-                                                                      : "allot-agent\n");
+  const pb::ClusterView& seen = cluster->cluster_view();
+  const std::string host = short_hostname();
+  const bool controls = seen.controller_host() == host ||
+                        std::ranges::count(seen.controllers(), host, &pb::ControllerView::name) > 0;
+  print(controls ? "allot-controller allot-agent\n" : "allot-agent\n");
   return 0;
 }
 

@@ -145,8 +145,6 @@ int report(const Settings& settings, const listing::Table<Group>& table, const P
   const auto cluster = settings.reservations ? view::load_cluster(client)
                                              : view::load_partitions(client, /*with_totals=*/false);
   if (!cluster) return listing::complain("slurm_load_partitions: " + cluster.error().message);
-  if (const auto chosen = check_cluster_choice(settings.clusters.value_or(""), cluster->cluster()); !chosen)
-    return report_error(kAbout.command, chosen.error().message);
   listing::begin_report(settings, cluster->cluster());
   if (settings.reservations) return list_reservations(client, !settings.no_header);
   const unsigned traits = table.traits(plan.layout.fields) | table.traits(plan.order);
@@ -178,7 +176,11 @@ int run(Arguments arguments) {
   const auto plan = make_plan(settings, table.specs());
   if (!plan) return report_error(kAbout.command, plan.error().message);
   Client client;
-  return listing::repeat(settings, [&] { return report(settings, table, *plan, client); });
+  return listing::repeat(settings, [&] {
+    return listing::report_on_clusters(
+        settings, client, "slurm_load_partitions",
+        [&](bool /*is_one_of_several*/) { return report(settings, table, *plan, client); });
+  });
 }
 
 }  // namespace allot::cli::sinfo

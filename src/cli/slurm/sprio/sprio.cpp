@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cli/clusters.h"
 #include "cli/slurm/listing/command.h"
 #include "cli/slurm/sprio/columns.h"
 #include "cli/slurm/view/node_view.h"
@@ -31,7 +32,7 @@ struct Settings {
 };
 
 constexpr Option<Settings> kOptions[] = {
-    {{"clusters|cluster", 'M', "NAME", "SLURM_CLUSTERS", "this cluster's name, or all"},
+    {{"clusters|cluster", 'M', "NAME", "SLURM_CLUSTERS", "the cluster to ask"},
      set_text<&Settings::clusters>},
     {{"federation", 0, "", "SPRIO_FEDERATION", "no effect: there is no federation"}, not_needed},
     {{"format", 'o', "FORMAT", "SPRIO_FORMAT", "columns, as %[[.]size]code[suffix]"},
@@ -132,8 +133,8 @@ std::vector<Line> lines_of(const view::JobList& list, const pb::JobFilter& filte
 Result<> report(const Settings& settings, const pb::JobQuery& query, const listing::Table<Line>& table) {
   ALLOT_ASSIGN(const auto order, listing::parse_order(settings.sort, table.specs()));
   Client client;
+  ALLOT_TRY(turn_to_cluster(client, settings.clusters.value_or("")));
   ALLOT_ASSIGN(const pb::Reply reply, view::load_cluster(client));
-  if (settings.clusters) ALLOT_TRY(check_cluster_choice(*settings.clusters, reply.cluster()));
   if (!reply.cluster_view().has_priority_weights())
     return fail("there are no factors under priority/basic, which takes jobs in order of arrival");
   const pb::PriorityFactors& weights = reply.cluster_view().priority_weights();

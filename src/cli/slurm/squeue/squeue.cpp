@@ -24,7 +24,8 @@ struct Plan {
 };
 
 // The nodes that a list stands for. It may name them by their host names, and this host as `localhost`.
-Result<std::string> resolve_nodes(Client& client, const std::string& hostlist) {
+// One cluster of several need not have them all, or any.
+Result<std::string> resolve_nodes(Client& client, const std::string& hostlist, bool is_one_of_several) {
   ALLOT_ASSIGN(const auto names, expand_hostlist(hostlist));
   std::set<std::string> unknown(names.begin(), names.end());
   std::vector<std::string> found;
@@ -46,7 +47,7 @@ Result<std::string> resolve_nodes(Client& client, const std::string& hostlist) {
       }
     }
   }
-  if (!unknown.empty() || found.empty())
+  if (!is_one_of_several && (!unknown.empty() || found.empty()))
     return fail("Invalid node name {}", unknown.empty() ? "" : *unknown.begin());
   return fold_sorted_hostlist(std::move(found));
 }
@@ -70,8 +71,8 @@ Result<Plan> make_plan(Settings& settings, Client& client) {
   ALLOT_ASSIGN(plan.order, listing::parse_order(order, plan.table.specs()));
 
   ALLOT_ASSIGN(Selection selection, make_selection(settings));
-  if (settings.nodes) {
-    ALLOT_ASSIGN(*selection.filter.mutable_nodes(), resolve_nodes(client, *settings.nodes));
+  if (settings.nodes && !settings.clusters) {
+    ALLOT_ASSIGN(*selection.filter.mutable_nodes(), resolve_nodes(client, *settings.nodes, false));
   }
   const unsigned traits = plan.table.traits(plan.layout.fields) | plan.table.traits(plan.order);
   plan.matches_nothing = selection.matches_nothing;
@@ -87,25 +88,32 @@ Result<Plan> make_plan(Settings& settings, Client& client) {
   return plan;
 }
 
-int report(const Settings& settings, const Plan& plan, Client& client) {
+std::string_view call_name(const Settings& settings) {
+  return settings.steps ? "slurm_get_job_steps" : "slurm_load_jobs";
+}
+
+// On one cluster. Sets `is_job_known` if that has a job that the query names.
+int report(const Settings& settings, const Plan& plan, Client& client, bool is_one_of_several,
+           bool& is_job_known) {
+  pb::JobQuery query = plan.query;
+  bool matches_nothing = plan.matches_nothing;
+  if (settings.nodes && settings.clusters) {
+    const auto nodes = resolve_nodes(client, *settings.nodes, is_one_of_several);
+    if (!nodes) return report_error(kAbout.command, nodes.error().message);
+    matches_nothing |= nodes->empty();
+    if (!nodes->empty()) query.mutable_filter()->set_nodes(*nodes);
+  }
   view::JobList list;
   list.context().convert_units = !settings.no_convert;
   list.context().expand_patterns = settings.expand_patterns;
-  Result<> loaded = list.load(client, plan.query);
-  if (loaded && settings.clusters) {
-    if (const auto chosen = check_cluster_choice(*settings.clusters, list.context().cluster); !chosen)
-      return report_error(kAbout.command, chosen.error().message);
-  }
-  // Tools rely on this: a lone unknown id is an error, and one in a list is not.
-  if (loaded && plan.query.filter().jobs_size() == 1 && !list.any_selected())
-    loaded = fail(Fault::invalid_job_id);
-  if (!loaded)
-    return listing::report_failed_call(settings.steps ? "slurm_get_job_steps" : "slurm_load_jobs",
-                                       loaded.error());
+  if (const Result<> loaded = list.load(client, query); !loaded)
+    return listing::report_failed_call(call_name(settings), loaded.error());
+  is_job_known |= list.any_selected();
+  if (query.filter().jobs_size() == 1 && !list.any_selected() && !is_one_of_several) return 0;
   listing::begin_report(settings, list.context().cluster);
   if (!settings.row_per_task) list.gather_waiting_tasks();
   std::vector<view::JobView> rows;
-  if (!plan.matches_nothing)
+  if (!matches_nothing)
     rows = settings.steps ? make_rows(list.steps(plan.steps), settings) : make_rows(list.jobs(), settings);
   if (plan.waits_only_if_stranded)
     std::erase_if(rows,
@@ -113,6 +121,17 @@ int report(const Settings& settings, const Plan& plan, Client& client) {
   plan.table.sort(rows, plan.order);
   plan.table.write(plan.layout, rows, !settings.no_header, print);
   return 0;
+}
+
+int report_on_all(const Settings& settings, const Plan& plan, Client& client) {
+  bool is_job_known = false;
+  const int status = listing::report_on_clusters(
+      settings, client, fmt::format("{} error", call_name(settings)), [&](bool is_one_of_several) {
+        return report(settings, plan, client, is_one_of_several, is_job_known);
+      });
+  // Tools rely on this: a lone unknown id is an error, and one in a list is not.
+  if (status != 0 || is_job_known || plan.query.filter().jobs_size() != 1) return status;
+  return listing::report_failed_call(call_name(settings), fail(Fault::invalid_job_id).value());
 }
 
 }  // namespace
@@ -127,7 +146,7 @@ int run(Arguments arguments) {
   Client client;
   const auto plan = make_plan(settings, client);
   if (!plan) return report_error(kAbout.command, plan.error().message);
-  return listing::repeat(settings, [&] { return report(settings, *plan, client); });
+  return listing::repeat(settings, [&] { return report_on_all(settings, *plan, client); });
 }
 
 }  // namespace allot::cli::squeue

@@ -116,9 +116,25 @@ Result<> inquire(const Ask& ask, Inquiry& inquiry) {
     inquiry.cluster = reply.cluster();
     inquiry.now = from_ms(reply.now_ms());
   }
-  const bool terms_name_one = !split_list(inquiry.terms.clusters).empty();
-  return check_cluster_choice(terms_name_one ? inquiry.terms.clusters : inquiry.modes.clusters,
-                              inquiry.cluster);
+  return {};
+}
+
+// The question, as each cluster that is chosen answers it.
+Result<std::vector<Inquiry>> inquire_of_all(const Ask& ask, const Inquiry& question, Kind kind) {
+  const bool terms_name_one = !split_list(question.terms.clusters).empty();
+  ALLOT_ASSIGN(const auto clusters,
+               choose_clusters(ask, terms_name_one ? question.terms.clusters : question.modes.clusters));
+  std::vector<Inquiry> answers;
+  for (const ChosenCluster& cluster : clusters) {
+    const Ask ask_it = [&](pb::Request request) {
+      if (!cluster.is_own) request.set_cluster(cluster.name);
+      return ask(std::move(request));
+    };
+    Inquiry& inquiry = answers.emplace_back(question);
+    ALLOT_TRY(inquire(ask_it, inquiry));
+    if (kind == job_sizes) ALLOT_TRY(read_jobs_if_needed(ask_it, inquiry));
+  }
+  return answers;
 }
 
 // Unless others are chosen, a reservation shows the CPUs and licences that it has.
@@ -129,9 +145,7 @@ bool is_worth_a_line(const Line& line) {
          (!line.inquiry.modes.tres.empty() || tres == "cpu" || tres.starts_with("license/"));
 }
 
-Sheet tabulate(const Report& report, const Inquiry& inquiry, const Layout& layout) {
-  if (report.kind == job_sizes) return tabulate_sizes(inquiry, layout);
-  Sheet sheet = layout.empty_sheet();
+void add_rows(const Report& report, const Inquiry& inquiry, const Layout& layout, Sheet& sheet) {
   const auto add_lines = [&](Line line) {
     for (; line.tres < inquiry.report.tres_size(); ++line.tres) {
       if (inquiry.report.tres(line.tres) == "node" && !can_count_nodes(report, inquiry.modes)) continue;
@@ -141,8 +155,14 @@ Sheet tabulate(const Report& report, const Inquiry& inquiry, const Layout& layou
   if (report.kind == utilization) add_lines({.inquiry = inquiry});
   for (const auto& occurrence : inquiry.report.occurrences())
     add_lines({.inquiry = inquiry, .occurrence = &occurrence});
-  if (report.rows == nullptr) return sheet;
+  if (report.rows == nullptr) return;
   for (const Row& row : report.rows(inquiry)) add_lines({.inquiry = inquiry, .row = &row});
+}
+
+Sheet tabulate(const Report& report, std::span<const Inquiry> inquiries, const Layout& layout) {
+  if (report.kind == job_sizes) return tabulate_sizes(inquiries, layout);
+  Sheet sheet = layout.empty_sheet();
+  for (const Inquiry& inquiry : inquiries) add_rows(report, inquiry, layout, sheet);
   return sheet;
 }
 
@@ -198,9 +218,9 @@ Result<std::string> write_report(const Ask& ask, const Modes& modes, std::span<c
   query.set_with_subaccounts(report->rows == down_the_tree ||
                              (report->kind == job_sizes && !inquiry.terms.flat));
 
-  ALLOT_TRY(inquire(ask, inquiry));
-  if (report->kind == job_sizes) ALLOT_TRY(read_jobs_if_needed(ask, inquiry));
-  return (modes.no_header ? "" : banner(*report, inquiry)) + tabulate(*report, inquiry, layout).text(modes);
+  ALLOT_ASSIGN(const std::vector<Inquiry> answers, inquire_of_all(ask, inquiry, report->kind));
+  return (modes.no_header ? "" : banner(*report, answers.front())) +
+         tabulate(*report, answers, layout).text(modes);
 }
 
 std::string describe_reports() {
@@ -223,10 +243,12 @@ Result<std::string> list_events(const Ask& ask, const Modes& modes, std::span<co
   chosen.query.set_from_ms(to_ms(chosen.start.value_or(start_of_yesterday(chosen.now))));
   if (chosen.end) chosen.query.set_until_ms(to_ms(*chosen.end + std::chrono::seconds{1}));
 
-  ALLOT_TRY(inquire(ask, inquiry));
+  ALLOT_ASSIGN(const std::vector<Inquiry> answers, inquire_of_all(ask, inquiry, events));
   Sheet sheet = layout.empty_sheet();
-  for (const pb::NodeEvent& event : inquiry.report.events()) {
-    if (is_wanted(event, chosen)) sheet.rows.push_back(layout.cells({.inquiry = inquiry, .event = &event}));
+  for (const Inquiry& answer : answers) {
+    for (const pb::NodeEvent& event : answer.report.events()) {
+      if (is_wanted(event, chosen)) sheet.rows.push_back(layout.cells({.inquiry = answer, .event = &event}));
+    }
   }
   return sheet.text(modes);
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,13 +9,11 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "cli/about.h"
+#include "cli/clusters.h"
 #include "cli/grid.h"
 #include "client.pb.h"
 
 namespace allot::cli::sreport {
-
-// Puts a request to the controller.
-using Ask = std::function<Result<pb::Reply>(pb::Request)>;
 
 // Reports of one kind take the same terms and have the same fields. Each is a bit, to make sets of them.
 enum Kind : unsigned {

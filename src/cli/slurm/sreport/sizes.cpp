@@ -138,6 +138,25 @@ std::string size_heading(const Inquiry& inquiry, const std::set<std::uint64_t>& 
   return fmt::format("{}-{} {}", least, *next - 1, unit);
 }
 
+void add_size_rows(const Inquiry& inquiry, SizeTable& table, const Layout& layout, Sheet& sheet) {
+  constexpr unsigned kBoth = pb::UsageQuery::BY_ACCOUNT | pb::UsageQuery::BY_WCKEY;
+  const bool joins_names = (inquiry.terms.query.grouping() & kBoth) == kBoth;
+  for (auto& [names, amounts] : table.lines) {
+    Row row;
+    row.set_account(joins_names ? fmt::format("{}:{}", names.first, names.second) : names.first);
+    row.set_wckey(names.second);
+    std::vector<std::string>& cells =
+        sheet.rows.emplace_back(layout.cells({.inquiry = inquiry, .row = &row}));
+    double sum = 0;
+    for (const auto& [least, amount] : amounts) sum += amount;
+    for (const std::uint64_t least : table.columns) {
+      cells.push_back(inquiry.terms.count_jobs ? fmt::format("{:.0f}", amounts[least])
+                                               : inquiry.modes.time.show(amounts[least], sum));
+    }
+    cells.push_back(fmt::format("{:.2f}%", table.whole > 0 ? 100 * sum / table.whole : 0));
+  }
+}
+
 }  // namespace
 
 Result<> read_jobs_if_needed(const Ask& ask, Inquiry& inquiry) {
@@ -155,33 +174,25 @@ Result<> read_jobs_if_needed(const Ask& ask, Inquiry& inquiry) {
   return {};
 }
 
-Sheet tabulate_sizes(const Inquiry& inquiry, const Layout& layout) {
-  const TimeFormat& time = inquiry.modes.time;
-  const bool counts_jobs = inquiry.terms.count_jobs;
-  const bool is_wide = time.with_percentage && !time.unit.empty() && !counts_jobs;
-  constexpr unsigned kBoth = pb::UsageQuery::BY_ACCOUNT | pb::UsageQuery::BY_WCKEY;
-  const bool joins_names = (inquiry.terms.query.grouping() & kBoth) == kBoth;
-  SizeTable table = sort_by_size(inquiry);
+Sheet tabulate_sizes(std::span<const Inquiry> inquiries, const Layout& layout) {
+  std::vector<SizeTable> tables;
+  std::set<std::uint64_t> columns;
+  for (const Inquiry& inquiry : inquiries) columns.merge(tables.emplace_back(sort_by_size(inquiry)).columns);
 
+  const Inquiry& first = inquiries.front();
+  const TimeFormat& time = first.modes.time;
+  const bool is_wide = time.with_percentage && !time.unit.empty() && !first.terms.count_jobs;
   Sheet sheet = layout.empty_sheet();
-  for (const std::uint64_t least : table.columns) {
-    std::string heading = size_heading(inquiry, table.columns, least);
+  for (const std::uint64_t least : columns) {
+    std::string heading = size_heading(first, columns, least);
     const int width =
         std::max(is_wide ? kSizeWithPercentageWidth : kSizeWidth, static_cast<int>(heading.size()));
     sheet.columns.push_back({std::move(heading), width, true});
   }
   sheet.columns.push_back({"% of cluster", kShareWidth});
-  for (auto& [names, amounts] : table.lines) {
-    Row row;
-    row.set_account(joins_names ? fmt::format("{}:{}", names.first, names.second) : names.first);
-    row.set_wckey(names.second);
-    std::vector<std::string>& cells =
-        sheet.rows.emplace_back(layout.cells({.inquiry = inquiry, .row = &row}));
-    double sum = 0;
-    for (const auto& [least, amount] : amounts) sum += amount;
-    for (const std::uint64_t least : table.columns)
-      cells.push_back(counts_jobs ? fmt::format("{:.0f}", amounts[least]) : time.show(amounts[least], sum));
-    cells.push_back(fmt::format("{:.2f}%", table.whole > 0 ? 100 * sum / table.whole : 0));
+  for (std::size_t at = 0; at < tables.size(); ++at) {
+    tables[at].columns = columns;
+    add_size_rows(inquiries[at], tables[at], layout, sheet);
   }
   return sheet;
 }

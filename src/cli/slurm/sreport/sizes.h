@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "cli/slurm/sreport/fields.h"
 
 namespace allot::cli::sreport {
@@ -9,7 +11,7 @@ namespace allot::cli::sreport {
 // TRES.
 Result<> read_jobs_if_needed(const Ask& ask, Inquiry& inquiry);
 
-// The layout's columns, one for each range of sizes, and the line's share of the whole.
-Sheet tabulate_sizes(const Inquiry& inquiry, const Layout& layout);
+// The layout's columns, one for each range of sizes, and the line's share of its cluster's whole.
+Sheet tabulate_sizes(std::span<const Inquiry> inquiries, const Layout& layout);
 
 }  // namespace allot::cli::sreport

@@ -25,8 +25,8 @@ Result<> choose_all_clusters(Modes& modes, std::string_view /*value*/) {
 }
 
 constexpr Option<Modes> kOptions[] = {
-    {{"all_clusters", 'a', "", "", "every cluster; there is one"}, choose_all_clusters},
-    {{"cluster|clusters", 'M', "LIST", "SREPORT_CLUSTER", "this cluster's name, or all"},
+    {{"all_clusters", 'a', "", "", "every cluster"}, choose_all_clusters},
+    {{"cluster|clusters", 'M', "LIST", "SREPORT_CLUSTER", "these clusters, or all"},
      set_text<&Modes::clusters>},
     {{"federation", 0, "", "SREPORT_FEDERATION", "no effect: there is no federation"}, not_needed},
     {{"help", 'h', "", "", "show this help"}, ask_about<Topic::help>},

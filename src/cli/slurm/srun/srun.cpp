@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "cli/clusters.h"
 #include "cli/slurm/job_options/components.h"
 #include "cli/slurm/job_options/dialect.h"
 #include "cli/slurm/session/broadcast.h"
@@ -44,7 +45,10 @@ Result<pb::Submitted> estimate_start(const Order& order) {
   if (!order.job_id) {
     ALLOT_ASSIGN(*request.mutable_submit(), job_request(order));
     request.mutable_submit()->set_test_only(true);
-    ALLOT_ASSIGN(const pb::Reply reply, Client().call(request));
+    Client client;
+    ALLOT_ASSIGN(const auto narrowed, keep_to_own_cluster(client, request.submit()));
+    if (narrowed && !order.options().quiet) report_warning(kSrun.command, *narrowed);
+    ALLOT_ASSIGN(const pb::Reply reply, client.call(request));
     return reply.submitted();
   }
   request.mutable_job_query()->mutable_filter()->add_jobs()->set_id(*order.job_id);

@@ -3,10 +3,11 @@
 #include <pwd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "cli/about.h"
-#include "cli/client.h"
+#include "cli/clusters.h"
 #include "cli/grid.h"
 #include "cli/slurm/sshare/columns.h"
 #include "cli/terminal.h"
@@ -64,7 +65,7 @@ Result<> set_parsable(Settings& settings, std::string_view /*value*/) {
 constexpr Option<Settings> kOptions[] = {
     {{"accounts", 'A', "LIST", "", "only these accounts"}, add_accounts},
     {{"all", 'a', "", "", "every user, and not just you"}, set_in_query<&pb::ShareQuery::set_all_users>},
-    {{"clusters|cluster", 'M', "NAME", "", "this cluster's name, or all"}, set_text<&Settings::clusters>},
+    {{"clusters|cluster", 'M', "NAMES", "", "these clusters, or all"}, set_text<&Settings::clusters>},
     {{"format", 'o', "FIELDS", "", "columns, as NAME[%WIDTH],..."}, add_format},
     {{"helpformat", 'e', "", "", "list the fields"}, set_flag<&Settings::lists_fields>},
     {{"json", 0, "[PARSER]"}},
@@ -139,8 +140,7 @@ std::string describe_choice(const pb::ShareQuery& query) {
                      items(query.accounts(), "all"));
 }
 
-Result<std::vector<pb::SharePage>> load_pages(const pb::ShareQuery& query) {
-  Client client;
+Result<std::vector<pb::SharePage>> load_pages(Client& client, const pb::ShareQuery& query) {
   pb::Request request;
   *request.mutable_share_query() = query;
   std::vector<pb::SharePage> pages;
@@ -152,18 +152,26 @@ Result<std::vector<pb::SharePage>> load_pages(const pb::ShareQuery& query) {
   return pages;
 }
 
-Result<> report(Settings& settings) {
-  ALLOT_ASSIGN(std::vector<Column> chosen, choose_columns(format_for(settings, pb::FAIR_TREE)));
-  settings.query.set_with_tres(std::ranges::count(chosen, Content::tres, &Column::content) > 0);
-  if (settings.verbose) print_to_stderr(describe_choice(settings.query));
-  ALLOT_ASSIGN(const std::vector<pb::SharePage> pages, load_pages(settings.query));
-  if (settings.clusters) {
-    ALLOT_TRY(check_cluster_choice(*settings.clusters, pages[0].cluster()));
-    print(fmt::format("CLUSTER: {}\n", pages[0].cluster()));
-  }
-  ALLOT_ASSIGN(chosen, choose_columns(format_for(settings, pages[0].algorithm())));
+Result<> report(const Settings& settings, Client& client) {
+  ALLOT_ASSIGN(const std::vector<pb::SharePage> pages, load_pages(client, settings.query));
+  if (settings.clusters) print(fmt::format("CLUSTER: {}\n", pages[0].cluster()));
+  ALLOT_ASSIGN(const std::vector<Column> chosen, choose_columns(format_for(settings, pages[0].algorithm())));
   print_table(settings, chosen, arrange(pages));
   return {};
+}
+
+Result<int> report_on_all(Settings& settings) {
+  ALLOT_ASSIGN(const std::vector<Column> chosen, choose_columns(format_for(settings, pb::FAIR_TREE)));
+  settings.query.set_with_tres(std::ranges::count(chosen, Content::tres, &Column::content) > 0);
+  if (settings.verbose) print_to_stderr(describe_choice(settings.query));
+  Client client;
+  ALLOT_ASSIGN(const auto clusters, choose_clusters(client, settings.clusters.value_or("")));
+  bool is_first = true;
+  return for_each_cluster(client, clusters, [&] {
+    if (!std::exchange(is_first, false)) print("\n");
+    const Result<> done = report(settings, client);
+    return done ? 0 : report_error(kAbout.command, done.error().message);
+  });
 }
 
 }  // namespace
@@ -180,8 +188,8 @@ int run(Arguments arguments) {
     print(list_fields());
     return 0;
   }
-  const Result<> done = report(settings);
-  return done ? 0 : report_error(kAbout.command, done.error().message);
+  const Result<int> status = report_on_all(settings);
+  return status ? *status : report_error(kAbout.command, status.error().message);
 }
 
 }  // namespace allot::cli::sshare
