@@ -71,6 +71,7 @@ Result<> Daemon::start(std::string_view program, Arguments arguments) const {
   auto noted =
       child ? folder_->remember(name_ + kStampSuffix, stamp_of(*child)) : fail("cannot read /proc/{}", pid);
   if (noted) noted = folder_->remember(name_ + kPidSuffix, std::to_string(pid));
+  if (noted && !alias_.empty()) noted = folder_->remember(alias_ + kPidSuffix, std::to_string(pid));
   if (!noted) kill(pid, SIGKILL);  // Nothing could find it later.
   return noted;
 }
@@ -87,6 +88,7 @@ Result<> Daemon::stop(std::span<const Daemon> daemons) {
   for (const Daemon& daemon : daemons) {
     if (is_alive(daemon)) return fail("{} has outlived SIGKILL", daemon.name_);
     daemon.folder_->forget(daemon.name_ + kPidSuffix);
+    if (!daemon.alias_.empty()) daemon.folder_->forget(daemon.alias_ + kPidSuffix);
     daemon.folder_->forget(daemon.name_ + kStampSuffix);
   }
   return {};

@@ -17,7 +17,9 @@ namespace allot::cli::local {
 // the moment of the start, so that a pid that has gone to another process is never taken for it.
 class Daemon {
  public:
-  Daemon(const Folder& folder, std::string name) : folder_(&folder), name_(std::move(name)) {}
+  // With an alias, run/ALIAS.pid is written too.
+  Daemon(const Folder& folder, std::string name, std::string alias = {})
+      : folder_(&folder), name_(std::move(name)), alias_(std::move(alias)) {}
 
   // Those started and not since stopped, alive or not.
   static std::vector<Daemon> all(const Folder& folder);
@@ -40,6 +42,7 @@ class Daemon {
 
   const Folder* folder_;
   std::string name_;
+  std::string alias_;
 };
 
 // Asks until `done` says yes or fails, or patience runs out. Returns whether it said yes.

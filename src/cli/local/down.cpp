@@ -51,10 +51,16 @@ Result<> cancel_jobs(const Folder& folder, Launcher& launcher) {
   const std::chrono::seconds cancel_patience = is_emulated ? limits::kLongestRetry : kCancelPatience;
   const std::chrono::seconds end_patience = is_emulated ? limits::kLongestRetry : kEndPatience;
   const std::vector<std::string> nodes = launcher.started_nodes();
-  launcher.controller().signal(SIGCONT);
+  for (const Daemon& controller : launcher.controllers().daemons()) controller.signal(SIGCONT);
   launcher.login().signal(SIGCONT);
-  ALLOT_ASSIGN(const bool serving, poll_until(cancel_patience, [&] { return launcher.keep_serving(); }));
-  if (!serving) return fail("the controller does not answer");
+  const auto is_serving = [&]() -> Result<bool> {
+    ALLOT_ASSIGN(const bool answers, launcher.keep_serving());
+    return answers && is_emulated ? launcher.keep_standbys() : answers;  // That puts the first in the lead.
+  };
+  ALLOT_ASSIGN(const bool serving, poll_until(cancel_patience, is_serving));
+  if (!serving)
+    return fail("the controller does not answer{}{}", launcher.obstacle().empty() ? "" : ": ",
+                launcher.obstacle());
 
   Client client(folder.socket(), cancel_patience);
   ALLOT_TRY(kill_every_job(client));  // First, or a returning agent would be given waiting jobs.
@@ -124,8 +130,8 @@ Result<> take_down(const Folder& folder) {
                      "jobs are killed without the controller's record of it: " + cancelled.error().message);
     }
   }
-  // The controller goes first, so that it does not take the agents' leaving for a fault.
-  Result<> stopped = Daemon::stop(std::vector{launcher.controller()});
+  // The controllers go first, so that they do not take the agents' leaving for a fault.
+  Result<> stopped = launcher.stop_controllers();
   ALLOT_TRY(launcher.stop_agents());
   if (are_ends_recorded && folder.is_emulated()) ALLOT_TRY(launcher.note_emulator_idle());
   ALLOT_TRY(remove_steps(folder));

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "cli/client.h"
-#include "cli/local/port.h"
+#include "cli/controllers.h"
 #include "cli/local/programs.h"
 
 namespace allot::cli::local {
@@ -29,18 +29,26 @@ bool has_content(const std::string& path) {
 }
 
 // A refusal is an answer too, since it comes from the controller.
-bool controller_answers_at(const std::string& socket) {
-  pb::Request request;
-  request.mutable_cluster_query()->set_without_capacity(true);
-  const auto reply = Client(socket, std::chrono::seconds{0}).call(request);
-  return reply || reply.error().fault == Fault::access_denied || reply.error().fault == Fault::invalid_user;
+Result<> check_answer(const std::string& socket) {
+  const auto reply = Client(socket, std::chrono::seconds{0}).call(brief_cluster_query());
+  if (reply || reply.error().fault == Fault::access_denied || reply.error().fault == Fault::invalid_user)
+    return {};
+  return Failed(reply.error());
+}
+
+// Empty if no controller answers at once.
+pb::ClusterView view_at(const std::string& socket) {
+  const auto reply = Client(socket, std::chrono::seconds{0}).call(brief_cluster_query());
+  return reply ? reply->cluster_view() : pb::ClusterView();
+}
+
+model::Peer holder_of(const ControllerSet::Member& controller) {
+  return {controller.name.empty() ? kOwnName : controller.name, CertificateRole::controller};
 }
 
 }  // namespace
 
-Launcher::Launcher(const Folder& folder)
-    : folder_(folder),
-      port_(parse_number<std::uint16_t>(folder.recall(Folder::kPortNote).value_or("")).value_or(0)) {}
+Launcher::Launcher(const Folder& folder) : folder_(folder), controllers_(folder) {}
 
 Daemon Launcher::agent(const std::string& node) const { return {folder_, std::string(kAgentPrefix) + node}; }
 
@@ -50,6 +58,13 @@ std::vector<std::string> Launcher::started_nodes() const {
     if (daemon.name().starts_with(kAgentPrefix)) nodes.push_back(daemon.name().substr(kAgentPrefix.size()));
   }
   return nodes;
+}
+
+Result<> Launcher::name_controllers(const std::vector<std::string>& names) {
+  if (names == controllers_.names()) return {};
+  ALLOT_TRY(stop_controllers());
+  ALLOT_TRY(stop_agents());
+  return controllers_.replace(names);
 }
 
 Result<> Launcher::certify(const std::vector<std::string>& nodes) const {
@@ -66,18 +81,42 @@ Result<> Launcher::certify(const std::vector<std::string>& nodes) const {
     return run({"issue", "--", folder_.authority(), std::string(model::role_name(role)), join(names)});
   };
   if (!has_content(folder_.authority() + "/ca.pem")) ALLOT_TRY(run({"authority", folder_.authority()}));
-  ALLOT_TRY(issue(CertificateRole::controller, {kOwnName}));
+  for (const ControllerSet::Member& member : controllers_.members())
+    ALLOT_TRY(issue(CertificateRole::controller, {holder_of(member).name}));
   ALLOT_TRY(issue(CertificateRole::admin, {kOwnName}));
   return folder_.is_emulated() ? issue(CertificateRole::admin, {kEmulatorName})
                                : issue(CertificateRole::compute, nodes);
 }
 
 Result<bool> Launcher::keep_serving() {
-  ALLOT_TRY(keep_controller());
-  if (is_port_free(port_)) return false;  // An agent that came too early would pause before its next try.
+  ALLOT_TRY(keep_ports());
+  if (!controllers_.is_any_alive()) ALLOT_TRY(keep_controller(controllers_.first()));
+  // An agent that came too early would pause before its next try.
+  if (std::ranges::none_of(controllers_.members(), &ControllerSet::Member::is_listening)) return false;
   ALLOT_TRY(keep_as_agent(login(), {kOwnName, CertificateRole::admin},
                           {"--socket", folder_.socket(), "--relay-only"}));
-  return controller_answers_at(folder_.socket());
+  const Result<> answered = check_answer(folder_.socket());
+  obstacle_ = answered ? "" : answered.error().message;
+  return answered.has_value();
+}
+
+Result<bool> Launcher::keep_standbys() {
+  const auto& members = controllers_.members();
+  if (members.size() == 1) return true;
+  for (const ControllerSet::Member& member : members) ALLOT_TRY(keep_controller(member));
+  const pb::ClusterView view = view_at(folder_.socket());
+  for (const ControllerSet::Member& member : members) {
+    const auto seen = std::ranges::find(view.controllers(), member.name, &pb::ControllerView::name);
+    if (seen != view.controllers().end() && seen->is_up() && member.is_listening()) continue;
+    obstacle_ = fmt::format("the leader does not see the controller {}", member.name);
+    return false;
+  }
+  if (!folder_.is_emulated() || view.controllers(0).leads()) return true;
+  obstacle_ = "the first controller, which alone the emulator knows, has not taken over";
+  pb::Request request;
+  request.mutable_takeover()->set_controller(0);
+  std::ignore = Client(folder_.socket(), std::chrono::seconds{0}).call(request);  // The next look tells.
+  return false;
 }
 
 Result<> Launcher::keep_agent(const std::string& node) {
@@ -93,8 +132,9 @@ Result<> Launcher::keep_emulator() {
   folder_.forget(kIdleNote);
   ALLOT_TRY(folder_.remember(kBootNote, boot));
   return keep(emulator(), "allot-emulate",
-              {"--config", folder_.recall(Folder::kConfigNote).value_or(""), "--controller", address(),
-               "--tls-dir", folder_.certificate({kEmulatorName, CertificateRole::admin}), "--connections",
+              {"--config", folder_.recall(Folder::kConfigNote).value_or(""), "--controller",
+               controllers_.first().address(), "--tls-dir",
+               folder_.certificate({kEmulatorName, CertificateRole::admin}), "--connections",
                folder_.recall(Folder::kEmulationNote).value_or(""), "--boot-id", boot, "--report",
                folder_.run(Folder::kEmulatorReport)});
 }
@@ -102,7 +142,13 @@ Result<> Launcher::keep_emulator() {
 Result<> Launcher::note_emulator_idle() const { return folder_.remember(kIdleNote, ""); }
 bool Launcher::was_emulator_idle() const { return folder_.recall(kIdleNote).has_value(); }
 
-bool Launcher::agent_answers(const std::string& node) const { return controller_answers_at(socket_of(node)); }
+bool Launcher::agent_answers(const std::string& node) const {
+  return check_answer(socket_of(node)).has_value();
+}
+
+Result<> Launcher::stop_controllers() const {
+  return controllers_.stop(controllers_.members().size() > 1 ? leader_of(view_at(folder_.socket())) : "");
+}
 
 Result<> Launcher::stop_agents() const {
   std::vector<Daemon> agents{login(), emulator()};
@@ -110,33 +156,31 @@ Result<> Launcher::stop_agents() const {
   return Daemon::stop(agents);
 }
 
-Result<> Launcher::keep_controller() {
-  if (controller().process()) return {};
-  if (port_ == 0 || !is_port_free(port_)) ALLOT_TRY(move_to_free_port());
-  std::vector<std::string> arguments{
-      "--config",      folder_.recall(Folder::kConfigNote).value_or(""),
-      "--state-dir",   folder_.state(),
-      "--listen",      address(),
-      "--tls-dir",     folder_.certificate({kOwnName, CertificateRole::controller}),
-      "--hook-socket", folder_.socket(),
-      "--local"};
+Result<> Launcher::keep_controller(const ControllerSet::Member& controller) {
+  std::vector<std::string> arguments{"--config",      folder_.recall(Folder::kConfigNote).value_or(""),
+                                     "--state-dir",   folder_.state(),
+                                     "--listen",      controller.address(),
+                                     "--tls-dir",     folder_.certificate(holder_of(controller)),
+                                     "--hook-socket", folder_.socket(),
+                                     "--local"};
   if (geteuid() != 0) arguments.emplace_back("--only-own-user");
-  return keep(controller(), "allot-controller", arguments);
+  return keep(controller.daemon, "allot-controller", arguments);
 }
 
-// Agents know only the old port, so they start afresh. Their jobs carry on, unless they are emulated.
-Result<> Launcher::move_to_free_port() {
+// Agents know only the old ports, so they start afresh. Their jobs carry on, unless they are emulated.
+Result<> Launcher::keep_ports() {
+  if (!controllers_.lacks_ports()) return {};
   if (++moves_ > kMostMoves) return fail("other programs keep taking the controller's port");
   ALLOT_TRY(stop_agents());
   started_.clear();
-  ALLOT_ASSIGN(port_, choose_port());
-  return folder_.remember(Folder::kPortNote, std::to_string(port_));
+  return controllers_.choose_ports();
 }
 
 Result<> Launcher::keep_as_agent(const Daemon& daemon, const model::Peer& holder,
                                  std::vector<std::string> arguments) {
-  arguments.insert(arguments.end(), {"--controller", address(), "--tls-dir", folder_.certificate(holder),
-                                     "--spool-dir", folder_.spool(daemon.name())});
+  arguments.insert(arguments.end(),
+                   {"--controller", controllers_.addresses(), "--tls-dir", folder_.certificate(holder),
+                    "--spool-dir", folder_.spool(daemon.name())});
   return keep(daemon, "allot-agent", arguments);
 }
 

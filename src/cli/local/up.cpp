@@ -21,6 +21,7 @@ namespace allot::cli::local {
 namespace {
 
 constexpr std::size_t kMostLocalNodes = 512;  // Each is a process, and a connection to the controller.
+constexpr std::chrono::seconds kDatabasePatience{10};
 
 // A link is not followed, because the companion files are read from beside the name given.
 Result<std::string> choose_config(const Folder& folder, const std::optional<std::string>& given,
@@ -36,7 +37,12 @@ Result<std::string> choose_config(const Folder& folder, const std::optional<std:
               *remembered);
 }
 
-Result<std::vector<std::string>> nodes_to_run(const std::string& config_path, bool is_emulated) {
+struct Cast {
+  std::vector<std::string> nodes;
+  model::StorePolicy store;
+};
+
+Result<Cast> read_cast(const std::string& config_path, bool is_emulated) {
   ALLOT_ASSIGN(config::Loaded loaded, config::load(config_path));
   for (const std::string& warning : loaded.warnings) report_warning("allot", warning);
   for (const std::string& warning : config::fit_to_one_machine(loaded.config, geteuid() == 0)) {
@@ -52,37 +58,49 @@ Result<std::vector<std::string>> nodes_to_run(const std::string& config_path, bo
         "try --emulate",
         config_path, nodes.size(), kMostLocalNodes);
   }
-  return nodes;
+  return Cast{std::move(nodes), std::move(loaded.config.settings.store)};
 }
 
 // Takes a cluster from any state to ready, a look at a time.
 class Startup {
  public:
-  Startup(const Folder& folder, Launcher& launcher, const std::vector<std::string>& nodes)
+  Startup(const Folder& folder, Launcher& launcher, const Cast& cast)
       : folder_(folder),
         launcher_(launcher),
         client_(folder.socket(), kStartPatience),
-        nodes_(nodes),
-        awaited_(nodes),
+        nodes_(cast.nodes),
+        lease_time_(cast.store.database.empty() ? std::chrono::seconds{0} : cast.store.lease_time),
+        awaited_(cast.nodes),
         is_emulated_(folder.is_emulated()) {}
 
   Result<> run() {
-    for (const Daemon& daemon : {launcher_.controller(), launcher_.login(), launcher_.emulator()}) {
+    std::vector<Daemon> needed = launcher_.controllers().daemons();
+    needed.insert(needed.end(), {launcher_.login(), launcher_.emulator()});
+    for (const Daemon& daemon : needed) {
       if (daemon.is_paused()) return fail("{} is paused; send it SIGCONT", daemon.name());
     }
     folder_.forget(Folder::kEmulatorReport);
-    ALLOT_ASSIGN(const bool ready, poll_until(kStartPatience, [this] { return advance(); }));
+    // The lease of a leader that has died must run out first.
+    const auto patience = kStartPatience + lease_time_;
+    ALLOT_ASSIGN(const bool ready, poll_until(patience, [this] { return advance(); }));
     if (ready) return {};
-    const Daemon late = !serving_      ? launcher_.controller()
-                        : is_emulated_ ? launcher_.emulator()
-                                       : launcher_.agent(awaited_.front());
-    return fail("no answer from {} within {} s{}", serving_ ? fold_hostlist(awaited_) : "the controller",
-                kStartPatience.count(), quote_log(late.log()));
+    if (!serving_) {
+      return fail("no answer from the controller within {} s{}{}{}", patience.count(),
+                  launcher_.obstacle().empty() ? "" : ": ", launcher_.obstacle(),
+                  quote_log(launcher_.controllers().first().daemon.log()));
+    }
+    const Daemon late = is_emulated_ ? launcher_.emulator() : launcher_.agent(awaited_.front());
+    return fail("no answer from {} within {} s{}", fold_hostlist(awaited_), patience.count(),
+                quote_log(late.log()));
   }
 
  private:
   Result<bool> advance() {
     ALLOT_ASSIGN(serving_, launcher_.keep_serving());
+    ALLOT_TRY(check_database());
+    if (serving_) {
+      ALLOT_ASSIGN(serving_, launcher_.keep_standbys());
+    }
     if (is_emulated_) {
       ALLOT_TRY(launcher_.keep_emulator());
       // Surveys of very many nodes would hold up their registration.
@@ -98,6 +116,18 @@ class Startup {
     for (const std::string& node : nodes_) ALLOT_TRY(launcher_.keep_agent(node));
     std::erase_if(awaited_, [this](const std::string& node) { return is_settled(node); });
     return awaited_.empty();
+  }
+
+  // A controller that cannot use its database stands by for ever, and has the agents say why. The two causes
+  // that pass by themselves are waited out.
+  Result<> check_database() {
+    const auto says = [this](std::string_view words) {
+      return launcher_.obstacle().find(words) != words.npos;
+    };
+    const bool is_away = says("stands by") && !says("has the lease") && !says("has only just started");
+    if (!is_away) database_seen_ = SteadyClock::now();
+    if (SteadyClock::now() - database_seen_ < kDatabasePatience) return {};
+    return fail("{}", launcher_.obstacle());
   }
 
   // Any that are missing may have been added to the file since the emulator read it.
@@ -157,6 +187,8 @@ class Startup {
   Launcher& launcher_;
   Client client_;
   const std::vector<std::string>& nodes_;
+  std::chrono::seconds lease_time_;
+  Deadline database_seen_ = SteadyClock::now();
   std::vector<std::string> awaited_;
   std::unordered_set<std::string> known_;
   std::unordered_set<std::string> responding_;
@@ -174,10 +206,13 @@ Result<> bring_up(const Folder& folder, const std::optional<std::string>& config
   ALLOT_ASSIGN(const auto connections, choose_emulation(folder, launcher, emulation));
   const bool fresh = Daemon::all(folder).empty();
   ALLOT_ASSIGN(const std::string config,
-               choose_config(folder, config_path, launcher.controller().process().has_value()));
-  ALLOT_ASSIGN(const auto nodes, nodes_to_run(config, connections.has_value()));
+               choose_config(folder, config_path, launcher.controllers().is_any_alive()));
+  ALLOT_ASSIGN(const Cast cast, read_cast(config, connections.has_value()));
+  const std::vector<std::string>& nodes = cast.nodes;
   if (connections) ALLOT_TRY(folder.remember(Folder::kEmulationNote, std::to_string(*connections)));
   ALLOT_TRY(folder.remember(Folder::kConfigNote, config));
+  ALLOT_TRY(launcher.name_controllers(cast.store.database.empty() ? std::vector<std::string>()
+                                                                  : cast.store.controllers));
   ALLOT_TRY(launcher.certify(nodes));
   ALLOT_TRY(share_commands(folder));
   if (const auto closed = first_closed_folder(folder.path()); closed && geteuid() == 0) {
@@ -185,8 +220,11 @@ Result<> bring_up(const Folder& folder, const std::optional<std::string>& config
                    fmt::format("other users cannot enter {}, so they cannot use this cluster", *closed));
   }
   const bool was_idle = launcher.was_emulator_idle();
-  if (auto started = Startup(folder, launcher, nodes).run(); !started) {
-    if (fresh) std::ignore = Daemon::stop(Daemon::all(folder));  // Leave things as they were found.
+  if (auto started = Startup(folder, launcher, cast).run(); !started) {
+    if (fresh) {  // Leave things as they were found.
+      std::ignore = launcher.stop_controllers();
+      std::ignore = launcher.stop_agents();
+    }
     if (fresh && was_idle) std::ignore = launcher.note_emulator_idle();
     return started;
   }
