@@ -50,7 +50,7 @@ need_test_packages() {
   need_sshd
   need_packages "${TEST_LIBRARIES[@]}" libbenchmark-dev iproute2 procps socat sqlite3 tzdata
   need_packages libopenmpi-dev openmpi-bin libmpich12
-  need_packages libfaketime mandoc nftables zsh
+  need_packages libfaketime mandoc nftables postgresql zsh
   need_packages busybox-static qemu-system-x86
 }
 

@@ -14,7 +14,11 @@ BY_SUBMISSION = """
 
 
 def open_history(cluster: Cluster) -> closing[sqlite3.Connection]:
-    return closing(sqlite3.connect((cluster.folder / "state" / "history.db").as_uri() + "?mode=ro", uri=True))
+    """PostgreSQL's is read from a backup, which is in SQLite's format."""
+    state = cluster.folder / ("backup" if cluster.database else "state")
+    if cluster.database:
+        cluster.run("allot", "backup", "--config", str(cluster.folder / "slurm.conf"), str(state))
+    return closing(sqlite3.connect((state / "history.db").as_uri() + "?mode=ro", uri=True))
 
 
 def await_history(cluster: Cluster) -> None:

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from . import machine, users
+from .postgres import Postgres
 from .setup import BENCH, Failure, Figures, Setup, require
 
 SCRATCH = Path(os.environ.get("TMPDIR", "/var/tmp"))  # Not /tmp, which may be memory.
@@ -44,6 +45,7 @@ class Cluster:
         self.pids: dict[str, int] = {}
         self.children: list[subprocess.Popen[str]] = []
         self.accepted: dict[int, int] = {}  # Each id that was acknowledged, and how many jobs it stands for.
+        self.database: Postgres | None = None
 
     def start(self, options: list[str]) -> None:
         self.folder.chmod(0o755)
@@ -51,6 +53,10 @@ class Cluster:
         self.work.chmod(0o1777)
         (self.folder / "slurm.conf").write_text(self.config)
         (self.folder / "registry.cfg").write_text(users.registry())
+        if self.setup.on_postgres:
+            self.database = Postgres(self.folder / "postgres")
+            self.database.start()
+            (self.folder / "allot.conf").write_text(f"StateStore={self.database.uri}\n")
         allot, where = str(self.setup.built("bin/allot")), ["--dir", str(self.folder)]
         self.run(allot, "up", "--config", str(self.folder / "slurm.conf"), *where, *options)
         self.pids = self.noted_pids()
@@ -75,6 +81,8 @@ class Cluster:
             with suppress(FileNotFoundError, ProcessLookupError):
                 if os.fsencode(self.folder) in Path(f"/proc/{pid}/cmdline").read_bytes():
                     kill(pid)
+        if self.database:
+            self.database.stop()
 
     def run(self, *command: str) -> str:
         done = subprocess.run(command, cwd=self.work, env=self.env, text=True, stdin=subprocess.DEVNULL,
@@ -155,6 +163,8 @@ class Cluster:
                 return
 
     def disk_bytes(self) -> dict[str, int]:
+        if self.database:
+            return {"tables": self.database.table_bytes()}
         sizes = {}
         for path in sorted((self.folder / "state").rglob("*")):
             with suppress(FileNotFoundError):

@@ -51,6 +51,15 @@ def separate(row: Figures, _: Figures) -> Lines:
                f"{row['jobs_a_second']:,} jobs/s", row["jobs_a_second"] >= 20_000)
 
 
+def on_postgres(name: str) -> Callable[[Figures, Figures], Lines]:
+    def lines(row: Figures, rows: Figures) -> Lines:
+        rate, plain = row["jobs_a_second"], comparable(rows, name, row)
+        yield Line(f"{name}, on PostgreSQL", "",
+                   f"{rate:,} jobs/s" + (f", {rate / plain['jobs_a_second']:.0%} of SQLite's" if plain else ""))
+
+    return lines
+
+
 def slow_sync(row: Figures, rows: Figures) -> Lines:
     rate, plain = row["jobs_a_second"], comparable(rows, "separate", row)
     usual = plain["jobs_a_second"] if plain else 0
@@ -130,7 +139,8 @@ def growth(row: Figures, rows: Figures) -> Lines:
 
 
 LINES: dict[str, Callable[[Figures, Figures], Lines]] = {
-    "versus": versus, "array": array, "separate": separate, "slow_sync": slow_sync, "running": running,
+    "versus": versus, "array": array, "separate": separate, "array_postgres": on_postgres("array"),
+    "separate_postgres": on_postgres("separate"), "slow_sync": slow_sync, "running": running,
     "running_arrays": running, "clients": clients, "reconnect": reconnect, "endurance": endurance,
     "endurance_arrays": endurance, "growth": growth}
 

@@ -28,6 +28,7 @@ class Setup:
     scale: float
     settings: dict[str, str] = field(default_factory=dict)  # Replace those of slurm.conf.
     keep: Path | None = None
+    on_postgres: bool = False
 
     def scaled(self, full: int, least: int = 1) -> int:
         return max(least, round(full * self.scale))

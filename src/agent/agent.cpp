@@ -11,16 +11,16 @@ constexpr Duration kLongestPauseOfRelay{150};
 
 }  // namespace
 
-Agent::Agent(net::EventLoop& loop, const Relay::Limits& limits, ControllerLink::Dial dial)
-    : link_(loop, std::move(dial),
+Agent::Agent(net::EventLoop& loop, const Relay::Limits& limits, std::vector<ControllerLink::Dial> dials)
+    : link_(loop, std::move(dials),
             {.registration = [this] { return registration(); },
              .on_message = std::bind_front(&Agent::take_message, this),
              .on_down = [this] { relay_.fail_requests(); }}),
       relay_(link_, limits) {}
 
 Result<std::unique_ptr<Agent>> Agent::start(net::EventLoop& loop, const AgentSettings& settings,
-                                            ControllerLink::Dial dial) {
-  auto made = std::make_unique<Agent>(loop, settings.relay_limits, std::move(dial));
+                                            std::vector<ControllerLink::Dial> dials) {
+  auto made = std::make_unique<Agent>(loop, settings.relay_limits, std::move(dials));
   Agent* const agent = made.get();
   if (settings.node) {
     Node::Handlers handlers{std::bind_front(&ControllerLink::send, &agent->link_),

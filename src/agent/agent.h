@@ -29,8 +29,8 @@ class Agent {
  public:
   // The process must ignore SIGCHLD, which leaves the kernel to reap its steps.
   static Result<std::unique_ptr<Agent>> start(net::EventLoop& loop, const AgentSettings& settings,
-                                              ControllerLink::Dial dial);
-  Agent(net::EventLoop& loop, const Relay::Limits& limits, ControllerLink::Dial dial);
+                                              std::vector<ControllerLink::Dial> dials);
+  Agent(net::EventLoop& loop, const Relay::Limits& limits, std::vector<ControllerLink::Dial> dials);
 
  private:
   Result<> listen_for_agents(net::EventLoop& loop, const AgentSettings& settings);

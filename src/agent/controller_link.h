@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <string>
@@ -12,7 +13,8 @@
 
 namespace allot::agent {
 
-// The agent's side of its link to the controller: it registers, and follows the epoch and the clock.
+// The agent's side of its links, one to each controller: it registers, and follows the leader, its epoch and
+// its clock. A standby's link is kept open, so that the agent hears at once when that one comes to lead.
 class ControllerLink {
  public:
   using Dialled = net::Uplink::Dialled;
@@ -20,15 +22,15 @@ class ControllerLink {
 
   struct Handlers {
     std::function<pb::Register()> registration;
-    std::function<void(pb::ControllerMessage&)> on_message;  // All but heartbeats and resyncs.
+    std::function<void(pb::ControllerMessage&)> on_message;  // The leader's, but for heartbeats and resyncs.
     std::function<void()> on_down;
   };
 
-  ControllerLink(net::EventLoop& loop, Dial dial, Handlers handlers);
+  ControllerLink(net::EventLoop& loop, std::vector<Dial> dials, Handlers handlers);
 
-  void start(Duration longest_pause) { uplink_.start(longest_pause); }
+  void start(Duration longest_pause);
 
-  // Fails with Fault::unreachable and the latest cause, until the controller has welcomed this agent.
+  // Fails with Fault::unreachable and the latest cause, until the leader has welcomed this agent.
   Result<> check_up() const;
 
   // The highest that any controller has announced.
@@ -43,18 +45,32 @@ class ControllerLink {
   void register_again();
 
  private:
-  void take_frame(std::string_view frame);
-  void take_welcome(pb::ControllerMessage& message);
-  void beat();
-  void note_down(const std::string& cause, bool was_welcomed);
+  struct Line {
+    Line(ControllerLink& owner, net::EventLoop& loop, Dial dial, std::size_t place);
+
+    std::size_t number;
+    net::Uplink uplink;
+    KeptContent content;
+    std::optional<pb::Standby> standby;  // Its last word, if it has not been sent a registration since.
+    std::string down_cause = "the agent has only just started";
+  };
+
+  void register_on(Line& line);
+  void take_frame(Line& line, std::string_view frame);
+  bool follow(Line& line, Epoch announced);
+  void take_welcome(Line& line, pb::ControllerMessage& message);
+  void take_standby(Line& line, const pb::Standby& standby);
+  void beat(Line& line);
+  void note_down(Line& line, const std::string& cause);
+  void leave(const Line& line);
+  bool is_addressed(const Line& line) const;
 
   Handlers handlers_;
-  net::Uplink uplink_;
-  Allegiance allegiance_{1};
+  Allegiance allegiance_;
+  std::deque<Line> lines_;
+  const Line* welcomed_ = nullptr;
   ControllerClock clock_;
-  KeptContent content_;
   std::shared_ptr<const net::PublicKey> controller_key_;
-  std::string down_cause_ = "the agent has only just started";
 };
 
 }  // namespace allot::agent

@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "base/version.h"
 
 namespace allot::agent {
@@ -33,7 +34,7 @@ struct Flags {
 };
 
 constexpr Option<Flags> kFlags[] = {
-    {{"controller", 0, "HOST[:PORT]", "", "the controller to serve (port 6817)"},
+    {{"controller", 0, "HOST[:PORT],...", "", "the controller to serve, and its backups (port 6817)"},
      set_text<&Flags::controller>},
     {{"tls-dir", 0, "DIR", "", "the certificate, which names this node (/etc/allot/tls)"},
      set_text<&Flags::tls_dir>},
@@ -73,6 +74,20 @@ Result<net::Endpoint> parse_listen(std::string_view text) {
   return net::parse_endpoint(text.substr(0, text.size() - kAnyPort.size()), 0);
 }
 
+Result<std::vector<net::Endpoint>> parse_controllers(std::string_view list) {
+  std::vector<net::Endpoint> endpoints;
+  for (const std::string_view item : split_list(list)) {
+    ALLOT_ASSIGN(net::Endpoint endpoint, net::parse_endpoint(item, kDefaultPort));
+    const auto is_same = [&](const net::Endpoint& other) {
+      return other.host == endpoint.host && other.port == endpoint.port;
+    };
+    if (std::ranges::any_of(endpoints, is_same)) return fail("--controller names {} twice", item);
+    endpoints.push_back(std::move(endpoint));
+  }
+  if (endpoints.empty()) return fail("--controller is required");
+  return endpoints;
+}
+
 Result<NodeSettings> node_settings(const Flags& flags, const std::string& name) {
   std::error_code error;
   const auto step_program =
@@ -86,10 +101,9 @@ Result<NodeSettings> node_settings(const Flags& flags, const std::string& name) 
 }
 
 Result<> serve(const Flags& flags) {
-  if (flags.controller.empty()) return fail("--controller is required");
   if (flags.relay_only && !flags.listen.empty())
     return fail("an agent with --relay-only has no use for --listen");
-  ALLOT_ASSIGN(const net::Endpoint controller, net::parse_endpoint(flags.controller, kDefaultPort));
+  ALLOT_ASSIGN(const std::vector<net::Endpoint> controllers, parse_controllers(flags.controller));
   ALLOT_ASSIGN(const auto identity, net::TlsIdentity::load(flags.tls_dir));
   const std::size_t descriptors = raise_descriptor_limit();
   AgentSettings settings{.socket = flags.socket,
@@ -107,9 +121,14 @@ Result<> serve(const Flags& flags) {
   for (const int signal : {SIGCHLD, SIGPIPE, SIGHUP}) std::signal(signal, SIG_IGN);
   net::EventLoop loop;
   for (const int signal : {SIGTERM, SIGINT}) loop.on_signal(signal, [&loop] { loop.stop(); });
-  const auto agent = Agent::start(loop, settings, [&](ControllerLink::Dialled dialled) {
-    return net::connect_to_controller(loop, controller, identity, std::move(dialled));
-  });
+  std::vector<ControllerLink::Dial> dials;
+  dials.reserve(controllers.size());
+  for (const net::Endpoint& controller : controllers) {
+    dials.emplace_back([&](ControllerLink::Dialled dialled) {
+      return net::connect_to_controller(loop, controller, identity, std::move(dialled));
+    });
+  }
+  const auto agent = Agent::start(loop, settings, std::move(dials));
   if (!agent) return Failed(agent.error());
   log::info("agent {} for {}, with the {} role, is listening at {}", kVersion, identity->self().name,
             model::role_name(identity->self().role), flags.socket);

@@ -48,6 +48,8 @@ constexpr Command kCommands[] = {
     {"env", local::run_env, "print the lines that point a shell at it"},
     {"down", local::run_down, "cancel its jobs and stop it"},
     {"cert", local::run_cert, "make, revoke and readmit certificates"},
+    {"backup", local::run_backup, "copy a running cluster's queue, accounts and history"},
+    {"restore", local::run_restore, "put such a copy back, or move a cluster to PostgreSQL"},
     {"check", check::run, "say what Allot makes of a slurm.conf"},
     {"simulate", local::run_simulate, "replay past jobs under a policy or a slurm.conf"},
     {"why", why::run, "say why a job waits, or waited"},

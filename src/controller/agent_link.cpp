@@ -41,6 +41,12 @@ void AgentLink::order(Order&& order) {
   if (!is_paused_) pump();
 }
 
+// A parked job keeps its entry, for the look-up that is under way.
+void AgentLink::forget_orders() {
+  orders_.clear();
+  for (auto& [job, held] : parked_) held.clear();
+}
+
 void AgentLink::pump() {
   for (; !orders_.empty() && connection_->queued_bytes() <= kMostQueuedForOrders; orders_.pop_front())
     carry_out(std::move(orders_.front()));

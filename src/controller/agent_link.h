@@ -31,12 +31,15 @@ class AgentLink : public std::enable_shared_from_this<AgentLink> {
   // A job's orders reach the agent in turn. They wait here, where scripts are shared and not copied, while
   // the connection is behind or that job's user is looked up. Replies and heartbeats do not wait for them.
   void order(Order&& order);
+  void forget_orders();
   std::size_t unsent_orders() const { return orders_.size() + parked_.size(); }
 
   void set_keeps_content(bool keeps_content) { keeps_content_ = keeps_content; }
 
   // What the controller knows of the link, and the link does not act on.
+  std::uint32_t version = 0;
   bool is_welcomed = false;
+  bool is_put_off = false;  // It has been told that this controller stands by, and not welcomed since.
   int silent_sweeps = 0;
   std::vector<std::string> nodes;                              // Those that have registered over it.
   absl::flat_hash_map<std::uint64_t, core::WaiterId> streams;  // The requests not yet answered.

@@ -45,7 +45,7 @@ void Controller::on_message(const Link& link, std::string_view frame) {
   if (!message.ParseFromArray(frame.data(), static_cast<int>(frame.size())))
     return drop(link, {}, "it sent an unreadable message");
   if (message.has_registration()) return on_registration(link, message.registration());
-  if (!link->is_welcomed) return;
+  if (!link->is_welcomed && !(link->is_put_off && message.has_heartbeat())) return;
   link->silent_sweeps = 0;
 
   const std::string& name = link->peer().name;
@@ -105,6 +105,8 @@ void Controller::on_registration(const Link& link, const pb::Register& registrat
         *link,
         fail(Fault::access_denied, "the certificate is for {}, not {:.80}", peer.name, node.name()).value());
   }
+  link->version = registration.version();
+  if (is_standing_by()) return put_off(*link);
   if (const Result<> admitted = trust_.check(*link); !admitted) return refuse(*link, admitted.error());
   if (registration.version() == 1) trust_.warn_if_due(*link);
   if (registration.has_epoch() && Epoch{registration.epoch()} != epoch_)
@@ -113,6 +115,7 @@ void Controller::on_registration(const Link& link, const pb::Register& registrat
   if (writable_core() != nullptr && std::ranges::any_of(registration.nodes(), is_overtaken))
     return drop(link, {}, "it has connected again");
   link->is_welcomed = true;
+  link->is_put_off = false;
   link->set_keeps_content(registration.keeps_content());
   link->silent_sweeps = 0;
   pb::ControllerMessage message;
@@ -143,7 +146,7 @@ void Controller::on_step_report(const std::string& node, const pb::StepReport& r
 void Controller::refuse(AgentLink& link, const Error& cause) {
   refused_agents_.write(log::Level::warning,
                         fmt::format("refusing agent {}: {}", link.peer().name, cause.message));
-  link.is_welcomed = false;
+  link.is_welcomed = link.is_put_off = false;
   pb::ControllerMessage message;
   *message.mutable_refusal() = model::to_failure(cause);
   link.send(message);
@@ -169,7 +172,7 @@ void Controller::resync_all() {
   const pb::ControllerMessage message = resync_for(epoch_);
   for (const Link& link : links_) {
     link->silent_sweeps = 0;
-    if (link->is_welcomed) link->send(message);
+    if (link->is_welcomed || link->is_put_off) link->send(message);
   }
 }
 
@@ -180,6 +183,8 @@ void Controller::sweep_for_silence() {
     if (++link->silent_sweeps > kSweepsOfSilence) silent.push_back(link);
   }
   for (const Link& link : silent) drop(link, kSweepsOfSilence * interval, "it sends no heartbeats");
+  compare_audiences(
+      std::ranges::count_if(links_, [](const Link& link) { return link->silent_sweeps < kSweepsOfSilence; }));
   sweep_timer_.start(interval, [this] { sweep_for_silence(); });
 }
 

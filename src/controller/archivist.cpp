@@ -27,11 +27,21 @@ void log_purge(const pb::ArchiveOutcome& outcome) {
 
 }  // namespace
 
-Archivist::Archivist(net::EventLoop& loop, HistoryService& history, std::string directory)
-    : history_(history), directory_(std::move(directory)), timer_(loop), worker_(loop, "archive") {}
+Archivist::Archivist(net::EventLoop& loop, HistoryService& history)
+    : history_(history), timer_(loop), worker_(loop, "archive") {}
 
 store::ArchiveSite Archivist::site() const {
-  return {directory_, cluster_, history_.writer(), std::bind_front(&HistoryService::take_turn, &history_)};
+  return {location_, cluster_, history_.writer(), std::bind_front(&HistoryService::take_turn, &history_)};
+}
+
+void Archivist::work_at(store::Location location, const model::Settings& settings) {
+  location_ = std::move(location);
+  follow(settings);
+}
+
+void Archivist::rest() {
+  timer_.cancel();
+  is_due_again_ = false;
 }
 
 void Archivist::follow(const model::Settings& settings) {

@@ -11,8 +11,11 @@ namespace allot::controller {
 // Purges history as it grows old, and carries out `sacctmgr archive`, one thing at a time on its own thread.
 class Archivist {
  public:
-  // `directory` holds the databases.
-  Archivist(net::EventLoop& loop, HistoryService& history, std::string directory);
+  Archivist(net::EventLoop& loop, HistoryService& history);
+
+  // With the history that is in use. It then follows the settings, until it is told to rest.
+  void work_at(store::Location location, const model::Settings& settings);
+  void rest();
 
   // Purges what is due now, and from then on at the start of each hour, day or month.
   void follow(const model::Settings& settings);
@@ -25,7 +28,7 @@ class Archivist {
   void purge_what_is_due();
 
   HistoryService& history_;
-  const std::string directory_;
+  store::Location location_;
   std::string cluster_;
   pb::ArchivePolicy policy_;
   std::map<std::string_view, Time> purged_to_;  // The last cutoff reached, by kind of record.

@@ -18,12 +18,13 @@ std::vector<std::string> script_variables(const Options& options) {
 }
 
 bool needs_restart(const model::Settings& before, const model::Settings& after) {
-  return before.controller_port != after.controller_port || before.state_dir != after.state_dir;
+  return before.controller_port != after.controller_port || before.state_dir != after.state_dir ||
+         before.store.database != after.store.database || before.store.lease_time != after.store.lease_time;
 }
 
 }  // namespace
 
-Controller::Controller(net::EventLoop& loop, Options options, core::Site site, Stores stores,
+Controller::Controller(net::EventLoop& loop, Options options, core::Site site,
                        std::shared_ptr<net::TlsIdentity> identity)
     : loop_(loop),
       options_(std::move(options)),
@@ -33,42 +34,43 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site, S
       mailer_(loop),
       hooks_(loop),
       license_feeds_(loop, std::bind_front(&Controller::on_license_report, this)),
-      history_(loop, std::move(stores.history_writer), std::move(stores.history_reader),
-               std::move(stores.report_reader)),
-      archivist_(loop, history_, stores.directory),
-      pipeline_(
-          loop, std::move(stores.log),
-          {.site = [this] { return site_; },
-           .perform = [this](core::Effect& effect) { perform(effect); },
-           .on_commit = [this](CommitNumber number) { history_.committed(number); },
-           .history_cursor = [this] { return history_.cursor(); },
-           .on_core_dropped =
-               [this] {
-                 node_links_.clear();
-                 order_gate_ = {};
-                 for (const Link& link : links_) link->nodes.clear();
-                 meters_.reset({});  // The next core counts from zero.
-                 for (const auto& [id, stream] : std::exchange(waiters_, {}))
-                   reply(stream, fail(Fault::busy).value());
-               },
-           .on_taking_charge =
-               [this] {
-                 epoch_ = pipeline_.core()->epoch();
-                 enforce_revocations();
-                 resync_all();
-                 license_feeds_.follow(settings().license_policy.feeds);
-               },
-           .on_slice = [this](Nanos took) { meters_.sliced(took); },
-           .on_commit_took = [this](Nanos took, std::size_t bytes) { meters_.committed(took, bytes); }}),
+      history_(loop),
+      archivist_(loop, history_),
+      pipeline_(loop, {.site = [this] { return site_; },
+                       .perform = [this](core::Effect& effect) { perform(effect); },
+                       .on_commit = [this](CommitNumber number) { history_.committed(number); },
+                       .history_cursor = [this] { return history_.cursor(); },
+                       .on_core_dropped =
+                           [this] {
+                             node_links_.clear();
+                             order_gate_ = {};
+                             for (const Link& link : links_) link->nodes.clear();
+                             meters_.reset({});  // The next core counts from zero.
+                             for (const auto& [id, stream] : std::exchange(waiters_, {}))
+                               reply(stream, fail(Fault::busy).value());
+                           },
+                       .on_tenure_failed = std::bind_front(&Controller::give_up_office, this),
+                       .on_taking_charge =
+                           [this] {
+                             epoch_ = pipeline_.core()->epoch();
+                             enforce_revocations();
+                             resync_all();
+                             license_feeds_.follow(settings().license_policy.feeds);
+                           },
+                       .on_slice = [this](Nanos took) { meters_.sliced(took); },
+                       .on_commit_took = [this](Nanos took,
+                                                std::size_t bytes) { meters_.committed(took, bytes); }}),
       filter_(loop, script_variables(options_), std::bind_front(&Controller::answer_filter, this)),
       config_reader_(loop, "config"),
-      sweep_timer_(loop) {}
-
-Result<> Controller::start() {
-  ALLOT_TRY(pipeline_.start());
-  filter_.configure(settings());
-  archivist_.follow(settings());
+      sweep_timer_(loop) {
   sweep_for_silence();
+}
+
+Result<> Controller::start_on(Stores stores) {
+  history_.use(std::move(stores.history));
+  ALLOT_TRY(pipeline_.start(std::move(stores.log)));
+  filter_.configure(settings());
+  archivist_.work_at(state_directory(options_, settings()), settings());
   return {};
 }
 
@@ -134,36 +136,50 @@ void Controller::run_fence(core::RunFence fence) {
 
 void Controller::on_license_report(const std::string& server, const model::LicenseReport& report) {
   if (writable_core() == nullptr) return;
+  if (office_) return share_license_report(server, report);
   writable_core()->licenses_reported(server, report, pipeline_.now());
   pipeline_.nudge();
+}
+
+Result<std::vector<std::string>> Controller::adopt_site(Result<LoadedSite> loaded) {
+  if (!loaded)
+    return fail("the configuration is unchanged, because the new one has mistakes:\n{}",
+                loaded.error().message);
+  model::Settings& fresh = loaded->site.config.settings;
+  if (office_ && fresh.cluster_name != settings().cluster_name)
+    return fail("the configuration is unchanged, because on PostgreSQL a new ClusterName is another cluster");
+  if (needs_restart(settings(), fresh)) {
+    loaded->warnings.emplace_back(
+        "a new SlurmctldPort, StateSaveLocation, StateStore or LeaseTime takes effect at the next start");
+  }
+  if (fresh.store.database != settings().store.database) fresh.store = settings().store;
+  loaded->site.shares_registry = site_.shares_registry;
+  announce(*loaded);
+  const Duration old_interval = heartbeat_interval();
+  site_ = std::move(loaded->site);
+  directory_.forget_all();
+  filter_.configure(settings());
+  if (heartbeat_interval() != old_interval) {
+    for (const Link& link : links_) link->silent_sweeps = 0;
+    sweep_for_silence();
+  }
+  return std::move(loaded->warnings);
 }
 
 void Controller::reconfigure(core::Caller caller, OnReconfigured done) {
   if (config_reader_.backlog() >= kMostQueuedReconfigures) return done(fail(Fault::busy));
   const auto apply = [this,
                       caller = std::move(caller)](Result<LoadedSite> loaded) -> Result<pb::Reconfigured> {
-    if (!loaded)
-      return fail("the configuration is unchanged, because the new one has mistakes:\n{}",
-                  loaded.error().message);
     if (const auto& failure = pipeline_.failure()) return Failed(*failure);
-    if (needs_restart(settings(), loaded->site.config.settings)) {
-      loaded->warnings.emplace_back(
-          "a new SlurmctldPort or StateSaveLocation takes effect at the next start");
-    }
-    announce(*loaded);
-    const Duration old_interval = heartbeat_interval();
-    site_ = std::move(loaded->site);
-    directory_.forget_all();
-    filter_.configure(settings());
+    ALLOT_ASSIGN(const std::vector<std::string> warnings, adopt_site(std::move(loaded)));
     archivist_.follow(settings());
     pipeline_.core()->reconfigure(caller, site_, pipeline_.now());
     pipeline_.nudge();
     resync_all();  // Agents learn the new policy from the answer to their registration.
     license_feeds_.follow(settings().license_policy.feeds);
-    if (heartbeat_interval() != old_interval) sweep_for_silence();
     log::info("reconfigured from {}", options_.config_path);
     pb::Reconfigured answer;
-    answer.mutable_warnings()->Add(loaded->warnings.begin(), loaded->warnings.end());
+    answer.mutable_warnings()->Add(warnings.begin(), warnings.end());
     return answer;
   };
   config_reader_.run(

@@ -21,22 +21,25 @@
 
 namespace allot::controller {
 
+struct Office;
+
+// SQLite's, which are opened once and for all.
 struct Stores {
-  std::string directory;
   std::unique_ptr<store::CommitLog> log;
-  std::unique_ptr<store::HistoryWriter> history_writer;
-  std::unique_ptr<store::HistoryReader> history_reader;
-  std::unique_ptr<store::HistoryReader> report_reader;
+  History history;
 };
 
 // Connects the core to the world. agents.cpp handles what agents report, intake.cpp queues what they
-// relay, and requests.cpp serves that.
+// relay, and requests.cpp serves that. succession.cpp and siblings.cpp are for PostgreSQL.
 class Controller {
  public:
-  Controller(net::EventLoop& loop, Options options, core::Site site, Stores stores,
+  Controller(net::EventLoop& loop, Options options, core::Site site,
              std::shared_ptr<net::TlsIdentity> identity);
 
-  Result<> start();
+  // One or the other. On PostgreSQL it stands by until it has the lease.
+  Result<> start_on(Stores stores);
+  Result<> stand_for_office(std::uint16_t port);
+
   void accept(std::unique_ptr<net::Connection> connection, model::Peer peer);
 
   using OnReconfigured = std::function<void(Result<pb::Reconfigured>)>;
@@ -52,6 +55,7 @@ class Controller {
   struct Stream {
     std::weak_ptr<AgentLink> link;
     std::uint64_t number = 0;
+    core::WaiterId waiter{};                 // Tells this request from a later one on the same stream.
     std::shared_ptr<const Account> account;  // The caller's, once it is known.
     Nanos arrived{0};
     pb::Request::BodyCase kind = pb::Request::BODY_NOT_SET;
@@ -68,6 +72,7 @@ class Controller {
   core::Core* writable_core() { return pipeline_.failure() ? nullptr : pipeline_.core(); }
   const model::Settings& settings() const { return site_.config.settings; }
 
+  Result<std::vector<std::string>> adopt_site(Result<LoadedSite> loaded);  // Returns its warnings.
   void perform(core::Effect& effect);
   void run_hook(core::RunHook hook);
   void run_fence(core::RunFence fence);
@@ -98,7 +103,8 @@ class Controller {
   void serve(const Stream& stream, const pb::Request& request, const pb::FilterRuling* ruling = nullptr);
   Result<> identify(const model::Peer& via, const Account& account, core::Caller& caller) const;
   Result<pb::Reply> diagnose(const core::Caller& caller, const pb::DiagnosticsQuery& query);
-  void serve_history(const Stream& stream, const core::Caller& caller, pb::Request request);
+  void serve_history(const Stream& stream, const core::Caller& caller, pb::Request request,
+                     std::optional<HistoryService::Abroad> abroad = {});
   void serve_archive(const Stream& stream, const core::Caller& caller, const pb::ArchiveCommand& command);
   void serve_reconfigure(const Stream& stream, const core::Caller& caller);
   Result<> sign(pb::StepTicket& ticket, const Account& account) const;
@@ -111,6 +117,25 @@ class Controller {
   bool needs_filter(const core::Caller& caller, const pb::Request& request);
   void serve_filtered(const Stream& stream, const core::Caller& caller, const pb::Request& original);
   pb::Reply answer_filter(const pb::Request& query);
+
+  bool is_standing_by() const;
+  void prepare_to_lead(const store::Location& location);
+  void lead(const store::Location& location, std::shared_ptr<const store::StateCopy> copy);
+  void review_roll();
+  void compare_audiences(std::size_t agents);
+  void give_up_office(const Error& cause);
+  void stand_by(const std::string& cause, bool knows_a_leader);
+  void put_off(AgentLink& link);
+  void describe_controllers(pb::ClusterView& view) const;
+  Result<> take_over(const core::Caller& caller, const pb::Takeover& takeover);
+
+  void serve_abroad(const Stream& stream, const core::Caller& caller, pb::Request request);
+  void withdraw_from_abroad(core::WaiterId waiter);
+  void receive_guest(const std::string& cluster, Epoch epoch, model::CertificateRole role,
+                     pb::AgentMessage& message);
+  void dismiss_former_guests();
+  void change_shared_registry(const Stream& stream, const core::Caller& caller, const pb::Request& request);
+  void share_license_report(const std::string& server, const model::LicenseReport& report);
 
   net::EventLoop& loop_;
   Options options_;
@@ -131,6 +156,7 @@ class Controller {
   net::LogRation node_notices_{loop_, "notices of nodes were given"};
   Trust trust_{loop_, identity_, options_.tls_dir, [this] { return pipeline_.core(); }};
   Epoch epoch_{};
+  std::shared_ptr<Office> office_;  // None on SQLite.
 
   std::set<Link> links_;
   absl::flat_hash_map<std::string, Link> node_links_;

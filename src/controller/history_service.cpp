@@ -22,28 +22,46 @@ Result<pb::Reply> look_up(store::HistoryReader& reader, const pb::Request& reque
   return reply;
 }
 
+Result<pb::Reply> look_up_abroad(const HistoryService::Abroad& abroad, const pb::Request& request) {
+  ALLOT_ASSIGN(const auto reader, store::HistoryReader::open(abroad.location));
+  ALLOT_ASSIGN(pb::Reply reply, look_up(*reader, request));
+  reply.set_cluster(abroad.cluster);
+  return reply;
+}
+
 }  // namespace
 
-HistoryService::HistoryService(net::EventLoop& loop, std::unique_ptr<store::HistoryWriter> writer,
-                               std::unique_ptr<store::HistoryReader> reader,
-                               std::unique_ptr<store::HistoryReader> report_reader)
-    : writer_(std::move(writer)),
-      reader_(std::move(reader)),
-      report_reader_(std::move(report_reader)),
-      delay_(loop),
-      writing_(loop, "history"),
-      reading_(loop, "sacct"),
-      reporting_(loop, "sreport") {}
+Result<History> open_history(const store::Location& location) {
+  History history;
+  ALLOT_ASSIGN(history.writer, store::HistoryWriter::open(location));
+  ALLOT_ASSIGN(history.reader, store::HistoryReader::open(location));
+  ALLOT_ASSIGN(history.report_reader, store::HistoryReader::open(location));
+  return history;
+}
+
+HistoryService::HistoryService(net::EventLoop& loop)
+    : delay_(loop), writing_(loop, "history"), reading_(loop, "sacct"), reporting_(loop, "sreport") {}
+
+void HistoryService::use(History history) {
+  // The old writer may be reading ahead, and destroying it waits for that.
+  writing_.push([old = std::exchange(history_, std::move(history))] {});
+  latest_ = cursor_ = {};
+  is_failing_ = false;
+  for (const Waiting& query : std::exchange(waiting_, {})) query.answer(fail(Fault::busy));
+}
 
 void HistoryService::committed(CommitNumber number) {
   latest_ = number;
   catch_up_soon();
 }
 
-void HistoryService::query(pb::Request request, Answer answer) {
-  const Worker& worker = request.has_usage_query() ? reporting_ : reading_;
+void HistoryService::query(pb::Request request, const std::optional<Abroad>& abroad, Answer answer) {
+  if (!history_.writer) return answer(fail(Fault::busy));
+  Worker& worker = request.has_usage_query() ? reporting_ : reading_;
   if (waiting_.size() + worker.backlog() >= kMostHistoryQueries)
     return answer(fail(Fault::busy, "too many history queries"));
+  if (abroad)
+    return worker.run(std::bind_front(look_up_abroad, *abroad, std::move(request)), std::move(answer));
   waiting_.push_back({latest_, std::move(request), std::move(answer)});
   serve_caught_up();
 }
@@ -65,13 +83,15 @@ void HistoryService::catch_up_soon() {
 
 void HistoryService::catch_up() {
   if (cursor_ >= latest_ || std::exchange(is_writing_, true)) return;
-  writing_.run([this] { return writer_->advance(); },
-               [this, target = latest_](const Result<CommitNumber>& cursor) {
-                 is_writing_ = false;
-                 advanced(cursor);
-                 if (cursor && cursor_ < target) catch_up();
-                 if (cursor_ < latest_) catch_up_soon();
-               });
+  writing_.run(
+      [writer = history_.writer] { return writer->advance(); },
+      [this, writer = std::weak_ptr(history_.writer), target = latest_](const Result<CommitNumber>& cursor) {
+        is_writing_ = false;
+        if (!history_.writer || writer.lock() != history_.writer) return catch_up();
+        advanced(cursor);
+        if (cursor && cursor_ < target) catch_up();
+        if (cursor_ < latest_) catch_up_soon();
+      });
 }
 
 void HistoryService::advanced(const Result<CommitNumber>& cursor) {
@@ -93,8 +113,8 @@ void HistoryService::serve_caught_up() {
     Waiting& next = waiting_.front();
     const bool is_report = next.request.has_usage_query();
     Worker& worker = is_report ? reporting_ : reading_;
-    store::HistoryReader& reader = is_report ? *report_reader_ : *reader_;
-    worker.run([&reader, request = std::move(next.request)] { return look_up(reader, request); },
+    worker.run([reader = is_report ? history_.report_reader : history_.reader,
+                request = std::move(next.request)] { return look_up(*reader, request); },
                std::move(next.answer));
   }
   if (!waiting_.empty()) catch_up();

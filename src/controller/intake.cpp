@@ -57,9 +57,11 @@ Result<> read_request(const std::string& bytes, int claimed_kind, pb::Request& r
 }  // namespace
 
 void Controller::on_relay(const Link& link, pb::Relay& relay) {
-  if (!link->streams.try_emplace(relay.stream(), core::WaiterId{++last_waiter_}).second) return;
-  Queued queued{.stream = {.link = link, .number = relay.stream(), .arrived = monotonic_now()},
-                .request = std::move(*relay.mutable_request())};
+  const core::WaiterId waiter{++last_waiter_};
+  if (!link->streams.try_emplace(relay.stream(), waiter).second) return;
+  Queued queued{
+      .stream = {.link = link, .number = relay.stream(), .waiter = waiter, .arrived = monotonic_now()},
+      .request = std::move(*relay.mutable_request())};
   if (link->streams.size() > kMostStreamsOnALink) return reply(queued.stream, fail(Fault::busy).value());
   if (!relay.has_uid() || !relay.has_gid()) return reply(queued.stream, fail(Fault::invalid_user).value());
 
@@ -136,7 +138,7 @@ bool Controller::serve_queued(Queued& queued) {
   const bool has_exited = !link->streams.contains(stream.number);
   if (has_exited) {
     if (is_read(queued.claimed_kind) || !links_.contains(link)) return false;
-    link->streams.emplace(stream.number, core::WaiterId{++last_waiter_});
+    link->streams.emplace(stream.number, stream.waiter);
   }
   pb::Request request;
   if (const Result<> read = read_request(queued.request, queued.claimed_kind, request)) {
@@ -152,7 +154,9 @@ bool Controller::serve_queued(Queued& queued) {
 
 bool Controller::is_awaited(const Stream& stream) {
   const Link link = stream.link.lock();
-  return link && link->streams.contains(stream.number);
+  if (!link) return false;
+  const auto open = link->streams.find(stream.number);
+  return open != link->streams.end() && open->second == stream.waiter;
 }
 
 void Controller::abandon(AgentLink& link, std::uint64_t stream, bool has_exited) {
@@ -165,7 +169,7 @@ void Controller::abandon_all(AgentLink& link) {
 }
 
 void Controller::forget_waiter(core::WaiterId waiter, bool has_exited) {
-  if (waiters_.erase(waiter) == 0) return;
+  if (waiters_.erase(waiter) == 0) return withdraw_from_abroad(waiter);
   pipeline_.core()->forget_waiter(waiter, has_exited, pipeline_.now());
   pipeline_.nudge();
 }

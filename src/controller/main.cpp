@@ -35,12 +35,13 @@ constexpr Option<Options> kControllerOptions[] = {
     {{"version", 'V', "", "", "print the version"}, set_flag<&Options::version>},
 };
 
-Result<Stores> open_stores(const std::string& directory) {
-  Stores stores{.directory = directory};
+// None on PostgreSQL, where they come with the lease.
+Result<std::optional<Stores>> open_stores(const Options& options, const model::Settings& settings) {
+  if (!settings.store.database.empty()) return std::nullopt;
+  const std::string directory = state_directory(options, settings);
+  Stores stores;
   ALLOT_ASSIGN(stores.log, store::CommitLog::open(directory));
-  ALLOT_ASSIGN(stores.history_writer, store::HistoryWriter::open(directory));
-  ALLOT_ASSIGN(stores.history_reader, store::HistoryReader::open(directory));
-  ALLOT_ASSIGN(stores.report_reader, store::HistoryReader::open(directory));
+  ALLOT_ASSIGN(stores.history, open_history(directory));
   return stores;
 }
 
@@ -58,14 +59,14 @@ Result<> serve(const Options& options) {
     return fail("the certificate in {} has the role {}, not controller", options.tls_dir,
                 model::role_name(identity->self().role));
   }
-  ALLOT_ASSIGN(Stores stores, open_stores(state_directory(options, settings)));
+  ALLOT_ASSIGN(std::optional<Stores> stores, open_stores(options, settings));
 
   net::EventLoop loop;
-  Controller controller(loop, options, std::move(loaded.site), std::move(stores), identity);
+  Controller controller(loop, options, std::move(loaded.site), identity);
   // Agents that call while a large state is being read wait their turn, and do not back off.
   ALLOT_ASSIGN(const auto listener,
                net::listen_tls(loop, endpoint, identity, std::bind_front(&Controller::accept, &controller)));
-  ALLOT_TRY(controller.start());
+  ALLOT_TRY(stores ? controller.start_on(std::move(*stores)) : controller.stand_for_office(endpoint.port));
   net::Timer patience(loop);
   for (const int signal : {SIGTERM, SIGINT}) {
     loop.on_signal(signal, [&] {

@@ -18,14 +18,41 @@ constexpr std::size_t kTrialBytes = limits::kMiB;
 
 }  // namespace
 
-Pipeline::Pipeline(net::EventLoop& loop, std::unique_ptr<store::CommitLog> log, Hooks hooks)
-    : loop_(loop), log_(std::move(log)), hooks_(std::move(hooks)), timer_(loop), storage_(loop, "commit") {}
+Pipeline::Pipeline(net::EventLoop& loop, Hooks hooks)
+    : loop_(loop), hooks_(std::move(hooks)), timer_(loop), storage_(loop, "commit") {}
 
-Result<> Pipeline::start() {
+Result<> Pipeline::start(std::unique_ptr<store::CommitLog> log) {
+  log_ = std::move(log);
   ALLOT_ASSIGN(Recovered recovered, recover(hooks_.site()));
   adopt(std::move(recovered));
   take_charge();
   return {};
+}
+
+void Pipeline::lead(Tenure tenure) {
+  lease_ = tenure.location.epoch;
+  const std::function<void()> on_ready = std::move(tenure.on_ready);
+  storage_.run(
+      [this, site = hooks_.site(), tenure = std::move(tenure)]() -> Result<Recovered> {
+        ALLOT_ASSIGN(log_, store::CommitLog::open(tenure.location));
+        ALLOT_ASSIGN(Recovered recovered, recover(site, tenure.copy.get()));
+        ALLOT_TRY(tenure.prepare(*recovered.core));
+        return recovered;
+      },
+      [this, lease = lease_, on_ready](Result<Recovered> recovered) {
+        if (lease != lease_) return;
+        if (!recovered) return hooks_.on_tenure_failed(recovered.error());
+        on_ready();
+        adopt(std::move(*recovered));
+        take_charge();
+      });
+}
+
+void Pipeline::stand_by() {
+  if (failure_ && !lease_) return;
+  lease_.reset();
+  drop_core(fail(Fault::unreachable, "this controller stands by").value());
+  storage_.push([this] { log_.reset(); });
 }
 
 void Pipeline::nudge() {
@@ -75,7 +102,7 @@ void Pipeline::turn() {
   if (!core_->has_changes()) return release(std::move(held));
   committing_ = std::move(held);
   commit(core_->take_changes(), [this](const Result<>& stored) {
-    if (!stored) return drop_core(stored.error());
+    if (!stored) return on_commit_failed(stored.error());
     release(std::move(*std::exchange(committing_, std::nullopt)));
     nudge();
   });
@@ -108,7 +135,9 @@ void Pipeline::commit(pb::Commit commit, std::function<void(const Result<>&)> do
         Result<> stored = log_->append(commit);
         return std::pair(std::move(stored), static_cast<std::size_t>(commit.GetCachedSize()));
       },
-      [this, done = std::move(done), began = std::chrono::steady_clock::now()](const auto& outcome) {
+      [this, lease = lease_, done = std::move(done),
+       began = std::chrono::steady_clock::now()](const auto& outcome) {
+        if (lease != lease_) return;
         const auto& [stored, bytes] = outcome;
         if (stored) {
           last_commit_ = CommitNumber{raw(last_commit_) + 1};
@@ -128,11 +157,17 @@ void Pipeline::release(Held held) {
   for (const Release& release : held.releases) release(true);
 }
 
-void Pipeline::drop_core(const Error& cause) {
+void Pipeline::on_commit_failed(const Error& cause) {
+  if (lease_) return hooks_.on_tenure_failed(cause);
   log::error("refusing new work until the state can be saved again: {}", cause.message);
-  failure_ = cause.fault == Fault::storage_failed
-                 ? cause
-                 : fail_because(Fault::storage_failed, cause.message).value();
+  drop_core(cause.fault == Fault::storage_failed
+                ? cause
+                : fail_because(Fault::storage_failed, cause.message).value());
+  recover_in_background();
+}
+
+void Pipeline::drop_core(Error failure) {
+  failure_ = std::move(failure);
   core_.reset();
   timer_.cancel();
   timer_due_ = kNever;
@@ -140,14 +175,13 @@ void Pipeline::drop_core(const Error& cause) {
     release(false);
   for (const Release& release : std::exchange(next_releases_, {})) release(false);
   hooks_.on_core_dropped();
-  recover_in_background();
 }
 
-Result<Pipeline::Recovered> Pipeline::recover(core::Site site) {
+Result<Pipeline::Recovered> Pipeline::recover(core::Site site, const store::StateCopy* copy) {
   const MemoryAhead memory_ahead;
   auto core = std::make_shared<core::Core>(std::move(site));
   ALLOT_ASSIGN(const CommitNumber last_commit,
-               log_->recover(std::bind_front(&core::Core::restore, core.get())));
+               log_->recover(std::bind_front(&core::Core::restore, core.get()), copy));
   core->restored(wall_clock());
   return Recovered{std::move(core), last_commit};
 }
@@ -192,7 +226,7 @@ void Pipeline::try_store() {
 
 void Pipeline::take_charge() {
   failure_.reset();
-  core_->take_charge(wall_clock());
+  core_->take_charge(wall_clock(), lease_.value_or(Epoch{}));
   hooks_.on_taking_charge();
   nudge();
 }

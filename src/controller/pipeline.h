@@ -12,7 +12,8 @@ namespace allot::controller {
 // reply and effect until the commit that covers it is durable. A group closes when the commit before it ends.
 //
 // If a commit fails, the core has seen things that may not be stored. It is dropped and read again from the
-// store, and then answers queries only, until a trial commit succeeds.
+// store, and then answers queries only, until a trial commit succeeds. On PostgreSQL that ends the tenure
+// instead, and there is no core until the next.
 class Pipeline {
  public:
   struct Hooks {
@@ -21,15 +22,27 @@ class Pipeline {
     std::function<void(CommitNumber)> on_commit;
     std::function<CommitNumber()> history_cursor;
     std::function<void()> on_core_dropped;
+    std::function<void(const Error&)> on_tenure_failed;  // It must call stand_by().
     std::function<void()> on_taking_charge;
     std::function<void(std::chrono::nanoseconds)> on_slice;
     std::function<void(std::chrono::nanoseconds, std::size_t bytes)> on_commit_took;
   };
 
-  Pipeline(net::EventLoop& loop, std::unique_ptr<store::CommitLog> log, Hooks hooks);
+  struct Tenure {
+    store::Location location;
+    std::shared_ptr<const store::StateCopy> copy;  // If a standby has kept one.
+    std::function<Result<>(core::Core&)> prepare;  // On the storage thread, once the core has been read.
+    std::function<void()> on_ready;                // Just before it takes charge.
+  };
 
-  // Reads the store, blocking, and takes charge.
-  Result<> start();
+  Pipeline(net::EventLoop& loop, Hooks hooks);
+
+  // On SQLite: reads the store, blocking, and takes charge.
+  Result<> start(std::unique_ptr<store::CommitLog> log);
+
+  // On PostgreSQL, in turns: it reads the store and takes charge, and it drops all that it has.
+  void lead(Tenure tenure);
+  void stand_by();
 
   // None while it is being read again.
   core::Core* core() { return core_.get(); }
@@ -61,8 +74,9 @@ class Pipeline {
   void advance();
   void commit(pb::Commit commit, std::function<void(const Result<>&)> done);
   void release(Held held);
-  void drop_core(const Error& cause);
-  Result<Recovered> recover(core::Site site);
+  void on_commit_failed(const Error& cause);
+  void drop_core(Error failure);
+  Result<Recovered> recover(core::Site site, const store::StateCopy* copy = nullptr);
   void recover_in_background();
   void adopt(Recovered recovered);
   void try_store();
@@ -73,6 +87,8 @@ class Pipeline {
   Hooks hooks_;
   std::shared_ptr<core::Core> core_;
   std::optional<Error> failure_;
+  std::optional<Epoch>
+      lease_;  // Of the tenure. What comes back from the storage thread after it has ended is void.
   CommitNumber last_commit_{};
   std::optional<Held> committing_;
   std::vector<Release> next_releases_;

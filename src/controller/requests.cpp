@@ -6,6 +6,7 @@
 #include <google/protobuf/wire_format_lite.h>
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "controller/controller.h"
 #include "core/accounts/visibility.h"
 #include "model/request.h"
@@ -58,10 +59,7 @@ Result<> Controller::identify(const model::Peer& via, const Account& account, co
 
 void Controller::serve(const Stream& stream, const pb::Request& request, const pb::FilterRuling* ruling) {
   const Link link = stream.link.lock();
-  if (!link) return;
-  const auto open = link->streams.find(stream.number);
-  if (open == link->streams.end()) return;
-  const core::WaiterId waiter = open->second;
+  if (!is_awaited(stream)) return;
   if (const Result<> known = identify(link->peer(), *stream.account, caller_); !known)
     return reply(stream, known.error());
   core::Core* core = pipeline_.core();
@@ -69,6 +67,14 @@ void Controller::serve(const Stream& stream, const pb::Request& request, const p
     if (core == nullptr) return reply(stream, fail_because(Fault::busy, failure->message).value());
     if (model::is_change(request))
       return reply(stream, core->recall(caller_, request).value_or(model::failure_reply(*failure)));
+  }
+  if (request.has_cluster() && !equals_any_case(request.cluster(), settings().cluster_name))
+    return serve_abroad(stream, caller_, request);
+  if (office_ && request.has_registry_change() && model::is_change(request))
+    return change_shared_registry(stream, caller_, request);
+  if (request.has_takeover()) {
+    const Result<> agreed = take_over(caller_, request.takeover());
+    return agreed ? reply(stream, pb::Reply()) : reply(stream, agreed.error());
   }
   if (HistoryService::serves(request)) return serve_history(stream, caller_, request);
   if (request.has_archive()) return serve_archive(stream, caller_, request.archive());
@@ -80,17 +86,19 @@ void Controller::serve(const Stream& stream, const pb::Request& request, const p
   if (ruling == nullptr && needs_filter(caller_, request)) return serve_filtered(stream, caller_, request);
   caller_.ruling = ruling;
 
-  if (auto answer = core->answer(caller_, request, waiter, pipeline_.now())) {
+  if (auto answer = core->answer(caller_, request, stream.waiter, pipeline_.now())) {
+    if (answer->has_cluster_view()) describe_controllers(*answer->mutable_cluster_view());
     const bool has_revoked = request.has_revocation_change() && !answer->has_failure();
     reply_when_durable(stream, std::move(*answer));
     if (has_revoked) pipeline_.when_durable([this](bool /*is_durable*/) { enforce_revocations(); });
   } else {
-    waiters_.emplace(waiter, stream).first->second.is_timed = false;
+    waiters_.emplace(stream.waiter, stream).first->second.is_timed = false;
     pipeline_.nudge();
   }
 }
 
-void Controller::serve_history(const Stream& stream, const core::Caller& caller, pb::Request request) {
+void Controller::serve_history(const Stream& stream, const core::Caller& caller, pb::Request request,
+                               std::optional<HistoryService::Abroad> abroad) {
   const core::Actor actor = pipeline_.core()->actor_for(caller);
   const std::pair<Uid, int> asker{caller.uid, request.body_case()};
   const auto answer = [=, this, standing = actor.standing](Result<pb::Reply> found) {
@@ -102,7 +110,7 @@ void Controller::serve_history(const Stream& stream, const core::Caller& caller,
   if (const Result<> allowed = core::restrict_query(settings(), actor, request); !allowed)
     return reply(stream, allowed.error());
   ++history_queries_[asker];
-  pipeline_.when_durable([=, this](bool /*is_durable*/) { history_.query(request, answer); });
+  pipeline_.when_durable([=, this](bool /*is_durable*/) { history_.query(request, abroad, answer); });
 }
 
 void Controller::serve_archive(const Stream& stream, const core::Caller& caller,
@@ -152,13 +160,15 @@ std::string Controller::encode(const Stream& stream, pb::Reply reply) const {
     if (const auto done = sign(*reply.mutable_step_ticket(), *stream.account); !done)
       reply = model::failure_reply(done.error());
   }
-  reply.set_cluster(settings().cluster_name);
+  if (!reply.has_cluster()) reply.set_cluster(settings().cluster_name);
   reply.set_now_ms(to_ms(wall_clock()));
   return encode_relay_reply(stream.number, reply);
 }
 
 void Controller::send_reply(AgentLink& link, const Stream& stream, std::string_view frame) {
-  if (link.streams.erase(stream.number) == 0) return;
+  const auto open = link.streams.find(stream.number);
+  if (open == link.streams.end() || open->second != stream.waiter) return;
+  link.streams.erase(open);
   if (stream.is_timed) meters_.answered(stream.kind, monotonic_now() - stream.arrived);
   link.connection().send(frame);
 }

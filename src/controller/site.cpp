@@ -13,7 +13,7 @@
 namespace allot::controller {
 
 std::string state_directory(const Options& options, const model::Settings& settings) {
-  return options.state_dir.empty() ? settings.state_dir + "/allot" : options.state_dir;
+  return store::state_directory(settings.state_dir, options.state_dir);
 }
 
 Result<LoadedSite> load_site(const Options& options) {
@@ -21,6 +21,7 @@ Result<LoadedSite> load_site(const Options& options) {
   LoadedSite loaded{{std::move(read.config), {kRoot, Uid{geteuid()}}, local_utc_offset},
                     std::move(read.warnings)};
   model::Settings& settings = loaded.site.config.settings;
+  loaded.site.shares_registry = !settings.store.database.empty();
   settings.trust_node_sizes |= options.trust_node_sizes;
   if (options.trust_node_sizes) settings.node_policy.set_trusts_devices(true);
   if (options.local) {

@@ -93,10 +93,10 @@ Core::Core(Site site) : state_(std::make_unique<State>()) {
 
 Core::~Core() = default;
 
-void Core::take_charge(Time now) {
+void Core::take_charge(Time now, Epoch least) {
   State& state = *state_;
   state.now = state.in_charge_since = now;
-  state.counters.set_epoch(state.counters.epoch() + 1);
+  state.counters.set_epoch(std::max(state.counters.epoch() + 1, raw(least)));
   state.journal.counters = true;
   save_partitions(state);
   seed_registry(state);

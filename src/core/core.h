@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/time.h"
@@ -9,6 +10,7 @@
 #include "core/effects.h"
 #include "core/tally.h"
 #include "model/config.h"
+#include "model/registry_place.h"
 #include "store.pb.h"
 
 namespace allot::model {
@@ -16,6 +18,7 @@ class LicenseReport;
 }
 
 namespace allot::pb {
+class Deed;
 class FilterCall;
 class Revocations;
 }  // namespace allot::pb
@@ -33,6 +36,7 @@ struct Site {
   // Work takes no time, so none is put off, and no script runs, so a launch only names its job and node.
   bool is_simulated = false;
   std::size_t most_decoded = 32;  // Jobs, and submissions. The others are kept encoded.
+  bool shares_registry = false;   // With other clusters, so that only deeds change it.
 };
 
 // All of a cluster's live state, as a pure state machine: it reads no clock, starts no thread and does no
@@ -47,7 +51,7 @@ class Core {
   void restored(Time now);
 
   // Begins a new epoch. Only after this may anything change, and only from now does silence count.
-  void take_charge(Time now);
+  void take_charge(Time now, Epoch least = {});
   Epoch epoch() const;
   Tally tally() const;
   const model::Settings& settings() const;
@@ -85,6 +89,20 @@ class Core {
   bool confirm_fence(const std::string& node, Time now);
   void fence_ended(const std::string& node, const Result<>& outcome, Time now);
   void licenses_reported(std::string_view server, const model::LicenseReport& report, Time now);
+
+  // A registry that is shared changes only by deeds, which every cluster takes in, in one order. A proposal
+  // changes nothing here, and is good only if no other deed has come before it. These may precede
+  // take_charge().
+  model::RegistryPlace registry_place() const;
+  void follow_deeds_of(std::uint64_t origin);  // From its first.
+  Result<> take_deed(const pb::Deed& deed, Time now);
+  std::optional<pb::Deed> propose_joining();  // As the first deed, it holds the whole registry.
+  std::optional<pb::Deed> propose_report(std::string_view server, const model::LicenseReport& report,
+                                         Time now);
+  // With none, `reply` is final. Otherwise it holds once the deed is taken in. The clusters that are
+  // `running` cannot be removed.
+  std::optional<pb::Deed> propose_change(const Caller& caller, const pb::Request& request,
+                                         std::span<const std::string> running, pb::Reply& reply, Time now);
 
   // The wall clock has jumped. That time counts against no limit and no silent node.
   void clock_was_set(Duration forward, Time now);

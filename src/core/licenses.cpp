@@ -137,15 +137,21 @@ void review_licenses(State& state, std::span<const model::Revision> revisions) {
   }
 }
 
-void take_license_report(State& state, std::string_view server, const model::LicenseReport& report) {
-  std::vector<Pool> pools;
-  for (const auto& [parts, pool] : state.registry.pools().by_name()) {
-    if (equals_any_case(pool->server(), server)) pools.push_back(*pool);
-  }
-  for (Pool& pool : pools) {
+std::vector<ReportedPool> read_license_report(State& state, std::string_view server,
+                                              const model::LicenseReport& report) {
+  std::vector<ReportedPool> reported;
+  for (const auto& [parts, known] : state.registry.pools().by_name()) {
+    if (!equals_any_case(known->server(), server)) continue;
+    auto& [pool, is_news] = reported.emplace_back(ReportedPool{*known});
     const model::LicensesInUse in_use = report.in_use(pool.name());
-    if (in_use ? note_count(state, pool, *in_use) : note_gap(state, pool, in_use.error()))
-      store_pool(state, pool);
+    is_news = in_use ? note_count(state, pool, *in_use) : note_gap(state, pool, in_use.error());
+  }
+  return reported;
+}
+
+void take_license_report(State& state, std::string_view server, const model::LicenseReport& report) {
+  for (auto& [pool, is_news] : read_license_report(state, server, report)) {
+    if (is_news) store_pool(state, pool);
     state.registry.put(model::entry_of(std::move(pool)));
   }
 }

@@ -14,6 +14,15 @@ std::vector<model::License> all_licenses(const State& state);
 // Works out the deficit of each pool that has changed, and tells the scheduler.
 void review_licenses(State& state, std::span<const model::Revision> revisions);
 
+struct ReportedPool {
+  pb::LicensePool pool;
+  bool is_news = false;
+};
+
+// What the report makes of each of that server's pools. The registry is left as it is.
+std::vector<ReportedPool> read_license_report(State& state, std::string_view server,
+                                              const model::LicenseReport& report);
+
 // Counts this server's pools, or marks them stale. A report that only confirms what is known stores nothing.
 void take_license_report(State& state, std::string_view server, const model::LicenseReport& report);
 

@@ -11,6 +11,7 @@ namespace allot::core {
 namespace {
 
 constexpr std::size_t kMostReceipts = 40'000'000;
+constexpr std::size_t kLongestRequestKey = 64;
 constexpr int kMostInABundle = 128;
 
 // The hash is salted anew in each process, so nobody can choose keys that collide.
@@ -59,9 +60,11 @@ std::optional<pb::Reply> find_receipt(const State& state, Uid uid, const std::st
   return std::nullopt;
 }
 
-bool make_room_for_receipt(State& state) {
+Result<> make_way_for_receipt(State& state, const pb::Request& request) {
+  if (!request.has_key()) return {};
+  if (request.key().size() > kLongestRequestKey) return fail(Fault::too_large);
   if (state.receipts.index.size() >= kMostReceipts) expire_receipts(state, 1);
-  return state.receipts.index.size() < kMostReceipts;
+  return state.receipts.index.size() < kMostReceipts ? Result<>() : fail(Fault::busy);
 }
 
 void issue_receipt(State& state, Uid uid, const std::string& request_key, const pb::Reply& reply) {

@@ -8,6 +8,7 @@
 #include <absl/container/btree_set.h>
 
 #include "base/ids.h"
+#include "base/result.h"
 #include "base/time.h"
 #include "client.pb.h"
 #include "store.pb.h"
@@ -41,8 +42,8 @@ void seal_receipts(State& state);  // Before a commit is taken.
 void restore_receipts(State& state, std::uint64_t key, const pb::Receipt& bundle, std::string_view encoded);
 void index_restored_receipts(State& state);
 
-// False if the most that are kept are all still wanted.
-bool make_room_for_receipt(State& state);
+// Fails if the request's key is too long, or the most receipts that are kept are all still wanted.
+Result<> make_way_for_receipt(State& state, const pb::Request& request);
 
 // Drops about `most` that no client can still ask for, if there are so many.
 void expire_receipts(State& state, std::size_t most);

@@ -50,18 +50,12 @@ void keep_draft(State& state, Draft& draft, std::span<const model::Revision> rev
   take_in(state, revisions);
 }
 
-void record_transactions(State& state, const Caller& caller, std::vector<pb::Transaction>& transactions) {
-  for (pb::Transaction& transaction : transactions) {
-    transaction.set_key(state.new_key());
-    transaction.set_time_ms(to_ms(state.now));
-    transaction.set_actor(caller.user.empty() ? std::to_string(raw(caller.uid)) : caller.user);
-    state.journal.put(pb::Change::TRANSACTION, transaction.key(), transaction.SerializeAsString());
-  }
-}
-
 }  // namespace
 
 void seed_registry(State& state) {
+  if (state.site.shares_registry) return;  // A deed has done it.
+  state.counters.clear_registry_origin();
+  state.counters.clear_registry_cursor();
   Draft draft(state.registry, *state.counters.mutable_registry_ids());
   seed(draft, state.settings());
   keep_draft(state, draft, draft.revisions());
@@ -88,17 +82,35 @@ void take_in(State& state, std::span<const model::Revision> revisions) {
   state.scheduler->note_registry_change(revisions);
 }
 
+void record_transaction(State& state, pb::Transaction transaction) {
+  transaction.set_key(state.new_key());
+  state.journal.put(pb::Change::TRANSACTION, transaction.key(), transaction.SerializeAsString());
+}
+
+Result<std::vector<model::Revision>> draft_change(const State& state, Editing& editing,
+                                                  const pb::RegistryChange& change) {
+  ALLOT_ASSIGN(auto revisions, make_edits(editing, change));
+  ALLOT_TRY(check_no_jobs_run(state, revisions));
+  warn_of_partitions(state, revisions, editing);
+  const Caller& caller = editing.actor.caller;
+  for (pb::Transaction& transaction : editing.transactions) {
+    transaction.set_time_ms(to_ms(state.now));
+    transaction.set_actor(caller.user.empty() ? std::to_string(raw(caller.uid)) : caller.user);
+  }
+  return revisions;
+}
+
 Result<pb::RegistryChanged> change_registry(State& state, const Actor& actor,
                                             const pb::RegistryChange& change) {
   Draft draft(state.registry, *state.counters.mutable_registry_ids());
   Editing editing{draft, actor, state.settings(), state.now};
-  ALLOT_ASSIGN(const auto revisions, make_edits(editing, change));
-  ALLOT_TRY(check_no_jobs_run(state, revisions));
-  warn_of_partitions(state, revisions, editing);
+  ALLOT_ASSIGN(const auto revisions, draft_change(state, editing, change));
   if (!change.is_trial()) {
+    ALLOT_ASSERT(!state.site.shares_registry);
     keep_draft(state, draft, revisions);
     for (const auto& [spender, raw_usage] : editing.resets) reset_usage(state, spender, raw_usage);
-    record_transactions(state, actor.caller, editing.transactions);
+    for (pb::Transaction& transaction : editing.transactions)
+      record_transaction(state, std::move(transaction));
   }
   return std::move(editing.report);
 }

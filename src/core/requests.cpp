@@ -21,7 +21,6 @@
 namespace allot::core {
 namespace {
 
-constexpr std::size_t kLongestRequestKey = 64;
 constexpr std::size_t kReceiptsExpiredAtOnce = 500;
 
 template <typename Body>
@@ -137,9 +136,8 @@ std::optional<pb::Reply> Core::answer(const Caller& caller, const pb::Request& r
     return news ? *news : model::failure_reply(news.error());
   }
   if (auto earlier = recall(caller, request)) return earlier;
-  if (request.key().size() > kLongestRequestKey) return model::failure_reply(fail(Fault::too_large).value());
-  if (request.has_key() && !make_room_for_receipt(state))
-    return model::failure_reply(fail(Fault::busy).value());
+  if (const Result<> room = make_way_for_receipt(state, request); !room)
+    return model::failure_reply(room.error());
 
   const Actor actor = actor_for(caller);
   const Result<bool> is_long = begin_long_cancel(state, actor, request, waiter);

@@ -15,9 +15,9 @@ namespace allot::store {
 struct ArchiveSite {
   using Work = std::function<Result<>()>;
 
-  std::string directory;  // Of the databases.
+  Location location;
   std::string cluster;
-  HistoryWriter& writer;
+  std::shared_ptr<HistoryWriter> writer;
   std::function<Result<>(const Work&)> take_turn;  // Runs it on the writer's thread, and waits for it.
 };
 

@@ -4,6 +4,7 @@
 
 #include "store/commit_codec.h"
 #include "store/schema.h"
+#include "store/sqlite.h"
 
 namespace allot::store {
 namespace {
@@ -28,7 +29,8 @@ KeySet& keys_of(pb::Change::Kind kind, QueuedKeys& queued) {
 }
 
 Result<> note_checkpoint(sql::Database& state, QueuedKeys& queued) {
-  ALLOT_ASSIGN(sql::Statement keys, state.prepare("SELECT key FROM records WHERE kind = ?"));
+  ALLOT_ASSIGN(sql::Statement keys,
+               state.prepare("SELECT key FROM records WHERE kind = ?", sql::Reading::in_parts));
   for (const pb::Change::Kind kind : {pb::Change::SUBMISSION, pb::Change::JOB}) {
     sql::Rows rows = keys.query({static_cast<int>(kind)});
     while (rows.next())
@@ -42,7 +44,8 @@ Result<> note_checkpoint(sql::Database& state, QueuedKeys& queued) {
 
 Result<> note_unfolded_commits(sql::Database& state, QueuedKeys& queued) {
   ALLOT_ASSIGN(sql::Statement select, state.prepare(R"(
-      SELECT body FROM commits WHERE number > (SELECT folded FROM checkpoint) ORDER BY number)"));
+      SELECT body FROM commits WHERE number > (SELECT folded FROM checkpoint) ORDER BY number)",
+                                                    sql::Reading::in_parts));
   pb::Commit commit;
   sql::Rows rows = select.query();
   while (rows.next()) {
@@ -80,16 +83,18 @@ std::optional<std::int64_t> KeySet::take_first() {
 }
 
 Result<ArchiveAccess> ArchiveAccess::open(const ArchiveSite& site) {
-  ALLOT_ASSIGN(sql::Database state, open_state(site.directory, sql::Access::read));
-  ALLOT_ASSIGN(sql::Database history, open_history(site.directory, sql::Access::write));
-  ALLOT_TRY(history.execute("PRAGMA wal_autocheckpoint = 0"));  // It would lengthen a turn.
+  ALLOT_ASSIGN(sql::Database state, open_state(site.location, sql::Access::read));
+  ALLOT_ASSIGN(sql::Database history, open_history(site.location, sql::Access::write));
+  if (history.is_sqlite())
+    ALLOT_TRY(history.execute("PRAGMA wal_autocheckpoint = 0"));  // It would lengthen a turn.
   ArchiveAccess access(site, std::move(history));
   QueuedKeys& queued = access.queued_;
 
   ALLOT_TRY(access.catch_up_with(state));
   ALLOT_ASSIGN(queued.newest_known, access.history_.integer(R"(
-      SELECT max(ifnull((SELECT max(job_key) FROM attempts), 0), ifnull((SELECT max(job_key) FROM steps), 0),
-                 ifnull((SELECT max(submission_key) FROM submissions), 0)))"));
+      SELECT max(newest) FROM (SELECT max(job_key) AS newest FROM attempts
+                               UNION ALL SELECT max(job_key) FROM steps
+                               UNION ALL SELECT max(submission_key) FROM submissions) AS maxima)"));
   const auto read_queue = [&]() -> Result<> {
     ALLOT_TRY(note_checkpoint(state, queued));
     return note_unfolded_commits(state, queued);
@@ -103,7 +108,7 @@ Result<> ArchiveAccess::catch_up_with(sql::Database& state) {
   ALLOT_ASSIGN(const std::uint64_t last, last_commit_in(state));
   ALLOT_ASSIGN(std::uint64_t cursor, history_.integer("SELECT cursor FROM progress"));
   const auto advance = [&]() -> Result<> {
-    ALLOT_ASSIGN(const CommitNumber reached, site_->writer.advance());
+    ALLOT_ASSIGN(const CommitNumber reached, site_->writer->advance());
     if (raw(reached) == cursor) return fail("history cannot take in commit {}", cursor + 1);
     cursor = raw(reached);
     return {};
@@ -127,7 +132,7 @@ Result<> ArchiveAccess::write_in_turns(const std::function<Result<bool>()>& writ
   for (int turn = 1; has_more; ++turn) {
     asked = Clock::now();
     ALLOT_TRY(site_->take_turn([&] { return history_.transact(write_some); }));
-    if (!has_more || turn % kTurnsToACheckpoint == 0) ALLOT_TRY(history_.checkpoint());
+    if (!has_more || turn % kTurnsToACheckpoint == 0) ALLOT_TRY(sql::checkpoint(history_));
   }
   return {};
 }

@@ -6,7 +6,7 @@
 #include <absl/container/btree_map.h>
 
 #include "store/archive.h"
-#include "store/sqlite.h"
+#include "store/sql.h"
 
 // What purging and loading share: their way into history, and what the queue may still change there.
 namespace allot::store {

@@ -14,6 +14,7 @@
 #include "base/limits.h"
 #include "base/timestamp.h"
 #include "store/schema.h"
+#include "store/sqlite.h"
 
 namespace allot::store {
 namespace {
@@ -99,7 +100,7 @@ Result<> check_and_migrate(sql::Database& archive) {
 }  // namespace
 
 Result<sql::Database> begin_archive() {
-  ALLOT_ASSIGN(sql::Database archive, sql::Database::in_memory());
+  ALLOT_ASSIGN(sql::Database archive, sql::open_in_memory());
   ALLOT_TRY(archive.execute(
       fmt::format("PRAGMA page_size = 4096; PRAGMA application_id = {};", kArchiveApplicationId)));
   ALLOT_TRY(migrate_history(archive));
@@ -111,7 +112,11 @@ Result<sql::Database> begin_archive() {
 Result<ArchiveFolder> ArchiveFolder::open(const std::string& path, bool may_create) {
   ArchiveFolder opened;
   opened.path_ = path;
-  if (may_create) mkdir(path.c_str(), S_IRWXU);
+  if (may_create) {
+    std::error_code told_below;  // On PostgreSQL nothing else has made the state folder.
+    std::filesystem::create_directories(std::filesystem::path(path).parent_path(), told_below);
+    mkdir(path.c_str(), S_IRWXU);
+  }
   opened.folder_.reset(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!opened.folder_) return fail("cannot archive in {}: {}", path, cannot_open(path).value().message);
   if (may_create) {
@@ -125,7 +130,7 @@ Result<> ArchiveFolder::keep(sql::Database& archive, const ArchiveLabel& label) 
   ALLOT_ASSIGN(sql::Statement describe, archive.prepare("INSERT INTO archive VALUES (?, ?, ?, ?)"));
   ALLOT_TRY(describe.run({label.cluster, label.kind, to_ms(label.first), to_ms(label.last)}));
   ALLOT_TRY(archive.execute("COMMIT"));
-  ALLOT_ASSIGN(const std::string image, archive.image());
+  ALLOT_ASSIGN(const std::string image, sql::image_of(archive));
 
   const std::string name = fmt::format("{}_{}_archive_{}_{}", label.cluster, label.kind,
                                        format_iso_timestamp(label.first), format_iso_timestamp(label.last));
@@ -166,7 +171,7 @@ bool ArchiveFolder::already_holds(const std::string& name, std::string_view imag
 Result<sql::Database> read_archive(const std::string& path, const std::string& state_directory) {
   if (is_open_database(path, state_directory)) return fail("it is the controller's own database");
   ALLOT_ASSIGN(const std::string image, read_image(path));
-  ALLOT_ASSIGN(sql::Database archive, sql::Database::in_memory(image));
+  ALLOT_ASSIGN(sql::Database archive, sql::open_in_memory(image));
   const std::int64_t version = archive.integer("PRAGMA user_version").value_or(0);
   if (version > newest_history_version()) {
     return fail("it has schema version {}, and this release of Allot knows versions up to {}", version,

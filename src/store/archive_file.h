@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/time.h"
-#include "store/sqlite.h"
+#include "store/sql.h"
 
 // An archive is a SQLite file with history's tables and one more, `archive`, which describes it. It is made
 // and read in memory, so SQLite never opens a path outside the state folder.

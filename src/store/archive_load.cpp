@@ -8,17 +8,15 @@
 #include "store/archive_access.h"
 #include "store/archive_file.h"
 #include "store/archive_tables.h"
+#include "store/group_keys.h"
 
 namespace allot::store {
 namespace {
 
-constexpr std::string_view kGroupColumns = "uid, gid, cpus, user, account, partition, qos, wckey";
-constexpr int kGroupColumnCount = 8;
-
 // An event has no key but its content.
 constexpr std::string_view kAddEvent = R"(
     INSERT INTO node_events SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT EXISTS (
-      SELECT 1 FROM node_events WHERE end_ms = ?3 AND node = ?1 AND (start_ms, state, reason) IS (?2, ?4, ?5)))";
+      SELECT 1 FROM node_events WHERE end_ms = ?3 AND node = ?1 AND (start_ms, state, reason) = (?2, ?4, ?5)))";
 
 Result<> check_cluster(sql::Database& archive, const std::string& cluster) {
   ALLOT_ASSIGN(sql::Statement select, archive.prepare("SELECT cluster FROM archive"));
@@ -42,7 +40,7 @@ class ArchiveLoader {
     ALLOT_TRY(load(kSubmissionsTable));
     pb::ArchiveOutcome outcome;
     for (const ArchivedTable& table : kArchivedTables) {
-      ALLOT_ASSIGN(const std::uint64_t all, count(table, "1"));
+      ALLOT_ASSIGN(const std::uint64_t all, count(table, "TRUE"));
       ALLOT_ASSIGN(const std::uint64_t added, load(table));
       outcome.set_loaded(outcome.loaded() + added);
       outcome.set_not_loaded(outcome.not_loaded() + all - added);
@@ -70,7 +68,7 @@ class ArchiveLoader {
                                                                      table.key, table.name)));
     ALLOT_ASSIGN(sql::Statement find, access_.history().prepare(fmt::format(
                                           "SELECT {} FROM {} WHERE ({}) = ({})", table.message, table.name,
-                                          table.key, placeholders(table.key_columns()))));
+                                          table.key, sql::placeholders(table.key_columns()))));
     const QueuedKeys& queued = access_.queued();
     const bool is_numbered = table.is_of_jobs() || &table == &kSubmissionsTable;
     sql::Rows rows = select.query();
@@ -95,24 +93,16 @@ class ArchiveLoader {
 
   // A group's key may have changed, if history has been begun afresh since.
   Result<> load_groups() {
-    const std::string parameters = placeholders(kGroupColumnCount);
-    sql::Database& history = access_.history();
-    ALLOT_ASSIGN(sql::Statement select,
-                 archive_.prepare(fmt::format("SELECT group_key, {} FROM usage_groups", kGroupColumns)));
-    ALLOT_ASSIGN(sql::Statement add,
-                 history.prepare(fmt::format("INSERT OR IGNORE INTO usage_groups ({}) VALUES ({})",
-                                             kGroupColumns, parameters)));
-    ALLOT_ASSIGN(sql::Statement find,
-                 history.prepare(fmt::format("SELECT group_key FROM usage_groups WHERE ({}) IS ({})",
-                                             kGroupColumns, parameters)));
+    ALLOT_ASSIGN(sql::Statement select, archive_.prepare(fmt::format("SELECT group_key, {} FROM usage_groups",
+                                                                     GroupKeys::kColumnNames)));
+    GroupKeys stored;
+    ALLOT_TRY(stored.prepare(access_.history()));
     sql::Rows rows = select.query();
     const auto load_group = [&]() -> Result<bool> {
       if (!rows.next()) return false;
       read_values(rows, 1, values_);
-      ALLOT_TRY(add.run(values_));
-      sql::Rows found = find.query(values_);
-      if (found.next()) group_keys_[rows.integer(0)] = found.integer(0);
-      return found.status().map([] { return true; });
+      ALLOT_ASSIGN(group_keys_[rows.integer(0)], stored.key_of(values_));
+      return true;
     };
     ALLOT_TRY(access_.write_in_turns(load_group));
     return rows.status();
@@ -127,10 +117,10 @@ class ArchiveLoader {
                  archive_.integer(fmt::format(
                      "SELECT cid FROM pragma_table_info('{}') WHERE name = 'group_key'", table.name)));
     sql::Database& history = access_.history();
-    const std::string add_row =
-        fmt::format("INSERT OR IGNORE INTO {} VALUES ({})", table.name, placeholders(rows.columns()));
+    const std::string add_row = fmt::format("INSERT INTO {} VALUES ({}) ON CONFLICT DO NOTHING", table.name,
+                                            sql::placeholders(rows.columns()));
     ALLOT_ASSIGN(sql::Statement add, history.prepare(table.name == "node_events" ? kAddEvent : add_row));
-    ALLOT_ASSIGN(const std::int64_t before, history.integer("SELECT total_changes()"));
+    const std::int64_t before = history.rows_changed();
     const auto load_row = [&]() -> Result<bool> {
       read_values(rows, 0, values_);
       if (table.parent == &kGroupsTable)
@@ -141,8 +131,7 @@ class ArchiveLoader {
     };
     ALLOT_TRY(access_.write_in_turns(load_row));
     ALLOT_TRY(rows.status());
-    ALLOT_ASSIGN(const std::int64_t after, history.integer("SELECT total_changes()"));
-    return after - before;
+    return history.rows_changed() - before;
   }
 
   ArchiveAccess& access_;
@@ -152,7 +141,7 @@ class ArchiveLoader {
 };
 
 Result<pb::ArchiveOutcome> try_to_load(const ArchiveSite& site, const std::string& path) {
-  ALLOT_ASSIGN(sql::Database archive, read_archive(path, site.directory));
+  ALLOT_ASSIGN(sql::Database archive, read_archive(path, site.location.directory));
   ALLOT_TRY(check_cluster(archive, site.cluster));
   ALLOT_ASSIGN(ArchiveAccess access, ArchiveAccess::open(site));
   return ArchiveLoader(access, archive).run();

@@ -22,8 +22,10 @@ constexpr int kRowsInAScan = 100'000;  // A long read would keep the write-ahead
 // Keys are given out in order of time. So whatever ended before `cutoff` has a key below that of any job that
 // was submitted after it, and a row's span tells, from the index alone, of one that was.
 Result<std::int64_t> last_key_before(ArchiveAccess& access, Time cutoff) {
-  ALLOT_ASSIGN(sql::Statement select, access.history().prepare(R"(
-      SELECT job_key FROM attempts INDEXED BY by_time WHERE span = ? AND end_ms >= ? AND attempt = 0 LIMIT 1)"));
+  ALLOT_ASSIGN(sql::Statement select,
+               access.history().prepare(fmt::format(R"(
+      SELECT job_key FROM attempts {} WHERE span = ? AND end_ms >= ? AND attempt = 0 ORDER BY end_ms LIMIT 1)",
+                                                    access.history().indexed_by("by_time"))));
   for (int span = 1; const Duration longest : kSpanLimits) {
     sql::Rows rows = select.query({span++, to_ms(cutoff + longest)});
     if (rows.next()) return std::min(rows.integer(0), access.queued().newest_known);
@@ -35,12 +37,14 @@ Result<std::int64_t> last_key_before(ArchiveAccess& access, Time cutoff) {
 // A total goes only when it is final, so that an archive holds all of it and loading need not add. That rules
 // out any time that a job in the queue has waited or run in. Whole days go, so that days and hours agree.
 Result<Time> cutoff_for_usage(ArchiveAccess& access, Time cutoff) {
-  ALLOT_ASSIGN(sql::Statement select, access.history().prepare(R"(
-      SELECT min(ifnull(max(eligible_ms, submit_ms), ?2), ifnull(start_ms, ?2)) FROM attempts WHERE job_key = ?1)"));
+  ALLOT_ASSIGN(sql::Statement select,
+               access.history().prepare(fmt::format(
+                   "SELECT coalesce({}, ?2), coalesce(start_ms, ?2) FROM attempts WHERE job_key = ?1",
+                   kWaitingSince)));
   KeySet jobs = access.queued().jobs;
   while (const auto job = jobs.take_first()) {
     sql::Rows rows = select.query({*job, to_ms(cutoff)});
-    while (rows.next()) cutoff = std::min(cutoff, from_ms(rows.integer(0)));
+    while (rows.next()) cutoff = std::min({cutoff, from_ms(rows.integer(0)), from_ms(rows.integer(1))});
     ALLOT_TRY(rows.status());
   }
   return day_of(cutoff);
@@ -49,7 +53,7 @@ Result<Time> cutoff_for_usage(ArchiveAccess& access, Time cutoff) {
 // Visits the rows of a query that is ordered by its first column, from ?1 on, until `visit` returns false.
 Result<> scan_in_slices(sql::Database& history, const std::string& query,
                         const std::function<bool(const sql::Rows&)>& visit) {
-  ALLOT_ASSIGN(sql::Statement select, history.prepare(query));
+  ALLOT_ASSIGN(sql::Statement select, history.prepare(query, sql::Reading::in_parts));
   for (std::optional<std::int64_t> from = 0; from;) {
     const std::int64_t first = *std::exchange(from, std::nullopt);
     sql::Rows rows = select.query({first});
@@ -100,7 +104,7 @@ class ArchiveDraft {
     if (!inserts_.contains(&table)) {
       ALLOT_ASSIGN(inserts_[&table],
                    database_.prepare(fmt::format("INSERT OR FAIL INTO {} VALUES ({})", table.name,
-                                                 placeholders(row.columns() - first))));
+                                                 sql::placeholders(row.columns() - first))));
     }
     for (const sql::Value& value : values_) {
       bytes_ += kBytesForAValue;
@@ -179,7 +183,8 @@ class KindPurger {
   Result<> gather(const ArchivedTable& table) {
     constexpr int kFirstKey = 2;
     const int first_of_row = kFirstKey + table.key_columns();
-    ALLOT_ASSIGN(sql::Statement select, access_.history().prepare(due_rows_of(table)));
+    ALLOT_ASSIGN(sql::Statement select,
+                 access_.history().prepare(due_rows_of(table), sql::Reading::in_parts));
     std::vector<sql::Value>& keys = doomed_.emplace_back(Doomed{&table}).keys;
     sql::Rows rows = select.query();
     while (!is_full() && rows.next()) {
@@ -228,7 +233,7 @@ class KindPurger {
     const auto width = static_cast<std::size_t>(table.key_columns());
     ALLOT_ASSIGN(sql::Statement erase_row,
                  access_.history().prepare(fmt::format("DELETE FROM {} WHERE ({}) = ({})", table.name,
-                                                       table.key, placeholders(table.key_columns()))));
+                                                       table.key, sql::placeholders(table.key_columns()))));
     return access_.write_in_turns([&]() -> Result<bool> {
       ALLOT_TRY(erase_row.run(keys.first(width)));
       keys = keys.subspan(width);
@@ -278,7 +283,7 @@ Result<pb::ArchiveOutcome> purge_history(const ArchiveSite& site, const pb::Arch
   if (kinds.empty()) return outcome;
   ArchiveFolder folder;
   if (archived > 0) {
-    outcome.set_directory(archive_folder(policy, site.directory));
+    outcome.set_directory(archive_folder(policy, site.location.directory));
     ALLOT_ASSIGN(folder, ArchiveFolder::open(outcome.directory(), !policy.has_directory()));
   }
   ALLOT_ASSIGN(ArchiveAccess access, ArchiveAccess::open(site));

@@ -61,7 +61,7 @@ class HappeningWriter {
 
   Result<> take_transaction(const Happening& happening) {
     ALLOT_ASSIGN(const auto record, decode_happening<pb::Transaction>(happening));
-    return run("REPLACE INTO transactions VALUES (?, ?, ?, ?, ?, ?, ?)",
+    return run("INSERT INTO transactions VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
                {happening.change.key(), record.time_ms(), record.actor(), record.action(), record.where(),
                 record.info(), sql::Blob{happening.change.value()}});
   }
@@ -71,7 +71,9 @@ class HappeningWriter {
     ALLOT_ASSIGN(const auto entry, decode_happening<pb::RegistryEntry>(happening));
     const pb::Association& association = entry.association();
     if (!entry.has_association() || !association.user().empty()) return {};
-    return run("REPLACE INTO accounts VALUES (?, ?, ?, ?)",
+    return run(R"(
+        INSERT INTO accounts VALUES (?, ?, ?, ?) ON CONFLICT (association_id)
+        DO UPDATE SET cluster = excluded.cluster, name = excluded.name, parent_id = excluded.parent_id)",
                {association.id(), association.cluster(), association.account(), association.parent_id()});
   }
 
@@ -81,9 +83,10 @@ class HappeningWriter {
     ALLOT_TRY(run("DELETE FROM inventories WHERE since_ms >= ?", {happening.time_ms}));
     return run(R"(
         INSERT INTO inventories
-        SELECT iif(EXISTS (SELECT 1 FROM inventories), ?1,
-                   min(?1, ifnull((SELECT submit_ms FROM attempts ORDER BY job_key LIMIT 1), ?1))), ?2, ?3
-        WHERE (?2, ?3) IS NOT (SELECT cluster, record FROM inventories ORDER BY since_ms DESC LIMIT 1))",
+        SELECT coalesce((SELECT submit_ms FROM (SELECT submit_ms FROM attempts ORDER BY job_key LIMIT 1) AS a
+                         WHERE submit_ms < ?1 AND NOT EXISTS (SELECT 1 FROM inventories)), ?1), ?2, ?3
+        WHERE NOT EXISTS (SELECT 1 FROM inventories WHERE since_ms = (SELECT max(since_ms) FROM inventories)
+                                                      AND cluster = ?2 AND record = ?3))",
                {happening.time_ms, happening.cluster, sql::Blob{happening.change.value()}});
   }
 
@@ -91,7 +94,7 @@ class HappeningWriter {
     ALLOT_ASSIGN(const auto node, decode_happening<pb::NodeRecord>(happening));
     const std::string_view state = outage_of(node);
     ALLOT_TRY(run(R"(
-        UPDATE node_events SET end_ms = max(?1, start_ms)
+        UPDATE node_events SET end_ms = CASE WHEN start_ms > ?1 THEN start_ms ELSE ?1 END
         WHERE end_ms IS NULL AND node = ?2 AND (state, reason) <> (?3, ?4))",
                   {happening.time_ms, node.name(), state, node.reason()}));
     if (state.empty()) return {};
@@ -111,7 +114,9 @@ class HappeningWriter {
     ALLOT_TRY(
         run("UPDATE reservations SET end_ms = ?2 WHERE reservation_key = ?1 AND end_ms > ?2", {key, now}));
     if (record.end_ms() <= now || model::has_any_flag(record, pb::Reservation::TIME_FLOAT)) return {};
-    return run("REPLACE INTO reservations VALUES (?, ?, ?, ?, ?)",
+    return run(R"(
+        INSERT INTO reservations VALUES (?, ?, ?, ?, ?) ON CONFLICT (reservation_key, start_ms)
+        DO UPDATE SET end_ms = excluded.end_ms, name = excluded.name, record = excluded.record)",
                {key, since.value_or(std::max(record.start_ms(), now)), record.end_ms(), record.name(),
                 sql::Blob{happening.change.value()}});
   }

@@ -7,6 +7,7 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "client.pb.h"
+#include "store/location.h"
 
 // Job history: SQL tables that follow the commit log by a cursor. Each object here has its own database
 // connections, so each may be used on its own thread beside the CommitLog's.
@@ -14,8 +15,8 @@ namespace allot::store {
 
 class HistoryWriter {
  public:
-  // The CommitLog in `directory` must have been opened first.
-  static Result<std::unique_ptr<HistoryWriter>> open(const std::string& directory);
+  // The CommitLog at `location` must have been opened first.
+  static Result<std::unique_ptr<HistoryWriter>> open(const Location& location);
   virtual ~HistoryWriter() = default;
 
   // Takes in a bounded run of the commits past the cursor, durably and in one transaction, and returns the
@@ -25,8 +26,8 @@ class HistoryWriter {
 
 class HistoryReader {
  public:
-  // The HistoryWriter in `directory` must have been opened first.
-  static Result<std::unique_ptr<HistoryReader>> open(const std::string& directory);
+  // The HistoryWriter at `location` must have been opened first.
+  static Result<std::unique_ptr<HistoryReader>> open(const Location& location);
   virtual ~HistoryReader() = default;
 
   // One bounded page, in one short transaction; it may be empty although more follows. Jobs come in no

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/job_facts.h"
 #include "store/name_set.h"
+#include "store/postgres.h"
 
 namespace allot::store {
 namespace {
@@ -18,11 +19,11 @@ constexpr std::size_t kWindowParameters = 2;
 constexpr std::string_view kNotYetEnded = "(span = 0 OR end_ms >= ?1)";
 
 // The default is the one that sacct shows for a job that named none.
-constexpr std::string_view kAccount = "ifnull(account, iif(uid = 0, 'root', NULL)) COLLATE NOCASE";
+constexpr std::string_view kAccount = "coalesce(account, CASE WHEN uid = 0 THEN 'root' END)";
 
 std::string was_in_state(pb::JobState state) {
   switch (state) {
-    case pb::PENDING: return "eligible_ms <= ?2 AND ifnull(start_ms >= ?1, TRUE)";
+    case pb::PENDING: return "eligible_ms <= ?2 AND coalesce(start_ms >= ?1, TRUE)";
     case pb::RUNNING: return "start_ms <= ?2";
     case pb::SUSPENDED: return "start_ms <= ?2 AND (state = 'SUSPENDED' OR suspended_ms > 0)";
     default: return fmt::format("state = '{}' AND end_ms <= ?2", model::state_name(state));
@@ -46,11 +47,11 @@ Result<> HistoryFilter::build(const pb::HistoryQuery& query, Window window) {
   require(was_in_window(filter));
   require_one_of("uid", filter.uids());
   require_one_of("gid", filter.gids());
-  require_one_of("name COLLATE NOCASE", filter.names());
-  require_one_of(kAccount, filter.accounts());
-  require_one_of("ifnull(association_id, 0)", query.association_ids());
+  require_one_in_any_case("name", filter.names());
+  require_one_in_any_case(kAccount, filter.accounts());
+  require_one_of("coalesce(association_id, 0)", query.association_ids());
   require_any_item("coalesce(started_qos, qos, 'normal')", {filter.qos().begin(), filter.qos().end()}, ',');
-  require_one_of("ifnull(wckey, '') COLLATE NOCASE", filter.wckeys());
+  require_one_in_any_case("coalesce(wckey, '')", filter.wckeys());
   require_one_of("reservation", filter.reservations());
   require_any_item("partition", {filter.partitions().begin(), filter.partitions().end()}, ',');
   require_any_item("licenses", {filter.licenses().begin(), filter.licenses().end()}, ':');
@@ -69,9 +70,17 @@ std::string HistoryFilter::parameter(sql::Value value) {
 
 void HistoryFilter::require(std::string_view condition) { condition_.append(" AND ").append(condition); }
 
-void HistoryFilter::require(std::string_view column, sql::Predicate predicate) {
-  require(
-      fmt::format("satisfies({}, {})", parameter(&predicates_.emplace_back(std::move(predicate))), column));
+void HistoryFilter::require(std::string_view column, Test test, std::string_view unless) {
+  tested_columns_ += fmt::format(", {}, {}", unless, column);
+  tests_.push_back(std::move(test));
+}
+
+bool HistoryFilter::passes_tests(const sql::Rows& row, int first_column) const {
+  for (int waiver = first_column; const Test& test : tests_) {
+    if (row.integer(waiver) == 0 && !test(row.bytes(waiver + 1))) return false;
+    waiver += 2;
+  }
+  return true;
 }
 
 template <typename List>
@@ -80,6 +89,18 @@ void HistoryFilter::require_one_of(std::string_view expression, const List& valu
   std::vector<std::string> places;
   for (const auto& value : values) places.push_back(parameter(value));
   require(fmt::format("{} IN ({})", expression, join(places)));
+}
+
+template <typename List>
+void HistoryFilter::require_one_in_any_case(std::string_view expression, const List& values) {
+  std::vector<std::string_view> lowered;
+  for (const std::string& value : values) {
+    lowered.push_back(texts_.emplace_back(to_lower(value)));
+    // A row that has been restored from PostgreSQL keeps the form that it had there.
+    if (std::string fit = sql::fit_for_postgres(lowered.back()); fit != lowered.back())
+      lowered.push_back(texts_.emplace_back(std::move(fit)));
+  }
+  require_one_of(fmt::format("lower({})", expression), lowered);
 }
 
 // The column is a comma-separated list, in which an item's name stops at `item_end`.
@@ -96,12 +117,10 @@ void HistoryFilter::require_any_item(std::string_view column, std::vector<std::s
 }
 
 void HistoryFilter::require_visible(const pb::Visibility& visibility) {
-  const std::string uid = parameter(sql::null_unless(visibility.has_uid(), visibility.uid()));
-  const std::string accounts =
-      parameter(&predicates_.emplace_back([names = NameSet(visibility.accounts())](std::string_view account) {
-        return names.contains(account);
-      }));
-  require(fmt::format("(uid IS {} OR satisfies({}, {}))", uid, accounts, kAccount));
+  require(
+      kAccount,
+      [names = NameSet(visibility.accounts())](std::string_view account) { return names.contains(account); },
+      visibility.has_uid() ? fmt::format("uid = {}", visibility.uid()) : "FALSE");
 }
 
 Result<> HistoryFilter::require_any_node(std::string_view list) {

@@ -40,16 +40,30 @@ Result<Position> decode_position(std::string_view cursor) {
   return Position{numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]};
 }
 
+// The attempts with this job id that come after this one, and meet the condition. In a subquery the
+// condition's names refer to those, and `+` lets SQLite seek on both columns.
+std::string later_attempts(const sql::Database& history, const HistoryFilter& filter, std::string_view id,
+                           std::string_view key, std::string_view attempt) {
+  return fmt::format(R"(
+      SELECT 1{} FROM attempts {} LEFT JOIN submissions USING (submission_key)
+      WHERE job_id = {} AND (job_key, attempt) > (+{}, +{}) AND {})",
+                     filter.tested_columns(), history.indexed_by("by_id"), id, key, attempt,
+                     filter.condition());
+}
+
+enum SweepColumn : std::uint8_t { kSwept, kJobKey, kAttempt, kJobId, kMatch, kRecord, kFirstTested };
+enum Match : std::uint8_t { kNoMatch, kLatestMatch, kEarlierMatch };
+
 // The filter is a result column, and not part of the WHERE, so that the rows it rejects can be counted.
-// In the subquery its column names refer to the later attempt, and `+` lets SQLite seek on both columns.
-std::string sweep_query(const HistoryIndex& index, const HistoryFilter& filter, bool every_attempt) {
-  std::string matches = filter.condition();
-  if (!every_attempt) {
-    matches += fmt::format(R"( AND NOT EXISTS (
-        SELECT 1 FROM attempts INDEXED BY by_id LEFT JOIN submissions USING (submission_key)
-        WHERE job_id = this.job_id AND (job_key, attempt) > (+this.job_key, +this.attempt) AND {}))",
-                           filter.condition());
-  }
+std::string sweep_query(const sql::Database& history, const HistoryIndex& index, const HistoryFilter& filter,
+                        bool every_attempt) {
+  const std::string has_later =
+      every_attempt ? "FALSE"
+                    : fmt::format("EXISTS ({})", later_attempts(history, filter, "this.job_id",
+                                                                "this.job_key", "this.attempt"));
+  const std::string match =
+      fmt::format("CASE WHEN {} THEN CASE WHEN {} THEN {} ELSE {} END ELSE {} END", filter.condition(),
+                  has_later, int{kEarlierMatch}, int{kLatestMatch}, int{kNoMatch});
   std::size_t place = filter.parameters().size();
   std::string fixed;
   for (const std::string_view column : index.fixed) {
@@ -57,11 +71,12 @@ std::string sweep_query(const HistoryIndex& index, const HistoryFilter& filter, 
     if (!column.empty()) fixed += fmt::format("{} = ?{} AND ", column, place);
   }
   return fmt::format(R"(
-      SELECT {0}, job_key, attempt, iif({1}, 1, 0), record
-      FROM attempts AS this INDEXED BY {2} LEFT JOIN submissions USING (submission_key)
+      SELECT {0}, job_key, attempt, job_id, {1}, record{8}
+      FROM attempts AS this {2} LEFT JOIN submissions USING (submission_key)
       WHERE {3}({0}, job_key, attempt) >= (?{4}, ?{5}, ?{6}) AND {0} <= ?{7}
       ORDER BY {0}, job_key, attempt)",
-                     index.swept, matches, index.name, fixed, place + 1, place + 2, place + 3, place + 4);
+                     index.swept, match, history.indexed_by(index.name), fixed, place + 1, place + 2,
+                     place + 3, place + 4, filter.tested_columns());
 }
 
 class PageBuilder {
@@ -73,8 +88,9 @@ class PageBuilder {
   Result<> fill(Position at) {
     ALLOT_ASSIGN(select_submission_,
                  history_.prepare("SELECT submission FROM submissions WHERE submission_key = ?"));
-    ALLOT_ASSIGN(select_steps_, history_.prepare(R"(
-        SELECT step, record FROM steps WHERE job_key = ? AND attempt = ? AND step >= ? ORDER BY step)"));
+    ALLOT_ASSIGN(select_steps_, history_.prepare(fmt::format(R"(
+        SELECT step, record FROM steps WHERE job_key = ? AND attempt = ? AND step >= ? ORDER BY step LIMIT {})",
+                                                             kPageRows + 2)));
     for (; at.sweep < std::ssize(plan_.sweeps()); at = {.sweep = at.sweep + 1}) {
       if (!close_if_full(at)) ALLOT_TRY(run_sweep(at));
       if (page_.has_history_cursor()) break;
@@ -95,18 +111,21 @@ class PageBuilder {
     const Sweep& sweep = plan_.sweeps()[static_cast<std::size_t>(at.sweep)];
     if (!statements_.contains(sweep.index)) {
       ALLOT_ASSIGN(statements_[sweep.index],
-                   history_.prepare(sweep_query(*sweep.index, filter_, query_.every_attempt())));
+                   history_.prepare(sweep_query(history_, *sweep.index, filter_, query_.every_attempt()),
+                                    sql::Reading::in_parts));
     }
     std::vector<sql::Value> parameters(filter_.parameters().begin(), filter_.parameters().end());
     parameters.insert(parameters.end(), {sweep.fixed[0], sweep.fixed[1], std::max(at.swept, sweep.first),
                                          at.job_key, at.attempt, sweep.last});
     sql::Rows rows = statements_[sweep.index].query(parameters);
     while (!page_.has_history_cursor() && rows.next()) {
-      Position here{at.sweep, rows.integer(0), rows.integer(1), rows.integer(2)};
+      Position here{at.sweep, rows.integer(kSwept), rows.integer(kJobKey), rows.integer(kAttempt)};
       if (here.job_key == at.job_key && here.attempt == at.attempt) here.step = at.step;
-      if (close_if_full(here) || rows.integer(3) == 0) continue;
+      if (close_if_full(here)) continue;
+      ALLOT_ASSIGN(const bool is_wanted, is_latest_match(rows));
+      if (!is_wanted) continue;
       pb::JobRecord job;
-      ALLOT_TRY(rows.parse(4, job));
+      ALLOT_TRY(rows.parse(kRecord, job));
       if (!plan_.select(sweep, job)) continue;
       bytes_ += job.ByteSizeLong();
       ALLOT_TRY(add_submission(job.submission_key()));
@@ -114,6 +133,26 @@ class PageBuilder {
       *page_.add_jobs() = std::move(job);
     }
     return rows.status();
+  }
+
+  // A later attempt that meets the condition may yet fail the tests.
+  Result<bool> is_latest_match(const sql::Rows& row) {
+    if (row.integer(kMatch) == kNoMatch || !filter_.passes_tests(row, kFirstTested)) return false;
+    if (row.integer(kMatch) == kLatestMatch) return true;
+    if (filter_.tested_columns().empty()) return false;
+    std::vector<sql::Value> parameters(filter_.parameters().begin(), filter_.parameters().end());
+    const auto add = [&](SweepColumn column) {
+      parameters.emplace_back(row.integer(column));
+      return fmt::format("?{}", parameters.size());
+    };
+    const std::array places{add(kJobId), add(kJobKey), add(kAttempt)};
+    ALLOT_ASSIGN(sql::Statement select,
+                 history_.prepare(later_attempts(history_, filter_, places[0], places[1], places[2])));
+    sql::Rows later = select.query(parameters);
+    while (later.next()) {
+      if (filter_.passes_tests(later, 1)) return false;
+    }
+    return later.status().map([] { return true; });
   }
 
   // It adds at least one, so that even a job that fills a page by itself gets on.
@@ -149,9 +188,9 @@ class PageBuilder {
   std::size_t bytes_ = 0;
 };
 
-class SqliteHistoryReader final : public HistoryReader {
+class SqlHistoryReader final : public HistoryReader {
  public:
-  explicit SqliteHistoryReader(sql::Database history) : history_(std::move(history)) {}
+  explicit SqlHistoryReader(sql::Database history) : history_(std::move(history)) {}
 
   Result<pb::JobPage> query(const pb::HistoryQuery& query, Time now) override {
     const Window window{query.from_ms(), query.has_until_ms() ? query.until_ms() : to_ms(now)};
@@ -184,9 +223,9 @@ class SqliteHistoryReader final : public HistoryReader {
 
 }  // namespace
 
-Result<std::unique_ptr<HistoryReader>> HistoryReader::open(const std::string& directory) {
-  ALLOT_ASSIGN(sql::Database history, open_history(directory, sql::Access::read));
-  return std::make_unique<SqliteHistoryReader>(std::move(history));
+Result<std::unique_ptr<HistoryReader>> HistoryReader::open(const Location& location) {
+  ALLOT_ASSIGN(sql::Database history, open_history(location, sql::Access::read));
+  return std::make_unique<SqlHistoryReader>(std::move(history));
 }
 
 }  // namespace allot::store

@@ -12,6 +12,8 @@ namespace allot::store {
 struct AttemptKey {
   std::uint64_t job_key;
   std::uint32_t attempt;
+
+  bool operator==(const AttemptKey&) const = default;
 };
 
 // A run of commits, decoded and ready to be written.
@@ -21,7 +23,7 @@ struct HistoryRows {
   static constexpr std::size_t kStepColumns = 14;
 
   HistoryRun run;                      // The rows borrow its records.
-  std::vector<AttemptKey> superseded;  // If history has one of these, it goes before the rows come.
+  std::vector<AttemptKey> superseded;  // By job. If history has one of these, it goes before the rows come.
   sql::RowList submissions, attempts, steps;
   UsageChanges usage;
 };

@@ -18,20 +18,26 @@ void RowList::add(std::initializer_list<Value> row) {
   }
 }
 
-Result<Inserter> Inserter::prepare(Database& database, std::string_view head, std::size_t columns) {
-  const std::string row = fmt::format("({})", listed(columns, "?"));
+Result<Inserter> Inserter::prepare(Database& database, std::string_view table, std::size_t columns,
+                                   std::string_view on_conflict) {
+  const auto prepare_for = [&](std::size_t rows) {
+    // Without OR FAIL, SQLite copies each page that a statement touches, so as to be able to undo it.
+    return database.prepare(
+        fmt::format("INSERT {} INTO {} VALUES {} {}", database.is_sqlite() ? "OR FAIL" : "", table,
+                    listed(rows, fmt::format("({})", listed(columns, "?"))), on_conflict));
+  };
   Inserter inserter;
   inserter.columns_ = columns;
-  ALLOT_ASSIGN(inserter.one_row_, database.prepare(fmt::format("{} VALUES {}", head, row)));
-  ALLOT_ASSIGN(inserter.many_rows_,
-               database.prepare(fmt::format("{} VALUES {}", head, listed(kRowsAtOnce, row))));
+  if (database.is_sqlite()) inserter.rows_at_once_ = kRowsAtOnce;
+  ALLOT_ASSIGN(inserter.one_row_, prepare_for(1));
+  ALLOT_ASSIGN(inserter.many_rows_, prepare_for(inserter.rows_at_once_));
   return inserter;
 }
 
 Result<> Inserter::insert(const RowList& rows) {
   std::span<const Value> rest = rows.values();
   ALLOT_ASSERT(rest.size() % columns_ == 0);
-  for (const std::size_t many = kRowsAtOnce * columns_; rest.size() >= many; rest = rest.subspan(many))
+  for (const std::size_t many = rows_at_once_ * columns_; rest.size() >= many; rest = rest.subspan(many))
     ALLOT_TRY(many_rows_.run(rest.first(many)));
   for (; !rest.empty(); rest = rest.subspan(columns_)) ALLOT_TRY(one_row_.run(rest.first(columns_)));
   return {};

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "store/sqlite.h"
+#include "store/sql.h"
 
 namespace allot::store::sql {
 
@@ -27,17 +27,17 @@ class RowList {
 };
 
 // Inserts rows several to a statement. SQLite then keeps its place at the end of each index, which saves a
-// third of the cost.
+// third of the cost. PostgreSQL takes them singly, since it needs a statement for each pattern of NULLs.
 class Inserter {
  public:
-  // `head` is the statement up to VALUES. It should say OR FAIL or OR IGNORE: otherwise SQLite copies each
-  // page that a statement touches, so as to be able to undo it.
-  static Result<Inserter> prepare(Database& database, std::string_view head, std::size_t columns);
+  static Result<Inserter> prepare(Database& database, std::string_view table, std::size_t columns,
+                                  std::string_view on_conflict = {});
 
   Result<> insert(const RowList& rows);
 
  private:
   std::size_t columns_ = 0;
+  std::size_t rows_at_once_ = 1;
   Statement one_row_, many_rows_;
 };
 

@@ -20,8 +20,9 @@ class RunBuilder {
   RunBuilder(sql::Database& state, HistoryRun& run) : state_(state), run_(run) {}
 
   Result<> read_commits() {
-    ALLOT_ASSIGN(sql::Statement select,
-                 state_.prepare("SELECT body FROM commits WHERE number > ? ORDER BY number"));
+    ALLOT_ASSIGN(
+        sql::Statement select,
+        state_.prepare("SELECT body FROM commits WHERE number > ? ORDER BY number", sql::Reading::in_parts));
     pb::Commit commit;
     sql::Rows rows = select.query({run_.through});
     for (std::size_t run_bytes = 0; rows.next();) {
@@ -51,7 +52,8 @@ class RunBuilder {
         run_.through + 1, folded);
     run_.through = folded;
     run_.skips_commits = true;
-    ALLOT_ASSIGN(sql::Statement select, state_.prepare("SELECT key, value FROM records WHERE kind = ?"));
+    ALLOT_ASSIGN(sql::Statement select,
+                 state_.prepare("SELECT key, value FROM records WHERE kind = ?", sql::Reading::in_parts));
     for (const pb::Change::Kind kind :
          {pb::Change::SUBMISSION, pb::Change::JOB, pb::Change::STEP, pb::Change::REGISTRY}) {
       sql::Rows rows = select.query({static_cast<int>(kind)});

@@ -8,7 +8,7 @@
 
 #include "base/result.h"
 #include "store.pb.h"
-#include "store/sqlite.h"
+#include "store/sql.h"
 
 namespace allot::store {
 

@@ -39,7 +39,7 @@ const Era::Node* Era::find(const std::string& node) const {
 Result<std::vector<Era>> read_eras(sql::Database& history, Period window) {
   ALLOT_ASSIGN(sql::Statement select, history.prepare(R"(
       SELECT since_ms, until_ms, record
-      FROM (SELECT since_ms, lead(since_ms, 1, ?3) OVER (ORDER BY since_ms) AS until_ms FROM inventories)
+      FROM (SELECT since_ms, lead(since_ms, 1, ?3) OVER (ORDER BY since_ms) AS until_ms FROM inventories) AS e
       JOIN inventories USING (since_ms)
       WHERE (until_ms > ?1 AND since_ms < ?2) OR until_ms = ?3 ORDER BY since_ms)"));
   std::vector<Era> eras;
@@ -63,9 +63,11 @@ const Era& era_at(const std::vector<Era>& eras, Time time) {
 }
 
 Result<std::vector<pb::NodeEvent>> read_node_events(sql::Database& history, Period window) {
-  ALLOT_ASSIGN(sql::Statement select, history.prepare(R"(
-      SELECT node, start_ms, ifnull(end_ms, 0), state, reason, reason_user, reason_uid FROM node_events
-      WHERE (end_ms IS NULL OR end_ms > ?1) AND start_ms < ?2 ORDER BY start_ms, rowid)"));
+  ALLOT_ASSIGN(sql::Statement select,
+               history.prepare(fmt::format(R"(
+      SELECT node, start_ms, coalesce(end_ms, 0), state, reason, reason_user, reason_uid FROM node_events
+      WHERE (end_ms IS NULL OR end_ms > ?1) AND start_ms < ?2 ORDER BY start_ms, {})",
+                                           history.is_sqlite() ? "rowid" : "node, end_ms")));
   std::vector<pb::NodeEvent> events;
   sql::Rows rows = select.query({to_ms(window.from), to_ms(window.until)});
   while (rows.next()) {

@@ -8,7 +8,7 @@
 #include "model/job_facts.h"
 #include "reports.pb.h"
 #include "store/hourly_sums.h"
-#include "store/sqlite.h"
+#include "store/sql.h"
 
 // What history knows of the machine itself: what it consisted of, and what was out of service or reserved.
 namespace allot::store {

@@ -59,9 +59,11 @@ Result<std::vector<std::string>> chosen_tres(const ReportBasis& basis) {
 }
 
 Result<std::vector<RunningAttempt>> read_running(sql::Database& history, Time before, Time now) {
-  ALLOT_ASSIGN(sql::Statement select, history.prepare(R"(
-      SELECT record, submission FROM attempts INDEXED BY running JOIN submissions USING (submission_key)
-      WHERE span = 0 AND start_ms IS NOT NULL AND start_ms < ?)"));
+  ALLOT_ASSIGN(sql::Statement select, history.prepare(fmt::format(R"(
+      SELECT record, submission FROM attempts {} JOIN submissions USING (submission_key)
+      WHERE span = 0 AND start_ms IS NOT NULL AND start_ms < ?)",
+                                                                  history.indexed_by("running")),
+                                                      sql::Reading::in_parts));
   std::vector<RunningAttempt> running;
   pb::JobRecord job;
   pb::Submission submission;

@@ -6,6 +6,7 @@
 #include "model/reservation.h"
 #include "store/name_set.h"
 #include "store/report.h"
+#include "store/schema.h"
 
 namespace allot::store {
 namespace {
@@ -35,9 +36,11 @@ Result<Load> read_load(const ReportBasis& basis, const std::string& tres, Period
 // The CPUs that eligible jobs waited for.
 Result<Hourly> read_demand(const ReportBasis& basis) {
   const Period past = basis.past();
-  ALLOT_ASSIGN(sql::Statement unended, basis.history.prepare(R"(
-      SELECT max(eligible_ms, submit_ms), ifnull(start_ms, ?1), asked_cpus FROM attempts INDEXED BY by_time
-      WHERE span = 0 AND eligible_ms < ?1)"));
+  ALLOT_ASSIGN(sql::Statement unended,
+               basis.history.prepare(fmt::format(R"(
+      SELECT {}, coalesce(start_ms, ?1), asked_cpus FROM attempts {} WHERE span = 0 AND eligible_ms < ?1)",
+                                                 kWaitingSince, basis.history.indexed_by("by_time")),
+                                     sql::Reading::in_parts));
   HourlySums waiting;
   sql::Rows waits = unended.query({to_ms(past.until)});
   while (waits.next())

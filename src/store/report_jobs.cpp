@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "store/group_keys.h"
 #include "store/name_set.h"
 #include "store/report.h"
 
@@ -98,15 +99,10 @@ class StoredSums {
     return read(kOneHour, {days.until, all.until});
   }
 
-  std::vector<std::pair<std::size_t, Sums>> by_group() const {
-    std::vector<std::pair<std::size_t, Sums>> all;
-    for (std::size_t group = 0; group < firsts_.size(); ++group) {
-      const std::size_t first = firsts_[group];
-      if (first != kUnseen)
-        all.emplace_back(group,
-                         Sums{cells_[first], std::span(cells_).subspan(first + 1, basis_.tres.size())});
-    }
-    return all;
+  std::optional<Sums> of_group(std::int64_t key) const {
+    const auto group = static_cast<std::size_t>(key);
+    if (group >= firsts_.size() || firsts_[group] == kUnseen) return std::nullopt;
+    return Sums{cells_[firsts_[group]], std::span(cells_).subspan(firsts_[group] + 1, basis_.tres.size())};
   }
 
  private:
@@ -136,9 +132,10 @@ class StoredSums {
       places.push_back(place);
     }
     ALLOT_ASSIGN(sql::Statement select, basis_.history.prepare(fmt::format(R"(
-        SELECT group_key, iif(begin_ms = ?4, started + carried, started){}
+        SELECT group_key, started + CASE WHEN begin_ms = ?4 THEN carried ELSE 0 END{}
         FROM totals WHERE hours = ?1 AND begin_ms >= ?2 AND begin_ms < ?3)",
-                                                                           columns)));
+                                                                           columns),
+                                                               sql::Reading::in_parts));
     sql::Rows rows =
         select.query({length.count(), to_ms(period.from), to_ms(period.until), to_ms(basis_.hours.from)});
     while (rows.next()) {
@@ -152,7 +149,8 @@ class StoredSums {
   Result<> read_extra(std::chrono::hours length, Period period, std::size_t place) {
     ALLOT_ASSIGN(sql::Statement select, basis_.history.prepare(R"(
         SELECT group_key, amount_ms FROM extra_totals
-        WHERE hours = ? AND tres = ? AND begin_ms >= ? AND begin_ms < ?)"));
+        WHERE hours = ? AND tres = ? AND begin_ms >= ? AND begin_ms < ?)",
+                                                               sql::Reading::in_parts));
     sql::Rows rows =
         select.query({length.count(), basis_.tres[place], to_ms(period.from), to_ms(period.until)});
     while (rows.next()) cells_of(rows.integer(0))[1 + place] += rows.real(1);
@@ -172,17 +170,19 @@ class JobTotals {
   Result<> add_ended() {
     StoredSums stored(basis_);
     ALLOT_TRY(stored.read());
-    ALLOT_ASSIGN(sql::Statement select, basis_.history.prepare(R"(
-        SELECT uid, gid, cpus, user, account, partition, qos, wckey FROM usage_groups WHERE group_key = ?)"));
-    for (const auto& [key, sums] : stored.by_group()) {
-      sql::Rows row = select.query({key});
-      const auto number = [&](int column) { return static_cast<std::uint32_t>(row.integer(column)); };
-      const auto text = [&](int column) { return std::string(row.bytes(column)); };
-      if (row.next())
-        add({number(0), number(1), number(2), text(3), text(4), text(5), text(6), text(7)}, sums);
-      ALLOT_TRY(row.status());
+    ALLOT_ASSIGN(
+        sql::Statement select,
+        basis_.history.prepare(
+            fmt::format("SELECT {}, group_key FROM usage_groups ORDER BY group_key", GroupKeys::kColumnNames),
+            sql::Reading::in_parts));
+    sql::Rows rows = select.query();
+    const auto number = [&](int column) { return static_cast<std::uint32_t>(rows.integer(column)); };
+    const auto text = [&](int column) { return std::string(rows.bytes(column)); };
+    while (rows.next()) {
+      if (const auto sums = stored.of_group(rows.integer(GroupKeys::kColumns)))
+        add({number(0), number(1), number(2), text(3), text(4), text(5), text(6), text(7)}, *sums);
     }
-    return {};
+    return rows.status();
   }
 
   void add_running() {

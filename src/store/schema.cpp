@@ -4,6 +4,8 @@
 #include <span>
 
 #include "store/directory.h"
+#include "store/postgres_schema.h"
+#include "store/sqlite.h"
 #include "store/usage.h"
 
 namespace allot::store {
@@ -228,6 +230,8 @@ struct Migration {
 // Number N takes a database from version N to N + 1. Add at the end, and never edit one that was released.
 constexpr Migration kStateMigrations[] = {{kState1}, {kState2}, {kState3}, {kState4}, {kState5}};
 constexpr Migration kHistoryMigrations[] = {{kHistory1}, {kHistory2}, {kHistory3, total_stored_attempts}};
+static_assert(std::ssize(kStateMigrations) == kStateVersionOnPostgres);
+static_assert(std::ssize(kHistoryMigrations) == kHistoryVersionOnPostgres);
 
 struct Schema {
   std::string_view file;
@@ -265,7 +269,7 @@ Result<> prepare_for_writing(sql::Database& database, const Schema& schema, std:
 Result<sql::Database> try_to_open(const std::string& directory, const Schema& schema, sql::Access access) {
   const std::string path = fmt::format("{}/{}", directory, schema.file);
   if (access == sql::Access::write) ALLOT_TRY(create_private_file(path));
-  ALLOT_ASSIGN(sql::Database database, sql::Database::open(path, access));
+  ALLOT_ASSIGN(sql::Database database, sql::open_sqlite(path, access));
   ALLOT_TRY(database.execute("PRAGMA temp_store = MEMORY"));
   ALLOT_ASSIGN(const std::int64_t version, database.integer("PRAGMA user_version"));
   if (version < 0 || version > std::ssize(schema.migrations)) {
@@ -278,7 +282,9 @@ Result<sql::Database> try_to_open(const std::string& directory, const Schema& sc
   return database;
 }
 
-Result<sql::Database> open_database(const std::string& directory, const Schema& schema, sql::Access access) {
+Result<sql::Database> open_database(const Location& location, const Schema& schema, sql::Access access) {
+  if (location.server) return connect_to(location, access);
+  const std::string& directory = location.directory;
   auto database = try_to_open(directory, schema, access);
   if (!database && spend_reserve(directory)) return try_to_open(directory, schema, access);
   return database;
@@ -286,16 +292,16 @@ Result<sql::Database> open_database(const std::string& directory, const Schema& 
 
 }  // namespace
 
-Result<sql::Database> open_state(const std::string& directory, sql::Access access) {
-  return open_database(directory, kStateSchema, access);
+Result<sql::Database> open_state(const Location& location, sql::Access access) {
+  return open_database(location, kStateSchema, access);
 }
 
-Result<sql::Database> open_history(const std::string& directory, sql::Access access) {
-  return open_database(directory, kHistorySchema, access);
+Result<sql::Database> open_history(const Location& location, sql::Access access) {
+  return open_database(location, kHistorySchema, access);
 }
 
 Result<std::int64_t> last_commit_in(sql::Database& state) {
-  return state.integer("SELECT ifnull((SELECT max(number) FROM commits), folded) FROM checkpoint");
+  return state.integer("SELECT coalesce((SELECT max(number) FROM commits), folded) FROM checkpoint");
 }
 
 std::int64_t newest_history_version() { return std::ssize(kHistoryMigrations); }

@@ -8,14 +8,15 @@
 
 #include "base/result.h"
 #include "base/time.h"
-#include "store/sqlite.h"
+#include "store/location.h"
 
 // The two databases' tables. docs/storage.md describes them.
 namespace allot::store {
 
-// For writing, these create the database or migrate it to the newest schema. A newer one is refused.
-Result<sql::Database> open_state(const std::string& directory, sql::Access access);
-Result<sql::Database> open_history(const std::string& directory, sql::Access access);
+// For writing, these create an SQLite database or migrate it to the newest schema. A newer one is refused.
+// On PostgreSQL the lease has seen to that.
+Result<sql::Database> open_state(const Location& location, sql::Access access);
+Result<sql::Database> open_history(const Location& location, sql::Access access);
 
 Result<std::int64_t> last_commit_in(sql::Database& state);
 
@@ -34,6 +35,10 @@ constexpr std::uint64_t from_stored_key(std::int64_t key) {
 // Knowing how long rows can have lived, a search by end time knows where to stop.
 inline constexpr std::array<Duration, 4> kSpanLimits{std::chrono::minutes{10}, std::chrono::hours{4},
                                                      std::chrono::days{4}, std::chrono::days{64}};
+
+// Of a row of `attempts`. NULL if it has not become eligible.
+inline constexpr std::string_view kWaitingSince =
+    "CASE WHEN eligible_ms < submit_ms THEN submit_ms ELSE eligible_ms END";
 
 // `attempts.array_task` of anything but a single task.
 inline constexpr std::int64_t kNoTask = -1;

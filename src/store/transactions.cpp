@@ -48,7 +48,8 @@ Result<pb::TransactionPage> find_transactions(sql::Database& history, const pb::
   if (query.actions_size() > kMostActions) return fail("a query may name at most {} actions", kMostActions);
   ALLOT_ASSIGN(sql::Statement select, history.prepare(R"(
       SELECT transaction_key, record FROM transactions
-      WHERE transaction_key >= ? AND time_ms BETWEEN ? AND ? ORDER BY transaction_key)"));
+      WHERE transaction_key >= ? AND time_ms BETWEEN ? AND ? ORDER BY transaction_key)",
+                                                      sql::Reading::in_parts));
   const TransactionFilter filter(query);
   pb::TransactionPage page;
   pb::Transaction transaction;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "accounts.pb.h"
-#include "store/sqlite.h"
+#include "store/sql.h"
 
 namespace allot::store {
 

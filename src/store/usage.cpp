@@ -5,41 +5,12 @@
 #include "base/log.h"
 #include "base/task_set.h"
 #include "model/recorded.h"
+#include "store/group_keys.h"
 
 namespace allot::store {
 namespace {
 
 constexpr std::size_t kTotalsGatheredAtOnce = 200'000;
-
-class GroupKeys {
- public:
-  Result<> prepare(sql::Database& history) {
-    ALLOT_ASSIGN(find_, history.prepare(R"(
-        SELECT group_key FROM usage_groups
-        WHERE (uid, gid, cpus, user, account, partition, qos, wckey) = (?, ?, ?, ?, ?, ?, ?, ?))"));
-    ALLOT_ASSIGN(make_, history.prepare("INSERT INTO usage_groups VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"));
-    return {};
-  }
-
-  Result<std::int64_t> key_of(const UsageGroup& group) {
-    const std::array<sql::Value, 8> columns{group.uid,     group.gid,       group.cpus, group.user,
-                                            group.account, group.partition, group.qos,  group.wckey};
-    ALLOT_ASSIGN(const std::int64_t key, find(columns));
-    if (key != 0) return key;
-    ALLOT_TRY(make_.run(columns));
-    return find(columns);
-  }
-
- private:
-  Result<std::int64_t> find(std::span<const sql::Value> columns) {
-    sql::Rows rows = find_.query(columns);
-    if (rows.next()) return rows.integer(0);
-    ALLOT_TRY(rows.status());
-    return 0;
-  }
-
-  sql::Statement find_, make_;
-};
 
 }  // namespace
 
@@ -105,7 +76,8 @@ Result<> UsageChanges::write(sql::Database& history) const {
   const Hourly demand = demand_.by_hour();
   if (demand.empty()) return {};
   ALLOT_ASSIGN(sql::Statement add, history.prepare(R"(
-      INSERT INTO hourly_demand VALUES (?, ?) ON CONFLICT DO UPDATE SET cpu_ms = cpu_ms + excluded.cpu_ms)"));
+      INSERT INTO hourly_demand AS sums VALUES (?, ?)
+      ON CONFLICT (hour_ms) DO UPDATE SET cpu_ms = sums.cpu_ms + excluded.cpu_ms)"));
   for (const auto& [hour, cpu_ms] : demand) ALLOT_TRY(add.run({to_ms(hour), cpu_ms}));
   return {};
 }
@@ -115,7 +87,9 @@ Result<UsageChanges::Totals> UsageChanges::by_group_key(sql::Database& history) 
   ALLOT_TRY(stored.prepare(history));
   std::vector<std::int64_t> keys(groups_.size());
   for (const auto& [group, number] : groups_) {
-    ALLOT_ASSIGN(keys[number], stored.key_of(group));
+    const std::array<sql::Value, GroupKeys::kColumns> columns{
+        group.uid, group.gid, group.cpus, group.user, group.account, group.partition, group.qos, group.wckey};
+    ALLOT_ASSIGN(keys[number], stored.key_of(columns));
   }
   Totals totals;
   for (const auto& [place, total] : totals_) totals[{from_ms(place.first), keys[place.second]}] = total;
@@ -135,13 +109,14 @@ UsageChanges::Totals UsageChanges::by_day(const Totals& hourly) {
 
 Result<> UsageChanges::write_totals(sql::Database& history, std::chrono::hours length, const Totals& totals) {
   ALLOT_ASSIGN(sql::Statement add, history.prepare(R"(
-      INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-          started = started + excluded.started, carried = carried + excluded.carried,
-          cpu_ms = cpu_ms + excluded.cpu_ms, mem_ms = mem_ms + excluded.mem_ms,
-          node_ms = node_ms + excluded.node_ms, billing_ms = billing_ms + excluded.billing_ms)"));
+      INSERT INTO totals AS sums VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+      ON CONFLICT (hours, begin_ms, group_key) DO UPDATE SET
+          started = sums.started + excluded.started, carried = sums.carried + excluded.carried,
+          cpu_ms = sums.cpu_ms + excluded.cpu_ms, mem_ms = sums.mem_ms + excluded.mem_ms,
+          node_ms = sums.node_ms + excluded.node_ms, billing_ms = sums.billing_ms + excluded.billing_ms)"));
   ALLOT_ASSIGN(sql::Statement add_extra, history.prepare(R"(
-      INSERT INTO extra_totals VALUES (?, ?, ?, ?, ?)
-      ON CONFLICT DO UPDATE SET amount_ms = amount_ms + excluded.amount_ms)"));
+      INSERT INTO extra_totals AS sums VALUES (?, ?, ?, ?, ?)
+      ON CONFLICT (hours, tres, begin_ms, group_key) DO UPDATE SET amount_ms = sums.amount_ms + excluded.amount_ms)"));
   for (const auto& [place, total] : totals) {
     const auto& [begin, group] = place;
     const auto& [cpu, mem, node, billing] = total.amounts.common;
@@ -155,8 +130,8 @@ Result<> UsageChanges::write_totals(sql::Database& history, std::chrono::hours l
 
 Result<> UsageChanges::write_load(sql::Database& history) const {
   ALLOT_ASSIGN(sql::Statement add, history.prepare(R"(
-      INSERT INTO hourly_load VALUES (?, ?, ?, ?)
-      ON CONFLICT DO UPDATE SET amount_ms = amount_ms + excluded.amount_ms)"));
+      INSERT INTO hourly_load AS sums VALUES (?, ?, ?, ?)
+      ON CONFLICT (hour_ms, reservation, tres) DO UPDATE SET amount_ms = sums.amount_ms + excluded.amount_ms)"));
   for (const auto& [place, amounts] : load_) {
     const auto& [hour, reservation] = place;
     for (std::size_t i = 0; i < kCommonTres.size(); ++i)

@@ -11,7 +11,7 @@
 #include "base/result.h"
 #include "model/job_facts.h"
 #include "store/hourly_sums.h"
-#include "store/sqlite.h"
+#include "store/sql.h"
 
 namespace allot::store {
 

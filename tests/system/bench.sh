@@ -17,9 +17,9 @@ print(functools.reduce(dict.get, sys.argv[2:], json.load(open(sys.argv[1]))["row
 
 measure --only array
 [[ $(found array status) != skipped ]] || skip "$(found array reason)"
-measure --only separate,slow_sync,running,running_arrays,clients,reconnect,endurance,endurance_arrays,growth
+measure --only separate,separate_postgres,slow_sync,running,running_arrays,clients,reconnect,endurance,endurance_arrays,growth
 
-for row in array separate slow_sync; do expect 1000 found $row checked history COMPLETED; done
+for row in array separate separate_postgres slow_sync; do expect 1000 found $row checked history COMPLETED; done
 for row in endurance endurance_arrays; do expect 10000 found $row checked history COMPLETED; done
 expect 100 found growth tenths separate checked history COMPLETED
 expect 2005 found running checked history CANCELLED

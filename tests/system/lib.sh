@@ -59,9 +59,13 @@ trap clean_up EXIT
 trap 'exit 1' INT TERM
 trap '((BASH_SUBSHELL > 0)) || echo "FAIL at $(basename "$0"):$LINENO: $BASH_COMMAND" >&2' ERR
 
+# store_setting: the line of allot.conf that a test needs under tests/with-postgres, if it writes that file anew.
+store_setting() { [[ -z ${ALLOT_TEST_DATABASE:-} ]] || echo "StateStore=$ALLOT_TEST_DATABASE"; }
+
 # start_cluster: slurm.conf comes on standard input. Afterwards any user can run the commands.
 start_cluster() {
   cat >"$CONFIG"
+  [[ -z ${ALLOT_TEST_DATABASE:-} ]] || store_setting >>"$WORK/etc/allot.conf"
   at_exit allot down --dir "$CLUSTER"
   allot up --config "$CONFIG" --dir "$CLUSTER" >/dev/null
   eval "$(allot env --dir "$CLUSTER")"
@@ -73,6 +77,12 @@ start_old_cluster() {
   install -d "$CLUSTER"
   install -d -m 700 "$CLUSTER/state"
   install -m 600 "$old"/*.db "$CLUSTER/state"
+  if [[ -n ${ALLOT_TEST_DATABASE:-} ]]; then
+    cp "$old/slurm.conf" "$CONFIG"
+    store_setting >"$WORK/etc/allot.conf"
+    allot restore --config "$CONFIG" "$CLUSTER/state" >/dev/null
+    rm "$WORK/etc/allot.conf"
+  fi
   start_cluster <"$old/slurm.conf"
 }
 

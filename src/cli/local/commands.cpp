@@ -101,6 +101,12 @@ Result<> stop(const std::string& dir, const Settings& /*settings*/) {
   return take_down(folder);
 }
 
+int run_store(const std::string& verb, Arguments arguments) {
+  std::vector<std::string> words{verb};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return report_error("allot", become("allot-store", words).message);
+}
+
 }  // namespace
 
 int run_up(Arguments arguments) {
@@ -120,6 +126,9 @@ int run_down(Arguments arguments) {
 }
 
 int run_cert(Arguments arguments) { return report_error("allot", become("allot-cert", arguments).message); }
+
+int run_backup(Arguments arguments) { return run_store("backup", arguments); }
+int run_restore(Arguments arguments) { return run_store("restore", arguments); }
 
 int run_simulate(Arguments arguments) {
   return report_error("allot", become("allot-simulate", arguments).message);

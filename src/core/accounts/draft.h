@@ -44,6 +44,7 @@ class Draft {
 
   std::uint64_t writes() const { return writes_; }  // Grows with each change.
   std::vector<model::Revision> revisions() const;   // The net effect, by kind and id.
+  const LastIds& last_ids() const { return last_ids_; }
   void keep();
 
  private:

@@ -39,7 +39,7 @@ void AgentTest::await(const std::function<bool()>& condition) {
 }
 
 void AgentTest::start_agent() {
-  agent = Agent::start(loop, settings, std::bind_front(&AgentTest::take_call, this)).value();
+  agent = Agent::start(loop, settings, {std::bind_front(&AgentTest::take_call, this)}).value();
   if (accepting) await_registration();
 }
 

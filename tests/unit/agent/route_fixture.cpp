@@ -72,10 +72,10 @@ void RouteTest::start_members(const std::vector<std::string>& names) {
     own.node->name = name;
     own.node->spool_dir = scratch.path("spool/" + name);
     if (name == "login") own.node.reset();
-    member.agent = Agent::start(loop, own, [this, identity = own.identity](ControllerLink::Dialled dialled) {
-                     return net::connect_to_controller(loop, {"127.0.0.1", listener_->port()}, identity,
-                                                       std::move(dialled));
-                   }).value();
+    const auto dial = [this, identity = own.identity](ControllerLink::Dialled dialled) {
+      return net::connect_to_controller(loop, {"127.0.0.1", listener_->port()}, identity, std::move(dialled));
+    };
+    member.agent = Agent::start(loop, own, {dial}).value();
     await([&] { return member.registrations > 0; });
     tell(name, {});
   }

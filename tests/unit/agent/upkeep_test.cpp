@@ -83,7 +83,7 @@ TEST_F(UpkeepTest, ReportsWhereOtherAgentsReachIt) {
   AgentSettings rival = settings;
   rival.node->spool_dir = scratch.path("other-spool");
   rival.listen->port = static_cast<std::uint16_t>(registered.peer_port());
-  const std::string refusal = Agent::start(loop, rival, nullptr).error().message;
+  const std::string refusal = Agent::start(loop, rival, {}).error().message;
   EXPECT_THAT(refusal, HasSubstr(fmt::format("cannot listen at 127.0.0.1:{}", registered.peer_port())));
   EXPECT_THAT(refusal, HasSubstr("--listen"));
 }

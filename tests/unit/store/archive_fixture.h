@@ -63,7 +63,7 @@ class ArchiveTest : public HistoryTest {
     return change_of(pb::Change::STEP, job.key() * 10 + number, step.SerializeAsString());
   }
 
-  ArchiveSite site() { return {directory_, "lab", *writer_, take_turn_}; }
+  ArchiveSite site() { return {location_, "lab", writer_, take_turn_}; }
   Result<pb::ArchiveOutcome> purge(std::int64_t now = kLater) {
     return purge_history(site(), policy_, from_ms(now));
   }

@@ -48,7 +48,7 @@ class ArchiveLoadTest : public ArchiveTest {
 
   std::string refusal_after(const std::string& archive, const std::string& edit) {
     std::filesystem::copy_file(archive, copy_, std::filesystem::copy_options::overwrite_existing);
-    must(must(sql::Database::open(copy_, sql::Access::write)).execute(edit));
+    must(must(sql::open_sqlite(copy_, sql::Access::write)).execute(edit));
     return error_of(load(copy_));
   }
 
@@ -91,7 +91,9 @@ TEST_F(ArchiveLoadTest, WhatIsNoArchiveIsRefused) {
   EXPECT_THAT(refusal_of(""), HasSubstr("not an archive of Allot's"));
   EXPECT_THAT(refusal_of(std::string(5000, '&')), HasSubstr("not an archive of Allot's"));
   EXPECT_THAT(error_of(load(TEST_SOURCE_DIR "/../../data/schema-3/history.db")), HasSubstr("not an archive"));
-  EXPECT_THAT(error_of(load(directory_ + "/./history.db")), HasSubstr("own database"));
+  if (!location_.server) {
+    EXPECT_THAT(error_of(load(directory_ + "/./history.db")), HasSubstr("own database"));
+  }
   EXPECT_THAT(error_of(load(folder_)), HasSubstr("not a regular file"));
   ASSERT_EQ(mkfifo((root_ + "/pipe").c_str(), S_IRUSR), 0);
   EXPECT_THAT(error_of(load(root_ + "/pipe")), HasSubstr("not a regular file"));

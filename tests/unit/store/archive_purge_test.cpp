@@ -66,7 +66,7 @@ TEST_F(ArchiveTest, AJobThatTheQueueMayRewriteStaysAndIsCountedOnce) {
 TEST_F(ArchiveTest, ASubmissionGoesWithItsLastAttempt) {
   keep_briefly("job");
   const auto kept = [&] {
-    return contents({"(SELECT name FROM submissions WHERE submission_key > 2)"}).size();
+    return contents({"(SELECT name FROM submissions WHERE submission_key > 2) AS kept"}).size();
   };
   record({submitted(3, 1, "array"), submitted(4, 1, "updated"), submitted(5, 1, "queued"),
           submitted(6, 1, "one")});
@@ -205,6 +205,7 @@ TEST_F(ArchiveTest, CommitsAreTakenInBetweenItsTurns) {
 }
 
 TEST_F(ArchiveTest, TheFileStopsGrowing) {
+  SQLITE_ONLY();
   keep_briefly("job", /*archive=*/false);
   std::vector<std::int64_t> pages;
   for (std::uint32_t round = 0; round < 6; ++round) {

@@ -39,7 +39,7 @@ TEST_F(CommitLogTest, RecoversWhatAPlainMapWouldHoldAcrossFoldsAndRestarts) {
     must(log_->compact(CommitNumber{last_}));
     if (round % 50 != 0) continue;
     close();
-    log_ = must(CommitLog::open(directory_, kUnfoldedBytes));
+    log_ = must(CommitLog::open(location_, kUnfoldedBytes));
     ASSERT_EQ(recover(), expected);
     ASSERT_EQ(last_, round);
   }
@@ -67,7 +67,9 @@ TEST_F(CommitLogTest, FoldsOnlySurvivorsAndKeepsCommitsUntilHistoryHasThem) {
   commit({change_of(pb::Change::RECEIPT, 2, std::nullopt)});
   age_the_log(false);
   sql::Database state = database("state.db");
-  EXPECT_EQ(must(state.integer("SELECT max(rowid) FROM records")), 1);
+  EXPECT_EQ(must(state.integer(state.is_sqlite() ? "SELECT max(rowid) FROM records"
+                                                 : "SELECT count(*) FROM records")),
+            1);
   EXPECT_EQ(must(state.integer("SELECT min(number) FROM commits")), 1);
   must(log_->compact(CommitNumber{1}));
   EXPECT_EQ(must(state.integer("SELECT min(number) FROM commits")), 2);
@@ -95,7 +97,7 @@ TEST_F(CommitLogTest, KeepsEveryAcknowledgedCommitWhenKilled) {
     const pid_t child = fork();
     ASSERT_GE(child, 0);
     if (child == 0) {
-      log_ = must(CommitLog::open(directory_, kUnfoldedBytes));
+      log_ = must(CommitLog::open(location_, kUnfoldedBytes));
       recover();
       while (try_commit({change_of(pb::Change::RECEIPT, last_ + 1, "r")}, kMegabyte / 2) &&
              write(to_parent.get(), &last_, sizeof last_) > 0 && log_->compact(CommitNumber{last_})) {
@@ -110,6 +112,8 @@ TEST_F(CommitLogTest, KeepsEveryAcknowledgedCommitWhenKilled) {
     int status = 0;
     waitpid(child, &status, 0);
     ASSERT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+    if (lease_)
+      take_lease(*lease_);  // Which ends the child's connection, if the server is still at its commit.
     const Records records = reopen();
     EXPECT_GE(last_, acknowledged);
     EXPECT_EQ(records.size(), last_);
@@ -117,6 +121,7 @@ TEST_F(CommitLogTest, KeepsEveryAcknowledgedCommitWhenKilled) {
 }
 
 TEST_F(CommitLogTest, IsPrivateAndLocked) {
+  SQLITE_ONLY();
   reopen();
   commit({});
   EXPECT_EQ(fs::status(directory_).permissions(), fs::perms::owner_all);
@@ -133,6 +138,7 @@ TEST_F(CommitLogTest, RefusesACommitOutOfTurn) {
 }
 
 TEST_F(CommitLogTest, RefusesANewerSchemaAndAForeignFile) {
+  SQLITE_ONLY();
   reopen();
   close();
   must(database("history.db").execute("PRAGMA user_version = 99"));
@@ -145,6 +151,7 @@ TEST_F(CommitLogTest, RefusesANewerSchemaAndAForeignFile) {
 }
 
 TEST_F(CommitLogTest, GivesTheSystemsOwnCause) {
+  SQLITE_ONLY();
   reopen();
   rlimit before{};
   getrlimit(RLIMIT_FSIZE, &before);
@@ -160,6 +167,7 @@ TEST_F(CommitLogTest, GivesTheSystemsOwnCause) {
 class FullDiskTest : public StoreTest {
  protected:
   void SetUp() override {
+    SQLITE_ONLY();
     mounted_ = unshare(CLONE_NEWNS) == 0 && mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
                mount("tmpfs", root_.c_str(), "tmpfs", 0, "size=8m") == 0;
     if (!mounted_) GTEST_SKIP() << "mounting a small file system needs root";

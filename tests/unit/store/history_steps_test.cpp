@@ -110,6 +110,7 @@ TEST_F(StepHistoryTest, AJobThatEndsBetweenPagesCostsNoOtherItsSteps) {
 }
 
 TEST_F(StepHistoryTest, LostHistoryGoesOnFromTheStepsInTheQueue) {
+  SQLITE_ONLY();
   const pb::JobRecord job = started(waiting(7));
   record({put(job), put_step(step_of(job, 0, pb::RUNNING))});
   age_the_log(true);

@@ -80,9 +80,9 @@ TEST_F(HistoryTest, TakesInABacklogRunByRunAndGoesOnAfterAFailedWrite) {
   ASSERT_EQ(raw(first), last_ - 3);
 
   sql::Database history = database("history.db");
-  must(history.execute("CREATE TRIGGER jam BEFORE UPDATE ON progress BEGIN SELECT raise(FAIL, 'jam'); END"));
-  EXPECT_THAT(error_of(writer_->advance()), HasSubstr("jam"));
-  must(history.execute("DROP TRIGGER jam"));
+  must(history.execute("ALTER TABLE progress RENAME TO away"));
+  EXPECT_THAT(error_of(writer_->advance()), HasSubstr("progress"));
+  must(history.execute("ALTER TABLE away RENAME TO progress"));
   EXPECT_EQ(raw(must(writer_->advance())), raw(first) + 1);
 
   catch_up();
@@ -212,6 +212,7 @@ TEST_F(HistoryTest, RefusesAMadeUpCursor) {
 }
 
 TEST_F(HistoryTest, StartsAgainFromTheQueueIfItsFileIsRemoved) {
+  SQLITE_ONLY();
   record({put(waiting(1))});
   age_the_log(true);
   close();
@@ -224,6 +225,7 @@ TEST_F(HistoryTest, StartsAgainFromTheQueueIfItsFileIsRemoved) {
 }
 
 TEST_F(HistoryTest, AnOldCopyLeavesNoJobRunningThatHasLeftTheQueue) {
+  SQLITE_ONLY();
   const std::string copy = root_ + "/copy.db";
   record({put(started(waiting(1))), put(started(waiting(2)))});
   must(database("history.db").execute(fmt::format("VACUUM INTO '{}'", copy)));
@@ -240,6 +242,7 @@ TEST_F(HistoryTest, AnOldCopyLeavesNoJobRunningThatHasLeftTheQueue) {
 }
 
 TEST_F(HistoryTest, RefusesToFollowALogThatIsBehindIt) {
+  SQLITE_ONLY();
   record({put(waiting(1))});
   close();
   for (const char* file : {"state.db", "state.db-wal", "state.db-shm"})

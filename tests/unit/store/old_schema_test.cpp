@@ -7,7 +7,11 @@
 namespace allot::store {
 namespace {
 
-using OldSchemaTest = StoreTest;
+// On PostgreSQL, the system tests restore these files and start on them.
+class OldSchemaTest : public StoreTest {
+ protected:
+  void SetUp() override { SQLITE_ONLY(); }
+};
 
 TEST_F(OldSchemaTest, VersionOneStillOpens) {
   std::filesystem::copy(TEST_SOURCE_DIR "/../../data/schema-1", directory_);

@@ -14,6 +14,8 @@
 #include "model/step.h"
 #include "store/commit_log.h"
 #include "store/history.h"
+#include "store/lease.h"
+#include "store/schema.h"
 #include "store/sqlite.h"
 
 namespace allot::store {
@@ -40,7 +42,16 @@ inline pb::Change change_of(pb::Change::Kind kind, std::uint64_t key,
 
 inline constexpr std::size_t kUnfoldedBytes = std::size_t{16} << 20;
 
-// A store in a folder of its own.
+// Under tests/with-postgres, the same tests run on that server.
+inline std::string postgres_uri() {
+  const char* uri = std::getenv("ALLOT_TEST_DATABASE");
+  return uri == nullptr ? "" : uri;
+}
+
+#define SQLITE_ONLY() \
+  if (!postgres_uri().empty()) GTEST_SKIP() << "it is about SQLite's files"
+
+// A store in a folder of its own, or in a database that has been emptied.
 class StoreTest : public testing::Test {
  protected:
   using Records = std::map<std::pair<pb::Change::Kind, std::uint64_t>, std::string>;
@@ -51,10 +62,26 @@ class StoreTest : public testing::Test {
   StoreTest() {
     if (mkdtemp(root_.data()) == nullptr) throw std::runtime_error("cannot make " + root_);
     directory_ = root_ + "/state";
+    location_ = directory_;
+    if (postgres_uri().empty()) return;
+    sql::Database server = sql::open_postgres({.uri = postgres_uri()}, sql::Access::write);
+    must(server.execute("DROP SCHEMA IF EXISTS allot, allot_lab, allot_other CASCADE"));
+    lease_.emplace(lease_for("first"));
+    take_lease(*lease_);
   }
   ~StoreTest() override {
     close();
     std::filesystem::remove_all(root_);
+  }
+
+  static Lease lease_for(const std::string& controller, Duration time = std::chrono::minutes{5},
+                         const std::string& cluster = "lab") {
+    return must(Lease::make({postgres_uri(), cluster, controller, 6817, time}));
+  }
+
+  void take_lease(Lease& lease) {
+    while (!must(lease.look()).is_ours) continue;
+    location_ = lease.location(directory_);
   }
 
   void close() {
@@ -65,10 +92,10 @@ class StoreTest : public testing::Test {
 
   Records reopen() {
     close();
-    log_ = must(CommitLog::open(directory_, kUnfoldedBytes));
+    log_ = must(CommitLog::open(location_, kUnfoldedBytes));
     Records records = recover();
-    writer_ = must(HistoryWriter::open(directory_));
-    reader_ = must(HistoryReader::open(directory_));
+    writer_ = must(HistoryWriter::open(location_));
+    reader_ = must(HistoryReader::open(location_));
     return records;
   }
 
@@ -85,6 +112,7 @@ class StoreTest : public testing::Test {
   Result<> try_commit(const std::vector<pb::Change>& changes, std::size_t padding = 0) {
     pb::Commit next;
     next.set_number(last_ + 1);
+    next.set_epoch(raw(location_.epoch));
     next.set_time_ms(now_ms_);
     next.set_cluster("lab");
     next.mutable_changes()->Add(changes.begin(), changes.end());
@@ -111,7 +139,8 @@ class StoreTest : public testing::Test {
   }
 
   sql::Database database(const std::string& file) {
-    return must(sql::Database::open(directory_ + "/" + file, sql::Access::write));
+    if (location_.server) return must(open_state(location_, sql::Access::write));
+    return must(sql::open_sqlite(directory_ + "/" + file, sql::Access::write));
   }
 
   // Every page of the answer, as `label STATE`. A job's steps follow it.
@@ -140,8 +169,10 @@ class StoreTest : public testing::Test {
 
   std::string root_ = testing::TempDir() + "allot-store-XXXXXX";
   std::string directory_;
+  std::optional<Lease> lease_;
+  Location location_;
   std::unique_ptr<CommitLog> log_;
-  std::unique_ptr<HistoryWriter> writer_;
+  std::shared_ptr<HistoryWriter> writer_;
   std::unique_ptr<HistoryReader> reader_;
   std::uint64_t last_ = 0;
   std::int64_t now_ms_ = kNoon;
