@@ -44,6 +44,7 @@ class AgentLink : public std::enable_shared_from_this<AgentLink> {
   std::vector<std::string> nodes;                              // Those that have registered over it.
   absl::flat_hash_map<std::uint64_t, core::WaiterId> streams;  // The requests not yet answered.
   std::size_t held_reply_bytes = 0;                            // Of the replies that await a commit.
+  std::shared_ptr<const bool> seat;                            // Shared by the links of one name.
   std::chrono::steady_clock::time_point next_renewal;          // None is granted sooner.
 
  private:

@@ -4,6 +4,7 @@
 
 #include "base/version.h"
 #include "controller/controller.h"
+#include "model/report_sizes.h"
 #include "model/selector.h"
 
 namespace allot::controller {
@@ -33,6 +34,7 @@ Duration Controller::heartbeat_interval() const {
 void Controller::accept(std::unique_ptr<net::Connection> connection, model::Peer peer) {
   const auto link = std::make_shared<AgentLink>(loop_, directory_, std::move(connection), std::move(peer),
                                                 std::bind_front(&Controller::on_step_report, this));
+  if (!trust_.seat(*link)) return;
   links_.insert(link);
   const std::weak_ptr<AgentLink> weak = link;
   link->connection().start(
@@ -44,6 +46,7 @@ void Controller::on_message(const Link& link, std::string_view frame) {
   pb::AgentMessage message;
   if (!message.ParseFromArray(frame.data(), static_cast<int>(frame.size())))
     return drop(link, {}, "it sent an unreadable message");
+  if (const Result<> fits = model::check_sizes(message); !fits) return refuse(*link, fits.error());
   if (message.has_registration()) return on_registration(link, message.registration());
   if (!link->is_welcomed && !(link->is_put_off && message.has_heartbeat())) return;
   link->silent_sweeps = 0;

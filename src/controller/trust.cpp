@@ -12,6 +12,10 @@
 namespace allot::controller {
 namespace {
 
+// So that one machine cannot take all of the descriptors. It needs one, and a few more for ones that are
+// dying.
+constexpr long kMostLinksOfAName = 64;
+
 // A renewal does not wait in the fair queue, and costs about as much as a handshake.
 constexpr std::chrono::milliseconds kPauseBetweenRenewals{500};
 
@@ -27,6 +31,7 @@ Trust::Trust(net::EventLoop& loop, std::shared_ptr<net::TlsIdentity> identity, s
              std::function<const core::Core*()> core)
     : tls_dir_(std::move(tls_dir)),
       core_(std::move(core)),
+      crowds_(loop, "links were one too many"),
       renewals_(loop, "certificates were due for renewal"),
       own_renewal_(loop, std::move(identity),
                    [this] { own_renewal_.take(sign_anew(own_renewal_.current())); }) {
@@ -36,6 +41,20 @@ Trust::Trust(net::EventLoop& loop, std::shared_ptr<net::TlsIdentity> identity, s
 const pb::Revocations* Trust::revocations() {
   if (const core::Core* core = core_()) revocations_ = core->revocations();
   return revocations_.get();
+}
+
+bool Trust::seat(AgentLink& link) {
+  const model::Peer& peer = link.peer();
+  if (peer.role != model::CertificateRole::compute && peer.role != model::CertificateRole::submit)
+    return true;
+  std::weak_ptr<const bool>& shared = seats_[peer.name];
+  if (shared.use_count() >= kMostLinksOfAName) {
+    crowds_.write(log::Level::warning,
+                  fmt::format("refusing agent {}: it has {} links already", peer.name, kMostLinksOfAName));
+    return false;
+  }
+  shared = link.seat = shared.expired() ? std::make_shared<const bool>() : shared.lock();
+  return true;
 }
 
 Result<> Trust::check(AgentLink& link) {

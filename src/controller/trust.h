@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -19,6 +20,9 @@ class Trust {
   Trust(net::EventLoop& loop, std::shared_ptr<net::TlsIdentity> identity, std::string tls_dir,
         std::function<const core::Core*()> core);
 
+  // Counts a new link among those of its name, or logs that there are too many. An admin may have any number.
+  bool seat(AgentLink& link);
+
   Result<> check(AgentLink& link);  // Fails if it is to be shut out.
   std::string news();               // For ControllerMessage.trust: all revocations.
 
@@ -33,6 +37,8 @@ class Trust {
   std::string tls_dir_;
   std::function<const core::Core*()> core_;
   std::shared_ptr<const pb::Revocations> revocations_;
+  std::map<std::string, std::weak_ptr<const bool>> seats_;
+  net::LogRation crowds_;
   net::LogRation renewals_;
   net::Renewal own_renewal_;
 };

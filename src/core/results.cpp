@@ -10,6 +10,7 @@
 #include "core/steps.h"
 #include "core/tracking.h"
 #include "model/make_reason.h"
+#include "model/report_sizes.h"
 #include "model/step.h"
 
 namespace allot::core {
@@ -55,8 +56,9 @@ void forget_stray(State& state, Node& node, const StepName& name) {
 }
 
 // A script that the job's own settings kept from starting ends with the status that Slurm gives it, 0:53.
-pb::StepResult with_launch_status(pb::StepResult result) {
+pb::StepResult with_launch_status(const pb::StepResult& reported) {
   constexpr std::uint32_t kLaunchFailureSignal = 53;
+  pb::StepResult result = model::fit_to_store(reported);
   if (result.has_launch_error() && !result.lost()) {
     result.clear_exit_code();
     result.set_signal(kLaunchFailureSignal);

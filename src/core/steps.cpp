@@ -6,6 +6,7 @@
 #include "core/lifecycle.h"
 #include "core/watch.h"
 #include "model/make_reason.h"
+#include "model/report_sizes.h"
 #include "model/step.h"
 
 namespace allot::core {
@@ -31,7 +32,8 @@ void add_step_result(pb::StepRecord& record, const std::string& node, const pb::
                                         : result.has_prolog_error() ? result.prolog_error()
                                                                     : result.epilog_error();
              !error.empty() && !record.has_reason()) {
-    *record.mutable_reason() = model::make_reason(pb::Reason::LAUNCH_FAILURE, error);
+    *record.mutable_reason() =
+        model::make_reason(pb::Reason::LAUNCH_FAILURE, error.substr(0, model::kLaunchErrorBytes));
   }
 }
 

@@ -10,7 +10,9 @@ pki=$(dirname "$(find "$CLUSTER" -name ca-key.pem)")
 set_clock() { echo "$1" >clock.new && mv clock.new clock; }
 restart() {
   crash "$@"
-  LD_PRELOAD=$faketime FAKETIME_TIMESTAMP_FILE=$PWD/clock FAKETIME_NO_CACHE=1 FAKETIME_DONT_FAKE_MONOTONIC=1 revive
+  # libfaketime allocates as it starts and jemalloc reads the clock as it does, so the usual allocator goes first.
+  LD_PRELOAD="$faketime libstdc++.so.6 libc.so.6" FAKETIME_TIMESTAMP_FILE=$PWD/clock FAKETIME_NO_CACHE=1 \
+    FAKETIME_DONT_FAKE_MONOTONIC=1 revive
 }
 logs() { grep -q "$2" "$CLUSTER/log/$1.log"; }
 keys=$(cat "$pki"/*/*/key.pem)

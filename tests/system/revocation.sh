@@ -16,6 +16,22 @@ refused 'n1 has not been revoked' allot cert readmit "$held"
 refused 'use another admin agent' allot cert revoke "$(basename "$pki"/admin/*)"
 if ((EUID == 0)); then refused denied as "$U1" allot cert revoke n1; fi
 
+echo 'One name has only so many links.'
+crowd() { # With that of the agent, these are one too many.
+  local port
+  port=$(tr '\0' '\n' <"/proc/$(pid_of agent-n1)/cmdline" | grep -A 1 -x -e --controller | sed -n 's/.*:\([0-9]*\)$/\1/p')
+  python3 -c '
+import socket, ssl, sys
+context = ssl.create_default_context(cafile=sys.argv[1] + "/ca.pem")
+context.check_hostname = False
+context.load_cert_chain(sys.argv[1] + "/cert.pem", sys.argv[1] + "/key.pem")
+links = [context.wrap_socket(socket.create_connection(("127.0.0.1", int(sys.argv[2])))) for _ in range(64)]
+for link in links:
+    link.recv(1)' "$held" "$port"
+}
+crowd
+eventually 1 grep -c 'refusing agent n1: it has 64 links already' "$CLUSTER/log/controller.log"
+
 running=$(submit -w n1 --wrap 'until [ -e go ]; do sleep 0.05; done; exit 3')
 eventually RUNNING field "$running" %T
 issued=$(stat -c %Y "$held/cert.pem")
