@@ -9,6 +9,7 @@
 
 #include "agent/agent.h"
 #include "agent/machine_lines.h"
+#include "agent/open_folder.h"
 #include "base/log.h"
 #include "base/options.h"
 #include "base/process.h"
@@ -97,6 +98,8 @@ Result<NodeSettings> node_settings(const Flags& flags, const std::string& name) 
   const auto job_socket =
       std::filesystem::absolute(flags.job_socket.empty() ? flags.socket : flags.job_socket, error);
   if (error) return fail("bad socket path: {}", error.message());
+  if (const auto folder = geteuid() == 0 ? open_folder_above(flags.spool_dir) : std::nullopt)
+    log::warning("whoever can write {} can replace the spool below it, and so run code in any job", *folder);
   return NodeSettings{name, flags.spool_dir, step_program, job_socket};
 }
 

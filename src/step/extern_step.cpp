@@ -192,7 +192,7 @@ class ExternStep final : public Run {
   Result<> open_door() {
     if (!policy().adopts_logins() || is_suspended_) return {};
     const pb::Launch& launch = order_.launch();
-    door_.emplace(host_.spool.path(),
+    door_.emplace(host_.spool,
                   pam::DoorName{launch.user().uid(), started_ms_, launch.job_id(), host_.step_name},
                   LoginDoor::Handlers{.adopt = [this](const Process& login) { return adopt(login); },
                                       .leave = [this] { adopted_.look(); }});

@@ -37,22 +37,23 @@ void answer_visitor(int visitor, const Result<LoginDoor::Welcome>& welcome) {
 
 }  // namespace
 
-LoginDoor::LoginDoor(const std::string& spool_path, const pam::DoorName& name, Handlers handlers)
-    : spool_path_(spool_path),
-      folder_(fmt::format("{}/{}", spool_path, pam::kDoorsFolder)),
-      path_(fmt::format("{}/{}", folder_, name.text())),
-      handlers_(std::move(handlers)) {}
+LoginDoor::LoginDoor(const Spool& spool, const pam::DoorName& name, Handlers handlers)
+    : spool_(spool), name_(name.text()), handlers_(std::move(handlers)) {}
 
-LoginDoor::~LoginDoor() { unlink(path_.c_str()); }
+LoginDoor::~LoginDoor() {
+  if (folder_) unlinkat(folder_.get(), name_.c_str(), 0);
+}
+
+std::string LoginDoor::folder_path() const { return fmt::format("/proc/self/fd/{}", folder_.get()); }
 
 Result<> LoginDoor::open() {
-  if (mkdir(folder_.c_str(), S_IRWXU) != 0 && errno != EEXIST) return fail_errno(folder_);
+  ALLOT_ASSIGN(folder_, spool_.open_doors_folder());
   remove_dead_doors();
-  ALLOT_ASSIGN(const auto address, UnixAddress::of(path_));
+  ALLOT_ASSIGN(const auto address, UnixAddress::of(folder_path() + "/" + name_));
   Fd listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (!listener || bind(listener.get(), address.get(), address.size()) != 0 ||
       listen(listener.get(), SOMAXCONN) != 0) {
-    return fail_errno(path_);
+    return fail_errno(fmt::format("{}/{}/{}", spool_.path(), pam::kDoorsFolder, name_));
   }
   listener_ = std::move(listener);
   return {};
@@ -60,10 +61,10 @@ Result<> LoginDoor::open() {
 
 // The agent removes a dead step's folder.
 void LoginDoor::remove_dead_doors() const {
-  for (const std::string& entry : list_folder(folder_).value_or(std::vector<std::string>{})) {
+  for (const std::string& entry : list_folder(folder_path()).value_or(std::vector<std::string>{})) {
     const auto name = pam::DoorName::parse(entry);
-    if (name && access(fmt::format("{}/steps/{}", spool_path_, name->step).c_str(), F_OK) != 0) {
-      unlink(fmt::format("{}/{}", folder_, entry).c_str());
+    if (name && access(fmt::format("{}/steps/{}", spool_.path(), name->step).c_str(), F_OK) != 0) {
+      unlinkat(folder_.get(), entry.c_str(), 0);
     }
   }
 }

@@ -9,6 +9,7 @@
 #include "pam/door.h"
 #include "step/poller.h"
 #include "step/process_table.h"
+#include "step/spool.h"
 
 namespace allot::step {
 
@@ -24,7 +25,7 @@ class LoginDoor {
     std::function<void()> leave;
   };
 
-  LoginDoor(const std::string& spool_path, const pam::DoorName& name, Handlers handlers);
+  LoginDoor(const Spool& spool, const pam::DoorName& name, Handlers handlers);
   LoginDoor(const LoginDoor&) = delete;
   LoginDoor& operator=(const LoginDoor&) = delete;
   ~LoginDoor();
@@ -33,14 +34,15 @@ class LoginDoor {
   void watch(Poller& poller);
 
  private:
+  std::string folder_path() const;
   void remove_dead_doors() const;
   void let_in();
   void hear(int visitor);
   Result<Welcome> serve(int visitor, char request) const;
 
-  std::string spool_path_;
-  std::string folder_;
-  std::string path_;
+  const Spool& spool_;
+  std::string name_;
+  Fd folder_;
   Handlers handlers_;
   Fd listener_;
   std::deque<Fd> visitors_;

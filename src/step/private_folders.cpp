@@ -62,13 +62,25 @@ class FolderStore {
     if (makes_base) ALLOT_TRY(make_folders(base_, ACCESSPERMS));
     if (access(base_.c_str(), F_OK) != 0) return fail_errno("BasePath " + base_);
     if (mkdir(path_.c_str(), S_IRWXU) != 0 && errno != EEXIST) return fail_errno(path_);
+    ALLOT_ASSIGN(const bool exists, find());
+    return exists ? Result<>() : fail("{} has vanished", path_);
+  }
+
+  // False if there is none. Whoever can write BasePath could put another in its place, so from here on it is
+  // reached only by its descriptor.
+  Result<bool> find() {
     folder_.reset(open(path_.c_str(), kFolderFlags));
+    if (!folder_ && errno == ENOENT) return false;
     struct stat status{};
     if (!folder_ || fstat(folder_.get(), &status) != 0) return fail_errno(path_);
     if (status.st_uid != geteuid() || (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
       return fail("{} is open to another user", path_);
     }
-    return {};
+    return true;
+  }
+
+  Fd open_file(const std::string& entry) const {
+    return Fd(openat(folder_.get(), entry.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
   }
 
   // It is the caller's for as long as the descriptor is open.
@@ -148,7 +160,7 @@ Result<Errand> keep_private_folders(const pb::StepOrder& order, const std::vecto
 
     const std::string name = job_folder_name(order.launch());
     ALLOT_ASSIGN(const Fd folder, store.make(name));
-    Result<> kept = mount_private_folders(policy, store.path(name), order.launch().user(), needed);
+    Result<> kept = mount_private_folders(policy, folder, order.launch().user(), needed);
     if (kept) kept = offer_namespace(folder, link);
     setns(outside.get(), CLONE_NEWNS);  // Here the job's mount points are plain folders.
     const Result<> removed = store.remove(name);
@@ -159,11 +171,12 @@ Result<Errand> keep_private_folders(const pb::StepOrder& order, const std::vecto
 Result<Fd> open_private_folders(const pb::StepOrder& order) {
   const pb::PrivateFolders* const policy = private_folder_policy(order);
   if (policy == nullptr) return Fd();
-  const std::string path =
-      FolderStore(*policy, order.launch().node()).path(job_folder_name(order.launch())) + "/keeper";
-  const Fd file(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
-  if (!file && errno == ENOENT) return Fd();  // The job is older than the policy.
-  if (!file) return fail_errno(path);
+  FolderStore store(*policy, order.launch().node());
+  ALLOT_ASSIGN(const bool has_store, store.find());
+  const std::string entry = job_folder_name(order.launch()) + "/keeper";
+  const Fd file = has_store ? store.open_file(entry) : Fd();
+  if (!file && (!has_store || errno == ENOENT)) return Fd();  // The job is older than the policy.
+  if (!file) return fail_errno(store.path(entry));
   const pid_t keeper = namespace_keeper(file);
   Fd space(open(fmt::format("/proc/{}/ns/mnt", keeper).c_str(), O_RDONLY | O_CLOEXEC));
   // Asking again shows that the pid was still the keeper's.

@@ -64,9 +64,14 @@ Result<> keep_in_view(const HeldFolder& held) {
 
 }  // namespace
 
-Result<> mount_private_folders(const pb::PrivateFolders& policy, const std::string& store,
-                               const pb::User& user, const std::vector<std::string>& needed) {
-  if (unshare(CLONE_NEWNS) != 0) return fail_errno("cannot make a mount namespace");
+Result<> mount_private_folders(const pb::PrivateFolders& policy, const Fd& store, const pb::User& user,
+                               const std::vector<std::string>& needed) {
+  // The store's path may lead elsewhere by now, and its descriptor stays with the old namespace's mounts. The
+  // working directory is carried over to the new one's.
+  if (fchdir(store.get()) != 0 || unshare(CLONE_NEWNS) != 0)
+    return fail_errno("cannot make a mount namespace");
+  const Fd here(open(".", O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!here || chdir("/") != 0) return fail_errno("cannot open the job's folder in BasePath");
   if (mount(nullptr, "/", nullptr, MS_REC | (policy.shares_mounts() ? MS_SLAVE : MS_PRIVATE), nullptr) != 0) {
     return fail_errno("cannot part the job's mounts from the node's");
   }
@@ -80,9 +85,11 @@ Result<> mount_private_folders(const pb::PrivateFolders& policy, const std::stri
   for (const std::string& path : paths) {
     std::string name = path;
     std::ranges::replace(name, '/', '_');
-    const std::string place = fmt::format("{}/{}", store, name);
-    if (mkdir(place.c_str(), S_IRWXU) != 0) return fail_errno(place);
-    ALLOT_ASSIGN(stored.emplace_back(), hold_folder(place, path));
+    Fd made(mkdirat(here.get(), name.c_str(), S_IRWXU) == 0
+                ? openat(here.get(), name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+                : -1);
+    if (!made) return fail_errno(fmt::format("cannot make {} in BasePath", name));
+    stored.push_back({path, std::move(made)});
   }
 
   for (const HeldFolder& held : stored) ALLOT_TRY(bind_folder(held));

@@ -18,6 +18,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/unix_address.h"
+#include "pam/door.h"
 #include "step/system.h"
 
 namespace allot::step {
@@ -315,6 +316,11 @@ Result<Fd> Spool::connect_to_routes(const std::string& name) const {
 
 void Spool::remove_routes(const std::string& name) const {
   unlinkat(steps_.get(), routes_entry(name).c_str(), 0);
+}
+
+Result<Fd> Spool::open_doors_folder() const {
+  const std::string name(pam::kDoorsFolder);
+  return open_own_folder(root_.get(), name.c_str(), kPrivateFolder, path_ + "/" + name);
 }
 
 Result<std::vector<std::string>> Spool::steps() const { return list_folder(path_ + "/steps"); }

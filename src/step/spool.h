@@ -70,6 +70,9 @@ class Spool {
                                    const pb::User& owner) const;
   void remove_script(const std::string& step_name) const;
 
+  // Where extern steps listen for the PAM module. It is made if need be.
+  Result<Fd> open_doors_folder() const;
+
  private:
   Failed fail_at(std::string_view entry) const;
   Result<Fd> connect_to(const std::string& entry) const;

@@ -101,6 +101,16 @@ kill -KILL "${pids[@]}"
 eventually '' ls "$store"
 eventually '' squeue -h
 
+echo "A folder that a user puts in the place of the node's is not taken for it."
+hold swapped
+mv "$store" "$store.moved"
+install -d -m 700 -o "$U1" "$store"
+refused 'is open to another user' srun --jobid="$job" --overlap true
+rmdir "$store"
+mv "$store.moved" "$store"
+scancel "$job"
+eventually '' squeue -h
+
 touch refuse
 submit -w n1 --wrap true >/dev/null
 eventually drained sinfo -h -n n1 -o %T
