@@ -11,6 +11,7 @@ from .cluster import NODES
 from .daemon import Daemon
 from .database import Database
 from .load import Job
+from .machines import Host
 from .strike import Strike, Witness
 from .waiting import Failure, until
 
@@ -35,6 +36,10 @@ def stop(strike: Strike, daemon: Daemon, is_masked: bool = False) -> None:
 def database_of(strike: Strike) -> Database:
     assert strike.cluster.database
     return strike.cluster.database
+
+
+def has_standby(strike: Strike) -> bool:
+    return len(strike.cluster.controllers) > 1
 
 
 def some_standby(strike: Strike) -> Daemon:
@@ -69,12 +74,17 @@ def stop_step(strike: Strike) -> None:
     os.kill(witness.entry.step_pid, signal.SIGCONT)
 
 
-def cut_leader_from_database(strike: Strike) -> None:
-    database, leader = database_of(strike), strike.cluster.leader().host
+def cut_leader(strike: Strike, others: list[Host] | None = None) -> None:
+    leader = strike.cluster.leader().host
     with strike.injecting(leader.name):
-        strike.cluster.network.cut(leader, [database.primary.host, database.standby.host])
+        strike.cluster.network.cut(leader, others)
     strike.hold(is_masked=True)
     strike.cluster.network.mend()
+
+
+def cut_leader_from_database(strike: Strike) -> None:
+    database = database_of(strike)
+    cut_leader(strike, [database.primary.host, database.standby.host])
 
 
 def cut_leader_from_agents(strike: Strike) -> None:
@@ -82,7 +92,7 @@ def cut_leader_from_agents(strike: Strike) -> None:
     strike.allow(Harm.SILENCE)
     with strike.injecting(leader.name):
         strike.cluster.network.cut(leader, [agent.host for agent in strike.cluster.agents.values()])
-    strike.hold()
+    strike.hold(is_masked=has_standby(strike))
     strike.cluster.network.mend()
 
 
@@ -200,8 +210,8 @@ def restart_agent(strike: Strike, node: str) -> None:
 
 Kind = Callable[[Strike], None]
 ON_EITHER_STORE: dict[str, Kind] = {
-    "kill-leader": lambda strike: kill(strike, strike.cluster.leader(), len(strike.cluster.controllers) > 1),
-    "stop-leader": lambda strike: stop(strike, strike.cluster.leader(), len(strike.cluster.controllers) > 1),
+    "kill-leader": lambda strike: kill(strike, strike.cluster.leader(), has_standby(strike)),
+    "stop-leader": lambda strike: stop(strike, strike.cluster.leader(), has_standby(strike)),
     "kill-agent": lambda strike: kill(strike, agent_to_silence(strike)),
     "stop-agent": lambda strike: stop(strike, agent_to_silence(strike)),
     "kill-step": kill_step,
@@ -219,6 +229,7 @@ ON_POSTGRESQL: dict[str, Kind] = ON_EITHER_STORE | {
     "stop-standby": lambda strike: stop(strike, some_standby(strike), is_masked=True),
     "kill-database": lambda strike: kill(strike, database_of(strike).primary),
     "stop-database": lambda strike: stop(strike, database_of(strike).primary),
+    "cut-leader": cut_leader,
     "cut-leader-database": cut_leader_from_database,
     "switch-database": switch_database,
     "switch-cut-database": switch_cut_database,
