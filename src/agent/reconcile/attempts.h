@@ -53,6 +53,7 @@ class Attempts {
     std::string step;  // The allot-step that runs it, sweeps up after it or holds its result, if any does.
     bool is_ready = false;
     bool being_swept = false;
+    int failed_sweeps = 0;
   };
 
   Attempt& add(const pb::StepRef& ref);

@@ -4,6 +4,11 @@
 #include "step/spool.h"
 
 namespace allot::agent {
+namespace {
+
+constexpr int kMostFailedSweeps = 5;  // One that kills each step that tries it must not go on for ever.
+
+}  // namespace
 
 Result<> Attempts::resume() {
   ALLOT_ASSIGN(const auto claims, host_.claims());
@@ -16,10 +21,12 @@ Result<> Attempts::resume() {
 void Attempts::take_disconnect(const std::string& step) {
   Attempt* const attempt = unassign(step);
   if (attempt == nullptr) return;
+  const bool was_sweeping = std::exchange(attempt->being_swept, false);
   if (!attempt->report.has_result()) {
-    attempt->being_swept ? end_as_lost(*attempt) : recover_or_retry(*attempt);
+    was_sweeping && ++attempt->failed_sweeps == kMostFailedSweeps ? end_as_lost(*attempt)
+                                                                  : recover_or_retry(*attempt);
   }
-  if (attempt->report.has_result()) host_.let_go_of_step(step, Host::Fate::dead);
+  if (attempt->report.has_result() || was_sweeping) host_.let_go_of_step(step, Host::Fate::dead);
 }
 
 // Learns from the spool what has become of an attempt whose step is not connected.
@@ -59,7 +66,8 @@ void Attempts::recover_unattended() {
   }
 }
 
-// Another step does the killing, because reading /proc can hang on a stuck process.
+// Another step does the killing, because reading /proc can hang on a stuck process. The end is reported
+// only afterwards, since the controller takes it to mean that nothing is left.
 void Attempts::sweep(Attempt& attempt, const pb::Claim& claim) {
   const bool may_have_strays = claim.kernel_boot_id() == identity_.kernel_boot_id;
   if (may_have_strays && !host_.has_policy()) return;  // The policy will say where its cgroups are.
@@ -68,8 +76,8 @@ void Attempts::sweep(Attempt& attempt, const pb::Claim& claim) {
   if (!may_have_strays) return end_as_lost(attempt);
   const auto step = host_.acquire_step(Host::Purpose::sweep);
   if (!step) {
-    host_.write_log(log::Level::error, "cannot kill what is left of it: " + step.error().message);
-    return end_as_lost(attempt);
+    host_.write_log(log::Level::error, "cannot yet kill what is left of it: " + step.error().message);
+    return host_.recover_later();
   }
   assign(attempt, *step);
   attempt.being_swept = true;
