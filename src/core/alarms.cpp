@@ -99,6 +99,15 @@ Time next_holding_alarm(const State& state, const Job& job) {
   return alarm;
 }
 
+void shift_clock(pb::JobRecord& record, Duration forward) {
+  record.set_clock_shift_ms(record.clock_shift_ms() + forward.count());
+  if (record.has_end_ms()) record.set_end_ms(record.end_ms() + forward.count());
+  if (record.has_suspend_changed_ms())
+    record.set_suspend_changed_ms(record.suspend_changed_ms() + forward.count());
+  if (const pb::Preemption& preemption = record.preemption(); preemption.has_grace_until_ms())
+    record.mutable_preemption()->set_grace_until_ms(preemption.grace_until_ms() + forward.count());
+}
+
 }  // namespace
 
 void set_alarm(State& state, Job& job) {
@@ -128,14 +137,12 @@ void allow_for_clock_change(State& state, Duration forward) {
   for (const auto& [key, job] : state.jobs) {
     state.tidy();
     review_steps_by(state, *job, state.now);
-    if (!job->is_underway()) continue;
-    edit(state, *job, [&](pb::JobRecord& record) {
-      record.set_clock_shift_ms(record.clock_shift_ms() + forward.count());
-      if (record.state() == pb::SUSPENDED)
-        record.set_suspend_changed_ms(record.suspend_changed_ms() + forward.count());
-      if (const pb::Preemption& preemption = record.preemption(); preemption.has_grace_until_ms())
-        record.mutable_preemption()->set_grace_until_ms(preemption.grace_until_ms() + forward.count());
-    });
+    if (job->is_underway()) {
+      edit(state, *job, [&](pb::JobRecord& record) { shift_clock(record, forward); });
+    } else if (job->record().has_silent_attempt()) {  // Its result may yet come, by the new clock.
+      edit(state, *job,
+           [&](pb::JobRecord& record) { shift_clock(*record.mutable_silent_attempt(), forward); });
+    }
   }
 }
 

@@ -60,8 +60,9 @@ void announce_end(State& state, const Job& job) {
 void judge(const State& state, pb::JobRecord& record, const pb::StepResult& result) {
   const Time started = from_ms(record.start_ms() + record.clock_shift_ms());
   const Time reported = result.has_ended_ms() ? from_ms(result.ended_ms()) : state.now;
-  const Time ended = std::max(started, std::min(reported, state.now));
-  close_suspension(record, std::max(ended, from_ms(record.suspend_changed_ms())));
+  // It may have ended unheard before it was suspended or resumed, and has been charged as if it had not.
+  const Time ended = std::max({started, from_ms(record.suspend_changed_ms()), std::min(reported, state.now)});
+  close_suspension(record, ended);
   record.set_end_ms(to_ms(ended));
   record.set_state(pb::FAILED);
   if (result.has_launch_error()) {

@@ -119,6 +119,23 @@ TEST(Charging, AgreesWithHistoryWhenASuspendedJobEndsUnheard) {
   EXPECT_EQ(cluster.recorded_seconds(), 20);
 }
 
+TEST(Charging, AgreesWithHistoryWhenAJobIsSuspendedAfterItEndedUnheard) {
+  BilledCluster cluster;
+  cluster.play_all({"as 1 submit nodelist=n1", "disconnect n1", "pass 0:05", "finish 1", "pass 0:05",
+                    "suspend 1", "pass 0:20", "resume 1", "pass 0:05", "connect n1"});
+  EXPECT_EQ(cluster.usage()["user1"], 10);
+  EXPECT_EQ(cluster.recorded_seconds(), 10);
+}
+
+TEST(Charging, AgreesWithHistoryWhenTheClockIsSetBeforeALateResult) {
+  BilledCluster cluster;
+  cluster.play_all({"as 1 submit nodelist=n1", "disconnect n1", "pass 1:10"});
+  cluster.set_clock(std::chrono::hours{3});
+  cluster.play_all({"pass 0:10", "finish 1", "connect n1"});
+  EXPECT_EQ(cluster.usage()["user1"], 80);
+  EXPECT_EQ(cluster.recorded_seconds(), 80);
+}
+
 TEST(Charging, EndsForEveryComponentWhenTheScriptDid) {
   BilledCluster cluster;
   cluster.play_all({"as 1 submit nodelist=n1 ; nodelist=n2", "disconnect n1", "pass 0:10", "finish 1",

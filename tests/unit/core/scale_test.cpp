@@ -110,6 +110,15 @@ TEST(Receipts, AnswerRetriesAcrossARestartUntilTheyExpire) {
   EXPECT_EQ(cluster.ask(keyed_submission(0)).submitted().job_id(), kRequests + 2);
 }
 
+TEST(Receipts, OutlastAJumpOfTheClock) {
+  ModelCluster cluster{std::string(kRoomySite)};
+  cluster.pass(limits::kReceiptLifetime);
+  ASSERT_EQ(cluster.ask(keyed_submission(1)).submitted().job_id(), 1);
+  cluster.set_clock(2 * limits::kReceiptLifetime);
+  ASSERT_EQ(cluster.ask(keyed_submission(2)).submitted().job_id(), 2);
+  EXPECT_EQ(cluster.ask(keyed_submission(1)).submitted().job_id(), 1);
+}
+
 TEST(Packed, KeepsEditsAndRefusesDamage) {
   Desk<pb::JobRecord> desk;
   pb::JobRecord record;
