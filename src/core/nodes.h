@@ -29,6 +29,7 @@ void register_node(State& state, const pb::NodeReport& report);
 void ring_alarm(State& state, Node& node);
 
 StepName name_of(const pb::StepRef& ref);
+pb::StepRef ref_named(const StepName& name);
 bool is_awaited(const State& state, const Node& node, const pb::StepRef& ref);  // By a job, from this node.
 void take_report(State& state, Node& node, const pb::StepReport& report);
 

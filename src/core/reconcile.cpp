@@ -60,9 +60,19 @@ bool is_in_order(const State& state, const Node& node, const pb::StepRef& ref) {
   return job.is_plain() && !job.entries.alarm_awaits_node;
 }
 
+// Empties the node's list. On a link that was in use, a stray's launch may still be on its way.
+std::vector<pb::StepRef> take_unreported_strays(Node& node, const pb::NodeReport& report, Arrival arrival) {
+  std::set<StepName> known = std::exchange(node.strays, {});
+  if (known.empty() || !arrival.was_connected || arrival.has_rebooted) return {};
+  for (const pb::StepReport& step : report.steps()) known.erase(name_of(step.ref()));
+  std::vector<pb::StepRef> unreported;
+  std::ranges::transform(known, std::back_inserter(unreported), ref_named);
+  return unreported;
+}
+
 void reconcile(State& state, Node& node, const pb::NodeReport& report, Arrival arrival) {
   std::vector<StepName> running;
-  std::vector<pb::StepRef> strays;
+  std::vector<pb::StepRef> strays = take_unreported_strays(node, report, arrival);
   for (const pb::StepReport& step : report.steps()) {
     if (step.has_result()) take_report(state, node, step);
   }
@@ -145,7 +155,6 @@ void register_node(State& state, const pb::NodeReport& report) {
   node.sequence = report.sequence();
   node.overtaken_reports = 0;
   if (report.has_faults()) node.faults = describe_faults(report.faults());
-  node.strays.clear();
   if (node.last_busy == Time{}) node.last_busy = state.now;
   apply_return_to_service(state, node, has_rebooted);
   check_hardware(state, node);

@@ -38,11 +38,7 @@ bool is_next_to_end(const Node& node, const StepName& stray) {
 }
 
 void kill_stray(State& state, const Node& node, const StepName& stray) {
-  pb::StepRef ref;
-  ref.set_job_key(raw(stray.job));
-  ref.set_attempt(stray.attempt);
-  if (stray.step != model::kBatchStep) ref.set_step(stray.step);
-  pb::Control& control = send_control(state, node.name(), ref, pb::Control::TERMINATE);
+  pb::Control& control = send_control(state, node.name(), ref_named(stray), pb::Control::TERMINATE);
   control.set_signal(SIGKILL);
   control.set_cause("DUE TO NODE FAILURE");
 }
@@ -113,6 +109,14 @@ void take_step_result(State& state, const Node& node, Job& job, Step& step, cons
 
 StepName name_of(const pb::StepRef& ref) {
   return {JobKey{ref.job_key()}, ref.attempt(), ref.has_step() ? ref.step() : model::kBatchStep};
+}
+
+pb::StepRef ref_named(const StepName& name) {
+  pb::StepRef ref;
+  ref.set_job_key(raw(name.job));
+  ref.set_attempt(name.attempt);
+  if (name.step != model::kBatchStep) ref.set_step(name.step);
+  return ref;
 }
 
 bool is_awaited(const State& state, const Node& node, const pb::StepRef& ref) {
