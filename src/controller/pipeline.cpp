@@ -16,6 +16,15 @@ constexpr int kMostSlicesInACommit = 64;
 // A trial is large, so that service does not resume on the last few free blocks.
 constexpr std::size_t kTrialBytes = limits::kMiB;
 
+pb::Commit trial_commit(const core::Core& core, Epoch epoch) {
+  pb::Commit trial;
+  trial.set_epoch(raw(epoch));
+  trial.set_time_ms(to_ms(wall_clock()));
+  trial.set_cluster(core.settings().cluster_name);
+  trial.mutable_padding()->resize(kTrialBytes);
+  return trial;
+}
+
 }  // namespace
 
 Pipeline::Pipeline(net::EventLoop& loop, Hooks hooks)
@@ -37,6 +46,11 @@ void Pipeline::lead(Tenure tenure) {
         ALLOT_ASSIGN(log_, store::CommitLog::open(tenure.location));
         ALLOT_ASSIGN(Recovered recovered, recover(site, tenure.copy.get()));
         ALLOT_TRY(tenure.prepare(*recovered.core));
+        // On a full disk it then stands by with the cause, and takes on no request that it cannot commit.
+        pb::Commit trial = trial_commit(*recovered.core, tenure.location.epoch);
+        recovered.last_commit = CommitNumber{raw(recovered.last_commit) + 1};
+        trial.set_number(raw(recovered.last_commit));
+        ALLOT_TRY(log_->append(trial));
         return recovered;
       },
       [this, lease = lease_, on_ready](Result<Recovered> recovered) {
@@ -206,12 +220,7 @@ void Pipeline::adopt(Recovered recovered) {
 
 // A trial changes no record, so when one fails only the log need be read again, not the core.
 void Pipeline::try_store() {
-  pb::Commit trial;
-  trial.set_epoch(raw(core_->epoch()));
-  trial.set_time_ms(to_ms(wall_clock()));
-  trial.set_cluster(core_->settings().cluster_name);
-  trial.mutable_padding()->resize(kTrialBytes);
-  commit(std::move(trial), [this](const Result<>& stored) {
+  commit(trial_commit(*core_, core_->epoch()), [this](const Result<>& stored) {
     if (stored) {
       log::info("the state can be saved again");
       return take_charge();

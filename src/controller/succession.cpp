@@ -66,6 +66,8 @@ void Controller::prepare_to_lead(const store::Location& location) {
     config_reader_.run([this] { return load_site(options_); },
                        [this, location, copy](Result<LoadedSite> loaded) {
                          if (!office_->tenure || office_->tenure->epoch != location.epoch) return;
+                         if (loaded)
+                           loaded->warnings.clear();  // Its start, or a reconfigure, has given them.
                          if (const auto adopted = adopt_site(std::move(loaded)); !adopted)
                            log::error("{}", adopted.error().message);
                          lead(location, copy);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A full disk refuses new work and says so, loses nothing, and needs no restart once there is room.
+# SQLite only: tests/faults fills the disk under PostgreSQL.
 # shellcheck source=tests/system/lib.sh
 source "$(dirname "$0")/lib.sh"
 need_root

@@ -26,7 +26,7 @@ refused 'job_submit.lua:3: it ran for more than 1 s' submit -J match --wrap true
 refused 'job_submit.lua:4: it ran for more than 1 s' submit -J command --wrap true
 eventually dead life "$(cat command)"
 
-echo JobSubmitTimeout=20 >"$WORK/etc/allot.conf"
+sed -i s/JobSubmitTimeout=1/JobSubmitTimeout=20/ "$WORK/etc/allot.conf"
 scontrol reconfigure
 refused 'job_submit.lua:5: it needs more than 64 MiB' submit -J memory --wrap true
 refused 'job_submit.lua: its process was killed by signal' submit -J signal --wrap true

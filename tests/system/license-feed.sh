@@ -68,6 +68,6 @@ eventually RUNNING field "$job" %T
 eventually 'Free=5 LastConsumed=20 LastDeficit=0 Feed=current' solver
 expect "$before" transactions
 
-: >"$WORK/etc/allot.conf"
+store_setting >"$WORK/etc/allot.conf"
 scontrol reconfigure
 expect 'Free=5 LastConsumed=20 LastDeficit=0' solver
