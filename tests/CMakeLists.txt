@@ -2,6 +2,10 @@ find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 add_custom_target(unit_tests) # Builds all that has the label `unit`.
+set(unit_timeout 900)
+if(CMAKE_CROSSCOMPILING)
+  set(unit_timeout 9000)
+endif()
 
 # allot_test(NAME [IN_HALVES] DEPENDENCY...): one GoogleTest program from this folder's sources. A long one runs
 # as two tests, side by side.
@@ -23,7 +27,7 @@ function(allot_test name)
   foreach(part ${parts})
     list(FIND parts ${part} index)
     add_test(NAME ${part} COMMAND ${name} --gtest_brief=1)
-    set_tests_properties(${part} PROPERTIES LABELS unit TIMEOUT 900
+    set_tests_properties(${part} PROPERTIES LABELS unit TIMEOUT ${unit_timeout}
       ENVIRONMENT "RC_PARAMS=seed=1;GTEST_TOTAL_SHARDS=${count};GTEST_SHARD_INDEX=${index}")
   endforeach()
 endfunction()

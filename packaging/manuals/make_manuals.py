@@ -11,6 +11,7 @@ import os
 import shutil
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import manual_page
@@ -23,6 +24,7 @@ SUMMARIES = {
     "allot-agent": "relay a machine's commands to the controller, and run its jobs",
     "allot-controller": "keep a cluster's state, and schedule its jobs",
     "allot-emulate": "stand in for the agents of many nodes",
+    "allot-store": "back up and restore a cluster's store",
 }
 
 
@@ -53,10 +55,12 @@ class Manuals:
             command.summary = line[0].lower() + line[1:]
         return command
 
-    def verb(self, name: str, summary: str) -> Command:
-        # One that has a program of its own is asked there, because an emulator does not follow an exec.
-        has_program = f"allot-{name}" in self.settings.programs
-        return ask(self.start(f"allot-{name}") if has_program else [*self.start("allot"), name], name, summary)
+    def verb(self, name: str, summary: str, programs: list[Command]) -> Command:
+        # If `allot` hands it to another program, that one answers, because an emulator does not follow an exec.
+        for program in programs:
+            if any(line.startswith(f"allot {name} ") for line in program.usage):
+                return replace(program, name=name, summary=summary)
+        return ask([*self.start("allot"), name], name, summary)
 
     def write_page(self, owner: str, command: Command, title: str, section: int, see_also: list[str]) -> None:
         page = manual_page.render(command, title, section, self.footer, see_also)
@@ -68,10 +72,11 @@ class Manuals:
 
     def write_all(self) -> None:
         allot = self.program("allot")
+        programs = [self.program(name) for name in self.settings.programs if name != "allot"]
         listed = [entry for lines in allot.before for line in lines if (entry := as_entry(line))]
-        verbs = [self.verb(name, summary) for name, summary in listed if name != "help"]
+        verbs = [self.verb(name, summary, programs) for name, summary in listed if name != "help"]
         titles = [f"allot-{verb.name}" for verb in verbs]
-        daemons = [self.program(name) for name in self.settings.programs if name not in ["allot", *titles]]
+        daemons = [program for program in programs if program.name not in titles]
 
         others = [f"{title}(1)" for title in titles] + [f"{daemon.name}(8)" for daemon in daemons]
         self.write_page("allot", allot, "allot", 1, sorted(others))

@@ -52,4 +52,4 @@ systemctl start allot-controller allot-agent
 has_ended() { [[ $(sacct -nPXD -j 1 -o User,State,ExitCode) == 'ann|FAILED|7:0' ]]; }
 await has_ended
 [[ $(<pid) == "$script" ]]
-echo 'guest: passed'
+echo 'guest: passed' >/dev/console # The journal might not pass it on before the machine stops.
