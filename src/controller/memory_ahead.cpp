@@ -19,6 +19,7 @@ namespace {
 constexpr std::size_t kBytesAhead = 64 * limits::kMiB;
 constexpr std::chrono::milliseconds kShortRecovery{200};
 constexpr std::chrono::milliseconds kBetweenLooks{10};
+constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, from Linux 5.14. Older headers lack it.
 
 // The arena hands a freed block out again before any new memory, and populating changes no byte. So the block
 // is freed first, and its owner never waits for it.
@@ -32,7 +33,7 @@ void keep_ahead(const std::stop_token& stop, unsigned arena) {
     void* const block = mallocx(kBytesAhead, flags);
     if (block == nullptr) return;
     dallocx(block, flags);
-    if (madvise(block, kBytesAhead, MADV_POPULATE_WRITE) != 0) return;
+    if (madvise(block, kBytesAhead, kPopulateWrite) != 0) return;
   }
 }
 
