@@ -13,8 +13,8 @@ namespace {
 
 using SetBack = tl::unexpected<Setback>;
 
-SetBack for_good(std::string cause) { return SetBack({std::move(cause), true}); }
-SetBack for_now(std::string cause) { return SetBack({std::move(cause), false}); }
+SetBack for_good(std::string cause) { return SetBack(Setback{std::move(cause), true}); }
+SetBack for_now(std::string cause) { return SetBack(Setback{std::move(cause), false}); }
 
 std::string invalid(std::string_view cause) {
   return fail_because(Fault::invalid_grant, cause).value().message;
@@ -28,7 +28,7 @@ tl::expected<pb::Grant, Setback> authenticate(const pb::SignedGrant& presented, 
   if (epoch < verifier.epoch) return for_now(invalid("it is from an earlier controller"));
   if (!verifier.controller->has_signed(presented.grant(), presented.signature())) {
     // A later controller, which this agent has yet to meet, may have another key.
-    return SetBack({invalid("the controller did not sign it"), epoch == verifier.epoch});
+    return SetBack(Setback{invalid("the controller did not sign it"), epoch == verifier.epoch});
   }
   pb::Grant grant;
   if (!step::parse_message(presented.grant(), grant)) return for_good(invalid("it cannot be read"));
