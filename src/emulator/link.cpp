@@ -115,6 +115,7 @@ bool Link::take_other(std::string_view frame) {
   pb::ControllerMessage message;
   if (!message.ParseFromArray(frame.data(), static_cast<int>(frame.size()))) return false;
   if (message.has_welcome()) take_welcome(message.welcome());
+  if (message.has_standby()) take_standby(message.standby());
   if (message.has_resync()) register_nodes();
   if (message.has_refusal()) uplink_.go_down("the controller refused it: " + message.refusal().message());
   return true;
@@ -132,6 +133,13 @@ void Link::take_welcome(const pb::Welcome& welcome) {
   if (--awaited_welcomes_ > 0) return;
   set_connected(true);
   commons_.on_news({});
+}
+
+// No welcome follows. If the controller comes to lead, it asks for the nodes again.
+void Link::take_standby(const pb::Standby& standby) {
+  uplink_.note_welcome(Duration{standby.heartbeat_ms()});
+  awaited_welcomes_ = 0;
+  set_connected(false);
 }
 
 void Link::set_connected(bool is_connected) {

@@ -44,6 +44,7 @@ class Link {
   bool take_control(std::string_view bytes);
   bool take_other(std::string_view frame);
   void take_welcome(const pb::Welcome& welcome);
+  void take_standby(const pb::Standby& standby);
   void set_connected(bool is_connected);
 
   Commons& commons_;
