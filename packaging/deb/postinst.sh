@@ -3,6 +3,10 @@
 # No script touches allot-jobs.service, which holds the running jobs.
 set -e
 
+if [ -e "${DPKG_ROOT:-}/usr/local/bin/allot" ]; then
+  echo 'warning: Allot is also installed under /usr/local, and those programs and units are used first' >&2
+fi
+
 if [ "$1" = configure ] && [ -z "${DPKG_ROOT:-}" ] && [ -d /run/systemd/system ]; then
   systemctl daemon-reload || true
   deb-systemd-invoke try-restart @unit@ || true

@@ -27,8 +27,8 @@ Result<std::string> own_name(const model::Settings& settings, const model::Peer&
 Result<> Controller::stand_for_office(std::uint16_t port) {
   const model::StorePolicy& policy = settings().store;
   ALLOT_ASSIGN(const std::string name, own_name(settings(), identity_->self()));
-  ALLOT_ASSIGN(store::Lease lease,
-               store::Lease::make({policy.database, settings().cluster_name, name, port, policy.lease_time}));
+  ALLOT_ASSIGN(store::Lease lease, store::Lease::make({policy.database, settings().cluster_name, name, port,
+                                                       policy.lease_time, options_.local}));
   const auto on_news = [this] {
     office_->registry.catch_up();
     office_->post.collect();

@@ -37,6 +37,7 @@ Location Lease::location(std::string directory, std::stop_token stop) {
 }
 
 Result<Lease::Sighting> Lease::look(std::size_t agents) {
+  if (terms_.is_local) ALLOT_TRY(check_is_for_trials());
   if (!is_founded_) {
     sql::Database patient = sql::open_postgres(server_, sql::Access::write);
     ALLOT_TRY(found_cluster(patient, terms_.cluster));
@@ -51,6 +52,18 @@ Result<Lease::Sighting> Lease::look(std::size_t agents) {
     next_presence_ = Clock::now() + terms_.time / 4;
   }
   return try_to_take();
+}
+
+// Trying a site's files on one machine must not put its queue, or its accounts, in that machine's hands.
+Result<> Lease::check_is_for_trials() {
+  ALLOT_ASSIGN(const bool is_in_use,
+               database_.integer("SELECT count(*) FROM pg_namespace WHERE nspname = 'allot'"));
+  if (!is_in_use) return {};
+  ALLOT_ASSIGN(const bool is_in_service,
+               database_.integer("SELECT count(*) FROM allot.clusters WHERE is_in_service"));
+  return is_in_service
+             ? fail("the database serves a real cluster, so a local one may not use it; change StateStore")
+             : Result<>();
 }
 
 Result<Lease::Sighting> Lease::try_to_take() {
@@ -82,14 +95,14 @@ Result<Lease::Sighting> Lease::try_to_take() {
 // This commit waits for the synchronous standby, which then has all that came before it too.
 Result<bool> Lease::claim(Epoch seen, std::int64_t beat) {
   ALLOT_TRY(check_format(database_, terms_.cluster));
-  ALLOT_ASSIGN(const std::uint64_t epoch,
-               database_.integer(
-                   R"(
+  ALLOT_ASSIGN(const std::uint64_t epoch, database_.integer(
+                                              R"(
       UPDATE allot.clusters
       SET epoch = epoch + 1, beat = 0, leader = ?4, backend = pg_backend_pid(), successor = NULL, port = ?5,
-          expires = now() + ?6 * INTERVAL '1 ms'
+          expires = now() + ?6 * INTERVAL '1 ms', is_in_service = is_in_service OR ?7 = 0
       WHERE name = ?1 AND epoch = ?2 AND beat = ?3 RETURNING epoch)",
-                   {terms_.cluster, raw(seen), beat, terms_.controller, terms_.port, terms_.time.count()}));
+                                              {terms_.cluster, raw(seen), beat, terms_.controller,
+                                               terms_.port, terms_.time.count(), terms_.is_local}));
   if (epoch != 0) epoch_ = Epoch{epoch};
   return epoch != 0;
 }

@@ -22,6 +22,7 @@ class Lease {
     std::string controller;  // This one's name.
     std::uint16_t port = 0;
     Duration time{3000};
+    bool is_local = false;  // `allot up` started it.
   };
 
   struct Sibling {
@@ -66,6 +67,7 @@ class Lease {
   using Clock = std::chrono::steady_clock;
 
   Lease(Terms terms, sql::Server server);
+  Result<> check_is_for_trials();
   Result<Sighting> try_to_take();
   Result<bool> claim(Epoch seen, std::int64_t beat);
   Result<> evict_writers();

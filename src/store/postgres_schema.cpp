@@ -12,6 +12,7 @@ CREATE TABLE allot.clusters (
   name TEXT COLLATE "C" PRIMARY KEY,
   id INTEGER GENERATED ALWAYS AS IDENTITY,
   format BIGINT NOT NULL,
+  is_in_service BOOLEAN NOT NULL DEFAULT FALSE,  -- A controller that `allot up` did not start has led it.
   epoch BIGINT NOT NULL DEFAULT 0,  -- The lease begins here.
   beat BIGINT NOT NULL DEFAULT 0,
   leader TEXT,

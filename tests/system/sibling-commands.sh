@@ -83,6 +83,8 @@ eventually CANCELLED state_on west 3
 
 echo 'Steps stay on this cluster.'
 refused 'srun can use only this cluster' srun -M west true
+refused 'srun can use only this cluster' srun -M west --jobid=1 true
+[[ $(printf '%s\n' 'cluster wset' ping | both scontrol) != *east-head* ]] || fail 'scontrol went on with the wrong cluster'
 refused 'srun can use only this cluster' srun -M west --test-only true
 refused 'salloc can use only this cluster' salloc -M west true
 expect $'srun: warning: srun can use only this cluster, so the job is for east\neast1' \

@@ -74,6 +74,16 @@ TEST_F(LeaseTest, RefusesACommitOfAnotherEpochOnAGoodConnection) {
   EXPECT_THAT(error_of(try_commit({})), HasSubstr("epoch 7 is over"));
 }
 
+TEST_F(LeaseTest, KeepsALocalClusterOutOfARealOnesDatabase) {
+  must(lease_->resign());
+  for (const char* cluster : {"lab", "other"}) {
+    Lease trial = must(
+        Lease::make({.uri = postgres_uri(), .cluster = cluster, .controller = "first", .is_local = true}));
+    EXPECT_THAT(error_of(trial.look()), HasSubstr("serves a real cluster"));
+  }
+  EXPECT_EQ(must(database("state.db").integer("SELECT count(*) FROM allot.clusters")), 1);
+}
+
 TEST_F(LeaseTest, RefusesANewerFormat) {
   must(database("state.db").execute("UPDATE allot.clusters SET format = 99"));
   EXPECT_THAT(error_of(lease_for("second").look()), HasSubstr("format 99"));

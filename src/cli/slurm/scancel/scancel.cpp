@@ -209,6 +209,9 @@ Result<int> cancel_jobs(const ParsedArguments& parsed) {
   Client client;
   ALLOT_ASSIGN(const auto clusters, choose_clusters(client, settings.clusters));
   return for_each_cluster(client, clusters, [&] {
+    if (clusters.size() > 1 && (settings.interactive || settings.verbose))
+      print(fmt::format("CLUSTER: {}\n",
+                        std::ranges::find(clusters, client.sibling(), &ChosenCluster::sibling)->name));
     const Result<int> status = Canceller(settings, client).run(targets, by_filter_alone);
     return status ? *status : report_error(kScancel.command, status.error().message);
   });

@@ -2,6 +2,8 @@
 
 #include "cli/slurm/scontrol/scontrol.h"
 
+#include <unistd.h>
+
 #include "cli/clusters.h"
 #include "cli/prompt.h"
 #include "cli/slurm/scontrol/requests.h"
@@ -79,6 +81,8 @@ Result<> show_entity(Session& session, Arguments words) {
 
 Result<> choose_cluster(Session& session, Arguments words) {
   const auto chosen = turn_to_cluster(session.client, words[0]);
+  // The lines that follow in a script were not meant for the cluster before.
+  if (!chosen && isatty(STDIN_FILENO) == 0) session.ended = true;
   return chosen ? chosen : fail("scontrol: error: {}", chosen.error().message);
 }
 

@@ -45,6 +45,7 @@ constexpr KindName kKindNames[] = {
     {pb::Request::kUsageQuery, "REQUEST_USAGE_REPORT"},
     {pb::Request::kLimitsQuery, "REQUEST_ASSOC_MGR_INFO"},
     {pb::Request::kDiagnosticsQuery, "REQUEST_STATS_INFO"},
+    {pb::Request::kTakeover, "REQUEST_TAKEOVER"},
     {pb::Request::kArchive, "REQUEST_ARCHIVE"},
     {pb::Request::kRevocationChange, "REQUEST_UPDATE_REVOCATIONS"},
     {pb::Request::kRevocationQuery, "REQUEST_REVOCATION_INFO"},

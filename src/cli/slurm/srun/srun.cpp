@@ -195,12 +195,27 @@ Outcome run_step(Requester& requester, Order& order, std::uint32_t job_id, std::
   return outcome ? *outcome : failed_outcome(outcome.error().message);
 }
 
+// Siblings' job ids overlap. SLURM_CLUSTERS does not count, since a job may have inherited it.
+Result<> check_job_is_here(const Order& order) {
+  const auto part =
+      std::ranges::find_if(order.parts, [](const Part& each) { return each.typed.contains("clusters"); });
+  if (part == order.parts.end()) return {};
+  pb::Submit named;
+  named.add_clusters(part->options.clusters);
+  Client client;
+  ALLOT_TRY(keep_to_own_cluster(client, named));
+  return {};
+}
+
 int carry_out(Order& order) {
   auto signals = session::SignalInbox::open(order.options().step.ignored_signals);
   if (!signals) return report_failure(signals.error().message);
   Requester requester{kSrun.command, *signals, Client(), order.options().quiet, order.options().immediate};
   std::optional<Lease> lease;
-  if (order.job_id) return run_step(requester, order, *order.job_id, lease).status();
+  if (order.job_id) {
+    if (const Result<> here = check_job_is_here(order); !here) return report_failure(here.error().message);
+    return run_step(requester, order, *order.job_id, lease).status();
+  }
 
   auto submit = job_request(order);
   if (!submit) return report_failure(submit.error().message);
