@@ -200,6 +200,12 @@ Result<std::string> Authority::issue(const model::Peer& holder, std::chrono::day
   return folder;
 }
 
+bool Authority::has_signed(const net::Certificate& certificate) const {
+  const bool is_ours = X509_verify(certificate.get(), X509_get0_pubkey(certificate_.get())) == 1;
+  ERR_clear_error();
+  return is_ours;
+}
+
 Result<net::Certificate> Authority::renew(const net::Certificate& old) const {
   ALLOT_ASSIGN(const model::Peer holder, old.holder());
   // A short-lived one is backdated less, or it would be due again at once.

@@ -37,6 +37,7 @@ class Authority {
 
   // The same name, role and key, for as long again from now. The caller must have verified `old`.
   Result<net::Certificate> renew(const net::Certificate& old) const;
+  bool has_signed(const net::Certificate& certificate) const;
 
  private:
   std::string folder_;

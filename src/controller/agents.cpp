@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <absl/container/flat_hash_set.h>
+
 #include "base/version.h"
 #include "controller/controller.h"
 #include "model/report_sizes.h"
@@ -179,6 +181,16 @@ void Controller::resync_all() {
   }
 }
 
+// By name, so that one certificate cannot pass for a crowd.
+std::size_t Controller::count_live_agents() const {
+  absl::flat_hash_set<std::string_view> names;
+  for (const Link& link : links_) {
+    if ((link->is_welcomed || link->is_put_off) && link->silent_sweeps < kSweepsOfSilence)
+      names.insert(link->peer().name);
+  }
+  return names.size();
+}
+
 void Controller::sweep_for_silence() {
   const Duration interval = heartbeat_interval();
   std::vector<Link> silent;
@@ -186,8 +198,7 @@ void Controller::sweep_for_silence() {
     if (++link->silent_sweeps > kSweepsOfSilence) silent.push_back(link);
   }
   for (const Link& link : silent) drop(link, kSweepsOfSilence * interval, "it sends no heartbeats");
-  compare_audiences(
-      std::ranges::count_if(links_, [](const Link& link) { return link->silent_sweeps < kSweepsOfSilence; }));
+  if (office_) compare_audiences(count_live_agents());
   sweep_timer_.start(interval, [this] { sweep_for_silence(); });
 }
 

@@ -87,6 +87,7 @@ class Controller {
   void resync_all();
   void enforce_revocations();  // In trust.cpp.
   void sweep_for_silence();
+  std::size_t count_live_agents() const;
   Duration heartbeat_interval() const;
 
   void on_relay(const Link& link, pb::Relay& relay);

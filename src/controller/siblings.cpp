@@ -44,6 +44,10 @@ void Controller::serve_abroad(const Stream& stream, const core::Caller& caller, 
   if (is_of_steps(request))
     return reply(stream,
                  fail(Fault::not_supported, "steps run only from their own cluster's machines").value());
+  // A certificate that is revoked there may still be good here.
+  if (request.has_revocation_change())
+    return reply(stream,
+                 fail(Fault::access_denied, "certificates are revoked and readmitted only at home").value());
   request.clear_cluster();
 
   const core::Actor actor = pipeline_.core()->actor_for(caller);

@@ -103,7 +103,7 @@ void Controller::review_roll() {
 
 // A leader that is cut off from the agents, but not from the database, would otherwise set every node down.
 void Controller::compare_audiences(std::size_t agents) {
-  if (!office_ || !office_->leadership) return;
+  if (!office_->leadership) return;
   office_->leadership->set_agents(agents);
   const auto best = std::ranges::max_element(office_->roll.standbys, {}, &store::Lease::Standby::agents);
   if (is_standing_by() || best == office_->roll.standbys.end() || best->agents <= 2 * agents) return;

@@ -47,7 +47,9 @@ bool Trust::seat(AgentLink& link) {
   const model::Peer& peer = link.peer();
   if (peer.role != model::CertificateRole::compute && peer.role != model::CertificateRole::submit)
     return true;
-  std::weak_ptr<const bool>& shared = seats_[peer.name];
+  // By key too, so that a revoked certificate cannot crowd out the one that has replaced it.
+  std::weak_ptr<const bool>& shared =
+      seats_[peer.name + certificate_on(link).map(&net::Certificate::key_id).value_or("")];
   if (shared.use_count() >= kMostLinksOfAName) {
     crowds_.write(log::Level::warning,
                   fmt::format("refusing agent {}: it has {} links already", peer.name, kMostLinksOfAName));
@@ -76,6 +78,8 @@ Result<net::Certificate> Trust::sign_anew(const net::Certificate& old) const {
   if (access((tls_dir_ + "/ca-key.pem").c_str(), F_OK) != 0)
     return fail("the controller has no signing key, {}/ca-key.pem", tls_dir_);
   ALLOT_ASSIGN(const cert::Authority authority, cert::Authority::open(tls_dir_, cert::Prompt::never));
+  // A link may have been verified by an authority that has since been replaced, perhaps because of a theft.
+  if (!authority.has_signed(old)) return fail("it was not signed with {}/ca-key.pem", tls_dir_);
   return authority.renew(old);
 }
 
@@ -85,6 +89,7 @@ Result<std::string> Trust::renew(AgentLink& link) {
   if (now < link.next_renewal) return fail("it has only just asked");
   link.next_renewal = now + kPauseBetweenRenewals;
   ALLOT_ASSIGN(const net::Certificate shown, certificate_on(link));
+  if (wall_clock() >= shown.expires()) return fail("it has expired already");
   return sign_anew(shown).and_then(&net::Certificate::pem);
 }
 

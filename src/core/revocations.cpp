@@ -46,8 +46,7 @@ Result<> readmit(RevocationsByName& entries, const pb::RevocationChange::Readmis
 
 Result<pb::Revocations> revised(const State& state, const Actor& actor, const pb::RevocationChange& change) {
   const auto too_many = [] {
-    return fail(Fault::too_large, "at most {} names can be revoked; beyond that, replace the authority",
-                model::kMostRevocations);
+    return fail(Fault::too_large, "at most {} names can ever be revoked", model::kMostRevocations);
   };
   if (change.revoke_size() + change.readmit_size() > model::kMostRevocations) return too_many();
   RevocationsByName entries;

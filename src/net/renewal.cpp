@@ -45,7 +45,8 @@ void Renewal::check() {
   check_later();
   const Time now = wall_clock();
   warn_of_authority(now);
-  if (now >= current().renewal_due()) ask_();
+  // One that is not valid yet was made while the clock was wrong.
+  if (now >= current().renewal_due() || now < current().begins()) ask_();
 }
 
 void Renewal::take(const Result<Certificate>& outcome) {

@@ -69,7 +69,8 @@ Result<> LoadedIdentity::replace(const Certificate& next) {
   ALLOT_ASSIGN(const model::Peer holder, next.holder());
   if (holder.name != self_.name || holder.role != self_.role || next.key_id() != current.key_id())
     return fail("the new one has another name, role or key");
-  if (next.expires() <= current.expires()) return fail("the new one lasts no longer");
+  if (next.expires() <= current.expires() && current.begins() <= wall_clock())
+    return fail("the new one lasts no longer");
   if (const Result<> sound = verify(context(), next.get(), nullptr); !sound)
     return fail("peers would refuse the new one: {}", sound.error().message);
 

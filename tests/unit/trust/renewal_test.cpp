@@ -66,6 +66,8 @@ TEST_F(Renewing, TakesOnlyASoundSuccessor) {
   EXPECT_THAT(refusal_of(issued({"n2", CertificateRole::submit})), HasSubstr("another name, role or key"));
   EXPECT_THAT(refusal_of(issued({"n1", CertificateRole::admin})), HasSubstr("another name, role or key"));
   EXPECT_THAT(refusal_of(old), HasSubstr("lasts no longer"));
+  EXPECT_TRUE(authority.has_signed(old));
+  EXPECT_FALSE(foreign->has_signed(old));
   EXPECT_THAT(refusal_of(foreign->renew(old).value()), HasSubstr("peers would refuse"));
   EXPECT_EQ(saved_expiry(), old.expires());
   EXPECT_EQ(renewal.current().expires(), old.expires());
