@@ -60,6 +60,15 @@ Result<> check_replaceable(const std::string& path) {
   return {};
 }
 
+// Follows no link. fchmodat can be told that only from glibc 2.32.
+bool open_socket_to_all(const std::string& path) {
+  const Fd file(open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  struct stat status{};
+  if (!file || fstat(file.get(), &status) != 0) return false;
+  errno = ENOTSOCK;
+  return S_ISSOCK(status.st_mode) && chmod(fmt::format("/proc/self/fd/{}", file.get()).c_str(), 0666) == 0;
+}
+
 // The socket takes its name only when it is ready, so that during a restart a caller never finds the name
 // missing or closed to it.
 Result<Fd> open_unix_listener(const std::string& path) {
@@ -70,8 +79,7 @@ Result<Fd> open_unix_listener(const std::string& path) {
   ALLOT_ASSIGN(const auto address, UnixAddress::of(draft));
   ALLOT_ASSIGN(Fd listener, new_unix_socket());
   if (bind(listener.get(), address.get(), address.size()) != 0 || listen(listener.get(), SOMAXCONN) != 0 ||
-      fchmodat(AT_FDCWD, draft.c_str(), 0666, AT_SYMLINK_NOFOLLOW) != 0 ||
-      std::rename(draft.c_str(), path.c_str()) != 0) {
+      !open_socket_to_all(draft) || std::rename(draft.c_str(), path.c_str()) != 0) {
     return fail_errno("cannot listen at " + path);
   }
   return listener;
