@@ -1,11 +1,11 @@
-# A toolchain file for arm64, with Debian's cross compiler and the sysroot that scripts/cross-test unpacks.
+# A toolchain file for arm64, with Debian's cross compiler and the sysroot and QEMU that scripts/cross-test unpacks.
 
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
 set(CMAKE_SYSROOT ${ALLOT_SYSROOT})
 set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ALLOT_SYSROOT)
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64-static -L ${ALLOT_SYSROOT})
+set(CMAKE_CROSSCOMPILING_EMULATOR ${ALLOT_SYSROOT}/../qemu-aarch64 -L ${ALLOT_SYSROOT})
 
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 foreach(kind LIBRARY INCLUDE PACKAGE)
