@@ -3,7 +3,8 @@ project(Allot VERSION 0.1.0 LANGUAGES CXX)
 
 option(ALLOT_TESTS "Build the tests and benchmarks" OFF)
 option(ALLOT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(ALLOT_FUZZ "Build the fuzzers with libFuzzer; needs Clang and ALLOT_TESTS" OFF)
+option(ALLOT_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
+option(ALLOT_FUZZ "Optimise and instrument for long runs of libFuzzer; needs Clang and ALLOT_TESTS" OFF)
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)

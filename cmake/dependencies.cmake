@@ -38,7 +38,7 @@ endforeach()
 
 # The controller's malloc. With glibc's, a job costs it nearly twice the time. The sanitizers bring their own.
 add_library(allot_allocator INTERFACE)
-if(NOT ALLOT_SANITIZE AND NOT ALLOT_FUZZ)
+if(NOT ALLOT_SANITIZE AND NOT ALLOT_SANITIZE_THREADS AND NOT ALLOT_FUZZ)
   find_library(JEMALLOC jemalloc REQUIRED)
   target_link_libraries(allot_allocator INTERFACE -Wl,--push-state,--no-as-needed ${JEMALLOC} -Wl,--pop-state)
 endif()

@@ -21,9 +21,24 @@ if(ALLOT_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(ALLOT_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+endif()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # scripts/lint is where Clang's warnings count. It calls the insides of GCC 12's std::stable_sort deprecated.
+  list(APPEND ALLOT_WARNINGS -Wno-error -Wno-deprecated-declarations)
+endif()
+
+# Clang's sanitizer build counts edges, which is cheap and lets libFuzzer steer. ALLOT_FUZZ also traces
+# comparisons, which would slow the unit tests, and has the checks that GCC's `undefined` leaves out.
 if(ALLOT_FUZZ)
   add_compile_options(-O1 -fsanitize=fuzzer-no-link)
-  list(APPEND ALLOT_WARNINGS -Wno-error) # scripts/lint is where Clang's warnings count.
+  set(ALLOT_LIBFUZZER ON)
+elseif(ALLOT_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table -fno-sanitize=function,float-cast-overflow)
+  set(ALLOT_LIBFUZZER ON)
 endif()
 
 find_program(CCACHE ccache)

@@ -54,6 +54,8 @@ need_test_packages() {
   need_packages busybox-static qemu-system-x86
 }
 
+need_clang() { need_packages clang-19 libclang-rt-19-dev llvm-19; } # The last names the frames in a report.
+
 # unpack_mpich FOLDER: MPICH's headers and mpiexec, for the tests. Installing them would bring in libslurm.
 unpack_mpich() (
   [[ ! -d $1/mpich ]] && command -v apt-get >/dev/null || exit 0

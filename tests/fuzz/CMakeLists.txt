@@ -1,5 +1,5 @@
-# Each NAME_fuzz.cpp is a libFuzzer entry, with seeds in corpus/NAME. scripts/fuzz fuzzes them. Every other
-# build replays the seeds as a unit test, so that no entry rots.
+# Each NAME_fuzz.cpp is a libFuzzer entry, with seeds in corpus/NAME, and a unit test. In Clang's sanitizer build
+# the test is a brief run of libFuzzer, and elsewhere it replays the seeds. scripts/fuzz fuzzes for longer.
 
 # The libraries of the folders under src whose headers `source` includes.
 function(libraries_included_by source result)
@@ -14,7 +14,7 @@ function(libraries_included_by source result)
   set(${result} ${libraries} PARENT_SCOPE)
 endfunction()
 
-if(ALLOT_FUZZ)
+if(ALLOT_LIBFUZZER)
   add_library(fuzz_main INTERFACE)
   target_link_options(fuzz_main INTERFACE -fsanitize=fuzzer)
 else()
@@ -37,6 +37,14 @@ foreach(entry ${entries})
 
   string(REGEX REPLACE "_fuzz$" "" subject ${name})
   file(GLOB seeds CONFIGURE_DEPENDS corpus/${subject}/*)
-  add_test(NAME ${name} COMMAND ${name} /dev/null ${seeds})
+  if(ALLOT_LIBFUZZER)
+    # A fixed seed and no corpus that grows, so that runs are alike. With an entry as large as the core, the
+    # entropic schedule would take four fifths of the time.
+    list(JOIN seeds , seeds)
+    add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=100000 -max_total_time=4 -timeout=60 -verbosity=0
+                                  -print_funcs=0 -entropic=0 -seed_inputs=${seeds})
+  else()
+    add_test(NAME ${name} COMMAND ${name} /dev/null ${seeds})
+  endif()
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 120)
 endforeach()

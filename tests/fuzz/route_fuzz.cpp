@@ -4,6 +4,7 @@
 #include "agent/skim.h"
 #include "fuzz.h"
 #include "step/system.h"
+#include "wire_mutator.h"
 
 namespace {
 

@@ -4,6 +4,7 @@
 #include "empty_history.h"
 #include "fuzz.h"
 #include "store/history.h"
+#include "wire_mutator.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace allot;
