@@ -13,6 +13,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 
 #include "base/file.h"
@@ -80,6 +81,12 @@ extern "C" int accept(int listener, sockaddr* address, socklen_t* size) {
   allot::Fd connection(accept4(listener, address, size, SOCK_CLOEXEC));
   if (!connection || allot::mpi::is_from_own_user(connection.get())) return connection.release();
   connection.reset();
-  errno = ECONNABORTED;  // After any other error libpmix stops listening.
+  // libpmix 5 stops listening after an error here, so it gets a connection whose other end has gone.
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) {
+    const allot::Fd gone(ends[1]);
+    return ends[0];
+  }
+  errno = ECONNABORTED;
   return -1;
 }
