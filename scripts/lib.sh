@@ -80,6 +80,13 @@ configure() {
   cmake -S . -B "$1" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE="$2" -DCMAKE_UNITY_BUILD=ON "${@:3}"
 }
 
+# build_simulation: the optimised fault simulation, in build-simulation.
+build_simulation() {
+  need_test_packages
+  configure build-simulation Release -DALLOT_TESTS=ON -DALLOT_PATCHED_SOURCE="$PWD/build-simulation/patched.cpp"
+  compile build-simulation simulate_faults
+}
+
 # compile FOLDER [NINJA_ARGUMENT...]: one job a core, since each job is a whole target.
 compile() {
   ninja -C "$1" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}"
