@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/dependencies.h"
+#include "core/layout.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
 #include "core/nodes.h"
@@ -137,13 +138,17 @@ void allow_for_clock_change(State& state, Duration forward) {
   for (const auto& [key, job] : state.jobs) {
     state.tidy();
     review_steps_by(state, *job, state.now);
-    if (job->is_underway()) {
+    // The result of a script that was lost with its node may yet come, and will be by the new clock.
+    if (job->is_underway() || (job->record().completing() && job->record().has_failed_node())) {
       edit(state, *job, [&](pb::JobRecord& record) { shift_clock(record, forward); });
-    } else if (job->record().has_silent_attempt()) {  // Its result may yet come, by the new clock.
+    } else if (job->record().has_silent_attempt()) {
       edit(state, *job,
            [&](pb::JobRecord& record) { shift_clock(*record.mutable_silent_attempt(), forward); });
     }
+    if (job->record().completing())
+      edit(state, *job, [&](pb::JobRecord& record) { record.set_completing_since_ms(to_ms(state.now)); });
   }
+  if (forward < Duration{}) lay_out(state);  // Or the scheduler would sleep until the clock had caught up.
 }
 
 bool send_warning_now(State& state, Job& job) {

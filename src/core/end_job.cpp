@@ -301,7 +301,7 @@ void begin_next_attempt(State& state, Job& job) {
     if (state.settings().fence.program.empty() ? is_unaccounted : !past.unfenced_nodes().empty())
       record.set_may_overlap(true);
     // Only a script that was lost with its node can yet turn out to have finished by itself.
-    if (is_unaccounted && !past.has_batch_result() && !past.has_het_id() &&
+    if (is_unaccounted && past.state() == pb::NODE_FAIL && !past.has_batch_result() && !past.has_het_id() &&
         past.failed_node() == past.allocation().shares(0).node())
       *record.mutable_silent_attempt() = past;
   });
