@@ -112,4 +112,11 @@ std::vector<const pb::JobRecord*> Referee::unfinished_jobs() const {
   return unfinished;
 }
 
+Time Referee::end_of_pauses() const {
+  Time end{};
+  for (const pb::JobRecord* job : unfinished_jobs())
+    end = std::max(end, from_ms(stored_submissions_.at(job->submission_key()).request().begin_ms()));
+  return end;
+}
+
 }  // namespace allot::simulation

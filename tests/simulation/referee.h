@@ -30,6 +30,7 @@ class Referee {
   void fenced(const std::string& node);    // The program takes it down now.
 
   std::vector<const pb::JobRecord*> unfinished_jobs() const;
+  Time end_of_pauses() const;  // That requeued jobs were given.
   const std::map<std::string, pb::NodeRecord>& nodes() const { return nodes_; }
 
  private:

@@ -9,7 +9,7 @@ namespace allot::simulation {
 namespace {
 
 constexpr Duration kTimeOfFaults = 60s;
-constexpr Duration kTimeToRecover = 5h;  // A requeue's pause may be by a clock that was hours ahead.
+constexpr Duration kTimeToRecover = 10min;
 
 // Empty once all is over.
 std::string what_remains(const Cluster& cluster) {
@@ -47,11 +47,14 @@ Outcome run(const Plan& plan) {
 
   if (!world.outcome().violation) world.say("run", "faults stop");
   world.calm_down();
+  Duration deadline = world.now() + kTimeToRecover;
   while (!world.outcome().violation && !what_remains(cluster).empty()) {
     cluster.users.tidy_up();
     world.run_until(world.now() + 5s);
-    if (world.now() > kTimeOfFaults + kTimeToRecover)
-      world.require(false, "stuck", "{}", what_remains(cluster));
+    // A requeue's pause is a begin time, and so lasts longer if the clock is set back.
+    if (cluster.referee.end_of_pauses() > cluster.controllers[cluster.store.holder()].wall_time())
+      deadline = world.now() + kTimeToRecover;
+    if (world.now() > deadline) world.require(false, "stuck", "{}", what_remains(cluster));
   }
   return world.outcome();
 }
