@@ -70,8 +70,9 @@ class BilledCluster : public ModelCluster {
   // How long all attempts ran, as sacct and sreport have it.
   double recorded_seconds() {
     Duration total{};
-    for (const auto& [name, attempt] : attempts())
-      total += model::end_of_usage(attempt, kNever) - from_ms(attempt.start_ms());
+    for (const auto& [name, attempt] : attempts()) {
+      if (attempt.has_start_ms()) total += model::end_of_usage(attempt, kNever) - from_ms(attempt.start_ms());
+    }
     return std::chrono::duration<double>(total).count();
   }
 };

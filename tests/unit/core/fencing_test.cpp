@@ -52,7 +52,9 @@ TEST_F(Fencing, TriesAgainAfterLongerAndLongerPauses) {
 }
 
 TEST_F(Fencing, RunsOnceForAllOfANodesJobsAndNotForThoseThatEnd) {
-  EXPECT_EQ(run("submit, submit, submit no-requeue, disconnect n1, disconnect n2, pass 1:00"), "fence n1\n");
+  cluster_.restart(fenced_site("n[1-2]", "SelectTypeParameters=CR_CPU"));
+  run("submit nodelist=n1, submit nodelist=n1, submit nodelist=n2 no-requeue");
+  EXPECT_EQ(run("disconnect n1, disconnect n2, pass 1:00"), "fence n1\n");
   EXPECT_EQ(run("fence n1 fail, cancel 1, cancel 2, pass 5:00"), "");
   EXPECT_EQ(run("requeue 2"), "fence n1\n");
 }
