@@ -206,7 +206,7 @@ void Controller::run_hook(const core::HookRef& hook) {
 // The program outlives its controller, and may fail after it has taken the machine down.
 void Controller::run_fence(const core::RunFence& fence) {
   nudge();
-  if (!world_.has(Flaw::fence_unconfirmed) && !term_->core.confirm_fence(fence.node, now())) return;
+  if (!term_->core.confirm_fence(fence.node, now())) return;
   world_.say(name_, "runs FenceProgram for {}", fence.node);
   world_.count("fences");
   const bool fails = world_.strikes("fences failed", 3);

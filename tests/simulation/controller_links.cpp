@@ -39,7 +39,7 @@ void Controller::take_registration(Peer& peer, const pb::Register& registration)
   if (registration.has_epoch() && Epoch{registration.epoch()} != term_->epoch) return send_resync(peer);
   Link& link = *peer.link;
   const pb::NodeReport& report = registration.nodes(0);
-  if (!world_.has(Flaw::takes_overtaken_report) && term_->core.is_overtaken(report)) {
+  if (term_->core.is_overtaken(report)) {
     world_.count("overtaken reports refused");
     return drop(link, 0s);
   }

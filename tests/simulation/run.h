@@ -19,11 +19,9 @@ enum class Flaw {
   survives_failed_commit,
   no_order_gate,
   registers_without_epoch,
-  takes_overtaken_report,
   claims_for_dead_agent,
   retries_with_new_key,
   fence_kills_nothing,
-  fence_unconfirmed,
 };
 
 inline constexpr std::pair<std::string_view, Flaw> kFlaws[] = {
@@ -32,11 +30,9 @@ inline constexpr std::pair<std::string_view, Flaw> kFlaws[] = {
     {"survives-failed-commit", Flaw::survives_failed_commit},
     {"no-order-gate", Flaw::no_order_gate},
     {"registers-without-epoch", Flaw::registers_without_epoch},
-    {"takes-overtaken-report", Flaw::takes_overtaken_report},
     {"claims-for-dead-agent", Flaw::claims_for_dead_agent},
     {"retries-with-new-key", Flaw::retries_with_new_key},
     {"fence-kills-nothing", Flaw::fence_kills_nothing},
-    {"fence-unconfirmed", Flaw::fence_unconfirmed},
 };
 
 struct Plan {
