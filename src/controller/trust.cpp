@@ -89,12 +89,17 @@ Result<std::string> Trust::renew(AgentLink& link) {
   if (now < link.next_renewal) return fail("it has only just asked");
   link.next_renewal = now + kPauseBetweenRenewals;
   ALLOT_ASSIGN(const net::Certificate shown, certificate_on(link));
-  if (wall_clock() >= shown.expires()) return fail("it has expired already");
   return sign_anew(shown).and_then(&net::Certificate::pem);
 }
 
 void Trust::answer_renewal(AgentLink& link) {
   const std::string& name = link.peer().name;
+  // A link outlives the certificate that it was made with. Only a new handshake shows that there is a later
+  // one.
+  if (const auto shown = certificate_on(link); shown && wall_clock() >= shown->expires()) {
+    renewals_.write(log::Level::info, fmt::format("agent {} must connect again to be renewed", name));
+    return link.connection().finish();
+  }
   pb::TrustNews news;
   if (Result<std::string> renewed = renew(link)) {
     renewals_.write(log::Level::info, fmt::format("renewed the certificate of {}", name));

@@ -37,9 +37,13 @@ renewed() { scontrol reconfigure && logs "$1" 'renewed the certificate in'; } # 
 for daemon in login agent-n1; do eventually '' renewed "$daemon"; done
 expect "$revoked" cat "$pki/compute/n2/cert.pem"
 allot cert readmit --force "$pki/compute/n2"
-eventually '' logs agent-n2 'renewed the certificate in'
+renewals_of_n2() { grep -c 'renewed the certificate in' "$CLUSTER/log/agent-n2.log"; }
+eventually 1 renewals_of_n2
 restart controller
 logs controller 'renewed the certificate in'
+echo "$revoked" >"$pki/compute/n2/cert.pem" # So that its link is one made with the first.
+restart agent-n2
+eventually 2 renewals_of_n2
 expect "$keys" cat "$pki"/*/*/key.pem
 
 echo 'Once the first ones have expired, the new ones serve: from memory, and from their files.'
@@ -47,5 +51,11 @@ set_clock +3700d
 restart agent-n1
 eventually $'idle\nidle' sinfo -hN -o %T
 expect 2 sh -c 'srun -Q -N 2 echo | wc -l'
+
+echo 'So is the next, over a link that was made with the first.'
+set_clock +5000d
+scontrol reconfigure
+eventually 3 renewals_of_n2
 restart controller
+eventually $'idle\nidle' sinfo -hN -o %T
 expect 2 sh -c 'srun -Q -N 2 echo | wc -l'
