@@ -33,7 +33,7 @@ audit() {
   PYTHONPATH=$SOURCE_DIR/bench /usr/bin/python3 -c 'import pathlib, sys, types
 from table import audit
 accepted = dict.fromkeys(range(1, int(sys.argv[2]) + 1), 1)
-cluster = types.SimpleNamespace(folder=pathlib.Path(sys.argv[1]), accepted=accepted, run=lambda *_: "")
+cluster = types.SimpleNamespace(folder=pathlib.Path(sys.argv[1]), accepted=accepted, database=None, run=lambda *_: "")
 audit.check_history(cluster, {"COMPLETED": 1000})' "$WORK"/kept/separate.* "$1"
 }
 audit 1000

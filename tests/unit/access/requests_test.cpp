@@ -221,6 +221,7 @@ std::vector<Deed> deeds_on_the_machine() {
       {"change a reservation", "----aa", after(reservation(Change::CREATE), reservation(Change::UPDATE))},
       {"delete a reservation", "--ooaa", after(reservation(Change::CREATE), reservation(Change::DELETE))},
       {"reconfigure", "-----a", plain(&Request::mutable_reconfigure)},
+      {"take over", "-----a", plain(&Request::mutable_takeover)},
       {"revoke a certificate", "-----a", with(&Request::mutable_revocation_change, revoke_n2)},
       {"list revocations", "-----a", plain(&Request::mutable_revocation_query)},
       {"see the counters", "aaaaaa", plain(&Request::mutable_diagnostics_query)},

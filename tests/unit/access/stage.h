@@ -76,7 +76,7 @@ class Stage {
   std::optional<pb::Reply> ask(pb::Request& request) {
     const Actor settled = core_.actor_for(actor);
     Result<> allowed;
-    if (request.has_reconfigure()) {
+    if (request.has_reconfigure() || request.has_takeover()) {
       allowed = settled.require(Operation::reconfigure);
     } else if (request.has_archive()) {
       allowed = settled.require(Operation::archive_history);
