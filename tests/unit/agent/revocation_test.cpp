@@ -50,7 +50,16 @@ TEST_F(RevokedAgent, LosesTheRoutesThatItHas) {
   await([&] { return client->output[0] == "up\n"; });
   tell_of_revocation("n1", "login");
   EXPECT_THAT(await_loss(*client).cause(), testing::HasSubstr("lost the agent of n1"));
+
+  // The step would await its client for ever.
   touch("go");
+  pb::Grant grant = grant_for({"n1"});
+  grant.set_via("n1");
+  pb::OpenRoute request = opening(grant, "true");
+  request.mutable_ends(0)->set_received(client->received.at(0));
+  const auto again = open(request, "n1");
+  await([&] { return again->is_closed; });
+  EXPECT_EQ(again->finished.size(), 1);
 }
 
 }  // namespace
