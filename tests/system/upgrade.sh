@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # A cluster of the previous release is upgraded in the order of docs/packages.md, under running jobs and steps. At
 # each stage new work runs too, from old commands and from new. ALLOT_PREVIOUS is the folder of the old programs.
+# SQLite only: the previous release has no other store.
 # shellcheck disable=SC2016 # The jobs expand their variables.
 previous=${ALLOT_PREVIOUS:+$(realpath -m "$ALLOT_PREVIOUS")}
 # shellcheck source=tests/system/lib.sh
