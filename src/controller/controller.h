@@ -105,7 +105,7 @@ class Controller {
   Result<> identify(const model::Peer& via, const Account& account, core::Caller& caller) const;
   Result<pb::Reply> diagnose(const core::Caller& caller, const pb::DiagnosticsQuery& query);
   void serve_history(const Stream& stream, const core::Caller& caller, pb::Request request,
-                     std::optional<HistoryService::Abroad> abroad = {});
+                     const std::optional<HistoryService::Abroad>& abroad = {});
   void serve_archive(const Stream& stream, const core::Caller& caller, const pb::ArchiveCommand& command);
   void serve_reconfigure(const Stream& stream, const core::Caller& caller);
   Result<> sign(pb::StepTicket& ticket, const Account& account) const;

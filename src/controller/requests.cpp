@@ -98,7 +98,7 @@ void Controller::serve(const Stream& stream, const pb::Request& request, const p
 }
 
 void Controller::serve_history(const Stream& stream, const core::Caller& caller, pb::Request request,
-                               std::optional<HistoryService::Abroad> abroad) {
+                               const std::optional<HistoryService::Abroad>& abroad) {
   const core::Actor actor = pipeline_.core()->actor_for(caller);
   const std::pair<Uid, int> asker{caller.uid, request.body_case()};
   const auto answer = [=, this, standing = actor.standing](Result<pb::Reply> found) {

@@ -87,6 +87,7 @@ template <typename List>
 void HistoryFilter::require_one_of(std::string_view expression, const List& values) {
   if (values.empty()) return;
   std::vector<std::string> places;
+  places.reserve(values.size());
   for (const auto& value : values) places.push_back(parameter(value));
   require(fmt::format("{} IN ({})", expression, join(places)));
 }

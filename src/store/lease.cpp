@@ -83,7 +83,7 @@ Result<Lease::Sighting> Lease::try_to_take() {
   const bool is_promised = !successor.empty() && successor != terms_.controller;
   const bool is_vacant = row.integer(4) == 0 || seen.first == epoch_;
   const bool has_lapsed = Clock::now() - unchanged_since_ >= terms_.time;
-  const Sighting others{is_promised ? successor : std::string(row.bytes(2))};
+  Sighting others{is_promised ? successor : std::string(row.bytes(2))};
   if (!has_lapsed && (is_promised || !is_vacant)) return others;
 
   ALLOT_ASSIGN(const bool has_won, claim(seen.first, seen.second));

@@ -139,7 +139,7 @@ void Controller::turn() {
   }
   if (term.committing) return;
   Held held{term.core.take_effects(), std::exchange(term.next_replies, {})};
-  if (!term.core.has_changes()) return release(std::move(held));
+  if (!term.core.has_changes()) return release(held);
   term.committing = std::move(held);
   commit();
   if (world_.has(Flaw::acts_before_commit)) release(std::exchange(*term.committing, {}));
@@ -163,12 +163,12 @@ void Controller::commit() {
 void Controller::finish_commit(const Result<>& stored) {
   if (!stored && !world_.has(Flaw::survives_failed_commit)) return step_down(stored.error().message);
   ++term_->last_commit;
-  Held held = std::move(*std::exchange(term_->committing, std::nullopt));
-  if (stored) release(std::move(held));
+  const Held held = std::move(*std::exchange(term_->committing, std::nullopt));
+  if (stored) release(held);
   nudge();
 }
 
-void Controller::release(Held held) {
+void Controller::release(const Held& held) {
   for (const core::Effect& effect : held.effects) perform(effect);
   for (const Action& reply : held.replies) reply();
 }

@@ -71,7 +71,7 @@ class Controller {
   void turn();
   void commit();
   void finish_commit(const Result<>& stored);
-  void release(Held held);
+  void release(const Held& held);
   void perform(const core::Effect& effect);
   void run_hook(const core::HookRef& hook);
   void run_fence(const core::RunFence& fence);

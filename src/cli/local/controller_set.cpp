@@ -85,7 +85,7 @@ Result<> ControllerSet::stop(std::string_view leader) const {
   for (const Member& member : members_) {
     if (member.name != leader) standbys.push_back(member.daemon);
   }
-  const Result<> stopped = Daemon::stop(standbys);
+  Result<> stopped = Daemon::stop(standbys);
   ALLOT_TRY(Daemon::stop(daemons()));
   return stopped;
 }
