@@ -39,19 +39,18 @@ Result<> ScheduleFile::write(std::string_view text) {
 
 Result<> ScheduleFile::add(const Trace& trace, const Setup& setup, std::span<const Outcome> outcomes) {
   std::string text;
-  const auto out = std::back_inserter(text);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     const TraceJob& job = trace.jobs[i];
     const Outcome& outcome = outcomes[i];
-    fmt::format_to(out, "{},{},", trace.format == Trace::Format::swf ? job.id : csv_text(job.id),
-                   job.submit.count());
+    text += fmt::format("{},{},", trace.format == Trace::Format::swf ? job.id : csv_text(job.id),
+                        job.submit.count());
     text += outcome.has_run()
                 ? fmt::format("{},{},{}", outcome.start.count(), outcome.end.count(), outcome.cpus)
                 : ",,";
     if (columns_ == Columns::all) {
-      fmt::format_to(out, ",{},{},{},{},{},{},{}", outcome.has_run() ? std::to_string(outcome.gpus) : "",
-                     job.eligible.count(), csv_text(trace.users[job.user]), csv_text(outcome.partition),
-                     csv_text(setup.name), fate_name(outcome.fate), csv_text(outcome.detail));
+      text += fmt::format(",{},{},{},{},{},{},{}", outcome.has_run() ? std::to_string(outcome.gpus) : "",
+                          job.eligible.count(), csv_text(trace.users[job.user]), csv_text(outcome.partition),
+                          csv_text(setup.name), fate_name(outcome.fate), csv_text(outcome.detail));
     }
     text += '\n';
     if (text.size() >= limits::kMiB) ALLOT_TRY(write(std::exchange(text, {})));
