@@ -37,7 +37,7 @@ Result<std::size_t> decode_commit(std::string_view body, pb::Commit& commit) {
   const std::string& frame = commit.packed();
   const std::uint64_t plain_bytes = ZSTD_getFrameContentSize(frame.data(), frame.size());
   if (plain_bytes > INT_MAX) return damaged_commit();  // Protobuf's limit. Zstandard's errors lie beyond it.
-  constexpr std::size_t kLeastBytesInABlock = 4;  // So that a damaged size is not allocated.
+  constexpr std::size_t kLeastBytesInABlock = 4;       // So that a damaged size is not allocated.
   if (plain_bytes > frame.size() / kLeastBytesInABlock * ZSTD_BLOCKSIZE_MAX) return damaged_commit();
   std::string plain(plain_bytes, '\0');
   if (ZSTD_decompress(plain.data(), plain.size(), frame.data(), frame.size()) != plain_bytes ||
