@@ -12,9 +12,8 @@ constexpr std::size_t kMostMotionBytes = 128 * limits::kMiB;
 
 Result<> join_registry(core::Core& core, store::Commons& commons) {
   const model::RegistryPlace place = core.registry_place();
-  for (bool is_first = true;; is_first = false) {
-    ALLOT_ASSIGN(const store::Commons::Footing footing,
-                 commons.footing_of(is_first ? place : core.registry_place()));
+  for (;;) {
+    ALLOT_ASSIGN(const store::Commons::Footing footing, commons.footing_of(core.registry_place()));
     if (footing.kind != store::Commons::Footing::follows) core.follow_deeds_of(footing.origin);
     ALLOT_ASSIGN(const std::vector<pb::Deed> deeds, commons.deeds_after(core.registry_place().cursor));
     if (footing.kind == store::Commons::Footing::founds && !deeds.empty()) break;

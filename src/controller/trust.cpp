@@ -25,6 +25,11 @@ Result<net::Certificate> certificate_on(AgentLink& link) {
   return *key->certificate();
 }
 
+// Empty once the connection has closed.
+std::string key_id_on(AgentLink& link) {
+  return certificate_on(link).map(&net::Certificate::key_id).value_or("");
+}
+
 }  // namespace
 
 Trust::Trust(net::EventLoop& loop, std::shared_ptr<net::TlsIdentity> identity, std::string tls_dir,
@@ -48,8 +53,7 @@ bool Trust::seat(AgentLink& link) {
   if (peer.role != model::CertificateRole::compute && peer.role != model::CertificateRole::submit)
     return true;
   // By key too, so that a revoked certificate cannot crowd out the one that has replaced it.
-  std::weak_ptr<const bool>& shared =
-      seats_[peer.name + certificate_on(link).map(&net::Certificate::key_id).value_or("")];
+  std::weak_ptr<const bool>& shared = seats_[peer.name + key_id_on(link)];
   if (shared.use_count() >= kMostLinksOfAName) {
     crowds_.write(log::Level::warning,
                   fmt::format("refusing agent {}: it has {} links already", peer.name, kMostLinksOfAName));
@@ -63,9 +67,7 @@ Result<> Trust::check(AgentLink& link) {
   if (link.peer().role == model::CertificateRole::controller) return {};
   const pb::Revocations* list = revocations();
   if (list == nullptr) return fail(Fault::busy, "the controller is reading its state");
-  return model::check_not_revoked(*list, link.peer().name, [&] {
-    return certificate_on(link).map(&net::Certificate::key_id).value_or("");
-  });
+  return model::check_not_revoked(*list, link.peer().name, [&] { return key_id_on(link); });
 }
 
 std::string Trust::news() {
