@@ -1,39 +1,34 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 #include <optional>
 #include <string>
 
 #include "base/result.h"
 #include "cli/channel.h"
 #include "cli/poller.h"
-#include "client.pb.h"
+#include "model/asker.h"
 
 namespace allot::cli {
 
 // Talks to the controller through this machine's agent.
-class Client {
+class Client final : public model::Asker {
  public:
   // Uses the socket in ALLOT_SOCKET, else /run/allot/agent.sock, and keeps trying for ALLOT_TIMEOUT seconds.
   Client();
   explicit Client(std::chrono::seconds patience);
   Client(std::string socket_path, std::chrono::seconds patience);
 
-  // Retries until there is an answer or patience runs out; a request that is answered when something happens,
-  // such as a JobWait, waits for ever. A request that changes anything takes effect at most once, and if it
-  // may have, giving up is Fault::outcome_unknown. A reply that holds a failure is returned as that error.
-  Result<pb::Reply> call(pb::Request request);
+  // A call is retried until there is an answer or patience runs out; a request that is answered when
+  // something happens, such as a JobWait, waits for ever. A request that changes anything takes effect at
+  // most once, and if it may have, giving up is Fault::outcome_unknown.
+  void start(pb::Request request) override;
+  bool is_calling() const override { return call_.has_value(); }
+  Result<pb::Reply> await_outcome() override;
 
-  // Calls with a job, history or node query, and again for each further page.
-  Result<> for_each_page(pb::Request request, const std::function<void(pb::Reply&)>& take);
-
-  // call() in pieces, for a command that has other things to attend to. One call is in progress at a time.
-  void start(pb::Request request);
-  bool is_calling() const { return call_.has_value(); }
+  // await_outcome() in pieces, for a command that has other things to attend to.
   void prepare(Poller& poller) const;
   std::optional<Result<pb::Reply>> advance();  // The outcome, once.
-  Result<pb::Reply> await_outcome();
 
   // Closes the connection, which withdraws a request that waits.
   void hang_up();

@@ -145,6 +145,19 @@ struct StorePolicy {
   std::chrono::seconds lease_time{3};    // LeaseTime
 };
 
+// The HTTP server, from allot.conf.
+struct HttpPolicy {
+  bool is_on = false;
+  std::string host;  // HttpListen. Empty: every address.
+  std::uint16_t port = 0;
+  std::string certificate_file;  // HttpCertificate and HttpKey, which turn TLS on.
+  std::string key_file;
+  std::string public_url;                                       // HttpUrl
+  std::chrono::seconds longest_token = std::chrono::days{366};  // MaxTokenLifespan
+
+  bool operator==(const HttpPolicy&) const = default;
+};
+
 // The cluster-wide keys of slurm.conf that are honoured, with Slurm's defaults.
 struct Settings {
   std::string cluster_name = "cluster";
@@ -156,6 +169,7 @@ struct Settings {
   bool debug_log = false;                            // SlurmctldDebug is debug or higher.
   bool quiet_log = false;                            // SlurmctldDebug is error or lower.
   StorePolicy store;
+  HttpPolicy http;
 
   bool backfill = true;                                     // SchedulerType
   std::uint32_t plan_depth = 500;                           // bf_max_job_test

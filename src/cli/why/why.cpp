@@ -40,7 +40,7 @@ pb::Request history_of(const pb::JobSelector& selector, bool every_attempt) {
 }
 
 // Of an array's tasks, the one that started last stands for all.
-Result<Story> recall_job(Client& client, const pb::JobSelector& selector) {
+Result<Story> recall_job(model::Asker& client, const pb::JobSelector& selector) {
   Story story;
   pb::Explanation& present = story.present;
   const auto lateness = [](const pb::JobRecord& job) { return std::tuple(job.start_ms(), job.key()); };
@@ -67,7 +67,7 @@ Result<Story> recall_job(Client& client, const pb::JobSelector& selector) {
               model::selector_label(selector));
 }
 
-Result<> recall_earlier_attempts(Client& client, Story& story) {
+Result<> recall_earlier_attempts(model::Asker& client, Story& story) {
   const pb::JobRecord& job = story.present.job();
   if (job.attempt() == 0) return {};
   pb::JobSelector selector;
@@ -86,14 +86,14 @@ Result<> recall_earlier_attempts(Client& client, Story& story) {
   return {};
 }
 
-Result<Story> ask_controller(Client& client, const pb::WhyQuery& query) {
+Result<Story> ask_controller(model::Asker& client, const pb::WhyQuery& query) {
   pb::Request request;
   *request.mutable_why_query() = query;
   ALLOT_ASSIGN(pb::Reply reply, client.call(std::move(request)));
   return Story{.present = std::move(*reply.mutable_explanation()), .now = from_ms(reply.now_ms())};
 }
 
-Result<Story> story_of_job(Client& client, std::string_view name) {
+Result<Story> story_of_job(model::Asker& client, std::string_view name) {
   pb::WhyQuery query;
   ALLOT_ASSIGN(*query.mutable_job(), model::parse_job_selector(name));
   const pb::JobSelector& selector = query.job();

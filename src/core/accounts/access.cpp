@@ -46,6 +46,7 @@ constexpr Right kRights[] = {
   {Operation::end_reservation,     {kNo,    kNo,  kOwn, kOwn,       kAll,    kAll}},
   {Operation::reconfigure,         {kNo,    kNo,  kNo,  kNo,        kNo,     kAll}},
   {Operation::revoke_certificates, {kNo,    kNo,  kNo,  kNo,        kNo,     kAll}},
+  {Operation::manage_tokens,       {kNo,    kNo,  kOwn, kOwn,       kOwn,    kAll}},
   {Operation::reset_counters,      {kNo,    kNo,  kNo,  kNo,        kAll,    kAll}},
   {Operation::choose_defaults,     {kNo,    kNo,  kOwn, kOwn,       kAll,    kAll}},
   {Operation::manage_associations, {kNo,    kNo,  kNo,  kCoord,     kAll,    kAll}},

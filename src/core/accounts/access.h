@@ -64,6 +64,7 @@ enum class Operation {
   end_reservation,  // Or skip an occurrence. One's own: it admits the caller, and lets its users do so.
   reconfigure,
   revoke_certificates,  // Or readmit their holders, or list them.
+  manage_tokens,        // List or revoke them. One's own may also be issued.
   reset_counters,
   choose_defaults,      // A user's default account and wckey.
   manage_associations,  // Add, change or remove an account's subaccounts, users, limits and coordinators.

@@ -49,6 +49,11 @@ constexpr KindName kKindNames[] = {
     {pb::Request::kArchive, "REQUEST_ARCHIVE"},
     {pb::Request::kRevocationChange, "REQUEST_UPDATE_REVOCATIONS"},
     {pb::Request::kRevocationQuery, "REQUEST_REVOCATION_INFO"},
+    {pb::Request::kTokenChange, "REQUEST_AUTH_TOKEN"},
+    {pb::Request::kTokenQuery, "REQUEST_TOKEN_INFO"},
+    {pb::Request::kEventQuery, "REQUEST_EVENTS"},
+    {pb::Request::kPlanQuery, "REQUEST_PLAN"},
+    {pb::Request::kWorkQuery, "REQUEST_WORK_REPORT"},
 };
 
 std::string_view name_of(const pb::Diagnostics::RequestKind& kind) {

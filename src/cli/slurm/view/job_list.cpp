@@ -40,7 +40,7 @@ google::protobuf::ArenaOptions large_blocks() {
 
 JobList::JobList() : arena_(large_blocks()) { context_.task_list_bytes = task_list_bytes(); }
 
-Result<> JobList::load(Client& client, const pb::JobQuery& query) {
+Result<> JobList::load(model::Asker& client, const pb::JobQuery& query) {
   pb::Request request;
   *request.mutable_job_query() = query;
   return read_ahead(client, std::move(request),

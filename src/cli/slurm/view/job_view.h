@@ -155,7 +155,7 @@ class JobList {
   JobList(const JobList&) = delete;
   JobList& operator=(const JobList&) = delete;
 
-  Result<> load(Client& client, const pb::JobQuery& query);
+  Result<> load(model::Asker& client, const pb::JobQuery& query);
   Result<> add_page(pb::Reply reply, const pb::JobFilter& filter);
 
   // Puts the tasks that wait apart from their array's folded record back into it, as squeue shows them.

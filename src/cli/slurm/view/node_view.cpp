@@ -146,7 +146,8 @@ std::string load_text(std::uint64_t hundredths) {
   return fmt::format("{}.{:02}", hundredths / 100, hundredths % 100);
 }
 
-Result<std::vector<pb::NodeView>> load_nodes(Client& client, const std::optional<std::string>& hostlist) {
+Result<std::vector<pb::NodeView>> load_nodes(model::Asker& client,
+                                             const std::optional<std::string>& hostlist) {
   pb::Request request;
   pb::NodeQuery& query = *request.mutable_node_query();
   if (hostlist) query.set_nodes(*hostlist);
@@ -157,7 +158,7 @@ Result<std::vector<pb::NodeView>> load_nodes(Client& client, const std::optional
   return nodes;
 }
 
-Result<pb::Reply> load_cluster(Client& client, bool with_settings) {
+Result<pb::Reply> load_cluster(model::Asker& client, bool with_settings) {
   pb::Request request;
   request.mutable_cluster_query()->set_with_settings(with_settings);
   request.mutable_cluster_query()->set_without_capacity(true);
@@ -170,7 +171,7 @@ std::string_view partition_state_name(pb::Partition::State state) {
   return kNames.at(state);
 }
 
-Result<pb::Reply> load_partitions(Client& client, bool with_totals) {
+Result<pb::Reply> load_partitions(model::Asker& client, bool with_totals) {
   pb::Request request;
   request.mutable_cluster_query()->set_without_capacity(!with_totals);
   ALLOT_ASSIGN(pb::Reply reply, client.call(std::move(request)));

@@ -40,15 +40,16 @@ std::string node_gres_used(const pb::NodeView& node);
 std::string load_text(std::uint64_t hundredths);
 
 // The nodes of a host list that exist, or all nodes, in natural order.
-Result<std::vector<pb::NodeView>> load_nodes(Client& client, const std::optional<std::string>& hostlist);
+Result<std::vector<pb::NodeView>> load_nodes(model::Asker& client,
+                                             const std::optional<std::string>& hostlist);
 
 // A reply that holds a ClusterView, without the partitions' totals.
-Result<pb::Reply> load_cluster(Client& client, bool with_settings = false);
+Result<pb::Reply> load_cluster(model::Asker& client, bool with_settings = false);
 
 std::string_view partition_state_name(pb::Partition::State state);  // UP
 
 // Like load_cluster, but fails if PrivateData keeps the partitions from the caller.
-Result<pb::Reply> load_partitions(Client& client, bool with_totals);
+Result<pb::Reply> load_partitions(model::Asker& client, bool with_totals);
 
 // The partition's own PreemptMode, or else the cluster's.
 std::string preempt_mode(const pb::ClusterView& cluster, const pb::Partition& partition);

@@ -2,7 +2,8 @@
 
 namespace allot::cli::view {
 
-Result<> read_ahead(Client& client, pb::Request request, const std::function<Result<>(pb::Reply&)>& take) {
+Result<> read_ahead(model::Asker& client, pb::Request request,
+                    const std::function<Result<>(pb::Reply&)>& take) {
   client.start(request);
   while (client.is_calling()) {
     ALLOT_ASSIGN(pb::Reply reply, client.await_outcome());

@@ -6,8 +6,9 @@
 
 namespace allot::cli::view {
 
-// Like Client::for_each_page() for a job or node query, but the controller makes the next page while this
+// Like Asker::for_each_page() for a job or node query, but the controller makes the next page while this
 // one is taken. So `take` must neither use the client nor wait for anything.
-Result<> read_ahead(Client& client, pb::Request request, const std::function<Result<>(pb::Reply&)>& take);
+Result<> read_ahead(model::Asker& client, pb::Request request,
+                    const std::function<Result<>(pb::Reply&)>& take);
 
 }  // namespace allot::cli::view

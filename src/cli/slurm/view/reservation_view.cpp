@@ -7,7 +7,7 @@ std::string ReservationView::duration() const {
       std::chrono::round<std::chrono::seconds>(Duration{record.end_ms() - record.start_ms()}));
 }
 
-Result<std::vector<ReservationView>> load_reservations(Client& client) {
+Result<std::vector<ReservationView>> load_reservations(model::Asker& client) {
   pb::Request request;
   request.mutable_cluster_query()->set_with_reservations(true);
   ALLOT_ASSIGN(const pb::Reply reply, client.call(std::move(request)));

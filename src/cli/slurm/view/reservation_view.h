@@ -20,6 +20,6 @@ struct ReservationView {
   const char* state() const { return from_ms(record.start_ms()) <= now ? "ACTIVE" : "INACTIVE"; }
 };
 
-Result<std::vector<ReservationView>> load_reservations(Client& client);
+Result<std::vector<ReservationView>> load_reservations(model::Asker& client);
 
 }  // namespace allot::cli::view
