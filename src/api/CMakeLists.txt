@@ -1,0 +1,1 @@
+allot_library(allot_api allot_base nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+allot_library(allot_cli_json allot_cli allot_api)

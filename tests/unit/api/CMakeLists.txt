@@ -1,0 +1,1 @@
+allot_test(api_test allot_api)
