@@ -48,7 +48,7 @@ need_sshd() {
 need_test_packages() {
   need_build_packages
   need_sshd
-  need_packages "${TEST_LIBRARIES[@]}" libbenchmark-dev iproute2 procps socat sqlite3 tzdata
+  need_packages "${TEST_LIBRARIES[@]}" libbenchmark-dev curl iproute2 jq procps socat sqlite3 tzdata
   need_packages libopenmpi-dev openmpi-bin libmpich12
   need_packages libfaketime mandoc nftables postgresql zsh
   need_packages busybox-static qemu-system-x86

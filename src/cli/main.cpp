@@ -25,6 +25,7 @@
 #include "cli/slurm/sshare/sshare.h"
 #include "cli/slurm/sstat/sstat.h"
 #include "cli/terminal.h"
+#include "cli/tokens/commands.h"
 #include "cli/why/why.h"
 
 namespace allot::cli {
@@ -54,6 +55,8 @@ constexpr Command kCommands[] = {
     {"simulate", local::run_simulate, "replay past jobs under a policy or a slurm.conf"},
     {"why", why::run, "say why a job waits, or waited"},
     {"me", me::run, "show my accounts, limits, budgets and standing"},
+    {"web", tokens::run_web, "print a link that signs in to the dashboard"},
+    {"token", tokens::run_token, "list and revoke tokens for HTTP"},
     {"sinfo", sinfo::run, "list partitions and the state of their nodes"},
     {"squeue", squeue::run, "list the jobs in the queue"},
     {"sprio", sprio::run, "show the factors of waiting jobs' priorities"},

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "config/gres.h"
+#include "config/http_keys.h"
 #include "config/license_keys.h"
 #include "config/node_files.h"
 #include "config/store_keys.h"
@@ -68,6 +69,10 @@ constexpr Key<model::Settings> kKeys[] = {
     {"JobSubmitMemory", filter_memory},
     {"FenceProgram", fence_program},
     {"FenceTimeout", fence_timeout},
+    {"HttpCertificate", http_key::certificate},
+    {"HttpKey", http_key::key},
+    {"HttpListen", http_key::listen},
+    {"HttpUrl", http_key::url},
 };
 
 Result<> check_variable(std::string_view name) {

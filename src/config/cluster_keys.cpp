@@ -47,6 +47,23 @@ constexpr Row kSelectTypeParameters[] = {
      kRetired},
 };
 
+Result<Verdict> longest_token(ClusterDraft& cluster, std::string_view value) {
+  ALLOT_ASSIGN(const std::uint32_t seconds, read_number(value, 1, kAny));
+  if (cluster.http.longest_token.count() > 0) cluster.http.longest_token = std::chrono::seconds{seconds};
+  return {};
+}
+
+Result<Verdict> no_tokens(ClusterDraft& cluster, std::string_view /*value*/) {
+  cluster.http.longest_token = {};
+  return {};
+}
+
+constexpr Row kTokenParameters[] = {
+    {"max_token_lifespan", longest_token},
+    {"disable_token_creation", no_tokens},
+    {"jwt_key|jwks|userclaimfield|use_jwt_client_ids|use_jwt_client_ids_only", kNoForeignTokens},
+};
+
 constexpr Row kLicenseParameters[] = {
     {"RemoteFuzzyMatch", turn<&S::license_policy, &model::LicensePolicy::fuzzy_match>},
 };
@@ -222,9 +239,10 @@ constexpr Row kClusterKeys[] = {
         "CertmgrType|CertmgrParameters|JobCredentialPrivateKey|JobCredentialPublicCertificate",
         kOwnIdentity}
         .repeats(),
-    Row{"AuthAltTypes|AuthAltParameters|MetricsType|MetricsParameters|MetricsAuthUsers|"
-        "SlurmctldHttpAuthParameters|SlurmdHttpAuthParameters",
-        kNoHttp}
+    Row{"AuthAltTypes|MetricsType", kOwnHttp}.repeats(),
+    Row{"AuthAltParameters", kTokenParameters}.repeats(),
+    Row{"MetricsParameters|MetricsAuthUsers|SlurmctldHttpAuthParameters|SlurmdHttpAuthParameters",
+        lacking("tokens and PrivateData decide who may use HTTP")}
         .repeats(),
     Row{"PluginDir|HttpParserType|UrlParserType|DataParserParameters|SerializerParameters|LaunchType",
         kNoPlugins}

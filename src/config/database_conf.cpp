@@ -135,7 +135,7 @@ constexpr Entry kKeys[] = {
           kOwnHistory}
         .repeats(),
     Entry{"AuthInfo|AuthType|HashPlugin|TLSParameters|TLSType", kOwnIdentity}.repeats(),
-    Entry{"AuthAltTypes|AuthAltParameters", kNoHttp}.repeats(),
+    Entry{"AuthAltTypes|AuthAltParameters", kOwnHttp}.repeats(),
     Entry{"DebugFlags|DebugLevel|DebugLevelSyslog|LogFile|LogTimeFormat|PidFile", kOwnLogs}.repeats(),
     Entry{"CommunicationParameters|MessageTimeout|TCPTimeout", kOwnNetwork}.repeats(),
     {"PluginDir", kNoPlugins},

@@ -7,6 +7,7 @@
 
 #include "base/glob.h"
 #include "config/check.h"
+#include "config/http_keys.h"
 
 namespace allot::config {
 namespace {
@@ -83,6 +84,8 @@ std::vector<std::string> fit_to_one_machine(model::Config& config, bool is_root,
   config.settings.trust_node_sizes = true;
   policy.set_trusts_devices(true);
   config.settings.archiving.clear_directory();
+  if (model::HttpPolicy& http = config.settings.http; http.is_on && !http_key::is_loopback(http.host))
+    http = {.is_on = true, .host = "127.0.0.1", .longest_token = http.longest_token};
   // Only RequireCgroups sets it to false.
   if (policy.cgroups().is_used() && !policy.cgroups().has_is_optional())
     policy.mutable_cgroups()->set_is_optional(true);

@@ -63,7 +63,8 @@ enum class MemoryKey : std::uint8_t {
 Result<Verdict> read_memory_policy(pb::MemoryPolicy& policy, MemoryKey key, std::string_view value);
 
 // Why keys that occur on several kinds of line are not honoured.
-inline constexpr Verdict kNoHttp = lacking("there is no HTTP interface");
+inline constexpr Verdict kOwnHttp = needless("HttpListen in allot.conf serves REST and metrics, with tokens");
+inline constexpr Verdict kNoForeignTokens = lacking("only the tokens of `scontrol token` are accepted");
 inline constexpr Verdict kNoTimeSlicing =
     lacking("jobs that share a CPU run together, and do not take turns");
 inline constexpr Verdict kNoPowerSaving = lacking("nodes are never powered up or down");

@@ -1,5 +1,7 @@
 #include "controller/controller.h"
 
+#include "controller/web_desk.h"
+
 namespace allot::controller {
 namespace {
 
@@ -20,6 +22,13 @@ std::vector<std::string> script_variables(const Options& options) {
 bool needs_restart(const model::Settings& before, const model::Settings& after) {
   return before.controller_port != after.controller_port || before.state_dir != after.state_dir ||
          before.store.database != after.store.database || before.store.lease_time != after.store.lease_time;
+}
+
+bool listens_alike(const model::HttpPolicy& one, const model::HttpPolicy& other) {
+  const auto terms = [](const model::HttpPolicy& policy) {
+    return std::tuple(policy.is_on, policy.host, policy.port, policy.public_url, policy.key_file.empty());
+  };
+  return terms(one) == terms(other);
 }
 
 }  // namespace
@@ -152,6 +161,9 @@ Result<std::vector<std::string>> Controller::adopt_site(Result<LoadedSite> loade
     loaded->warnings.emplace_back(
         "a new SlurmctldPort, StateSaveLocation, StateStore or LeaseTime takes effect at the next start");
   }
+  if (!listens_alike(settings().http, fresh.http))
+    loaded->warnings.emplace_back(
+        "a new HttpListen or HttpUrl, or TLS turned on or off, takes effect at the next start");
   if (fresh.store.database != settings().store.database) fresh.store = settings().store;
   loaded->site.shares_registry = site_.shares_registry;
   announce(*loaded);
@@ -159,6 +171,10 @@ Result<std::vector<std::string>> Controller::adopt_site(Result<LoadedSite> loade
   site_ = std::move(loaded->site);
   directory_.forget_all();
   filter_.configure(settings());
+  if (const Result<> followed = web_ ? web_->follow_site() : Result<>(); !followed) {
+    loaded->warnings.push_back("HTTP keeps the certificate that it had: " + followed.error().message);
+    log::warning("{}", loaded->warnings.back());
+  }
   if (heartbeat_interval() != old_interval) {
     for (const Link& link : links_) link->silent_sweeps = 0;
     sweep_for_silence();

@@ -22,6 +22,7 @@
 namespace allot::controller {
 
 struct Office;
+class WebDesk;
 
 // SQLite's, which are opened once and for all.
 struct Stores {
@@ -39,6 +40,10 @@ class Controller {
   // One or the other. On PostgreSQL it stands by until it has the lease.
   Result<> start_on(Stores stores);
   Result<> stand_for_office(std::uint16_t port);
+
+  // If HttpListen is set. The first comes before the state is read, and the second after.
+  Result<> open_http();
+  void start_http();
 
   void accept(std::unique_ptr<net::Connection> connection, model::Peer peer);
 
@@ -108,6 +113,7 @@ class Controller {
                      const std::optional<HistoryService::Abroad>& abroad = {});
   void serve_archive(const Stream& stream, const core::Caller& caller, const pb::ArchiveCommand& command);
   void serve_reconfigure(const Stream& stream, const core::Caller& caller);
+  Result<pb::Reply> answer_for_tokens(const core::Caller& caller, pb::Request request);
   Result<> sign(pb::StepTicket& ticket, const Account& account) const;
   std::string encode(const Stream& stream, pb::Reply reply) const;
   void send_reply(AgentLink& link, const Stream& stream, std::string_view frame);
@@ -158,6 +164,7 @@ class Controller {
   Trust trust_{loop_, identity_, options_.tls_dir, [this] { return pipeline_.core(); }};
   Epoch epoch_{};
   std::shared_ptr<Office> office_;  // None on SQLite.
+  std::shared_ptr<WebDesk> web_;    // None without HttpListen.
 
   std::set<Link> links_;
   absl::flat_hash_map<std::string, Link> node_links_;

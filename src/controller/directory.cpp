@@ -100,10 +100,15 @@ void Directory::fetch(Uid uid, Gid gid, std::function<void(const Lookup&)> done)
 
 void Directory::forget_all() { entries_.clear(); }
 
-std::optional<Uid> look_up_uid(const std::string& name) {
+std::optional<std::pair<Uid, Gid>> look_up_user(const std::string& name) {
   passwd entry{};
   std::vector<char> buffer;
-  if (read_entry(getpwnam_r, name.c_str(), entry, buffer).value_or(false)) return Uid{entry.pw_uid};
+  if (!read_entry(getpwnam_r, name.c_str(), entry, buffer).value_or(false)) return std::nullopt;
+  return std::pair(Uid{entry.pw_uid}, Gid{entry.pw_gid});
+}
+
+std::optional<Uid> look_up_uid(const std::string& name) {
+  if (const auto ids = look_up_user(name)) return ids->first;
   const auto number = parse_number<std::uint32_t>(name);
   return number ? std::optional(Uid{*number}) : std::nullopt;
 }

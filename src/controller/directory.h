@@ -52,7 +52,8 @@ class Directory {
   Worker worker_;
 };
 
-// Blocks.
+// These block. The second gives the primary group too, and the first also takes a number.
 std::optional<Uid> look_up_uid(const std::string& name);
+std::optional<std::pair<Uid, Gid>> look_up_user(const std::string& name);
 
 }  // namespace allot::controller

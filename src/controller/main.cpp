@@ -66,7 +66,9 @@ Result<> serve(const Options& options) {
   // Agents that call while a large state is being read wait their turn, and do not back off.
   ALLOT_ASSIGN(const auto listener,
                net::listen_tls(loop, endpoint, identity, std::bind_front(&Controller::accept, &controller)));
+  ALLOT_TRY(controller.open_http());
   ALLOT_TRY(stores ? controller.start_on(std::move(*stores)) : controller.stand_for_office(endpoint.port));
+  controller.start_http();
   net::Timer patience(loop);
   for (const int signal : {SIGTERM, SIGINT}) {
     loop.on_signal(signal, [&] {

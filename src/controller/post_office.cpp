@@ -13,7 +13,7 @@ constexpr std::size_t kMostUnpostedBytes = 128 * limits::kMiB;
 
 }  // namespace
 
-class PostOffice::ReturnPost final : public net::Connection {
+class PostOffice::ReturnPost final : public net::OneWayConnection {
  public:
   ReturnPost(PostOffice& office, Guest guest) : office_(office), guest_(std::move(guest)) {}
 
@@ -23,13 +23,6 @@ class PostOffice::ReturnPost final : public net::Connection {
     office_.post(guest_, std::move(letter));
   }
   std::size_t queued_bytes() const override { return office_.unposted_bytes_; }
-
-  // Nothing is read from it.
-  void start(Handlers /*handlers*/) override {}
-  void finish() override {}
-  void pause() override {}
-  void resume() override {}
-  std::shared_ptr<const net::PublicKey> peer_key() const override { return nullptr; }
 
  private:
   PostOffice& office_;

@@ -83,6 +83,10 @@ void Controller::serve(const Stream& stream, const pb::Request& request, const p
     Result<pb::Reply> answer = diagnose(caller_, request.diagnostics_query());
     return answer ? reply(stream, std::move(*answer)) : reply(stream, answer.error());
   }
+  if (request.has_token_change() || request.has_token_query()) {
+    Result<pb::Reply> answer = answer_for_tokens(caller_, request);
+    return answer ? reply_when_durable(stream, std::move(*answer)) : reply(stream, answer.error());
+  }
   if (ruling == nullptr && needs_filter(caller_, request)) return serve_filtered(stream, caller_, request);
   caller_.ruling = ruling;
 

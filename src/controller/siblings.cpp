@@ -48,6 +48,9 @@ void Controller::serve_abroad(const Stream& stream, const core::Caller& caller, 
   if (request.has_revocation_change())
     return reply(stream,
                  fail(Fault::access_denied, "certificates are revoked and readmitted only at home").value());
+  if (request.has_token_change() || request.has_token_query())
+    return reply(stream,
+                 fail(Fault::access_denied, "a cluster gives tokens only to its own machines").value());
   request.clear_cluster();
 
   const core::Actor actor = pipeline_.core()->actor_for(caller);

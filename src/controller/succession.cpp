@@ -4,6 +4,7 @@
 
 #include "controller/controller.h"
 #include "controller/office.h"
+#include "controller/web_desk.h"
 #include "store/transfer.h"
 
 namespace allot::controller {
@@ -131,6 +132,7 @@ void Controller::stand_by(const std::string& cause, bool knows_a_leader) {
     link->streams.clear();
     if (link->is_welcomed || link->is_put_off) put_off(*link);
   }
+  if (web_) web_->hang_up_on_all({.message = told});
   office_->line.close();
   office_->registry.forget_all();
   office_->post.forget_all();

@@ -34,6 +34,32 @@ model::TresTotals whole_node(const State& state, sched::NodeIndex node) {
   return totals;
 }
 
+std::map<std::string, Holding> Core::holdings() const {
+  const sched::Scheduler& scheduler = *state_->scheduler;
+  std::map<std::string, Holding> totals{{"cpu", {}}, {"mem", {}}};
+  for (const sched::Bucket& bucket : scheduler.inventory().buckets()) {
+    std::uint64_t nodes = 0;
+    sched::Amounts held;
+    for (const sched::NodeIndex node : bucket.members) {
+      if ((state_->census.nodes[node].flags & Census::future) != 0) continue;
+      ++nodes;
+      if (!state_->census.nodes[node].has_jobs) continue;
+      const sched::Amounts& used = scheduler.usage().nodes[node].amounts;
+      held.add(used);
+      held.cpus += std::min<std::int64_t>(used.shared_cpus, bucket.spec.cpus() - used.cpus);
+    }
+    const auto count = [&](const std::string& name, std::uint64_t each, std::int64_t allocated) {
+      totals[name].capacity += each * nodes;
+      totals[name].allocated += static_cast<std::uint64_t>(allocated);
+    };
+    count("cpu", bucket.spec.cpus(), held.cpus);
+    count("mem", bucket.spec.memory_mib(), held.memory_mib);
+    for (std::size_t kind = 0; const pb::GresSpec& gres : bucket.spec.gres())
+      count("gres/" + gres.name(), gres.count(), held.gres_of(kind++));
+  }
+  return totals;
+}
+
 void add_billing(const State& state, sched::NodeIndex node, pb::NodeView& view) {
   const auto has_weights = [](const pb::Partition& each) { return !each.billing_weights().empty(); };
   if (std::ranges::any_of(state.partitions, has_weights))

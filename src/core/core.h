@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -21,6 +22,7 @@ namespace allot::pb {
 class Deed;
 class FilterCall;
 class Revocations;
+class Token;
 }  // namespace allot::pb
 
 namespace allot::core {
@@ -55,8 +57,10 @@ class Core {
   Epoch epoch() const;
   Tally tally() const;
   const model::Settings& settings() const;
-  const pb::NodeSpec* spec_of(const std::string& node) const;  // None if it is not configured.
-  std::shared_ptr<const pb::Revocations> revocations() const;  // Never null, and never edited.
+  const pb::NodeSpec* spec_of(const std::string& node) const;            // None if it is not configured.
+  std::shared_ptr<const pb::Revocations> revocations() const;            // Never null, and never edited.
+  const pb::Token* find_token(std::string_view digest, Time now) const;  // None if it has expired.
+  std::map<std::string, Holding> holdings() const;  // Of cpu, mem and each gres/NAME. It visits every node.
 
   // Answers any request but a history query or a reconfiguration. A JobWait, a Watch, a CreateStep or
   // the cancelling of many jobs may get no answer yet: an Answer effect then gives it.
@@ -124,6 +128,12 @@ class Core {
 
   std::unique_ptr<State> state_;
 };
+
+// Stands for the agent of a request that came over HTTP. No certificate has such a name.
+inline constexpr std::string_view kHttpPeer = "the HTTP server";
+
+// Root and SlurmUser, who could become anyone as it is. An administrator made by sacctmgr could not.
+bool may_impersonate(const Site& site, const Caller& caller);
 
 // Readies a page of jobs for this actor: adds the settings that bear on it, and removes what is private.
 void annotate(const model::Settings& settings, const Actor& actor, pb::JobPage& page);

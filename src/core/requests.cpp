@@ -15,6 +15,7 @@
 #include "core/receipts.h"
 #include "core/registry.h"
 #include "core/revocations.h"
+#include "core/tokens.h"
 #include "core/watch.h"
 #include "model/selector.h"
 
@@ -78,6 +79,8 @@ Result<pb::Reply> dispatch(State& state, const Actor& actor, const pb::Request& 
       return reply_with(query_limits(state, actor, request.limits_query()), &Reply::mutable_limits_view);
     case pb::Request::kRevocationChange: return change_revocations(state, actor, request.revocation_change());
     case pb::Request::kRevocationQuery: return query_revocations(state, actor);
+    case pb::Request::kTokenChange: return change_tokens(state, actor, request.token_change());
+    case pb::Request::kTokenQuery: return query_tokens(state, actor, request.token_query());
     default: return fail(Fault::not_supported, "the controller does not know this request");
   }
 }

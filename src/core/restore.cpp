@@ -6,6 +6,7 @@
 #include "core/receipts.h"
 #include "core/revocations.h"
 #include "core/steps.h"
+#include "core/tokens.h"
 
 namespace allot::core {
 namespace {
@@ -92,6 +93,7 @@ Result<> restore_record(State& state, pb::Change::Kind kind, std::uint64_t key, 
       return decode<pb::UsageRecord>(value).map(
           [&](const auto& record) { state.ledger.restore(key, record); });
     case pb::Change::REVOCATION: return restore_revocations(state, value);
+    case pb::Change::TOKEN: return restore_token(state, value);
     case pb::Change::PAST_ATTEMPT:
     case pb::Change::TRANSACTION:
     case pb::Change::INVENTORY: break;

@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/limits.h"
+#include "core/tokens.h"
 #include "model/revocations.h"
 
 namespace allot::core {
@@ -79,6 +80,8 @@ Result<pb::Reply> change_revocations(State& state, const Actor& actor, const std
   ALLOT_ASSIGN(pb::Revocations list, revised(state, actor, change));
   state.journal.put(pb::Change::REVOCATION, 0, list.SerializeAsString());
   state.revocations = std::make_shared<const pb::Revocations>(std::move(list));
+
+  revoke_tokens_of_agents(state, {change.revoke().begin(), change.revoke().end()});
 
   const std::uint32_t uid = raw(actor.caller.uid);
   std::vector<std::string> strangers;

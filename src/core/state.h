@@ -12,6 +12,7 @@
 #include "core/core.h"
 #include "core/receipts.h"
 #include "core/records.h"
+#include "core/token_book.h"
 #include "core/variables.h"
 
 namespace allot::core {
@@ -97,6 +98,7 @@ struct State {
   std::map<std::string, Reservation, std::less<>> reservations;
   Receipts receipts;
   std::shared_ptr<const pb::Revocations> revocations;  // Null until there is any.
+  TokenBook tokens;
 
   absl::btree_map<JobId, JobKey> job_keys;
   absl::flat_hash_map<Uid, absl::btree_set<JobKey>> owned_jobs;

@@ -24,4 +24,9 @@ struct Tally {
   std::uint64_t planned = 0;
 };
 
+struct Holding {
+  std::uint64_t capacity = 0;
+  std::uint64_t allocated = 0;
+};
+
 }  // namespace allot::core

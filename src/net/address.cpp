@@ -1,8 +1,10 @@
 #include "net/address.h"
 
 #include <netdb.h>
+#include <netinet/in.h>
 
 #include <array>
+#include <cstddef>
 #include <cstring>
 #include <mutex>
 #include <system_error>
@@ -99,6 +101,23 @@ Result<Fd> new_tcp_socket(const Address& address) {
   Fd made(socket(address.storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (!made) return fail_errno("cannot make a socket");
   return made;
+}
+
+std::uint16_t Address::port() const {
+  static_assert(offsetof(sockaddr_in, sin_port) == offsetof(sockaddr_in6, sin6_port));
+  return ntohs(reinterpret_cast<const sockaddr_in*>(get())->sin_port);
+}
+
+bool Address::is_loopback() const {
+  if (storage.ss_family == AF_INET6)
+    return IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6*>(get())->sin6_addr);
+  return ntohl(reinterpret_cast<const sockaddr_in*>(get())->sin_addr.s_addr) >> 24U == IN_LOOPBACKNET;
+}
+
+Address local_address(const Fd& socket) {
+  Address address;
+  getsockname(socket.get(), address.get(), &address.size);
+  return address;
 }
 
 Result<Endpoint> parse_endpoint(std::string_view text, std::uint16_t default_port) {

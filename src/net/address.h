@@ -19,7 +19,11 @@ struct Address {
   sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage); }
   const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage); }
   std::string text() const;
+  std::uint16_t port() const;
+  bool is_loopback() const;
 };
+
+Address local_address(const Fd& socket);
 
 using Addresses = Result<std::vector<Address>>;  // Never an empty list.
 

@@ -57,6 +57,16 @@ class Connection {
   virtual std::shared_ptr<const PublicKey> peer_key() const = 0;  // Null without TLS, or once closed.
 };
 
+// For a peer that is not behind a socket, and whose messages arrive by some other way.
+class OneWayConnection : public Connection {
+ public:
+  void start(Handlers /*handlers*/) override {}
+  void finish() override {}
+  void pause() override {}
+  void resume() override {}
+  std::shared_ptr<const PublicKey> peer_key() const override { return nullptr; }
+};
+
 // Takes over a connected stream socket.
 std::unique_ptr<Connection> adopt_socket(EventLoop& loop, Fd socket);
 

@@ -95,14 +95,15 @@ Result<Lease::Sighting> Lease::try_to_take() {
 // This commit waits for the synchronous standby, which then has all that came before it too.
 Result<bool> Lease::claim(Epoch seen, std::int64_t beat) {
   ALLOT_TRY(check_format(database_, terms_.cluster));
-  ALLOT_ASSIGN(const std::uint64_t epoch, database_.integer(
-                                              R"(
+  ALLOT_ASSIGN(const std::uint64_t epoch,
+               database_.integer(
+                   R"(
       UPDATE allot.clusters
       SET epoch = epoch + 1, beat = 0, leader = ?4, backend = pg_backend_pid(), successor = NULL, port = ?5,
-          expires = now() + ?6 * INTERVAL '1 ms', is_in_service = is_in_service OR ?7 = 0
+          expires = now() + ?6 * INTERVAL '1 ms', is_in_service = is_in_service OR ?7 = 0, format = ?8
       WHERE name = ?1 AND epoch = ?2 AND beat = ?3 RETURNING epoch)",
-                                              {terms_.cluster, raw(seen), beat, terms_.controller,
-                                               terms_.port, terms_.time.count(), terms_.is_local}));
+                   {terms_.cluster, raw(seen), beat, terms_.controller, terms_.port, terms_.time.count(),
+                    terms_.is_local, kPostgresFormat}));
   if (epoch != 0) epoch_ = Epoch{epoch};
   return epoch != 0;
 }

@@ -3,7 +3,6 @@
 namespace allot::store {
 namespace {
 
-constexpr std::int64_t kPostgresFormat = 1;
 constexpr std::size_t kLongestClusterName = 57;  // PostgreSQL cuts a longer name short, with its prefix.
 
 constexpr std::string_view kSharedTables = R"(
@@ -180,11 +179,10 @@ Result<> found_cluster(sql::Database& database, const std::string& cluster) {
 Result<> check_format(sql::Database& database, const std::string& cluster) {
   ALLOT_ASSIGN(const std::int64_t format, format_of(database, cluster));
   if (format == 0) return fail("the database has no cluster {}", cluster);
-  if (format == kPostgresFormat) return {};
+  if (format <= kPostgresFormat) return {};
   return fail(
-      "the database has cluster {} in format {}, and this release of Allot knows formats up to {}; run the "
-      "newer "
-      "release that wrote it",
+      "the database has cluster {} in format {}, and this release of Allot knows formats up to {}; "
+      "run the newer release that wrote it",
       cluster, format, kPostgresFormat);
 }
 

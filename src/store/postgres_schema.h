@@ -9,8 +9,12 @@
 // state and history, under SQLite's names. docs/storage.md describes them.
 namespace allot::store {
 
+// 2 differs from 1 only in what commits may hold. It is set as the lease is taken, so that an older leader
+// carries on while its standbys are upgraded.
+inline constexpr std::int64_t kPostgresFormat = 2;
+
 // The SQLite versions that these tables match. A migration there needs its like here.
-inline constexpr std::int64_t kStateVersionOnPostgres = 5;
+inline constexpr std::int64_t kStateVersionOnPostgres = 6;
 inline constexpr std::int64_t kHistoryVersionOnPostgres = 3;
 
 // With a cluster's id, the advisory lock that each connection holds while it may write that cluster's tables.

@@ -44,6 +44,10 @@ constexpr const char* kState5 = R"(
 -- No table changes. Commits may now hold revocations and new fields, which an earlier release would drop.
 )";
 
+constexpr const char* kState6 = R"(
+-- No table changes. Commits may now hold tokens, which an earlier release would misread.
+)";
+
 constexpr const char* kHistory1 = R"(
 CREATE TABLE submissions (
   submission_key INTEGER PRIMARY KEY,
@@ -228,7 +232,7 @@ struct Migration {
 };
 
 // Number N takes a database from version N to N + 1. Add at the end, and never edit one that was released.
-constexpr Migration kStateMigrations[] = {{kState1}, {kState2}, {kState3}, {kState4}, {kState5}};
+constexpr Migration kStateMigrations[] = {{kState1}, {kState2}, {kState3}, {kState4}, {kState5}, {kState6}};
 constexpr Migration kHistoryMigrations[] = {{kHistory1}, {kHistory2}, {kHistory3, total_stored_attempts}};
 static_assert(std::ssize(kStateMigrations) == kStateVersionOnPostgres);
 static_assert(std::ssize(kHistoryMigrations) == kHistoryVersionOnPostgres);

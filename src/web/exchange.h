@@ -27,6 +27,7 @@ struct Visitor {
   bool is_operator = false;  // Or an administrator.
   bool is_administrator = false;
   bool sees_all = false;  // PrivateData hides nothing from them.
+  bool may_impersonate = false;
 };
 
 // One request that has found its route.
@@ -39,7 +40,9 @@ class Exchange {
   http::Response& response() { return response_; }
   Service& service() { return service_; }
 
+  bool has_visitor() const { return admission_ != nullptr; }
   const Visitor& visitor() const;
+  const Admission& admission() const;
 
   // Asks as the visitor, through the same queue and table of rights as a command. Every call fails once the
   // token has expired or been revoked.

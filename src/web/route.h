@@ -17,8 +17,10 @@ struct Parameter {
 };
 
 enum class Access {
-  token,   // 401 without a valid one.
-  public_  // The exchange has no visitor and no controller.
+  token,    // 401 without a valid one.
+  public_,  // The exchange has no visitor and no controller.
+  local,    // Public on loopback, where PrivateData hides nothing. Otherwise it needs a token.
+  link,     // It needs a link from `allot web`, which no other route takes.
 };
 
 // One row both routes a request and describes it for OpenAPI.
@@ -37,6 +39,8 @@ struct Route {
   const api::Schema* gives = nullptr;
   Access access = Access::token;
 };
+
+bool fits(const Route& route, const http::Request& request);  // By their paths alone.
 
 using Routes = std::span<const Route>;
 

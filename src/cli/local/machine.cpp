@@ -22,7 +22,9 @@ constexpr std::string_view kLimits =
 
 constexpr std::string_view kOwnSettings =
     "# Where cgroups cannot be made, jobs run without the limits of cgroup.conf.\n"
-    "RequireCgroups=no\n";
+    "RequireCgroups=no\n"
+    "# For `allot web`, on any free port.\n"
+    "HttpListen=127.0.0.1:0\n";
 
 std::uint64_t usable_cpus() {
   cpu_set_t allowed;

@@ -72,7 +72,10 @@ std::string amount_of(std::string_view resource, std::uint64_t count) {
 }
 
 std::string user_name(std::uint32_t uid) {
-  const passwd* entry = getpwuid(uid);
+  passwd found{};
+  passwd* entry = nullptr;
+  std::vector<char> room(std::size_t{64} * 1024);
+  getpwuid_r(uid, &found, room.data(), room.size(), &entry);  // The controller's threads call this too.
   return entry != nullptr ? entry->pw_name : fmt::format("uid {}", uid);
 }
 

@@ -30,6 +30,7 @@ std::string_view expected_reach(Operation operation) {
     case run_step: return "-ooooo";
     case read_script:
     case follow_step:
+    case manage_tokens:
     case redirect_job: return "--oooa";
     case end_reservation:
     case choose_defaults: return "--ooaa";

@@ -1,1 +1,1 @@
-allot_library(allot_cli_scontrol allot_cli_job_options allot_cli_show allot_cli_sstat)
+allot_library(allot_cli_scontrol allot_cli_job_options allot_cli_show allot_cli_sstat allot_cli_tokens)

@@ -1,12 +1,14 @@
-// ping, takeover and reconfigure.
+// ping, takeover, reconfigure and token.
 
 #include <thread>
 #include <utility>
 
 #include "base/text.h"
+#include "base/time.h"
 #include "cli/controllers.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "cli/terminal.h"
+#include "cli/tokens/requests.h"
 
 namespace allot::cli::scontrol {
 namespace {
@@ -69,6 +71,28 @@ Result<> reconfigure(Session& session, Arguments /*words*/) {
   ALLOT_ASSIGN(const pb::Reply reply, send_request(session, std::move(request), "slurm_reconfigure error"));
   if (session.modes.quiet) return {};
   for (const std::string& warning : reply.reconfigured().warnings()) report_warning("scontrol", warning);
+  return {};
+}
+
+Result<> issue_token(Session& session, Arguments words) {
+  pb::TokenChange::Issue wish;
+  for (const std::string& word : words) {
+    const std::string_view value = std::string_view(word).substr(word.find('=') + 1);
+    if (starts_with_any_case(word, "lifespan=")) {
+      const auto seconds =
+          equals_any_case(value, "infinite") ? kUnlimited : parse_number<std::uint32_t>(value);
+      if (!seconds) return fail("scontrol: error: a lifespan is a number of seconds, or infinite");
+      wish.set_lifespan_seconds(*seconds);
+    } else if (starts_with_any_case(word, "username=")) {
+      if (const Result<> named = tokens::name_holder(value, wish); !named)
+        return fail("scontrol: error: {}", named.error().message);
+    } else {
+      return fail("scontrol: error: Invalid option: {}", printable(word));
+    }
+  }
+  const Result<pb::TokenList> issued = tokens::issue(session.client, wish);
+  if (!issued) return fail("scontrol: error: {}", issued.error().message);
+  print(fmt::format("SLURM_JWT={}\n", issued->tokens(0).text()));
   return {};
 }
 

@@ -122,6 +122,7 @@ constexpr Verb kVerbs[] = {
     {"ping", ping, 0, 0, "", "say which controllers are up"},
     {"takeover", take_over, 0, 1, "[INDEX]", "give the lead to that backup, or the first; 0 is the primary"},
     {"reconfigure", reconfigure, 0, 0, "", "read slurm.conf again"},
+    {"token", issue_token, 0, 2, "[lifespan=S] [username=U]", "print a token for the REST API"},
     {"version", show_version, 0, 0, "", "as --version"},
     {"help", show_help, 0, kAnyNumber, "", "as --help"},
     {"all", mode_verb<&Modes::all>, 0, 0, "", "as --all, for the commands that follow"},
@@ -135,7 +136,7 @@ constexpr Verb kVerbs[] = {
     // clang-format off
     {"cancel_reboot"}, {"completing"}, {"errnumstr"}, {"fsdampeningfactor"}, {"getaddrs"}, {"getent"},
     {"listjobs"}, {"liststeps"}, {"notify"}, {"pidinfo"}, {"power"}, {"reboot"},
-    {"schedloglevel"}, {"setdebug"}, {"setdebugflags"}, {"shutdown"}, {"token"}, {"top"},
+    {"schedloglevel"}, {"setdebug"}, {"setdebugflags"}, {"shutdown"}, {"top"},
     // clang-format on
 };
 

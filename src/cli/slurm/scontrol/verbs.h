@@ -43,6 +43,7 @@ Result<> change_reservation(Session& session, pb::PartitionChange::Verb verb,
 Result<> ping(Session& session, Arguments words);
 Result<> take_over(Session& session, Arguments words);
 Result<> reconfigure(Session& session, Arguments words);
+Result<> issue_token(Session& session, Arguments words);
 
 // Sends a request. Slurm words a failure as `prefix: cause`.
 Result<pb::Reply> send_request(Session& session, pb::Request request, std::string_view prefix);

@@ -1,0 +1,1 @@
+allot_library(allot_cli_tokens allot_cli)

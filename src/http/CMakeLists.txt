@@ -1,0 +1,2 @@
+allot_library(allot_http allot_base)
+add_subdirectory(server)

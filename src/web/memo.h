@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "base/result.h"
+
+namespace allot::web {
+
+// Keeps answers that are dear to make. Each lasts fifty times as long as it took, up to a minute, so making
+// it again and again takes a fiftieth of the time however many ask, and a cheap one is always fresh.
+class Memo {
+ public:
+  using Text = std::shared_ptr<const std::string>;
+
+  // One thread makes it. Meanwhile the others get the last one, if that is not long out of date, or wait.
+  Result<Text> recall(const std::string& key, const std::function<Result<std::string>()>& make);
+
+  void forget_all();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Entry {
+    Text text;
+    Clock::time_point fresh_until;
+    Clock::time_point bearable_until;
+    bool is_being_made = false;
+  };
+
+  void keep(const std::string& key, Text text, Clock::time_point began);
+
+  std::mutex mutex_;
+  std::condition_variable made_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace allot::web

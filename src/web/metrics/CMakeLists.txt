@@ -1,0 +1,1 @@
+allot_library(allot_web_metrics allot_web allot_cli_view)

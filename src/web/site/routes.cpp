@@ -1,0 +1,15 @@
+#include "web/site/routes.h"
+
+#include "web/metrics/routes.h"
+#include "web/session.h"
+
+namespace allot::web {
+
+std::vector<Routes> every_route() {
+  return {
+      session_routes(),
+      metrics_routes(),
+  };
+}
+
+}  // namespace allot::web
