@@ -33,5 +33,6 @@ foreach(owner ${public_programs} slurm)
 endforeach()
 file(GLOB units CONFIGURE_DEPENDS *.service)
 install(FILES ${units} DESTINATION lib/systemd/system)
+install(DIRECTORY grafana DESTINATION share/allot)
 
 include(packages.cmake)

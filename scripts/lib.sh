@@ -48,7 +48,7 @@ need_sshd() {
 need_test_packages() {
   need_build_packages
   need_sshd
-  need_packages "${TEST_LIBRARIES[@]}" libbenchmark-dev curl iproute2 jq procps socat sqlite3 tzdata
+  need_packages "${TEST_LIBRARIES[@]}" libbenchmark-dev curl iproute2 jq openssl procps socat sqlite3 tzdata
   need_packages libopenmpi-dev openmpi-bin libmpich12
   need_packages libfaketime mandoc nftables postgresql zsh
   need_packages busybox-static qemu-system-x86
@@ -73,6 +73,14 @@ unpack_kernel() (
     dpkg-deb --fsys-tarfile ./*.deb |
     tar -x --wildcards --transform 's|.*/||;s|^vmlinuz.*|vmlinuz|' '*/vmlinuz-*' '*/brd.ko*' &&
     rm ./*.deb && mv ../kernel.part ../kernel
+)
+
+# unpack_promtool FOLDER: for the test of /metrics. To install Prometheus would start a server.
+unpack_promtool() (
+  [[ ! -d $1/promtool ]] && ! command -v promtool >/dev/null && command -v apt-get >/dev/null || exit 0
+  rm -rf "$1/promtool.part" && mkdir -p "$1/promtool.part" && cd "$1/promtool.part" &&
+    apt-get download -qq prometheus 2> >(grep -v '^W:' >&2) &&
+    dpkg-deb --fsys-tarfile ./*.deb | tar -x ./usr/bin/promtool && rm ./*.deb && mv ../promtool.part ../promtool
 )
 
 # configure FOLDER TYPE [CMAKE_OPTION...]: a build with one translation unit for each target.

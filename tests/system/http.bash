@@ -6,7 +6,7 @@ start_http_cluster() {
   echo 'HttpListen=127.0.0.1:0' >>"$WORK/etc/allot.conf"
   start_cluster
   find_server
-  TOKEN=$(token_of)
+  TOKEN=$(token_of '')
 }
 
 # find_server: sets URL again, as is needed after the controller has restarted.

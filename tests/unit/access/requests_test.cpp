@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "stage.h"
+#include "tokens.pb.h"
 #include "trust.pb.h"
 
 namespace allot::core {
@@ -205,6 +206,18 @@ std::vector<Deed> deeds_on_the_machine() {
     change.add_revoke("n2");
     body = change.SerializeAsString();
   };
+  const Make issue = with(&Request::mutable_token_change, [](std::string& body, const Party& party) {
+    pb::TokenChange change;
+    change.mutable_issue()->set_uid(raw(party.uid));
+    change.mutable_issue()->set_user(party.user);
+    body = change.SerializeAsString();
+  });
+  const auto revoke_tokens = [](std::string& body, const Party& party) {
+    pb::TokenChange change;
+    change.set_revoke_uid(raw(party.uid));
+    body = change.SerializeAsString();
+  };
+  const auto lists_token = [](auto&, const pb::Reply& reply, auto&) { return !reply.tokens().empty(); };
   return {
       {"see nodes", "----aa", plain(&Request::mutable_node_query)},
       {"ask why nodes are idle", "----aa", plain(&Request::mutable_why_query)},
@@ -224,6 +237,9 @@ std::vector<Deed> deeds_on_the_machine() {
       {"take over", "-----a", plain(&Request::mutable_takeover)},
       {"revoke a certificate", "-----a", with(&Request::mutable_revocation_change, revoke_n2)},
       {"list revocations", "-----a", plain(&Request::mutable_revocation_query)},
+      {"get a token", "--oooo", issue},
+      {"revoke tokens", "--oooa", with(&Request::mutable_token_change, revoke_tokens)},
+      {"list tokens", "--oooa", after(issue, plain(&Request::mutable_token_query)), lists_token},
       {"see the counters", "aaaaaa", plain(&Request::mutable_diagnostics_query)},
       {"reset the counters", "----aa",
        with(&Request::mutable_diagnostics_query, [](auto& body, auto&) { body.set_reset(true); })},

@@ -52,7 +52,7 @@ TEST_F(OldSchemaTest, VersionOneIsMigratedOnceAndThenTakesStepsAndComponents) {
   query.mutable_filter()->add_jobs()->set_id(1);
   query.mutable_filter()->mutable_jobs(0)->set_component(0);
   EXPECT_THAT(ask(query), testing::ElementsAre("1+0 COMPLETED", "1+0.0 FAILED"));
-  EXPECT_EQ(must(database("state.db").integer("PRAGMA user_version")), 5);
+  EXPECT_EQ(must(database("state.db").integer("PRAGMA user_version")), 6);
   EXPECT_EQ(must(database("history.db").integer("PRAGMA user_version")), 3);
 }
 

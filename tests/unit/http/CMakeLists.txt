@@ -1,0 +1,1 @@
+allot_test(http_test allot_http_server allot_web)
