@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "base/version.h"
 #include "cli/check/check.h"
+#include "cli/follow/commands.h"
 #include "cli/local/commands.h"
 #include "cli/me/me.h"
 #include "cli/slurm/sacct/sacct.h"
@@ -54,6 +55,9 @@ constexpr Command kCommands[] = {
     {"check", check::run, "say what Allot makes of a slurm.conf"},
     {"simulate", local::run_simulate, "replay past jobs under a policy or a slurm.conf"},
     {"why", why::run, "say why a job waits, or waited"},
+    {"watch", follow::run_watch, "print changes to jobs, nodes and reservations as they happen"},
+    {"wait", follow::run_wait, "wait until jobs have ended, and exit as they did"},
+    {"logs", follow::run_logs, "show or follow a job's output"},
     {"me", me::run, "show my accounts, limits, budgets and standing"},
     {"web", tokens::run_web, "print a link that signs in to the dashboard"},
     {"token", tokens::run_token, "list and revoke tokens for HTTP"},

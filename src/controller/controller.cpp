@@ -47,7 +47,11 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site,
       archivist_(loop, history_),
       pipeline_(loop, {.site = [this] { return site_; },
                        .perform = [this](core::Effect& effect) { perform(effect); },
-                       .on_commit = [this](CommitNumber number) { history_.committed(number); },
+                       .on_commit =
+                           [this](CommitNumber number) {
+                             history_.committed(number);
+                             events_.committed(number);
+                           },
                        .history_cursor = [this] { return history_.cursor(); },
                        .on_core_dropped =
                            [this] {
@@ -77,6 +81,7 @@ Controller::Controller(net::EventLoop& loop, Options options, core::Site site,
 
 Result<> Controller::start_on(Stores stores) {
   history_.use(std::move(stores.history));
+  events_.use(state_directory(options_, settings()));
   ALLOT_TRY(pipeline_.start(std::move(stores.log)));
   filter_.configure(settings());
   archivist_.work_at(state_directory(options_, settings()), settings());

@@ -6,6 +6,7 @@
 
 #include "controller/agent_link.h"
 #include "controller/archivist.h"
+#include "controller/event_service.h"
 #include "controller/fair_queue.h"
 #include "controller/history_service.h"
 #include "controller/hook_runner.h"
@@ -111,6 +112,7 @@ class Controller {
   Result<pb::Reply> diagnose(const core::Caller& caller, const pb::DiagnosticsQuery& query);
   void serve_history(const Stream& stream, const core::Caller& caller, pb::Request request,
                      const std::optional<HistoryService::Abroad>& abroad = {});
+  void serve_events(const Stream& stream, const core::Caller& caller, pb::Request request);
   void serve_archive(const Stream& stream, const core::Caller& caller, const pb::ArchiveCommand& command);
   void serve_reconfigure(const Stream& stream, const core::Caller& caller);
   Result<pb::Reply> answer_for_tokens(const core::Caller& caller, pb::Request request);
@@ -153,6 +155,7 @@ class Controller {
   HookRunner hooks_;
   LicenseFeeds license_feeds_;
   HistoryService history_;
+  EventService events_{loop_};
   Archivist archivist_;
   Pipeline pipeline_;
   SubmitFilter filter_;

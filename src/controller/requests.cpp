@@ -77,6 +77,7 @@ void Controller::serve(const Stream& stream, const pb::Request& request, const p
     return agreed ? reply(stream, pb::Reply()) : reply(stream, agreed.error());
   }
   if (HistoryService::serves(request)) return serve_history(stream, caller_, request);
+  if (request.has_event_query()) return serve_events(stream, caller_, request);
   if (request.has_archive()) return serve_archive(stream, caller_, request.archive());
   if (request.has_reconfigure()) return serve_reconfigure(stream, caller_);
   if (request.has_diagnostics_query()) {  // It awaits no commit, so that it tells of one that hangs.
@@ -115,6 +116,16 @@ void Controller::serve_history(const Stream& stream, const core::Caller& caller,
     return reply(stream, allowed.error());
   ++history_queries_[asker];
   pipeline_.when_durable([=, this](bool /*is_durable*/) { history_.query(request, abroad, answer); });
+}
+
+void Controller::serve_events(const Stream& stream, const core::Caller& caller, pb::Request request) {
+  const Result<> allowed = core::restrict_query(settings(), pipeline_.core()->actor_for(caller), request);
+  if (!allowed) return reply(stream, allowed.error());
+  Stream untimed = stream;
+  untimed.is_timed = false;
+  events_.query(caller.uid, request.event_query(), [this, untimed](Result<pb::Reply> page) {
+    page ? reply(untimed, std::move(*page)) : reply(untimed, page.error());
+  });
 }
 
 void Controller::serve_archive(const Stream& stream, const core::Caller& caller,

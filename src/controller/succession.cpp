@@ -89,6 +89,7 @@ void Controller::lead(const store::Location& location, std::shared_ptr<const sto
     log::info("leading with epoch {}", raw(location.epoch));
     office_->standby.reset();
     history_.use(std::move(*history));
+    events_.use(location);
     archivist_.work_at(location, settings());
     office_->line.open(location, settings().cluster_name);
     office_->post.open(settings().cluster_name, location.epoch);
@@ -139,6 +140,7 @@ void Controller::stand_by(const std::string& cause, bool knows_a_leader) {
   office_->guests.clear();
   pipeline_.stand_by();
   history_.use({});
+  events_.use(std::nullopt);
   archivist_.rest();
   license_feeds_.follow({});
 }

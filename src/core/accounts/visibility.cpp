@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/events/query.h"
+
 namespace allot::core {
 namespace {
 
@@ -49,9 +51,36 @@ Result<> restrict_transactions(const model::Settings& settings, const Actor& act
   return {};
 }
 
+// Events are of both the present and the past, so what is private in either is private here.
+Result<> restrict_events(const model::Settings& settings, const Actor& actor, std::string& encoded) {
+  pb::EventQuery query;
+  if (!query.ParseFromString(encoded)) return fail("the request cannot be decoded");
+  if (query.jobs_size() + query.users_size() + query.kinds_size() > model::kMostEventFilters)
+    return fail(Fault::too_large, "events may be filtered by at most {} jobs and users",
+                model::kMostEventFilters);
+  const model::PrivateData& hidden = settings.private_data;
+  const Result<> nodes = require_unless_public(actor, hidden.nodes || hidden.events, "nodes' events");
+  const Result<> reservations =
+      require_unless_public(actor, hidden.reservations || hidden.past_reservations, "reservations' events");
+  if (std::ranges::count(query.kinds(), pb::Event::NODE) > 0) ALLOT_TRY(nodes);
+  if (std::ranges::count(query.kinds(), pb::Event::RESERVATION) > 0) ALLOT_TRY(reservations);
+  const bool names_jobs = !query.jobs().empty() || !query.users().empty();
+  if (query.kinds().empty()) {
+    query.add_kinds(pb::Event::JOB);
+    if (nodes && !names_jobs) query.add_kinds(pb::Event::NODE);
+    if (reservations && !names_jobs) query.add_kinds(pb::Event::RESERVATION);
+  }
+  if (names_jobs && std::ranges::count(query.kinds(), pb::Event::JOB) == 0)
+    return fail("jobs and users narrow the events of jobs, which the kinds leave out");
+  set_visibility(settings, actor, hidden.jobs || hidden.history, query);
+  encoded = query.SerializeAsString();
+  return {};
+}
+
 }  // namespace
 
 Result<> restrict_query(const model::Settings& settings, const Actor& actor, pb::Request& request) {
+  if (request.has_event_query()) return restrict_events(settings, actor, *request.mutable_event_query());
   if (request.has_usage_query()) return restrict_usage(settings, actor, *request.mutable_usage_query());
   if (request.has_transaction_query())
     return restrict_transactions(settings, actor, *request.mutable_transaction_query());

@@ -1,2 +1,3 @@
 allot_library(allot_web_site allot_web)
+target_link_libraries(allot_web_site PRIVATE allot_web_events)
 target_link_libraries(allot_web_site PRIVATE allot_web_metrics)

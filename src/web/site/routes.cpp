@@ -1,5 +1,6 @@
 #include "web/site/routes.h"
 
+#include "web/events/routes.h"
 #include "web/metrics/routes.h"
 #include "web/session.h"
 
@@ -8,6 +9,7 @@ namespace allot::web {
 std::vector<Routes> every_route() {
   return {
       session_routes(),
+      event_routes(),
       metrics_routes(),
   };
 }

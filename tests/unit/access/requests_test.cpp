@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "events.pb.h"
 #include "stage.h"
 #include "tokens.pb.h"
 #include "trust.pb.h"
@@ -118,13 +119,16 @@ Make usage(pb::UsageQuery::Subject subject) {
   });
 }
 
+bool is_visible_in(const auto& query, const Party& party) {
+  const pb::Visibility& visibility = query.visibility();
+  return !query.has_visibility() || (visibility.has_uid() && visibility.uid() == raw(party.uid)) ||
+         std::ranges::count(visibility.accounts(), party.account) > 0;
+}
+
 template <typename Query>
 Shows visible_in(const Query& (pb::Request::*query)() const) {
   return [=](const pb::Request& request, const pb::Reply& /*reply*/, const Party& party) {
-    const pb::Visibility& visibility = (request.*query)().visibility();
-    return !(request.*query)().has_visibility() ||
-           (visibility.has_uid() && visibility.uid() == raw(party.uid)) ||
-           std::ranges::count(visibility.accounts(), party.account) > 0;
+    return is_visible_in((request.*query)(), party);
   };
 }
 
@@ -307,9 +311,30 @@ std::vector<Deed> deeds_on_history() {
   };
 }
 
+std::vector<Deed> deeds_on_events() {
+  const auto follow = [](pb::Event::Kind kind) {
+    return with(&pb::Request::mutable_event_query, [=](std::string& body, const Party& party) {
+      pb::EventQuery query;
+      query.add_kinds(kind);
+      query.mutable_visibility()->add_accounts(party.account);
+      body = query.SerializeAsString();
+    });
+  };
+  const auto shows_jobs = [](const pb::Request& request, const pb::Reply& /*reply*/, const Party& party) {
+    pb::EventQuery query;
+    return query.ParseFromString(request.event_query()) && is_visible_in(query, party);
+  };
+  return {
+      {"follow jobs", "--ocaa", follow(pb::Event::JOB), shows_jobs},
+      {"follow nodes", "----aa", follow(pb::Event::NODE)},
+      {"follow reservations", "----aa", follow(pb::Event::RESERVATION)},
+  };
+}
+
 std::vector<Deed> all_deeds() {
   std::vector<Deed> all;
-  for (const auto& some : {deeds_on_jobs(), deeds_on_the_machine(), deeds_on_accounts(), deeds_on_history()})
+  for (const auto& some :
+       {deeds_on_jobs(), deeds_on_the_machine(), deeds_on_accounts(), deeds_on_history(), deeds_on_events()})
     all.insert(all.end(), some.begin(), some.end());
   return all;
 }

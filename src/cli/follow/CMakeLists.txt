@@ -1,0 +1,1 @@
+allot_library(allot_cli_follow allot_cli allot_model_events)

@@ -1,0 +1,2 @@
+allot_library(allot_model_events allot_model)
+target_link_libraries(allot_model_events PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+allot_library(allot_web_events allot_web allot_model_events)

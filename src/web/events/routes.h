@@ -1,0 +1,9 @@
+#pragma once
+
+#include "web/route.h"
+
+namespace allot::web {
+
+Routes event_routes();
+
+}  // namespace allot::web
