@@ -1,1 +1,2 @@
 allot_library(allot_api allot_base nlohmann_json::nlohmann_json)
+add_subdirectory(slurm)

@@ -16,12 +16,16 @@ std::string describe_controllers(const pb::ClusterView& view) {
   if (count < 2) return fmt::format("Slurmctld(primary) at {} is UP\n", view.controller_host());
   std::string text;
   for (int place = 0; const pb::ControllerView& controller : view.controllers()) {
-    const std::string rank = place == 0 ? "primary" : count == 2 ? "backup" : fmt::format("backup{}", place);
-    text += fmt::format("Slurmctld({}) at {} is {}\n", rank, controller.name(),
+    text += fmt::format("Slurmctld({}) at {} is {}\n", controller_rank(place, count), controller.name(),
                         controller.is_up() ? "UP" : "DOWN");
     ++place;
   }
   return text + fmt::format("Leader: {}\n", leader_of(view));
+}
+
+std::string controller_rank(int place, int count) {
+  if (place == 0) return "primary";
+  return count == 2 ? "backup" : fmt::format("backup{}", place);
 }
 
 }  // namespace allot::cli

@@ -14,4 +14,7 @@ std::string leader_of(const pb::ClusterView& view);
 // those find none of their words.
 std::string describe_controllers(const pb::ClusterView& view);
 
+// primary, backup or backup2: the one at that place among so many.
+std::string controller_rank(int place, int count);
+
 }  // namespace allot::cli

@@ -51,7 +51,7 @@ void explain(const CommonSettings& settings, const Format& format, std::string_v
 }
 
 void begin_report(const CommonSettings& settings, std::string_view cluster) {
-  if (settings.no_header) return;
+  if (settings.no_header || settings.json) return;
   if (settings.interval || settings.long_form || settings.verbose) print(date_line());
   if (settings.clusters) print(fmt::format("CLUSTER: {}\n", cluster));
 }

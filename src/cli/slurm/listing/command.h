@@ -30,6 +30,7 @@ struct CommonSettings {
   std::optional<std::chrono::seconds> interval;
   std::vector<std::string> operands;
   bool all = false;
+  bool json = false;
   bool long_form = false;
   bool no_header = false;
   bool no_convert = false;
@@ -71,7 +72,6 @@ constexpr Option<Settings> kCommonOptions[] = {
     {{"help", 0, "", "", "show this help"}, ask_about<Topic::help>},
     {{"usage", 0, "", "", "show a short summary"}, ask_about<Topic::usage>},
     {{"version", 'V', "", "", "show the version"}, ask_about<Topic::version>},
-    {{"json", 0, "[PARSER]"}},
     {{"yaml", 0, "[PARSER]"}},
 };
 

@@ -3,9 +3,11 @@
 #include <thread>
 #include <utility>
 
+#include "api/slurm/cluster.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "cli/controllers.h"
+#include "cli/json/json.h"
 #include "cli/slurm/scontrol/verbs.h"
 #include "cli/terminal.h"
 #include "cli/tokens/requests.h"
@@ -29,6 +31,15 @@ Result<> await_leader(Session& session, const std::string& name) {
   }
 }
 
+Result<> ping_as_json(Client& client) {
+  const Result<api::slurm::Pings> pings = api::slurm::ping(client);
+  if (pings) return print_json(command_envelope(pings->cluster), api::slurm::kPingsReply, *pings);
+  api::Envelope envelope = command_envelope("");
+  envelope.errors.push_back({pings.error(), "ping"});
+  ALLOT_TRY(print_json(envelope, api::slurm::kPingsReply, {.controllers = {pb::ControllerView()}}));
+  return fail("scontrol: error: {}", pings.error().message);
+}
+
 }  // namespace
 
 Result<pb::Reply> send_request(Session& session, pb::Request request, std::string_view prefix) {
@@ -41,6 +52,7 @@ Result<pb::Reply> send_request(Session& session, pb::Request request, std::strin
 Result<> ping(Session& session, Arguments /*words*/) {
   Client hasty(std::chrono::seconds{2});
   hasty.turn_to(session.client.sibling());
+  if (session.modes.json) return ping_as_json(hasty);
   const auto reply = hasty.call(brief_cluster_query());
   print(reply ? describe_controllers(reply->cluster_view()) : "Slurmctld(primary) at (unknown) is DOWN\n");
   if (!reply) return fail("scontrol: error: {}", reply.error().message);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/clusters.h"
+#include "cli/json/json.h"
 #include "cli/prompt.h"
 #include "cli/slurm/scontrol/requests.h"
 #include "cli/slurm/scontrol/verbs.h"
@@ -41,7 +42,7 @@ constexpr Option<Modes> kOptions[] = {
     {{"help", 'h', "", "", "show this list"}, ask_about<Topic::help>},
     {{"usage", 0, "", "", "show a short summary"}, ask_about<Topic::usage>},
     {{"version", 'V', "", "", "show the Slurm release that this follows"}, ask_about<Topic::version>},
-    {{"json", 0, "[PARSER]"}},
+    kJsonOption<Modes>,
     {{"yaml", 0, "[PARSER]"}},
     {{"uid", 'u', "USER"}},
 };
@@ -74,6 +75,7 @@ Result<> show_entity(Session& session, Arguments words) {
                           .details = modes.details,
                           .all = modes.all,
                           .quiet = modes.quiet,
+                          .json = modes.json,
                           .future = modes.future};
   if (const int status = show::run(session.client, style, words); status != 0) session.status = status;
   return {};
@@ -175,6 +177,8 @@ Result<> run_verb(Session& session, Arguments words) {
   const Verb* verb = find_keyword<Verb>(kVerbs, words[0]);
   if (verb == nullptr) return fail("invalid keyword: {}", words[0]);
   if (verb->run == nullptr) return fail(Fault::not_supported, "scontrol {}", verb->name);
+  if (session.modes.json && verb->run != show_entity && verb->run != ping && verb->run != end_session)
+    return fail("scontrol: error: --json is not supported for '{}'", verb->name);
   const Arguments rest = words.subspan(1);
   if (rest.size() < verb->least_words) return fail("too few arguments for keyword:{}", words[0]);
   if (rest.size() > verb->most_words) return fail("too many arguments for keyword:{}", words[0]);

@@ -16,6 +16,7 @@ struct Modes {
   bool all = false;
   bool details = false;
   bool future = false;
+  bool json = false;
   bool one_line = false;
   bool quiet = false;
   std::string cluster;

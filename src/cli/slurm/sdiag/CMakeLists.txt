@@ -1,1 +1,1 @@
-allot_library(allot_cli_sdiag allot_cli)
+allot_library(allot_cli_sdiag allot_cli_json allot_api_slurm)

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "api/slurm/statistics.h"
 #include "cli/about.h"
 #include "cli/clusters.h"
+#include "cli/json/json.h"
 #include "cli/slurm/sdiag/report.h"
 #include "cli/terminal.h"
 
@@ -16,6 +18,7 @@ enum class Order { count, id, total_time, mean_time };
 
 struct Settings {
   std::string cluster;
+  bool json = false;
   bool resets = false;
   Order order = Order::count;
   Topic topic = Topic::none;
@@ -30,7 +33,7 @@ Result<> choose(Settings& settings, std::string_view /*value*/) {
 constexpr Option<Settings> kOptions[] = {
     {{"all", 'a', "", "", "show the counters, which is the default"}, choose<&Settings::resets, false>},
     {{"cluster|clusters", 'M', "NAME", "SLURM_CLUSTERS", "the cluster to ask"}, set_text<&Settings::cluster>},
-    {{"json", 0, "[PARSER]"}},
+    kJsonOption<Settings>,
     {{"no-trunc", 0, "", "", "cut no line short, which is always so"}, not_needed},
     {{"reset", 'r', "", "", "start the counters again from zero"}, choose<&Settings::resets, true>},
     {{"sort-by-id", 'i', "", "", "list requests by their number, and users by uid"},
@@ -70,6 +73,7 @@ int run(Arguments arguments) {
   if (!operands->empty())
     return kAbout.report_misuse(fmt::format("unexpected word '{}'", printable(operands->front())));
   if (settings.topic != Topic::none) return kAbout.tell(settings.topic, options.help());
+  if (settings.json && settings.resets) return kAbout.report_misuse("--reset has no JSON form");
 
   Client client;
   if (const Result<> known = turn_to_cluster(client, settings.cluster); !known)
@@ -91,7 +95,13 @@ int run(Arguments arguments) {
   if (!found.ParseFromString(reply->diagnostics())) return report_error(kAbout.command, "unreadable reply");
   sort_rows(*found.mutable_kinds(), settings.order, &pb::Diagnostics::RequestKind::field);
   sort_rows(*found.mutable_requesters(), settings.order, &pb::Diagnostics::Requester::uid);
-  print(write_report(found, from_ms(reply->now_ms())));
+  const Time now = from_ms(reply->now_ms());
+  if (settings.json) {
+    const Result<> printed =
+        print_json(command_envelope(reply->cluster()), api::slurm::kStatisticsReply, {found, now});
+    return printed ? 0 : report_error(kAbout.command, printed.error().message);
+  }
+  print(write_report(found, now));
   return 0;
 }
 

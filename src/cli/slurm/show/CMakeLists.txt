@@ -1,1 +1,1 @@
-allot_library(allot_cli_show allot_cli_view allot_model_licenses)
+allot_library(allot_cli_show allot_cli_json allot_api_slurm allot_model_licenses)

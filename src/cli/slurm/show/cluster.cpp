@@ -43,24 +43,6 @@ Value over_time_limit(Part part) {
                                                            : Value(part.spec.over_time_limit_minutes());
 }
 
-Value job_defaults(Part part) {
-  std::vector<std::string> words;
-  if (part.spec.default_cpus_per_gpu() > 0)
-    words.push_back(fmt::format("DefCpuPerGPU={}", part.spec.default_cpus_per_gpu()));
-  if (part.memory.default_per_gpu_mib() > 0)
-    words.push_back(fmt::format("DefMemPerGPU={}", part.memory.default_per_gpu_mib()));
-  return view::or_null(join(words));
-}
-
-Value partition_tres(Part part) {
-  view::TresTotals totals{{"cpu", part.totals.total_cpus()},
-                          {"mem", part.totals.total_memory_mib()},
-                          {"node", part.totals.total_nodes()}};
-  for (const pb::Tres& tres : part.totals.other_tres()) totals[tres.name()] = tres.count();
-  const auto& tracked = part.cluster.tracked_tres();
-  return view::or_null(view::tres_text(totals, {tracked.begin(), tracked.end()}));
-}
-
 constexpr Key<ShownPartition> kPartitionKeys[] = {
     {new_line, "PartitionName", [](Part p) { return p.spec.name(); }},
     {new_line, "AllowGroups", [](Part p) { return view::or_else(join(p.spec.allow_groups()), "ALL"); }},
@@ -101,7 +83,7 @@ constexpr Key<ShownPartition> kPartitionKeys[] = {
     {same_line, "TotalNodes", [](Part p) { return p.totals.total_nodes(); }},
     {same_line, "SelectTypeParameters",
      [](Part p) { return view::or_else(p.spec.select_parameters(), "NONE"); }},
-    {new_line, "JobDefaults", job_defaults},
+    {new_line, "JobDefaults", [](Part p) { return view::or_null(view::job_defaults(p.spec)); }},
     {new_line, "DefMemPerCPU",
      [](Part p) { return only_if(p.memory.has_default_per_cpu_mib(), p.memory.default_per_cpu_mib()); }},
     {same_line, "DefMemPerNode",
@@ -115,7 +97,7 @@ constexpr Key<ShownPartition> kPartitionKeys[] = {
      [](Part p) {
        return p.memory.has_max_per_cpu_mib() ? Value() : count_or_unlimited(p.memory.max_per_node_mib());
      }},
-    {new_line, "TRES", partition_tres},
+    {new_line, "TRES", [](Part p) { return view::or_null(view::partition_tres(p.cluster, p.totals)); }},
     {new_line, "TRESBillingWeights", [](Part p) { return unless_empty(p.spec.billing_weights_text()); }},
 };
 

@@ -32,6 +32,14 @@ int show_hostnames(const Query& query);
 int show_hostlist(const Query& query);
 int show_sorted_hostlist(const Query& query);
 
+// With --json.
+Result<> print_jobs_json(const Query& query);
+Result<> print_steps_json(const Query& query);
+Result<> print_nodes_json(const Query& query);
+Result<> print_partitions_json(const Query& query);
+Result<> print_licenses_json(const Query& query);
+Result<> print_reservations_json(const Query& query);
+
 std::string describe_job(const view::JobView& job, const Style& style);
 std::string describe_step(const view::JobView& step, const Style& style);
 

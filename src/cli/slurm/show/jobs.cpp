@@ -33,14 +33,6 @@ Value node_range(Job job) {
   return fmt::format("{}-{}", job.node_count(), std::max(job.node_count(), job.resources().max_nodes()));
 }
 
-Value seconds_before_suspension(Job job) {
-  if (!job.record().has_suspend_changed_ms()) return 0;
-  const auto until = from_ms(job.record().suspend_changed_ms());
-  pb::JobRecord then = job.record();
-  then.clear_end_ms();
-  return model::run_time(then, until).count();
-}
-
 // Both are shown for a job that has started where jobs are preempted, and for any that has been.
 bool shows_preemption(Job job) { return job.record().has_preemptible_ms() || job.preempt_time(); }
 
@@ -164,7 +156,7 @@ constexpr Key<view::JobView> kJobKeys[] = {
        return timestamp(time_if(j.record().has_suspend_changed_ms(), j.record().suspend_changed_ms()),
                         "None");
      }},
-    {same_line, "SecsPreSuspend", seconds_before_suspension},
+    {same_line, "SecsPreSuspend", [](Job j) { return j.run_time_before_suspension().count(); }},
     {same_line, "LastSchedEval", [](Job j) { return timestamp(j.last_considered()); }},
     {same_line, "Scheduler", "Main"},
     {new_line, "Partition", [](Job j) { return j.partition(); }},

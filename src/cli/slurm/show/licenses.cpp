@@ -29,11 +29,10 @@ void add_remote_lines(const pb::RemoteLicense& remote, Time now, std::vector<std
 }
 
 std::string describe_license(const pb::ClusterView::License& license, Time now, const Style& style) {
-  const std::uint64_t taken = std::min(license.total(), license.used() + license.remote().deficit());
   std::vector<std::string> lines{
       "LicenseName=" + license.name(),
       fmt::format("Total={} Used={} Free={} Reserved={} Remote={}", license.total(), license.used(),
-                  license.total() - taken, license.reserved(), license.has_remote() ? "yes" : "no")};
+                  view::free_licenses(license), license.reserved(), license.has_remote() ? "yes" : "no")};
   if (license.has_remote()) add_remote_lines(license.remote(), now, lines);
   return join(lines, style.one_line ? " " : "\n    ") + "\n";
 }

@@ -26,21 +26,6 @@ Value node_time(std::int64_t ms) { return view::timestamp(view::time_if(ms > 0, 
 
 Value node_features(Node node) { return view::or_null(join(node.spec.features())); }
 
-std::string node_tres(Node node, bool allocated) {
-  const std::uint64_t billing = node.view.has_billing() ? node.view.billing() : node.spec.cpus();
-  view::TresTotals totals{{"cpu", allocated ? node.view.allocated_cpus() : node.spec.cpus()},
-                          {"mem", allocated ? node.view.allocated_memory_mib() : node.spec.memory_mib()},
-                          {"billing", allocated ? 0 : billing}};
-  for (int kind = 0; kind < node.spec.gres_size(); ++kind) {
-    const pb::GresSpec& gres = node.spec.gres(kind);
-    const std::uint64_t used = kind < node.view.gres_used_size() ? node.view.gres_used(kind).count() : 0;
-    const std::uint64_t count = allocated ? used : gres.count();
-    totals["gres/" + gres.name()] += count;
-    if (!gres.type().empty()) totals[fmt::format("gres/{}:{}", gres.name(), gres.type())] += count;
-  }
-  return view::tres_text(totals, node.tracked_tres);
-}
-
 Value node_reason(Node node) {
   const pb::NodeRecord& record = node.record;
   if (record.reason().empty() || !record.has_reason_ms()) return unless_empty(record.reason());
@@ -85,8 +70,8 @@ constexpr Key<ShownNode> kNodeKeys[] = {
     {same_line, "SlurmdStartTime", [](Node n) { return node_time(n.hardware.agent_start_ms()); }},
     {new_line, "LastBusyTime", [](Node n) { return node_time(n.view.last_busy_ms()); }},
     {same_line, "ResumeAfterTime", [](Node n) { return node_time(n.record.resume_ms()); }},
-    {new_line, "CfgTRES", [](Node n) { return node_tres(n, false); }},
-    {new_line, "AllocTRES", [](Node n) { return node_tres(n, true); }},
+    {new_line, "CfgTRES", [](Node n) { return view::node_tres(n.view, n.tracked_tres, false); }},
+    {new_line, "AllocTRES", [](Node n) { return view::node_tres(n.view, n.tracked_tres, true); }},
     {new_line, "CurrentWatts", "0"},
     {same_line, "AveWatts", "0"},
     {new_line, "Reason", node_reason},

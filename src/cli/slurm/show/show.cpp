@@ -13,6 +13,7 @@ struct Entity {
   std::string_view name;
   std::size_t shortest;  // How far the name may be abbreviated.
   int (*show)(const Query&) = nullptr;
+  Result<> (*print_json)(const Query&) = nullptr;
 };
 
 // The first that fits is taken.
@@ -28,18 +29,18 @@ constexpr Entity kEntities[] = {
     {"hostlist", 5, show_hostlist},
     {"hostlistsorted", 9, show_sorted_hostlist},
     {"hostnames", 5, show_hostnames},
-    {"jobid", 1, show_jobs},
-    {"jobs", 1, show_jobs},
-    {"licenses", 2, show_licenses},
-    {"nodename", 5, show_nodes},
-    {"nodes", 1, show_nodes},
-    {"partitionname", 2, show_partitions},
-    {"partitions", 2, show_partitions},
-    {"reservationname", 1, show_reservations},
-    {"reservations", 1, show_reservations},
+    {"jobid", 1, show_jobs, print_jobs_json},
+    {"jobs", 1, show_jobs, print_jobs_json},
+    {"licenses", 2, show_licenses, print_licenses_json},
+    {"nodename", 5, show_nodes, print_nodes_json},
+    {"nodes", 1, show_nodes, print_nodes_json},
+    {"partitionname", 2, show_partitions, print_partitions_json},
+    {"partitions", 2, show_partitions, print_partitions_json},
+    {"reservationname", 1, show_reservations, print_reservations_json},
+    {"reservations", 1, show_reservations, print_reservations_json},
     {"slurmd", 2},
-    {"stepid", 2, show_steps},
-    {"steps", 2, show_steps},
+    {"stepid", 2, show_steps, print_steps_json},
+    {"steps", 2, show_steps, print_steps_json},
     {"topology", 1, show_topology},
     {"topoconf", 5},
 };
@@ -74,7 +75,11 @@ int run(Client& client, const Style& style, Arguments words) {
   Query query{client, style, std::nullopt, words.subspan(1)};
   if (words.size() == 2) query.name = words[1];
   if (equals != std::string::npos) query.name = words[0].substr(equals + 1);
-  return entity->show(query);
+  if (!style.json) return entity->show(query);
+  const Result<> printed = entity->print_json != nullptr
+                               ? entity->print_json(query)
+                               : fail("--json is not supported for 'show {}'", entity->name);
+  return printed ? 0 : report_error("scontrol", printed.error().message);
 }
 
 }  // namespace allot::cli::show

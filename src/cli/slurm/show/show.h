@@ -8,8 +8,9 @@ namespace allot::cli::show {
 struct Style {
   bool one_line = false;
   bool details = false;
-  bool all = false;     // Hidden partitions and their jobs too.
-  bool quiet = false;   // A record that is not found changes only the exit status.
+  bool all = false;    // Hidden partitions and their jobs too.
+  bool quiet = false;  // A record that is not found changes only the exit status.
+  bool json = false;
   bool future = false;  // FUTURE nodes too.
 };
 

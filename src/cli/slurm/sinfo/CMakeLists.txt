@@ -1,1 +1,1 @@
-allot_library(allot_cli_sinfo allot_cli_view)
+allot_library(allot_cli_sinfo allot_cli_json allot_api_slurm)

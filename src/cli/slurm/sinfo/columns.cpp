@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "cli/slurm/sinfo/group.h"
+#include "cli/slurm/sinfo/measures.h"
 
 namespace allot::cli::sinfo {
 namespace {
@@ -11,36 +11,11 @@ using listing::kWholeHeading;
 using view::NodeState;
 using view::or_else;
 using view::or_null;
-using Line = const Group&;
-using Node = const pb::NodeView&;
-
-// Stands for all the nodes in a column where they agree.
-Node first(Line line) {
-  return line.kinds.empty() ? pb::NodeView::default_instance() : *line.kinds.front().example;
-}
-
-using Measure = std::optional<std::uint64_t> (*)(Node);
-
-struct Range {
-  std::optional<std::uint64_t> least;
-  std::uint64_t most = 0;
-};
-
-Range range_of(Line line, Measure measure) {
-  Range range;
-  for (const Roster::Kind& kind : line.kinds) {
-    const auto amount = measure(*kind.example);
-    if (!amount) continue;
-    range = {std::min(range.least.value_or(*amount), *amount), std::max(range.most, *amount)};
-  }
-  return range;
-}
 
 // A configured size: `4`, or `4+` if some of the nodes have more.
 template <auto kSize>
 Cell at_least(Line line) {
-  const Range range =
-      range_of(line, [](Node node) -> std::optional<std::uint64_t> { return (node.spec().*kSize)(); });
+  const Range range = size_range<kSize>(line);
   const std::uint64_t least = range.least.value_or(0);
   return Cell::ranked(static_cast<std::int64_t>(least),
                       fmt::format("{}{}", least, range.most > least ? "+" : ""));
@@ -53,18 +28,10 @@ Cell between(Range range, std::string (*spell)(std::uint64_t)) {
   return Cell::ranked(static_cast<std::int64_t>(*range.least), spell(*range.least) + upper);
 }
 
-Cell cpu_load(Line line) {
-  const Measure load = [](Node node) -> std::optional<std::uint64_t> {
-    return node.has_load() ? std::optional(node.load().cpu_load_hundredths()) : std::nullopt;
-  };
-  return between(range_of(line, load), view::load_text);
-}
+Cell cpu_load(Line line) { return between(load_range(line), view::load_text); }
 
 Cell free_memory(Line line) {
-  const Measure memory = [](Node node) {
-    return node.has_load() ? std::optional(node.load().free_memory_mib()) : std::nullopt;
-  };
-  return between(range_of(line, memory), [](std::uint64_t mebibytes) { return std::to_string(mebibytes); });
+  return between(free_memory_range(line), [](std::uint64_t mebibytes) { return std::to_string(mebibytes); });
 }
 
 Cell topology(Line line) {
@@ -73,42 +40,13 @@ Cell topology(Line line) {
                                  at_least<&pb::NodeSpec::threads_per_core>(line).text()));
 }
 
-struct Tally {
-  std::int64_t allocated = 0;
-  std::int64_t idle = 0;
-  std::int64_t other = 0;
-
-  Cell briefly() const { return Cell::ranked(allocated, fmt::format("{}/{}", allocated, idle)); }
-  Cell in_full() const {
-    return Cell::ranked(allocated,
-                        fmt::format("{}/{}/{}/{}", allocated, idle, other, allocated + idle + other));
-  }
-};
-
-bool in_service(const NodeState& state) {
-  using enum NodeState::Base;
-  return !state.drain && state.base != down && state.base != unknown && state.base != future;
+Cell briefly(Tally tally) {
+  return Cell::ranked(tally.allocated, fmt::format("{}/{}", tally.allocated, tally.idle));
 }
 
-Tally tally_nodes(Line line) {
-  Tally tally;
-  for (const Roster::Kind& kind : line.kinds) {
-    const NodeState state = NodeState::of(*kind.example);
-    std::int64_t& at_rest = in_service(state) ? tally.idle : tally.other;
-    (state.busy() ? tally.allocated : at_rest) += kind.count;
-  }
-  return tally;
-}
-
-Tally tally_cpus(Line line) {
-  Tally tally;
-  for (const Roster::Kind& kind : line.kinds) {
-    Node node = *kind.example;
-    const std::int64_t used = std::min(node.allocated_cpus(), node.spec().cpus());
-    tally.allocated += used * kind.count;
-    (in_service(NodeState::of(node)) ? tally.idle : tally.other) += (node.spec().cpus() - used) * kind.count;
-  }
-  return tally;
+Cell in_full(Tally tally) {
+  return Cell::ranked(tally.allocated,
+                      fmt::format("{}/{}/{}/{}", tally.allocated, tally.idle, tally.other, tally.total()));
 }
 
 template <auto kName>
@@ -173,7 +111,7 @@ constexpr listing::Column<Group> kColumns[] = {
     {{'Y', "Cores", "CORES", kOfNodeIfExact | kConfiguration}, at_least<&pb::NodeSpec::cores_per_socket>},
     {{'c', "CPUs", "CPUS", kOfNodeIfExact | kConfiguration}, at_least<&pb::NodeSpec::cpus>},
     {{'O', "CPUsLoad", "CPU_LOAD", kOfNodeIfExact | kWholeNode}, cpu_load},
-    {{'C', "CPUsState", "CPUS(A/I/O/T)", kAllocatedCpus}, [](Line l) { return tally_cpus(l).in_full(); }},
+    {{'C', "CPUsState", "CPUS(A/I/O/T)", kAllocatedCpus}, [](Line l) { return in_full(tally_cpus(l)); }},
     {{'L', "DefaultTime", "DEFAULTTIME", kOfPartition}, default_time},
     {{'d', "Disk", "TMP_DISK", kOfNodeIfExact | kConfiguration}, at_least<&pb::NodeSpec::tmp_disk_mib>},
     {{0, "Extra", "EXTRA", kOfNode | kNotes}, [](Line l) { return or_null(first(l).record().extra()); }},
@@ -190,8 +128,8 @@ constexpr listing::Column<Group> kColumns[] = {
     {{'m', "Memory", "MEMORY", kOfNodeIfExact | kConfiguration}, at_least<&pb::NodeSpec::memory_mib>},
     {{'o', "NodeAddr", "NODE_ADDR", kOfNode | kWholeHeading | kWholeNode},
      [](Line l) { return Cell::hosts(view::node_address(first(l))); }},
-    {{'A', "NodeAI", "NODES(A/I)"}, [](Line l) { return tally_nodes(l).briefly(); }},
-    {{'F', "NodeAIOT", "NODES(A/I/O/T)"}, [](Line l) { return tally_nodes(l).in_full(); }},
+    {{'A', "NodeAI", "NODES(A/I)"}, [](Line l) { return briefly(tally_nodes(l)); }},
+    {{'F', "NodeAIOT", "NODES(A/I/O/T)"}, [](Line l) { return in_full(tally_nodes(l)); }},
     {{'n', "NodeHost", "HOSTNAMES", kOfNode | kWholeHeading | kWholeNode},
      [](Line l) { return Cell::hosts(view::node_hostname(first(l))); }},
     {{'N', "NodeList", "NODELIST", kListsNodes | kWholeHeading},

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "api/slurm/cluster.h"
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "cli/json/json.h"
 #include "cli/slurm/listing/command.h"
 #include "cli/slurm/sinfo/group.h"
+#include "cli/slurm/sinfo/json.h"
 #include "cli/slurm/sinfo/reservations.h"
 #include "cli/slurm/sinfo/state_filter.h"
 
@@ -48,6 +51,7 @@ constexpr Option<Settings> kOptions[] = {
      set_text<&Settings::sort>},
     {{"states", 't', "LIST", "", "only nodes in these states"}, set_text<&Settings::states>},
     {{"summarize", 's', "", "", "a line for each partition"}, set_flag<&Settings::summary>},
+    kJsonOption<Settings>,
 };
 
 // What the command line comes to.
@@ -58,6 +62,7 @@ struct Plan {
 };
 
 listing::Format chosen_format(const Settings& settings) {
+  if (settings.json) return {.names = std::string(kJsonColumns)};
   if (settings.format.given()) return settings.format;
   if (settings.summary) return {"%#P %.5a %.10l %.16F %N"};
   if (settings.by_node) {
@@ -141,11 +146,17 @@ Grouping chosen_grouping(const Settings& settings) {
   return settings.exact ? Grouping::exact : Grouping::loose;
 }
 
+int status_of(const Result<>& printed) {
+  return printed ? 0 : report_error(kAbout.command, printed.error().message);
+}
+
 int report(const Settings& settings, const listing::Table<Group>& table, const Plan& plan, Client& client) {
   const auto cluster = settings.reservations ? view::load_cluster(client)
-                                             : view::load_partitions(client, /*with_totals=*/false);
+                                             : view::load_partitions(client, /*with_totals=*/settings.json);
   if (!cluster) return listing::complain("slurm_load_partitions: " + cluster.error().message);
   listing::begin_report(settings, cluster->cluster());
+  if (settings.reservations && settings.json)
+    return status_of(print_json(client, api::slurm::kReservationsReply, {client}));
   if (settings.reservations) return list_reservations(client, !settings.no_header);
   const unsigned traits = table.traits(plan.layout.fields) | table.traits(plan.order);
   pb::NodeQuery query = query_for(traits);
@@ -160,6 +171,7 @@ int report(const Settings& settings, const listing::Table<Group>& table, const P
     for (Group& line : lines) line.cluster_name = cluster->cluster();
   }
   table.sort(lines, plan.order);
+  if (settings.json) return status_of(print_lines_as_json(*cluster, lines));
   table.write(plan.layout, lines, !settings.no_header, print);
   return 0;
 }

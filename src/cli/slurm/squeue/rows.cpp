@@ -18,13 +18,6 @@ std::pair<std::int64_t, std::int64_t> tie_order(const JobView& job) {
   return job.priority() > 0 ? std::pair{0L, id} : std::pair{1L, -id};
 }
 
-bool passes_local_filters(const JobView& job, const Settings& settings) {
-  if (settings.not_me && job.submission().uid() == getuid()) return false;
-  if (!settings.running_over && !settings.running_under) return true;
-  return job.record().has_start_ms() && (!settings.running_over || job.run_time() > *settings.running_over) &&
-         (!settings.running_under || job.run_time() < *settings.running_under);
-}
-
 void add_tasks(const JobView& job, const Settings& settings, std::vector<JobView>& rows) {
   if (settings.row_per_task && job.record().has_array_tasks()) {
     for (const std::uint32_t task : job.tasks().to_vector()) {
@@ -46,6 +39,13 @@ void add_partitions(const JobView& job, const Settings& settings, std::vector<Jo
 }
 
 }  // namespace
+
+bool passes_local_filters(const JobView& job, const Settings& settings) {
+  if (settings.not_me && job.submission().uid() == getuid()) return false;
+  if (!settings.running_over && !settings.running_under) return true;
+  return job.record().has_start_ms() && (!settings.running_over || job.run_time() > *settings.running_over) &&
+         (!settings.running_under || job.run_time() < *settings.running_under);
+}
 
 std::vector<JobView> make_rows(const std::vector<JobView>& jobs, const Settings& settings) {
   std::vector<std::pair<decltype(tie_order(jobs[0])), const JobView*>> ordered;

@@ -11,4 +11,7 @@ namespace allot::cli::squeue {
 // controller does not know, and splits jobs by task and by partition if asked to.
 std::vector<view::JobView> make_rows(const std::vector<view::JobView>& jobs, const Settings& settings);
 
+// Those that the controller does not apply.
+bool passes_local_filters(const view::JobView& job, const Settings& settings);
+
 }  // namespace allot::cli::squeue

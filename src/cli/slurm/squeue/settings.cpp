@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "cli/json/json.h"
 #include "cli/slurm/view/job_view.h"
 #include "model/selector.h"
 
@@ -52,6 +53,7 @@ constexpr Option<Settings> kOptions[] = {
     {{"states", 't', "LIST", "SQUEUE_STATES", "jobs in these states, or all"}, set_text<&Settings::states>},
     {{"steps", 's', "[IDS]", "", "list steps instead of jobs"}, set_text<&Settings::steps>},
     {{"user|users", 'u', "LIST", "SQUEUE_USERS", "jobs of these users"}, set_text<&Settings::users>},
+    kJsonOption<Settings>,
 };
 
 // Slurm's other states, which no job here is ever in.

@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "api/slurm/jobs.h"
 #include "base/hostlist.h"
+#include "cli/json/json.h"
 #include "cli/slurm/squeue/columns.h"
 #include "cli/slurm/squeue/rows.h"
 #include "cli/slurm/view/node_view.h"
@@ -92,6 +94,23 @@ std::string_view call_name(const Settings& settings) {
   return settings.steps ? "slurm_get_job_steps" : "slurm_load_jobs";
 }
 
+bool waits_unstranded(const view::JobView& job) { return job.state() == pb::PENDING && !job.is_stranded(); }
+
+// Only the filters count.
+Result<> print_as_json(const Settings& settings, const Plan& plan, api::slurm::Jobs jobs,
+                       bool matches_nothing) {
+  jobs.query.clear_brief();
+  jobs.steps = plan.steps;
+  jobs.keeps = [&](const view::JobView& job) {
+    return !matches_nothing && passes_local_filters(job, settings) &&
+           !(plan.waits_only_if_stranded && waits_unstranded(job));
+  };
+  const auto& shape = settings.steps        ? api::slurm::kStepsReply
+                      : settings.only_state ? api::slurm::kJobStatesReply
+                                            : api::slurm::kJobsReply;
+  return print_json(jobs.controller, shape, jobs);
+}
+
 // On one cluster. Sets `is_job_known` if that has a job that the query names.
 int report(const Settings& settings, const Plan& plan, Client& client, bool is_one_of_several,
            bool& is_job_known) {
@@ -102,6 +121,12 @@ int report(const Settings& settings, const Plan& plan, Client& client, bool is_o
     if (!nodes) return report_error(kAbout.command, nodes.error().message);
     matches_nothing |= nodes->empty();
     if (!nodes->empty()) query.mutable_filter()->set_nodes(*nodes);
+  }
+  if (settings.json) {
+    is_job_known = true;
+    const bool must_exist = query.filter().jobs_size() == 1 && !is_one_of_several;
+    const Result<> printed = print_as_json(settings, plan, {client, query, must_exist}, matches_nothing);
+    return printed ? 0 : listing::report_failed_call(call_name(settings), printed.error());
   }
   view::JobList list;
   list.context().convert_units = !settings.no_convert;
@@ -115,9 +140,7 @@ int report(const Settings& settings, const Plan& plan, Client& client, bool is_o
   std::vector<view::JobView> rows;
   if (!matches_nothing)
     rows = settings.steps ? make_rows(list.steps(plan.steps), settings) : make_rows(list.jobs(), settings);
-  if (plan.waits_only_if_stranded)
-    std::erase_if(rows,
-                  [](const view::JobView& job) { return job.state() == pb::PENDING && !job.is_stranded(); });
+  if (plan.waits_only_if_stranded) std::erase_if(rows, waits_unstranded);
   plan.table.sort(rows, plan.order);
   plan.table.write(plan.layout, rows, !settings.no_header, print);
   return 0;

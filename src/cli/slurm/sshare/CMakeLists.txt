@@ -1,1 +1,1 @@
-allot_library(allot_cli_sshare allot_cli)
+allot_library(allot_cli_sshare allot_cli_json allot_api_slurm)

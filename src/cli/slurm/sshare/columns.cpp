@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
 
 #include <fmt/format.h>
 
@@ -14,22 +13,8 @@ namespace {
 using pb::ShareRow;
 using Amounts = google::protobuf::RepeatedPtrField<pb::Tres>;
 
-bool precedes(const Line& first, const Line& second) {
-  const ShareRow& a = *first.row;
-  const ShareRow& b = *second.row;
-  if (!std::ranges::equal(a.accounts(), b.accounts()))
-    return std::ranges::lexicographical_compare(a.accounts(), b.accounts());
-  return std::tie(a.user(), a.partition()) < std::tie(b.user(), b.partition());
-}
-
-// Counting up from the row's own.
-std::string_view account_above(const ShareRow& row, int levels) {
-  const int place = row.accounts_size() - 1 - levels;
-  return place < 0 ? std::string_view() : row.accounts(place);
-}
-
 std::string account_text(const Line& line) {
-  return std::string(line.indent, ' ').append(account_above(*line.row, 0));
+  return std::string(line.indent, ' ').append(view::account_above(*line.row, 0));
 }
 
 std::string shares_text(const Line& line) {
@@ -85,22 +70,6 @@ constexpr Column kColumns[] = {
 };
 
 }  // namespace
-
-std::vector<Line> arrange(std::span<const pb::SharePage> pages) {
-  std::vector<Line> lines;
-  for (const pb::SharePage& page : pages) {
-    for (const ShareRow& row : page.rows()) lines.push_back({&page, &row});
-  }
-  std::ranges::sort(lines, precedes);
-  std::unordered_map<std::string_view, std::size_t> indents;
-  for (Line& line : lines) {
-    const bool is_user = line.row->has_user();
-    if (const auto parent = indents.find(account_above(*line.row, is_user ? 0 : 1)); parent != indents.end())
-      line.indent = parent->second + 1;
-    if (!is_user) indents.emplace(account_above(*line.row, 0), line.indent);
-  }
-  return lines;
-}
 
 std::span<const Column> columns() { return kColumns; }
 

@@ -2,21 +2,12 @@
 
 #include <span>
 #include <string>
-#include <vector>
 
-#include "shares.pb.h"
+#include "cli/slurm/view/share_view.h"
 
 namespace allot::cli::sshare {
 
-struct Line {
-  const pb::SharePage* page;
-  const pb::ShareRow* row;
-  std::size_t indent = 0;
-};
-
-// In the order of the tree: an account, its users, and then the accounts below it. A line is indented by one
-// more than its parent's, if that is shown.
-std::vector<Line> arrange(std::span<const pb::SharePage> pages);
+using Line = view::ShareLine;
 
 // A number is never cut short. Resources must be asked for.
 enum class Content { number, name, tres };

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/slurm/shares.h"
 #include "base/text.h"
 #include "cli/about.h"
 #include "cli/clusters.h"
 #include "cli/grid.h"
+#include "cli/json/json.h"
 #include "cli/slurm/sshare/columns.h"
 #include "cli/terminal.h"
 
@@ -22,6 +24,7 @@ struct Settings {
   std::optional<std::string> clusters;
   std::string format;
   Parsable parsable = Parsable::no;
+  bool json = false;
   bool long_form = false;
   bool no_header = false;
   bool partitions = false;
@@ -68,7 +71,7 @@ constexpr Option<Settings> kOptions[] = {
     {{"clusters|cluster", 'M', "NAMES", "", "these clusters, or all"}, set_text<&Settings::clusters>},
     {{"format", 'o', "FIELDS", "", "columns, as NAME[%WIDTH],..."}, add_format},
     {{"helpformat", 'e', "", "", "list the fields"}, set_flag<&Settings::lists_fields>},
-    {{"json", 0, "[PARSER]"}},
+    kJsonOption<Settings>,
     {{"long", 'l', "", "", "show more columns"}, set_flag<&Settings::long_form>},
     {{"noheader", 'n', "", "", "print no heading"}, set_flag<&Settings::no_header>},
     {{"parsable", 'p', "", "", "end each field with |"}, set_parsable<Parsable::closed>},
@@ -140,29 +143,19 @@ std::string describe_choice(const pb::ShareQuery& query) {
                      items(query.accounts(), "all"));
 }
 
-Result<std::vector<pb::SharePage>> load_pages(Client& client, const pb::ShareQuery& query) {
-  pb::Request request;
-  *request.mutable_share_query() = query;
-  std::vector<pb::SharePage> pages;
-  do {
-    ALLOT_ASSIGN(pb::Reply reply, client.call(request));
-    pages.push_back(std::move(*reply.mutable_share_page()));
-    request.mutable_share_query()->set_cursor(pages.back().cursor());
-  } while (pages.back().has_cursor());
-  return pages;
-}
-
 Result<> report(const Settings& settings, Client& client) {
-  ALLOT_ASSIGN(const std::vector<pb::SharePage> pages, load_pages(client, settings.query));
+  ALLOT_ASSIGN(const std::vector<pb::SharePage> pages, view::load_shares(client, settings.query));
+  if (settings.json) return print_json(command_envelope(pages[0].cluster()), api::slurm::kSharesReply, pages);
   if (settings.clusters) print(fmt::format("CLUSTER: {}\n", pages[0].cluster()));
   ALLOT_ASSIGN(const std::vector<Column> chosen, choose_columns(format_for(settings, pages[0].algorithm())));
-  print_table(settings, chosen, arrange(pages));
+  print_table(settings, chosen, view::arrange_shares(pages));
   return {};
 }
 
 Result<int> report_on_all(Settings& settings) {
   ALLOT_ASSIGN(const std::vector<Column> chosen, choose_columns(format_for(settings, pb::FAIR_TREE)));
-  settings.query.set_with_tres(std::ranges::count(chosen, Content::tres, &Column::content) > 0);
+  settings.query.set_with_tres(settings.json ||
+                               std::ranges::count(chosen, Content::tres, &Column::content) > 0);
   if (settings.verbose) print_to_stderr(describe_choice(settings.query));
   Client client;
   ALLOT_ASSIGN(const auto clusters, choose_clusters(client, settings.clusters.value_or("")));

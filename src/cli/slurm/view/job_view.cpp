@@ -89,6 +89,13 @@ std::string JobView::het_ids() const {
   return fmt::format("{}-{}", record_->het_id(), record_->het_id() + record_->het_size() - 1);
 }
 
+std::chrono::seconds JobView::run_time_before_suspension() const {
+  if (!record_->has_suspend_changed_ms()) return {};
+  pb::JobRecord then = *record_;
+  then.clear_end_ms();
+  return model::run_time(then, from_ms(record_->suspend_changed_ms()));
+}
+
 std::optional<Time> JobView::eligible_time() const {
   if (record_->has_eligible_ms()) return from_ms(record_->eligible_ms());
   return time_if(request().begin_ms() > to_ms(context_->now), request().begin_ms());

@@ -83,6 +83,7 @@ class JobView {
   std::string het_ids() const;     // 12-14; empty unless the job is heterogeneous.
 
   std::chrono::seconds run_time() const { return model::run_time(*record_, context_->now); }
+  std::chrono::seconds run_time_before_suspension() const;
   std::optional<Time> eligible_time() const;
   std::optional<Time> accrue_time() const;  // Since when it has aged.
   std::optional<Time> start_time() const;   // Actual or expected, as is the end.

@@ -142,6 +142,21 @@ std::string node_gres_used(const pb::NodeView& node) {
   return join(words);
 }
 
+std::string node_tres(const pb::NodeView& node, const std::vector<std::string>& tracked, bool allocated) {
+  const std::uint64_t billing = node.has_billing() ? node.billing() : node.spec().cpus();
+  TresTotals totals{{"cpu", allocated ? node.allocated_cpus() : node.spec().cpus()},
+                    {"mem", allocated ? node.allocated_memory_mib() : node.spec().memory_mib()},
+                    {"billing", allocated ? 0 : billing}};
+  for (int kind = 0; kind < node.spec().gres_size(); ++kind) {
+    const pb::GresSpec& gres = node.spec().gres(kind);
+    const std::uint64_t used = kind < node.gres_used_size() ? node.gres_used(kind).count() : 0;
+    const std::uint64_t count = allocated ? used : gres.count();
+    totals["gres/" + gres.name()] += count;
+    if (!gres.type().empty()) totals[fmt::format("gres/{}:{}", gres.name(), gres.type())] += count;
+  }
+  return tres_text(totals, tracked);
+}
+
 std::string load_text(std::uint64_t hundredths) {
   return fmt::format("{}.{:02}", hundredths / 100, hundredths % 100);
 }
@@ -196,6 +211,27 @@ std::string preempt_mode(const pb::ClusterView& cluster, const pb::Partition& pa
 
 bool is_listed(const pb::ClusterView& cluster, const pb::ClusterView::PartitionView& partition) {
   return cluster.caller_is_privileged() || !(partition.partition().hidden() || partition.closed_to_caller());
+}
+
+std::string job_defaults(const pb::Partition& partition) {
+  std::vector<std::string> words;
+  if (partition.default_cpus_per_gpu() > 0)
+    words.push_back(fmt::format("DefCpuPerGPU={}", partition.default_cpus_per_gpu()));
+  if (partition.memory().default_per_gpu_mib() > 0)
+    words.push_back(fmt::format("DefMemPerGPU={}", partition.memory().default_per_gpu_mib()));
+  return join(words);
+}
+
+std::string partition_tres(const pb::ClusterView& cluster, const pb::ClusterView::PartitionView& partition) {
+  TresTotals totals{{"cpu", partition.total_cpus()},
+                    {"mem", partition.total_memory_mib()},
+                    {"node", partition.total_nodes()}};
+  for (const pb::Tres& tres : partition.other_tres()) totals[tres.name()] = tres.count();
+  return tres_text(totals, {cluster.tracked_tres().begin(), cluster.tracked_tres().end()});
+}
+
+std::uint64_t free_licenses(const pb::ClusterView::License& license) {
+  return license.total() - std::min(license.total(), license.used() + license.remote().deficit());
 }
 
 }  // namespace allot::cli::view

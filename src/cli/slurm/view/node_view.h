@@ -37,6 +37,7 @@ std::string node_hostname(const pb::NodeView& node);
 std::string node_address(const pb::NodeView& node);
 std::string node_gres(const pb::NodeView& node);
 std::string node_gres_used(const pb::NodeView& node);
+std::string node_tres(const pb::NodeView& node, const std::vector<std::string>& tracked, bool allocated);
 std::string load_text(std::uint64_t hundredths);
 
 // The nodes of a host list that exist, or all nodes, in natural order.
@@ -58,5 +59,10 @@ std::string over_subscribe(const pb::Partition& partition);  // NO, YES:4 or FOR
 
 // Whether the caller sees a partition without asking for hidden ones.
 bool is_listed(const pb::ClusterView& cluster, const pb::ClusterView::PartitionView& partition);
+
+std::string job_defaults(const pb::Partition& partition);  // DefCpuPerGPU=2,DefMemPerGPU=1000
+std::string partition_tres(const pb::ClusterView& cluster, const pb::ClusterView::PartitionView& partition);
+
+std::uint64_t free_licenses(const pb::ClusterView::License& license);
 
 }  // namespace allot::cli::view

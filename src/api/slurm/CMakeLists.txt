@@ -1,0 +1,1 @@
+allot_library(allot_api_slurm allot_api allot_cli_view)
