@@ -1,2 +1,3 @@
 allot_library(allot_api allot_base nlohmann_json::nlohmann_json)
 add_subdirectory(slurm)
+add_subdirectory(requests)

@@ -43,6 +43,20 @@ std::string printable_with_styling(std::string_view text) {
   return shown;
 }
 
+// Threads of the controller use it too.
+template <typename Id, typename Entry>
+std::optional<Id> find_id(std::string_view name, auto look_up, std::uint32_t Entry::* id) {
+  constexpr std::size_t kLargestEntry = std::size_t{16} << 20U;
+  Entry entry{};
+  Entry* found = nullptr;
+  std::string room(4096, '\0');
+  while (look_up(std::string(name).c_str(), &entry, room.data(), room.size(), &found) == ERANGE &&
+         room.size() < kLargestEntry)
+    room.resize(4 * room.size());
+  const auto number = found != nullptr ? std::optional(entry.*id) : parse_number<std::uint32_t>(name);
+  return number ? std::optional(Id{*number}) : std::nullopt;
+}
+
 }  // namespace
 
 void print(std::string_view text) {
@@ -107,15 +121,10 @@ int print_slurm_version() {
 }
 
 std::optional<Uid> find_user(std::string_view name) {
-  if (const passwd* entry = getpwnam(std::string(name).c_str())) return Uid{entry->pw_uid};
-  const auto number = parse_number<std::uint32_t>(name);
-  return number ? std::optional(Uid{*number}) : std::nullopt;
+  return find_id<Uid>(name, getpwnam_r, &passwd::pw_uid);
 }
-
 std::optional<Gid> find_group(std::string_view name) {
-  if (const group* entry = getgrnam(std::string(name).c_str())) return Gid{entry->gr_gid};
-  const auto number = parse_number<std::uint32_t>(name);
-  return number ? std::optional(Gid{*number}) : std::nullopt;
+  return find_id<Gid>(name, getgrnam_r, &group::gr_gid);
 }
 
 }  // namespace allot::cli

@@ -68,7 +68,7 @@ constexpr Field<NodeInCluster> kNodeFields[] = {
     {"gres", kText, "Its generic resources", [](Node n, Out out) { out(cli::view::node_gres(n.view)); }},
     {"gres_used", kText, "Those that jobs hold",
      [](Node n, Out out) { out(cli::view::node_gres_used(n.view)); }},
-    {"gres_drained", kText, "N/A", [](Node n, Out out) { out("N/A"); }},
+    {"gres_drained", kText, "N/A", [](Node, Out out) { out("N/A"); }},
     {"tres", kText, "All that it has",
      [](Node n, Out out) { out(cli::view::node_tres(n.view, n.tracked_tres, false)); }},
     {"tres_used", kText, "All that jobs hold",

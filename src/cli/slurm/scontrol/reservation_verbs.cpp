@@ -4,6 +4,7 @@
 #include "base/timestamp.h"
 #include "cli/slurm/scontrol/requests.h"
 #include "cli/slurm/scontrol/verbs.h"
+#include "cli/slurm/view/reservation_view.h"
 #include "cli/terminal.h"
 #include "model/reservation_keys.h"
 
@@ -16,19 +17,6 @@ Result<std::int64_t> reservation_time(const Assignment& assignment, Time now) {
   const auto time = parse_timestamp(*assignment.value, now, Leaning::future);
   if (!time || assignment.change != 0) return fail("Invalid time specified: {}", assignment.typed);
   return to_ms(*time);
-}
-
-// An update may take away a name whose account is gone.
-Result<> check_members(ReservationVerb verb, const Assignment& assignment, bool are_groups) {
-  for (std::string_view name : split_list(*assignment.value)) {
-    const bool lowers = name.starts_with('-') || assignment.change == '-';
-    if (name.starts_with('-') || name.starts_with('+')) name.remove_prefix(1);
-    if (name == "(null)" || (lowers && verb != pb::PartitionChange::CREATE)) continue;
-    if (!are_groups && !find_user(name)) return fail(Fault::invalid_user, "there is no user \"{}\"", name);
-    if (are_groups && (!find_group(name) || parse_number<std::uint32_t>(name)))
-      return fail("Invalid group id: no group has the name \"{}\"", name);
-  }
-  return {};
 }
 
 Result<> add_reservation_key(pb::ReservationChange& change, const Assignment& assignment, Time now) {
@@ -46,7 +34,7 @@ Result<> add_reservation_key(pb::ReservationChange& change, const Assignment& as
   if (name == "EndTime")
     return reservation_time(assignment, now).map([&](auto ms) { change.set_end_ms(ms); });
   if (name == "Users" || name == "Groups")
-    ALLOT_TRY(check_members(change.verb(), assignment, name == "Groups"));
+    ALLOT_TRY(view::check_members(change.verb(), *assignment.value, assignment.change, name == "Groups"));
   pb::Setting& setting = *change.add_settings();
   setting.set_key(assignment.change == 0 ? std::string(name) : std::string(name) + assignment.change);
   setting.set_value(assignment.value.value_or(""));

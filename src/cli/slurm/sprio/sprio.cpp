@@ -51,7 +51,6 @@ constexpr Option<Settings> kOptions[] = {
     {{"help", 0, "", "", "show this help"}, ask_about<Topic::help>},
     {{"usage", 0, "", "", "show a short summary"}, ask_about<Topic::usage>},
     {{"version", 'V', "", "", "show the version"}, ask_about<Topic::version>},
-    {{"json", 0, "[PARSER]"}},
 };
 
 // Without --long, a factor has a column only if it has a weight.

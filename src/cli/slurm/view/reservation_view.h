@@ -22,4 +22,8 @@ struct ReservationView {
 
 Result<std::vector<ReservationView>> load_reservations(model::Asker& client);
 
+// Fails if a name in a reservation's Users or Groups is unknown. `sign` is that of += or -=, if any. An
+// update may take away a name whose account is gone.
+Result<> check_members(pb::PartitionChange::Verb verb, std::string_view list, char sign, bool are_groups);
+
 }  // namespace allot::cli::view

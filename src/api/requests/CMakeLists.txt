@@ -1,0 +1,1 @@
+allot_library(allot_api_requests allot_api allot_cli_sbatch allot_cli_scancel allot_cli_view)

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/form.h"
+#include "client.pb.h"
+
+// From the bodies of Slurm's REST requests to our own requests, with no controller involved. This runs within
+// the controller, so it takes nothing from the process or from any file: only names are looked up.
+namespace allot::api::requests {
+
+struct Sender {
+  std::uint32_t uid = 0;
+  std::uint32_t gid = 0;
+  std::string user;
+  std::string group;
+};
+
+struct Submission {
+  pb::Submit submit;
+  std::vector<std::string> warnings;
+};
+
+extern const Schema& kJobSubmitRequest;
+Result<Submission> read_submission(const In& body, const Sender& sender);
+
+struct JobChange {
+  std::optional<pb::JobUpdate> update;  // Neither has a filter yet.
+  std::optional<pb::JobAction> hold;    // Or a release.
+  std::vector<std::string> warnings;
+};
+
+extern const Schema& kJobDescription;
+Result<JobChange> read_job_change(const In& body);
+
+// Whole jobs, their scripts and their steps each take an action of their own.
+extern const Schema& kKillRequest;
+Result<std::vector<pb::JobAction>> read_kill(const In& body);
+Result<std::vector<pb::JobAction>> read_kill(const std::string& job, std::string_view signal,
+                                             std::string_view flags);
+
+extern const Schema& kNodeUpdate;
+Result<pb::NodeUpdate> read_node_update(const In& body);
+
+// Each is a creation if no reservation has its name, and otherwise an update.
+extern const Schema& kReservationDescription;
+extern const Schema& kReservationsRequest;
+Result<pb::ReservationChange> read_reservation(const In& body, const std::vector<std::string>& existing);
+Result<std::vector<pb::ReservationChange>> read_reservations(const In& body,
+                                                             std::vector<std::string> existing);
+
+}  // namespace allot::api::requests

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "api/form.h"
+
+namespace allot::api::requests {
+
+// Milliseconds, from seconds since 1970 or from words such as `now+1hour`. Nothing for 0.
+Result<std::optional<std::int64_t>> read_time(const In& in);
+
+Result<std::int64_t> read_between(const In& in, std::int64_t least, std::int64_t most);
+Result<> read_text(const In& in, std::string& text);
+
+}  // namespace allot::api::requests
