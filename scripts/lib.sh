@@ -83,6 +83,16 @@ unpack_promtool() (
     dpkg-deb --fsys-tarfile ./*.deb | tar -x ./usr/bin/promtool && rm ./*.deb && mv ../promtool.part ../promtool
 )
 
+# install_client_generator FOLDER: what makes a client from our OpenAPI description, for the tests.
+install_client_generator() {
+  local folder=$1/rest-client
+  cmp -s tests/rest-client/package-lock.json "$folder/installed" && return
+  command -v npm >/dev/null || need_packages npm
+  mkdir -p "$folder" && cp tests/rest-client/package*.json "$folder"
+  npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
+  cp tests/rest-client/package-lock.json "$folder/installed"
+}
+
 # configure FOLDER TYPE [CMAKE_OPTION...]: a build with one translation unit for each target.
 configure() {
   cmake -S . -B "$1" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE="$2" -DCMAKE_UNITY_BUILD=ON "${@:3}"

@@ -12,9 +12,7 @@ constexpr Field<Problem> kErrorFields[] = {
     {"error_number", kInteger, "Slurm's number for it",
      [](const Problem& it, Out out) { out(error_number(it.error.fault)); }},
     {"error", kText, "Slurm's words for it",
-     [](const Problem& it, Out out) {
-       out(it.error.fault == Fault::other ? "Unspecified error" : words_for(it.error.fault));
-     }},
+     [](const Problem& it, Out out) { out(error_words(it.error.fault)); }},
     {"source", kText, "What it concerns", [](const Problem& it, Out out) { out(it.source); }},
 };
 constexpr Shape<Problem> kError{"openapi_error", kErrorFields};
@@ -63,6 +61,12 @@ constexpr Field<Envelope> kEnvelopeFields[] = {
      [](const Envelope& it, Out out) { out.each(kWarning, it.warnings); }},
 };
 
+constexpr Field<Problem> kFailureFields[] = {
+    {"errors", kErrors, "The one", [](const Problem& it, Out out) { out.list().next()(kError, it); }},
+    {"warnings", kWarnings, "None", blank},
+};
+constexpr Shape<Problem> kFailure{"", kFailureFields};
+
 }  // namespace
 
 constinit const Shape<Envelope> kEnvelope{"openapi_resp", kEnvelopeFields};
@@ -70,6 +74,14 @@ constinit const Shape<Envelope> kEnvelope{"openapi_resp", kEnvelopeFields};
 Result<> write_reply(Writer& writer, const Envelope& envelope) {
   Out(writer, kEnvelope)(kEnvelope, envelope);
   return writer.finish();
+}
+
+std::string_view error_words(Fault fault) {
+  return fault == Fault::other ? "Unspecified error" : words_for(fault);
+}
+
+std::string failure_text(const Problem& problem) {
+  return json_text([&](Writer& writer) { Out(writer, kFailure)(kFailure, problem); });
 }
 
 }  // namespace allot::api

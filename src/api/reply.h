@@ -25,8 +25,12 @@ struct Envelope {
 
 extern const Shape<Envelope> kEnvelope;
 
-// Slurm's number for a fault.
+// Slurm's number and words for a fault.
 int error_number(Fault fault);
+std::string_view error_words(Fault fault);
+
+// An answer with one error and no `meta`, since it may be for a stranger.
+std::string failure_text(const Problem& problem);
 
 // The shape of a whole answer: `constexpr Shape<Pets> kPetsReply = reply("pets_resp", kPetsFields)`.
 template <typename Subject, std::size_t kSize>

@@ -101,4 +101,16 @@ void Writer::hand_over() {
   buffer_.clear();
 }
 
+std::string json_text(const std::function<void(Writer&)>& write) {
+  std::string whole;
+  Writer writer([&](std::string_view piece) -> Result<> {
+    whole += piece;
+    return {};
+  });
+  write(writer);
+  const bool is_whole = writer.finish().has_value();
+  ALLOT_ASSERT(is_whole);
+  return whole;
+}
+
 }  // namespace allot::api

@@ -48,4 +48,7 @@ class Writer {
   bool follows_key_ = false;
 };
 
+// For a document that is known to be short.
+std::string json_text(const std::function<void(Writer&)>& write);
+
 }  // namespace allot::api

@@ -60,7 +60,7 @@ expect "root $U1 $U2" users_seen_by root
 refused 'slurm_reset_statistics: Access/permission denied' as "$U2" sdiag -r
 refused elsewhere sdiag -r -M elsewhere
 SLURM_CLUSTERS=elsewhere refused elsewhere sdiag
-refused 'not supported' sdiag --json
+refused 'not supported' sdiag --yaml
 refused "unexpected word 'now'" sdiag now
 expect 6 counter 'Jobs submitted'
 

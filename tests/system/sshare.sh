@@ -38,7 +38,7 @@ expect 'Account|User|Partition|RawShares|NormShares|RawUsage|NormUsage|EffectvUs
   sshare -lmP -A none
 sshare -a -o "$(sshare --helpformat | xargs | tr ' ' ,)" >/dev/null
 refused 'Invalid field requested: "bogus"' sshare -o bogus
-refused 'not supported' sshare --json
+refused 'not supported' sshare --yaml
 refused 'elsewhere' sshare -M elsewhere
 
 job=$(as "$U1" sbatch --parsable -c 2 -t 60 --wrap 'exec sleep 600')

@@ -12,14 +12,15 @@
 #include "cli/slurm/sbatch/script.h"
 
 namespace allot::api::requests {
-namespace {
-
-using cli::job_options::JobOptions;
 
 struct SubmitBody {
   std::string script;
   std::vector<JobDraft> components;
 };
+
+namespace {
+
+using cli::job_options::JobOptions;
 
 Result<> read_components(SubmitBody& body, const In& in) {
   const std::vector<In> items = in.items();
@@ -39,11 +40,10 @@ constexpr Entry<SubmitBody> kSubmitEntries[] = {
     {"job", kJobForm, "The job", read_components},
     {"jobs", kJobForms, "The components of a heterogeneous job. The first has the script", read_components},
 };
-constexpr Form<SubmitBody> kSubmitForm{"job_submit_req", kSubmitEntries};
 
 Result<> check_owner(const JobDraft& draft, const Sender& sender) {
   if (!draft.user.empty() && draft.user != sender.user && draft.user != std::to_string(sender.uid))
-    return fail(Fault::invalid_user, "user_id: a job belongs to the user whose token submits it, {}",
+    return fail(Fault::access_denied, "user_id: a job belongs to the user whose token submits it, {}",
                 sender.user);
   if (!draft.group.empty() && draft.group != sender.group && draft.group != std::to_string(sender.gid))
     return fail(Fault::not_supported, "group_id: a job has its user's own group, {}", sender.group);
@@ -91,8 +91,7 @@ Result<std::string> environment_block(JobOptions& options,
 
 }  // namespace
 
-constinit const Schema& kJobSubmitRequest = kSubmitForm;
-constinit const Schema& kJobDescription = kJobForm;
+constinit const Form<SubmitBody> kSubmitForm{"job_submit_req", kSubmitEntries};
 
 Result<Submission> read_submission(const In& body, const Sender& sender) {
   SubmitBody read;

@@ -12,7 +12,6 @@
 #include "model/job_facts.h"
 
 namespace allot::api::requests {
-namespace {
 
 struct Kill {
   std::vector<std::string> jobs;
@@ -20,6 +19,8 @@ struct Kill {
   std::string signal;
   std::string flags;
 };
+
+namespace {
 
 // An empty filter would match every job, as when a script passes a variable that is not set.
 Result<std::vector<std::string>> filter_words(const In& in) {
@@ -84,7 +85,6 @@ constexpr Entry<Kill> kKillEntries[] = {
        return filter_words(in).map([&](const auto& words) { k.filter.set_nodes(join(words)); });
      }},
 };
-constexpr Form<Kill> kKillForm{"kill_jobs_msg", kKillEntries};
 
 // The last four ask for what holds anyway.
 Result<pb::JobAction::Target> target_of(std::string_view flags) {
@@ -115,9 +115,9 @@ Result<std::vector<pb::JobAction>> to_actions(const Kill& kill) {
     *action.mutable_filter() = kill.filter;
     action.mutable_filter()->mutable_jobs()->Assign(jobs.begin(), jobs.end());
     action.set_target(target);
-    if (kill.signal.empty() && target != pb::JobAction::BATCH_SHELL) return;
-    action.set_verb(pb::JobAction::SIGNAL);
-    action.set_signal(static_cast<std::uint32_t>(*signal));
+    const bool signals = !kill.signal.empty() || target == pb::JobAction::BATCH_SHELL;
+    action.set_verb(signals ? pb::JobAction::SIGNAL : pb::JobAction::CANCEL);
+    if (signals) action.set_signal(static_cast<std::uint32_t>(*signal));
   };
   if (kill.jobs.empty() || !targets.jobs.empty()) add(targets.jobs, of_jobs);
   if (!targets.batch_steps.empty()) add(targets.batch_steps, pb::JobAction::BATCH_SHELL);
@@ -127,7 +127,7 @@ Result<std::vector<pb::JobAction>> to_actions(const Kill& kill) {
 
 }  // namespace
 
-constinit const Schema& kKillRequest = kKillForm;
+constinit const Form<Kill> kKillForm{"kill_jobs_msg", kKillEntries};
 
 Result<std::vector<pb::JobAction>> read_kill(const In& body) {
   Kill kill;

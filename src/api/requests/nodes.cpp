@@ -57,11 +57,10 @@ constexpr Entry<Update> kNodeEntries[] = {
     {"address"}, {"cpu_bind"}, {"gres"}, {"hostname"}, {"reason_uid"}, {"topology_str"},
     // clang-format on
 };
-constexpr Form<Update> kNodeForm{"update_node_msg", kNodeEntries};
 
 }  // namespace
 
-constinit const Schema& kNodeUpdate = kNodeForm;
+constinit const Form<Update> kNodeForm{"update_node_msg", kNodeEntries};
 
 Result<pb::NodeUpdate> read_node_update(const In& body) {
   Update update;

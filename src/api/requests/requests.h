@@ -24,7 +24,8 @@ struct Submission {
   std::vector<std::string> warnings;
 };
 
-extern const Schema& kJobSubmitRequest;
+struct SubmitBody;
+extern const Form<SubmitBody> kSubmitForm;
 Result<Submission> read_submission(const In& body, const Sender& sender);
 
 struct JobChange {
@@ -33,21 +34,23 @@ struct JobChange {
   std::vector<std::string> warnings;
 };
 
-extern const Schema& kJobDescription;
+// Its form is kJobForm.
 Result<JobChange> read_job_change(const In& body);
 
 // Whole jobs, their scripts and their steps each take an action of their own.
-extern const Schema& kKillRequest;
+struct Kill;
+extern const Form<Kill> kKillForm;
 Result<std::vector<pb::JobAction>> read_kill(const In& body);
 Result<std::vector<pb::JobAction>> read_kill(const std::string& job, std::string_view signal,
                                              std::string_view flags);
 
-extern const Schema& kNodeUpdate;
+extern const Form<pb::NodeUpdate> kNodeForm;
 Result<pb::NodeUpdate> read_node_update(const In& body);
 
 // Each is a creation if no reservation has its name, and otherwise an update.
-extern const Schema& kReservationDescription;
-extern const Schema& kReservationsRequest;
+struct Booking;
+extern const Form<Booking> kBookingForm;
+extern const Form<std::vector<In>> kBookingsForm;
 Result<pb::ReservationChange> read_reservation(const In& body, const std::vector<std::string>& existing);
 Result<std::vector<pb::ReservationChange>> read_reservations(const In& body,
                                                              std::vector<std::string> existing);

@@ -9,9 +9,6 @@
 #include "model/reservation.h"
 
 namespace allot::api::requests {
-namespace {
-
-constexpr std::size_t kMostReservationChanges = 1000;
 
 struct Booking {
   pb::ReservationChange change;
@@ -28,6 +25,10 @@ struct Booking {
     return in.text().map([&](const std::string& value) { set(key, value); });
   }
 };
+
+namespace {
+
+constexpr std::size_t kMostReservationChanges = 1000;
 
 // Some of Slurm's flags say how to take another field, and NO_ takes a flag away.
 Result<> read_booking_flags(Booking& booking, const In& in) {
@@ -119,7 +120,6 @@ constexpr Entry<Booking> kBookingEntries[] = {
     {"burst_buffer"},
     {"max_start_delay"},
 };
-constexpr Form<Booking> kBookingForm{"reservation_desc_msg", kBookingEntries};
 constexpr Schema kBookingForms = list_of(kBookingForm);
 
 constexpr Entry<std::vector<In>> kBookingsEntries[] = {
@@ -129,12 +129,11 @@ constexpr Entry<std::vector<In>> kBookingsEntries[] = {
        return {};
      }},
 };
-constexpr Form<std::vector<In>> kBookingsForm{"reservation_mod_req", kBookingsEntries};
 
 }  // namespace
 
-constinit const Schema& kReservationDescription = kBookingForm;
-constinit const Schema& kReservationsRequest = kBookingsForm;
+constinit const Form<Booking> kBookingForm{"reservation_desc_msg", kBookingEntries};
+constinit const Form<std::vector<In>> kBookingsForm{"reservation_mod_req", kBookingsEntries};
 
 Result<pb::ReservationChange> read_reservation(const In& body, const std::vector<std::string>& existing) {
   Booking booking;

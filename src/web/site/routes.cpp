@@ -3,14 +3,21 @@
 #include "web/events/routes.h"
 #include "web/metrics/routes.h"
 #include "web/session.h"
+#include "web/slurm/routes.h"
 
 namespace allot::web {
 
 std::vector<Routes> every_route() {
   return {
+      // clang-format off
       session_routes(),
       event_routes(),
       metrics_routes(),
+      slurm_unserved_routes(),  // Before job/{job_id}, which would take job/allocate.
+      slurm_job_routes(),
+      slurm_cluster_routes(),
+      openapi_routes(),
+      // clang-format on
   };
 }
 

@@ -1,1 +1,1 @@
-allot_test(api_test allot_api)
+allot_test(api_test allot_api_requests)

@@ -1,0 +1,1 @@
+allot_library(allot_web_reply allot_web allot_api)

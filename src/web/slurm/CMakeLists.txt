@@ -1,0 +1,1 @@
+allot_library(allot_web_slurm allot_web_reply allot_api_requests allot_api_slurm)
