@@ -1,8 +1,4 @@
-// The declarations follow NVIDIA's NVML API reference. Every function returns 0 for success.
-
 #include "agent/nvml.h"
-
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
@@ -13,7 +9,9 @@
 namespace allot::agent {
 namespace {
 
-using NvmlDevice = void*;
+using step::NvmlDevice;
+using step::NvmlMemory;
+using step::NvmlUtilization;
 
 struct NvmlPciInfo {
   std::array<char, 16> legacy_bus_id;
@@ -23,30 +21,9 @@ struct NvmlPciInfo {
   std::string address() const { return fmt::format("{:08x}:{:02x}:{:02x}", domain, bus, device); }
 };
 
-struct NvmlUtilization {
-  unsigned gpu, memory;
-};
-
-struct NvmlMemory {
-  unsigned long long total, free, used;
-};
-
-class Nvml {
+class Nvml : public step::NvmlLibrary {
  public:
-  explicit Nvml(void* library) : library_(library) {}
-
-  // The arguments must have exactly the declared types. An older driver may lack the function.
-  template <typename... Arguments>
-  int status(const char* name, Arguments... arguments) const {
-    constexpr int kFunctionNotFound = 13;
-    const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library_, name));
-    return function == nullptr ? kFunctionNotFound : function(arguments...);
-  }
-
-  template <typename... Arguments>
-  bool call(const char* name, Arguments... arguments) const {
-    return status(name, arguments...) == 0;
-  }
+  explicit Nvml(NvmlLibrary library) : NvmlLibrary(library) {}
 
   Result<NvidiaGpu> describe(unsigned index) const {
     NvidiaGpu gpu;
@@ -127,8 +104,6 @@ class Nvml {
       use += fmt::format(", {}% busy", busy.gpu);
     return use;
   }
-
-  void* library_;
 };
 
 Result<std::vector<NvidiaGpu>> describe_gpus(const Nvml& nvml) {
@@ -145,12 +120,8 @@ Result<std::vector<NvidiaGpu>> describe_gpus(const Nvml& nvml) {
 }  // namespace
 
 Result<std::vector<NvidiaGpu>> ask_nvml(const char* library) {
-  // Never unloaded, because it may leave threads behind.
-  void* const loaded = dlopen(library, RTLD_NOW | RTLD_LOCAL);
-  if (loaded == nullptr) return fail("{}", dlerror());
-  const Nvml nvml(loaded);
-  if (const int status = nvml.status("nvmlInit_v2"); status != 0)
-    return fail("NVML does not start: error {}", status);
+  ALLOT_ASSIGN(const step::NvmlLibrary started, step::NvmlLibrary::start(library));
+  const Nvml nvml(started);
   Result<std::vector<NvidiaGpu>> gpus = describe_gpus(nvml);
   nvml.call("nvmlShutdown");
   return gpus;

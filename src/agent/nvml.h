@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "base/result.h"
+#include "step/gauges/nvml_library.h"
 
 namespace allot::agent {
 
-inline constexpr const char* kNvmlLibrary = "libnvidia-ml.so.1";
+using step::kNvmlLibrary;
 
 // What the driver does not tell is left empty.
 struct NvidiaGpu {

@@ -223,11 +223,10 @@ constexpr Row kClusterKeys[] = {
     {"MaxDBDMsgs", kOwnHistory},
     {"AccountingStorageExternalHost", kNoFederation},
     {"FederationParameters", kNoFederation},
-    {"AcctGatherEnergyType", kNoSampling},
     {"AcctGatherFilesystemType", kNoSampling},
     {"AcctGatherInterconnectType|AcctGatherInfinibandType", kNoSampling},
     {"AcctGatherProfileType", kNoSampling},
-    Row{"AcctGatherNodeFreq", kNoSampling}.unless("0"),
+    Row{"AcctGatherNodeFreq", lacking("energy is measured for jobs, and not for nodes")}.unless("0"),
     Row{"JobCompType", kNoCompletionLog}.shows("jobcomp/none"),
     Row{"JobCompHost|JobCompLoc|JobCompParams|JobCompPass|JobCompPassScript|JobCompPort|JobCompUser",
         needless("it matters only with a JobCompType")}

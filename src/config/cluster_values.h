@@ -13,7 +13,8 @@ inline constexpr std::string_view kUnset = "(null)";
 inline constexpr Verdict kOnlyWithPower = needless("it matters only with power saving");
 inline constexpr Verdict kNoHooks = lacking("the program is not run");
 inline constexpr Verdict kOtherPlacement = lacking("placement does not follow this rule");
-inline constexpr Verdict kNoSampling = lacking("energy, network and file-system use are not sampled");
+inline constexpr Verdict kNoSampling =
+    lacking("network and file-system use are not sampled, and no profiles are kept");
 
 // No value leaves the default.
 template <auto kField>

@@ -46,7 +46,8 @@ constexpr Rule kTaskParameters[] = {
 
 constexpr Rule kGatherParameters[] = {
     {"OverMemoryKill", kNoPolling},
-    {"NoOverMemoryKill|DisableGPUAcct", kAlwaysSo},
+    {"NoOverMemoryKill", kAlwaysSo},
+    {"DisableGPUAcct", skip_gpu_use},
     {"no_file_cache|NoShared|UsePss", lacking("memory use is measured in one way")},
 };
 
@@ -94,6 +95,7 @@ constexpr Rule kRunningKeys[] = {
     Rule{"JobAcctGatherType", needless("every step's use is measured")}.shows("jobacct_gather/none"),
     Rule{"JobAcctGatherFrequency", sampling}.shows(show_sampling),
     Rule{"JobAcctGatherParams", kGatherParameters}.shows(kUnset),
+    Rule{"AcctGatherEnergyType", energy_type}.shows(kUnset),
     Rule{"MemLimitEnforce", kNoPolling}.unless(kOff),
     Rule{"VSizeFactor", lacking("virtual memory is not limited")}.unless("0"),
     Rule{"UsePAM", lacking("jobs do not pass through PAM")}.unless(kOff),

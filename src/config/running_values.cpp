@@ -90,9 +90,34 @@ Result<Verdict> sampling(ClusterDraft& cluster, std::string_view value) {
                      what, {{"task", true}, {"energy", false}, {"network", false}, {"filesystem", false}}));
     ALLOT_ASSIGN(const std::uint32_t seconds, read_number(item.substr(equals + 1)));
     if (is_task) cluster.node_policy.set_sampling_seconds(seconds);
-    if (!is_task && seconds != 0) verdict = setting::kNoSampling;
+    if (is_task || seconds == 0) continue;
+    if (equals_any_case(what, "energy")) {
+      cluster.node_policy.set_energy_seconds(seconds);
+    } else {
+      verdict = setting::kNoSampling;
+    }
   }
   return verdict;
+}
+
+Result<Verdict> skip_gpu_use(ClusterDraft& cluster, std::string_view /*value*/) {
+  cluster.node_policy.set_skips_gpu_use(true);
+  return {};
+}
+
+Result<Verdict> energy_type(ClusterDraft& cluster, std::string_view value) {
+  constexpr std::pair<std::string_view, pb::NodePolicy::EnergySource> kSources[] = {
+      {"rapl", pb::NodePolicy::RAPL},
+      {"pm_counters", pb::NodePolicy::PM_COUNTERS},
+      {"ipmi", pb::NodePolicy::POWER_METER}};
+  const std::string name = plugin_name(value);
+  if (names_nothing(name) || name == "none") return kChangesNothing;
+  for (const auto& [known, source] : kSources) {
+    if (name != known) continue;
+    cluster.node_policy.set_energy_source(source);
+    return {};
+  }
+  return lacking("energy is read only by rapl, pm_counters or ipmi");
 }
 
 Result<Verdict> add_prolog(ClusterDraft& cluster, std::string_view value) {

@@ -99,6 +99,8 @@ Result<Verdict> autobind(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> oom_kills_step(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> namespace_type(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> sampling(ClusterDraft& cluster, std::string_view value);
+Result<Verdict> skip_gpu_use(ClusterDraft& cluster, std::string_view value);
+Result<Verdict> energy_type(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> add_prolog(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> add_epilog(ClusterDraft& cluster, std::string_view value);
 Result<Verdict> contain(ClusterDraft& cluster, std::string_view value);

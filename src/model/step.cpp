@@ -1,5 +1,7 @@
 #include "model/step.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace allot::model {
@@ -27,6 +29,21 @@ void add_task_usage(pb::StepUsage& usage, const std::string& node, const pb::Tas
   add_to_spread(*usage.mutable_written_bytes(), task.written_bytes(), task.rank(), node);
 }
 
+void add_device_usage(pb::DeviceUsage& sum, const pb::DeviceUsage& more) {
+  if (more.has_gpu_measured_ms()) {
+    sum.set_gpu_busy_ms(sum.gpu_busy_ms() + more.gpu_busy_ms());
+    sum.set_gpu_measured_ms(sum.gpu_measured_ms() + more.gpu_measured_ms());
+    sum.set_job_gpu_busy_ms(sum.job_gpu_busy_ms() + more.job_gpu_busy_ms());
+  }
+  if (more.has_gpu_memory_kib())
+    sum.set_gpu_memory_kib(std::max(sum.gpu_memory_kib(), more.gpu_memory_kib()));
+  if (more.has_energy_measured_ms()) {
+    sum.set_energy_millijoules(sum.energy_millijoules() + more.energy_millijoules());
+    sum.set_energy_measured_ms(sum.energy_measured_ms() + more.energy_measured_ms());
+    sum.set_job_energy_millijoules(sum.job_energy_millijoules() + more.job_energy_millijoules());
+  }
+}
+
 }  // namespace
 
 std::string step_name(std::uint32_t step) {
@@ -47,6 +64,7 @@ std::optional<std::uint32_t> parse_step_name(std::string_view name) {
 void add_usage(pb::StepUsage& usage, const std::string& node, const pb::StepResult& result) {
   usage.set_user_cpu_us(usage.user_cpu_us() + result.user_cpu_us());
   usage.set_system_cpu_us(usage.system_cpu_us() + result.system_cpu_us());
+  if (result.has_devices()) add_device_usage(*usage.mutable_devices(), result.devices());
   for (const pb::TaskUsage& task : result.tasks()) add_task_usage(usage, node, task);
   if (!result.tasks().empty() || !result.has_max_rss_kib()) return;
   pb::TaskUsage whole;  // A script, or an extern step, is its own one task.

@@ -1,9 +1,11 @@
 #include "step/errand.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +15,7 @@
 #include "base/limits.h"
 #include "base/old_linux.h"
 #include "base/process.h"
+#include "step/system.h"
 
 namespace allot::step {
 namespace {
@@ -39,6 +42,23 @@ constexpr char kErrandFailed = '-';
   _exit(EXIT_SUCCESS);
 }
 
+// In the process between, whose exit hands the copy to init.
+[[noreturn]] void fork_errand(int socket, const Errand::Work& work,
+                              const std::function<Result<>()>& prepare) {
+  const pid_t copy = fork();
+  if (copy == 0) do_errand(socket, work, prepare);
+  if (copy < 0) Errand::Link(socket).report(fail_errno("cannot fork"));
+  _exit(EXIT_SUCCESS);
+}
+
+Result<SocketPair> make_errand_link() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return fail_errno("cannot make a socket");
+  }
+  return SocketPair{Fd(ends[0]), Fd(ends[1])};
+}
+
 }  // namespace
 
 bool Errand::Link::await_stop(int milliseconds) const {
@@ -52,12 +72,7 @@ void Errand::Link::report(const Result<>& verdict) const {
 }
 
 Result<Errand> Errand::start(const Work& work, const std::function<Result<>()>& prepare) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return fail_errno("cannot make a socket");
-  }
-  Errand errand{Fd(ends[0])};
-  const Fd theirs(ends[1]);
+  ALLOT_ASSIGN(SocketPair link, make_errand_link());
 
   int is_subreaper = 0;
   prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
@@ -68,19 +83,22 @@ Result<Errand> Errand::start(const Work& work, const std::function<Result<>()>& 
   pthread_sigmask(SIG_SETMASK, &all, &before);  // The copy must not run this process's handlers.
 
   const pid_t between = fork();
-  if (between == 0) {
-    const pid_t copy = fork();
-    if (copy == 0) do_errand(theirs.get(), work, prepare);
-    if (copy < 0) Link(theirs.get()).report(fail_errno("cannot fork"));
-    _exit(EXIT_SUCCESS);
-  }
+  if (between == 0) fork_errand(link.theirs.get(), work, prepare);
   const Result<> forked = between > 0 ? Result<>{} : fail_errno("cannot fork");
   if (forked) waitpid(between, nullptr, 0);
 
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   prctl(PR_SET_CHILD_SUBREAPER, is_subreaper);
   ALLOT_TRY(forked);
-  return errand;
+  return Errand(std::move(link.ours));
+}
+
+Result<Errand> Errand::start_aside(const Work& work) {
+  ALLOT_ASSIGN(SocketPair link, make_errand_link());
+  const long between = syscall(SYS_clone, CLONE_PARENT | SIGCHLD, nullptr, nullptr, nullptr, nullptr);
+  if (between < 0) return fail_errno("cannot fork");
+  if (between == 0) fork_errand(link.theirs.get(), work, {});
+  return Errand(std::move(link.ours));
 }
 
 std::optional<Result<>> Errand::verdict() const {

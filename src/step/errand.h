@@ -34,6 +34,10 @@ class Errand {
   // subreaper.
   static Result<Errand> start(const Work& work, const std::function<Result<>()>& prepare = {});
 
+  // The same while a job's processes run, whose orphans must not escape in that instant. The copy is a
+  // grandchild of this process's parent, which must reap unasked. This process must have its signals blocked.
+  static Result<Errand> start_aside(const Work& work);
+
   int descriptor() const { return socket_.get(); }  // Readable when there is a verdict.
 
   // The next one, if it has come. Once the copy is gone, there is always a failure.

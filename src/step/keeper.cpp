@@ -16,7 +16,10 @@ constexpr std::chrono::milliseconds kLongestKillPause{1000};
 }  // namespace
 
 Keeper::Keeper(const pb::StepOrder& order, const RunHost& host, std::unique_ptr<Enclosure> enclosure)
-    : order_(order), processes_(order, std::move(enclosure)), unkillable_(order, host) {
+    : order_(order),
+      processes_(order, std::move(enclosure)),
+      devices_(order, host.spool),
+      unkillable_(order, host) {
   sample_later();
 }
 
@@ -91,6 +94,7 @@ void Keeper::watch(Poller& poller) {
     poller.on_readable(enclosure->memory_alarm(), [this] { check_memory(); });
   }
   unkillable_.watch(poller);
+  devices_.watch(poller, phase_ == Phase::suspended);
 }
 
 std::vector<Reaped> Keeper::advance() {
@@ -108,6 +112,7 @@ std::vector<Reaped> Keeper::advance() {
     deadline_ = Clock::now();  // What it leaves behind is spared no longer.
   }
   expire_helpers();
+  devices_.advance();
   if (Clock::now() >= deadline_) pass_deadline();
   if (Clock::now() >= next_sample_) {
     meter_.sample(processes_.processes());
@@ -149,6 +154,8 @@ void Keeper::sample_later() {
 pb::StepResult Keeper::measure() {
   pb::StepResult result = meter_.report(empty() ? std::vector<Process>{} : processes_.processes());
   if (overrun_) *result.mutable_out_of_memory() = *overrun_;
+  if (phase_ == Phase::killing && empty()) devices_.stop();
+  devices_.report(result);
   return result;
 }
 

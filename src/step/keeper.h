@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "step/containment.h"
+#include "step/device_meter.h"
 #include "step/meter.h"
 #include "step/run.h"
 #include "step/unkillable.h"
@@ -68,6 +69,7 @@ class Keeper {
   const pb::StepOrder& order_;
   Containment processes_;
   Meter meter_;
+  DeviceMeter devices_;
   Unkillable unkillable_;
   Phase phase_ = Phase::running;
   Clock::time_point deadline_ = kNoDeadline;

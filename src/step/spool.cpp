@@ -323,6 +323,8 @@ Result<Fd> Spool::open_doors_folder() const {
   return open_own_folder(root_.get(), name.c_str(), kPrivateFolder, path_ + "/" + name);
 }
 
+Fd Spool::open_gauge_locks() const { return open_entry(root_, "gauges", O_RDWR | O_CREAT); }
+
 Result<std::vector<std::string>> Spool::steps() const { return list_folder(path_ + "/steps"); }
 
 void Spool::remove_step(const std::string& name) const {

@@ -73,6 +73,9 @@ class Spool {
   // Where extern steps listen for the PAM module. It is made if need be.
   Result<Fd> open_doors_folder() const;
 
+  // An empty file, by whose locks a job's steps agree on which of them counts a device. None if that fails.
+  Fd open_gauge_locks() const;
+
  private:
   Failed fail_at(std::string_view entry) const;
   Result<Fd> connect_to(const std::string& entry) const;

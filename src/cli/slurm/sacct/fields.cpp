@@ -55,7 +55,6 @@ std::string stream_text(L line) {
 
 std::string cpu_count(L line) { return to_string(line.cpus()); }
 std::string frequency(L line) { return line.is_step() && !line.step->is_numbered() ? "0" : "Unknown"; }
-std::string energy(L line) { return line.is_step() || !line.placed() ? "0" : ""; }
 std::string qos_name(L line) { return model::recorded_qos(line.job, line.submission); }
 
 // Before there was a registry, only the first QOS had a number.
@@ -116,8 +115,8 @@ constexpr Field kFields[] = {
     {"Cluster", 10, both, [](L l) { return l.context.cluster; }},
     {"Comment", 14, job, [](L l) { return l.request().comment(); }},
     {"Constraints", 19, job, [](L l) { return l.request().resources().constraint(); }},
-    {"ConsumedEnergy", 14, both, energy},
-    {"ConsumedEnergyRaw", 17, both, energy},
+    {"ConsumedEnergy", 14, summed, [](L l) { return energy_text(l, l.context.settings.scaling.convert); }},
+    {"ConsumedEnergyRaw", 17, summed, [](L l) { return energy_text(l, false); }},
     {"Container", 19, both, ""},
     {"CPUTime", 10, both, [](L l) { return format_long_duration(l.elapsed() * l.cpus()); }, spill},
     {"CPUTimeRAW", 10, both, [](L l) { return to_string(l.elapsed().count() * l.cpus()); }, spill},

@@ -15,6 +15,9 @@ enum class Aspect { amount, node, task };
 
 std::string measure_text(const Line& line, Measure measure, Statistic statistic, Aspect aspect);
 
+// ConsumedEnergy, for any line: joules, or thousands of them as 1.25K if `shortens`.
+std::string energy_text(const Line& line, bool shortens);
+
 // TRESUsageIn* and TRESUsageOut*.
 std::string usage_in_text(const Line& line, Statistic statistic, Aspect aspect);
 std::string usage_out_text(const Line& line, Statistic statistic, Aspect aspect);

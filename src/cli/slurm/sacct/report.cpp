@@ -55,13 +55,15 @@ void Report::add_job(Line line, StepRecords steps) {
   entry.order = {whole_seconds(from_ms(job.submit_ms())).count(), job.array_id(), task, identity};
 
   const Wanted wanted = wanted_lines(line);
-  if (wanted.step(model::kBatchStep) && view::has_batch_step(job, line.submission))
-    add_step(entry, line, view::Step::batch(job), true);
+  const bool wants_batch = wanted.step(model::kBatchStep);
+  if ((wants_batch || job.batch_result().has_devices()) && view::has_batch_step(job, line.submission))
+    add_step(entry, line, view::Step::batch(job), wants_batch);
   for (const pb::StepRecord* step : steps)
     add_step(entry, line, view::Step(job, *step), wanted.step(step->step()));
   for (const auto& [order, step] : entry.steps) {
     line.other_steps.user_us += step.used.user_us;
     line.other_steps.system_us += step.used.system_us;
+    if (step.job_energy) line.job_energy = line.job_energy.value_or(0) + *step.job_energy;
   }
   entry.text = render(line, wanted);
 }
@@ -70,6 +72,8 @@ void Report::add_step(Entry& entry, Line line, const view::Step& step, bool is_w
   line.step = &step;
   StepEntry& added = entry.steps[view::step_order(step.number())] = {};
   if (!step.is_batch()) added.used = line.cpu_time();
+  const pb::DeviceUsage& devices = step.record().usage().devices();
+  if (devices.has_job_energy_millijoules()) added.job_energy = devices.job_energy_millijoules();
   if (is_wanted && is_tabular()) table_.append(added.text, line);
 }
 

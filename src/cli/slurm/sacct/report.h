@@ -31,6 +31,7 @@ class Report {
   using StepRecords = std::span<const pb::StepRecord* const>;
   struct StepEntry {
     CpuTime used;
+    std::optional<std::uint64_t> job_energy;
     std::string text;  // Empty if it is not to be shown.
   };
   struct Entry {

@@ -1,8 +1,14 @@
 // Stands in for libnvidia-ml. It has two GPUs that are linked to each other, and whose minor numbers are not
-// in the order of their buses, and a third that MIG divides in two.
+// in the order of their buses, and a third that MIG divides in two. With STAND_IN_NVML_FOLDER set,
+// each start adds a line to `starts` there, and hangs while there is a file `hang`.
+
+#include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <string>
 
 namespace {
 
@@ -40,7 +46,14 @@ int give(T* answer, T value) {
 
 extern "C" {
 
-int nvmlInit_v2() { return 0; }
+int nvmlInit_v2() {
+  const char* const folder = std::getenv("STAND_IN_NVML_FOLDER");
+  if (folder == nullptr) return 0;
+  std::ofstream(std::string(folder) + "/starts", std::ios::app) << getpid() << '\n';
+  while (access((std::string(folder) + "/hang").c_str(), F_OK) == 0) usleep(10'000);
+  return 0;
+}
+
 int nvmlShutdown() { return 0; }
 int nvmlDeviceGetCount_v2(unsigned* count) { return give(count, 3U); }
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, Device** device) { return give(device, &gpus[index]); }
