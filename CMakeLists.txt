@@ -11,7 +11,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(proto)
-foreach(folder base model api config sched core store net cert filter http controller agent step mpi pam cli web sim emulator)
+foreach(folder base model api config sched core store net cert filter work http controller agent step mpi pam cli web sim emulator)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
     add_subdirectory(src/${folder})
   endif()

@@ -151,6 +151,8 @@ class Workload {
     job_.set_eligible_ms(job_.submit_ms());
     job_.set_partition(request.partitions());
     job_.mutable_batch_result()->set_ended_ms(job_.end_ms());
+    job_.mutable_batch_result()->set_user_cpu_us(static_cast<std::uint64_t>(lasted) * cpus * (id % 1000));
+    job_.mutable_batch_result()->set_max_rss_kib(id % 1'000'000);
     for (std::uint32_t placed = 0; placed < cpus; placed += kCpusOnANode)
       add_share(std::min(cpus, kCpusOnANode), choice(user, habit, 4, 8) == 0);
     pass_through(pb::Change::JOB, job_.key(), job_);
@@ -249,6 +251,17 @@ Result<> time_reports(HistoryReader& reader, Time now) {
   return {};
 }
 
+Result<> time_work_report(HistoryReader& reader, Time now) {
+  pb::WorkQuery query;
+  query.set_by_account(true);
+  query.set_by_user(true);
+  query.set_from_ms(to_ms(now - days{30}));
+  const Clock::time_point began = Clock::now();
+  ALLOT_ASSIGN(const pb::WorkReport report, reader.work_report(query, now));
+  fmt::print("allot report, 30 days: {:.0f} ms, {} jobs\n", ms_since(began), report.total().jobs());
+  return {};
+}
+
 Result<> verify(HistoryReader& reader, const Settings& settings, const Workload& workload, Time now) {
   pb::UsageQuery query;
   query.add_tres("cpu");
@@ -266,6 +279,7 @@ Result<> measure(const Settings& settings, const std::string& directory) {
   ALLOT_ASSIGN(const auto reader, HistoryReader::open(directory));
   ALLOT_TRY(time_lookups(*reader, settings.jobs, now));
   ALLOT_TRY(time_reports(*reader, now));
+  ALLOT_TRY(time_work_report(*reader, now));
   return is_new ? verify(*reader, settings, workload, now) : Result<>();
 }
 

@@ -38,16 +38,18 @@ endforeach()
 add_subdirectory(slurm/sacct)
 add_subdirectory(slurm/sstat)
 target_link_libraries(allot PRIVATE allot_cli_sacct allot_cli_sstat)
-foreach(command sacctmgr sdiag sreport sshare)
+foreach(command sacctmgr sdiag seff sreport sshare)
   add_subdirectory(slurm/${command})
   target_link_libraries(allot PRIVATE allot_cli_${command})
 endforeach()
 add_subdirectory(me)
 target_link_libraries(allot PRIVATE allot_cli_me)
+add_subdirectory(report)
+target_link_libraries(allot PRIVATE allot_cli_report)
 
 # Slurm's commands are links to the one program, but for sbatch.
 add_dependencies(allot allot-sbatch)
-foreach(command sacct sacctmgr salloc sattach sbcast scancel scontrol sdiag sinfo sprio squeue sreport srun sshare
-        sstat)
+foreach(command sacct sacctmgr salloc sattach sbcast scancel scontrol sdiag seff sinfo sprio squeue sreport srun
+        sshare sstat)
   allot_slurm_command(${command} allot)
 endforeach()

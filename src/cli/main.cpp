@@ -9,6 +9,7 @@
 #include "cli/follow/commands.h"
 #include "cli/local/commands.h"
 #include "cli/me/me.h"
+#include "cli/report/report.h"
 #include "cli/slurm/sacct/sacct.h"
 #include "cli/slurm/sacctmgr/sacctmgr.h"
 #include "cli/slurm/salloc/salloc.h"
@@ -18,6 +19,7 @@
 #include "cli/slurm/scancel/scancel.h"
 #include "cli/slurm/scontrol/scontrol.h"
 #include "cli/slurm/sdiag/sdiag.h"
+#include "cli/slurm/seff/seff.h"
 #include "cli/slurm/sinfo/sinfo.h"
 #include "cli/slurm/sprio/sprio.h"
 #include "cli/slurm/squeue/squeue.h"
@@ -61,6 +63,7 @@ constexpr Command kCommands[] = {
     {"me", me::run, "show my accounts, limits, budgets and standing"},
     {"web", tokens::run_web, "print a link that signs in to the dashboard"},
     {"token", tokens::run_token, "list and revoke tokens for HTTP"},
+    {"report", report::run, "say how much of a period's capacity did useful work"},
     {"sinfo", sinfo::run, "list partitions and the state of their nodes"},
     {"squeue", squeue::run, "list the jobs in the queue"},
     {"sprio", sprio::run, "show the factors of waiting jobs' priorities"},
@@ -68,6 +71,7 @@ constexpr Command kCommands[] = {
     {"scontrol", scontrol::run, "show and change jobs, nodes and partitions"},
     {"sacct", sacct::run, "show jobs past and present"},
     {"sstat", sstat::run, "show what running steps have used so far"},
+    {"seff", seff::run, "show what a job used of what it held"},
     {"sacctmgr", sacctmgr::run, "show and change accounts, users, QOS and licence pools"},
     {"sshare", sshare::run, "show shares, usage and fair share"},
     {"sreport", sreport::run, "total a period's usage"},

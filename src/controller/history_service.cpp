@@ -14,6 +14,11 @@ Result<pb::Reply> look_up(store::HistoryReader& reader, const pb::Request& reque
   pb::Reply reply;
   if (request.has_usage_query()) {
     ALLOT_ASSIGN(*reply.mutable_usage_report(), reader.report(request.usage_query(), wall_clock()));
+  } else if (request.has_work_query()) {
+    pb::WorkQuery query;
+    if (!query.ParseFromString(request.work_query())) return fail("the request cannot be decoded");
+    ALLOT_ASSIGN(const pb::WorkReport report, reader.work_report(query, wall_clock()));
+    reply.set_work_report(report.SerializeAsString());
   } else if (request.has_transaction_query()) {
     ALLOT_ASSIGN(*reply.mutable_transaction_page(), reader.transactions(request.transaction_query()));
   } else {
@@ -57,7 +62,7 @@ void HistoryService::committed(CommitNumber number) {
 
 void HistoryService::query(pb::Request request, const std::optional<Abroad>& abroad, Answer answer) {
   if (!history_.writer) return answer(fail(Fault::busy));
-  Worker& worker = request.has_usage_query() ? reporting_ : reading_;
+  Worker& worker = is_report(request) ? reporting_ : reading_;
   if (waiting_.size() + worker.backlog() >= kMostHistoryQueries)
     return answer(fail(Fault::busy, "too many history queries"));
   if (abroad)
@@ -111,9 +116,9 @@ void HistoryService::advanced(const Result<CommitNumber>& cursor) {
 void HistoryService::serve_caught_up() {
   for (; !waiting_.empty() && waiting_.front().needs <= cursor_; waiting_.pop_front()) {
     Waiting& next = waiting_.front();
-    const bool is_report = next.request.has_usage_query();
-    Worker& worker = is_report ? reporting_ : reading_;
-    worker.run([reader = is_report ? history_.report_reader : history_.reader,
+    const bool is_long = is_report(next.request);
+    Worker& worker = is_long ? reporting_ : reading_;
+    worker.run([reader = is_long ? history_.report_reader : history_.reader,
                 request = std::move(next.request)] { return look_up(*reader, request); },
                std::move(next.answer));
   }

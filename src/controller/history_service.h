@@ -22,7 +22,7 @@ class HistoryService {
   using Answer = std::function<void(Result<pb::Reply>)>;
 
   static bool serves(const pb::Request& request) {
-    return request.has_history_query() || request.has_transaction_query() || request.has_usage_query();
+    return request.has_history_query() || request.has_transaction_query() || is_report(request);
   }
 
   // A sibling cluster's history, as far as its last leader took it.
@@ -49,6 +49,10 @@ class HistoryService {
   const std::shared_ptr<store::HistoryWriter>& writer() const { return history_.writer; }
 
  private:
+  static bool is_report(const pb::Request& request) {
+    return request.has_usage_query() || request.has_work_query();
+  }
+
   struct Waiting {
     CommitNumber needs;
     pb::Request request;

@@ -37,9 +37,9 @@ int peek_kind(const std::string& request) {
 // Those whose answers may be long. sdiag's is not among them, so that its sender can see why the rest wait.
 bool is_read(int kind) {
   using enum pb::Request::BodyCase;
-  constexpr std::array kReads{kJobQuery,   kNodeQuery,     kClusterQuery,     kScriptQuery,
-                              kWhyQuery,   kRegistryQuery, kShareQuery,       kLimitsQuery,
-                              kUsageQuery, kHistoryQuery,  kTransactionQuery, kEventQuery};
+  constexpr std::array kReads{kJobQuery,         kNodeQuery,  kClusterQuery, kScriptQuery, kWhyQuery,
+                              kRegistryQuery,    kShareQuery, kLimitsQuery,  kUsageQuery,  kHistoryQuery,
+                              kTransactionQuery, kEventQuery, kWorkQuery};
   return std::ranges::find(kReads, kind) != kReads.end();
 }
 

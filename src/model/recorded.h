@@ -15,6 +15,10 @@ inline std::string recorded_account(const pb::Submission& submission) {
   return account.empty() && submission.uid() == 0 ? "root" : to_lower(account);
 }
 
+inline std::string recorded_user(const pb::Submission& submission) {
+  return submission.user().empty() ? std::to_string(submission.uid()) : submission.user();
+}
+
 // The one that it started under, or else those that it asks for.
 inline std::string recorded_qos(const pb::JobRecord& job, const pb::Submission& submission) {
   const std::string& qos = job.qos().empty() ? submission.request().qos() : job.qos();

@@ -8,6 +8,7 @@
 #include "base/time.h"
 #include "client.pb.h"
 #include "store/location.h"
+#include "work.pb.h"
 
 // Job history: SQL tables that follow the commit log by a cursor. Each object here has its own database
 // connections, so each may be used on its own thread beside the CommitLog's.
@@ -39,6 +40,9 @@ class HistoryReader {
   // One bounded page of each. The attempts that have not ended count in a report up to `now`.
   virtual Result<pb::TransactionPage> transactions(const pb::TransactionQuery& query) = 0;
   virtual Result<pb::UsageReport> report(const pb::UsageQuery& query, Time now) = 0;
+
+  // It takes time in proportion to the attempts of its period.
+  virtual Result<pb::WorkReport> work_report(const pb::WorkQuery& query, Time now) = 0;
 };
 
 }  // namespace allot::store

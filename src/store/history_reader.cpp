@@ -9,6 +9,7 @@
 #include "store/report.h"
 #include "store/schema.h"
 #include "store/transactions.h"
+#include "store/work_report.h"
 
 namespace allot::store {
 namespace {
@@ -208,16 +209,22 @@ class SqlHistoryReader final : public HistoryReader {
   }
 
   Result<pb::UsageReport> report(const pb::UsageQuery& query, Time now) override {
-    pb::UsageReport made;
-    const auto make = [&]() -> Result<> {
-      ALLOT_ASSIGN(made, make_report(history_, query, now));
-      return {};
-    };
-    ALLOT_TRY(history_.transact(make));
-    return made;
+    return in_transaction<pb::UsageReport>([&] { return make_report(history_, query, now); });
+  }
+
+  Result<pb::WorkReport> work_report(const pb::WorkQuery& query, Time now) override {
+    return in_transaction<pb::WorkReport>([&] { return make_work_report(history_, query, now); });
   }
 
  private:
+  template <typename Report>
+  Result<Report> in_transaction(const std::function<Result<Report>()>& make) {
+    Report made;
+    ALLOT_TRY(
+        history_.transact([&] { return make().map([&](Report report) { made = std::move(report); }); }));
+    return made;
+  }
+
   sql::Database history_;
 };
 

@@ -128,4 +128,29 @@ Result<std::vector<Booking>> read_bookings(sql::Database& history, Period window
   return bookings;
 }
 
+void visit_era(MachineVisitor& visitor, const Era& era, Period period, const std::vector<Booking>& bookings,
+               const std::vector<pb::NodeEvent>& events) {
+  visitor.add_era(period, era);
+  absl::flat_hash_map<std::string_view, std::vector<Period>> outages;
+  for (const pb::NodeEvent& event : events) {
+    const Era::Node* node = era.find(event.node());
+    const Period outage = period_of(event) & period;
+    if (outage.empty() || node == nullptr || node->is_future) continue;
+    outages[event.node()].push_back(outage);
+    visitor.add_outage(outage, *node);
+  }
+  for (const Booking& booking : bookings) {
+    const Period booked = booking.period & period;
+    if (booked.empty()) continue;
+    visitor.add_booking(booked, booking, booking.held_in(era));
+    if (!booking.record.cores().empty()) continue;
+    for (const std::string& name : booking.nodes) {
+      const auto found = outages.find(name);
+      if (found == outages.end()) continue;
+      for (const Period outage : found->second)
+        visitor.settle_overlap(outage & booked, booking, *era.find(name));
+    }
+  }
+}
+
 }  // namespace allot::store

@@ -59,4 +59,19 @@ struct Booking {
 // Those that `window` touches, oldest first.
 Result<std::vector<Booking>> read_bookings(sql::Database& history, Period window);
 
+class MachineVisitor {
+ public:
+  virtual ~MachineVisitor() = default;
+  virtual void add_era(Period period, const Era& era) = 0;
+  virtual void add_outage(Period period, const Era::Node& node) = 0;
+  virtual void add_booking(Period period, const Booking& booking, const model::TresTotals& held) = 0;
+
+  // The node is out of service while it is booked whole, and has been added as both.
+  virtual void settle_overlap(Period period, const Booking& booking, const Era::Node& node) = 0;
+};
+
+// Tells what the machine had during `period`, which lies within the era.
+void visit_era(MachineVisitor& visitor, const Era& era, Period period, const std::vector<Booking>& bookings,
+               const std::vector<pb::NodeEvent>& events);
+
 }  // namespace allot::store

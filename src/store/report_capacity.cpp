@@ -130,32 +130,23 @@ class Timetable {
   std::map<std::pair<bool, std::string>, HourlySums> reserved_;  // By whether for maintenance, and by name.
 };
 
-void enter_era(std::vector<Timetable>& tables, const Era& era, Period period,
-               const std::vector<Booking>& bookings, const std::vector<pb::NodeEvent>& events) {
-  for (Timetable& table : tables) table.add_era(period, era);
-  absl::flat_hash_map<std::string_view, std::vector<Period>> outages;
-  for (const pb::NodeEvent& event : events) {
-    const Era::Node* node = era.find(event.node());
-    const Period outage = period_of(event) & period;
-    if (outage.empty() || node == nullptr || node->is_future) continue;
-    outages[event.node()].push_back(outage);
-    for (Timetable& table : tables) table.add_outage(outage, *node);
+// One for each of a report's resources.
+struct Timetables final : MachineVisitor {
+  void add_era(Period period, const Era& era) override {
+    for (Timetable& table : tables) table.add_era(period, era);
   }
-  for (const Booking& booking : bookings) {
-    const Period booked = booking.period & period;
-    if (booked.empty() || model::has_any_flag(booking.record, pb::Reservation::IGNORE_JOBS)) continue;
-    const model::TresTotals held = booking.held_in(era);
-    for (Timetable& table : tables) table.add_booking(booked, booking, held);
-    if (!booking.record.cores().empty()) continue;
-    for (const std::string& name : booking.nodes) {
-      const auto found = outages.find(name);
-      if (found == outages.end()) continue;
-      for (const Period outage : found->second) {
-        for (Timetable& table : tables) table.settle_overlap(outage & booked, booking, *era.find(name));
-      }
-    }
+  void add_outage(Period period, const Era::Node& node) override {
+    for (Timetable& table : tables) table.add_outage(period, node);
   }
-}
+  void add_booking(Period period, const Booking& booking, const model::TresTotals& held) override {
+    for (Timetable& table : tables) table.add_booking(period, booking, held);
+  }
+  void settle_overlap(Period period, const Booking& booking, const Era::Node& node) override {
+    for (Timetable& table : tables) table.settle_overlap(period, booking, node);
+  }
+
+  std::vector<Timetable> tables;
+};
 
 // Load is kept by the hour and the reservation's name. So two bookings of one name that share an hour share
 // its load, by their lengths in it.
@@ -205,14 +196,18 @@ void measure_capacity(const ReportBasis& basis, pb::UsageReport& report) {
 
 Result<> divide_capacity(const ReportBasis& basis, pb::UsageReport& report) {
   const Period past = basis.past();
-  ALLOT_ASSIGN(const std::vector<Booking> bookings, read_bookings(basis.history, past));
+  ALLOT_ASSIGN(std::vector<Booking> bookings, read_bookings(basis.history, past));
+  std::erase_if(bookings, [](const Booking& booking) {
+    return model::has_any_flag(booking.record, pb::Reservation::IGNORE_JOBS);
+  });
   ALLOT_ASSIGN(const std::vector<pb::NodeEvent> events, read_node_events(basis.history, past));
-  std::vector<Timetable> tables(basis.tres.begin(), basis.tres.end());
-  for (const Era& era : basis.eras) enter_era(tables, era, era.period & past, bookings, events);
-  for (std::size_t place = 0; place < tables.size(); ++place) {
+  Timetables all;
+  all.tables = std::vector<Timetable>(basis.tres.begin(), basis.tres.end());
+  for (const Era& era : basis.eras) visit_era(all, era, era.period & past, bookings, events);
+  for (std::size_t place = 0; place < all.tables.size(); ++place) {
     ALLOT_ASSIGN(const Load load, read_load(basis, basis.tres[place], basis.hours));
     ALLOT_ASSIGN(const Hourly demand, basis.tres[place] == "cpu" ? read_demand(basis) : Hourly{});
-    tables[place].divide(load, demand, *report.mutable_cluster(static_cast<int>(place)));
+    all.tables[place].divide(load, demand, *report.mutable_cluster(static_cast<int>(place)));
   }
   return {};
 }

@@ -18,7 +18,7 @@ UsageGroup group_of(const pb::JobRecord& job, const pb::Submission& submission) 
   return {.uid = submission.uid(),
           .gid = submission.gid(),
           .cpus = model::total_cpus(job.allocation()),
-          .user = submission.user().empty() ? std::to_string(submission.uid()) : submission.user(),
+          .user = model::recorded_user(submission),
           .account = model::recorded_account(submission),
           .partition = job.partition(),
           .qos = to_lower(model::recorded_qos(job, submission)),
@@ -29,10 +29,12 @@ Period time_at_work(const pb::JobRecord& job, Time now) {
   return {from_ms(job.start_ms()), model::end_of_usage(job, now)};
 }
 
+std::uint64_t tasks_in(const pb::JobRecord& job) {
+  return job.has_array_tasks() ? TaskSet::parse(job.array_tasks()).value_or(TaskSet()).size() : 1;
+}
+
 std::uint64_t asked_cpus(const pb::JobRecord& job, const pb::Submission& submission) {
-  const std::uint64_t tasks =
-      job.has_array_tasks() ? TaskSet::parse(job.array_tasks()).value_or(TaskSet()).size() : 1;
-  return tasks * submission.sizing().cpus();
+  return tasks_in(job) * submission.sizing().cpus();
 }
 
 void UsageChanges::Amounts::add(const Amounts& other, double times) {

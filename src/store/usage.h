@@ -36,6 +36,8 @@ UsageGroup group_of(const pb::JobRecord& job, const pb::Submission& submission);
 // When an attempt that has started held its resources, up to `now` if it still does.
 Period time_at_work(const pb::JobRecord& job, Time now);
 
+std::uint64_t tasks_in(const pb::JobRecord& job);  // More than one if it is a folded array record.
+
 // The CPUs that a record asks for, over all its tasks.
 std::uint64_t asked_cpus(const pb::JobRecord& job, const pb::Submission& submission);
 

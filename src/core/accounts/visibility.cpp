@@ -3,19 +3,28 @@
 #include <algorithm>
 
 #include "model/events/query.h"
+#include "work.pb.h"
 
 namespace allot::core {
 namespace {
 
+// Nothing if the actor sees all.
+std::optional<pb::Visibility> visibility_for(const model::Settings& settings, const Actor& actor,
+                                             bool is_private) {
+  if (!is_private || actor.may(Operation::view_private)) return std::nullopt;
+  pb::Visibility visibility;
+  if (actor.may(Operation::view_private, Ownership::own)) visibility.set_uid(raw(actor.caller.uid));
+  if (settings.accounts.coordinators_may_edit && actor.may(Operation::view_private, Ownership::coordinated)) {
+    for (const std::string& account : actor.coordinated_accounts()) visibility.add_accounts(account);
+  }
+  return visibility;
+}
+
 template <typename Query>
 void set_visibility(const model::Settings& settings, const Actor& actor, bool is_private, Query& query) {
   query.clear_visibility();
-  if (!is_private || actor.may(Operation::view_private)) return;
-  pb::Visibility& visibility = *query.mutable_visibility();
-  if (actor.may(Operation::view_private, Ownership::own)) visibility.set_uid(raw(actor.caller.uid));
-  if (!settings.accounts.coordinators_may_edit || !actor.may(Operation::view_private, Ownership::coordinated))
-    return;
-  for (const std::string& account : actor.coordinated_accounts()) visibility.add_accounts(account);
+  if (auto limit = visibility_for(settings, actor, is_private))
+    *query.mutable_visibility() = std::move(*limit);
 }
 
 Result<> require_unless_public(const Actor& actor, bool is_private, std::string_view what) {
@@ -34,6 +43,21 @@ Result<> restrict_usage(const model::Settings& settings, const Actor& actor, pb:
     case pb::UsageQuery::NODE_EVENTS:
       return require_unless_public(actor, hidden.events || hidden.nodes, "nodes' events");
   }
+  return {};
+}
+
+// Its totals name nobody. Its rows are as private as sreport's, and its jobs as sacct's too.
+Result<> restrict_work(const model::Settings& settings, const Actor& actor, std::string& encoded) {
+  const model::PrivateData& hidden = settings.private_data;
+  pb::WorkQuery query;
+  if (!query.ParseFromString(encoded)) return fail("the request cannot be decoded");
+  query.clear_usage_visibility();
+  query.clear_job_visibility();
+  if (auto limit = visibility_for(settings, actor, hidden.reports || hidden.users))
+    *query.mutable_usage_visibility() = std::move(*limit);
+  if (auto limit = visibility_for(settings, actor, hidden.history))
+    *query.mutable_job_visibility() = std::move(*limit);
+  encoded = query.SerializeAsString();
   return {};
 }
 
@@ -82,6 +106,7 @@ Result<> restrict_events(const model::Settings& settings, const Actor& actor, st
 Result<> restrict_query(const model::Settings& settings, const Actor& actor, pb::Request& request) {
   if (request.has_event_query()) return restrict_events(settings, actor, *request.mutable_event_query());
   if (request.has_usage_query()) return restrict_usage(settings, actor, *request.mutable_usage_query());
+  if (request.has_work_query()) return restrict_work(settings, actor, *request.mutable_work_query());
   if (request.has_transaction_query())
     return restrict_transactions(settings, actor, *request.mutable_transaction_query());
   set_visibility(settings, actor, settings.private_data.history, *request.mutable_history_query());

@@ -4,6 +4,7 @@
 #include "web/metrics/routes.h"
 #include "web/session.h"
 #include "web/slurm/routes.h"
+#include "web/work/routes.h"
 
 namespace allot::web {
 
@@ -13,6 +14,7 @@ std::vector<Routes> every_route() {
       session_routes(),
       event_routes(),
       metrics_routes(),
+      work_routes(),
       slurm_unserved_routes(),  // Before job/{job_id}, which would take job/allocate.
       slurm_job_routes(),
       slurm_cluster_routes(),

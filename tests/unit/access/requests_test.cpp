@@ -6,6 +6,7 @@
 #include "stage.h"
 #include "tokens.pb.h"
 #include "trust.pb.h"
+#include "work.pb.h"
 
 namespace allot::core {
 namespace {
@@ -129,6 +130,17 @@ template <typename Query>
 Shows visible_in(const Query& (pb::Request::*query)() const) {
   return [=](const pb::Request& request, const pb::Reply& /*reply*/, const Party& party) {
     return is_visible_in((request.*query)(), party);
+  };
+}
+
+Shows visible_in_work(bool of_jobs) {
+  return [=](const pb::Request& request, const pb::Reply& /*reply*/, const Party& party) {
+    pb::WorkQuery work;
+    EXPECT_TRUE(work.ParseFromString(request.work_query()));
+    pb::UsageQuery alike;
+    if (of_jobs ? work.has_job_visibility() : work.has_usage_visibility())
+      *alike.mutable_visibility() = of_jobs ? work.job_visibility() : work.usage_visibility();
+    return is_visible_in(alike, party);
   };
 }
 
@@ -299,6 +311,8 @@ std::vector<Deed> deeds_on_history() {
       {"see past jobs", "--ocaa", with(&Request::mutable_history_query, claim),
        visible_in(&Request::history_query)},
       {"see usage", "--ocaa", usage(pb::UsageQuery::JOBS), visible_in(&Request::usage_query)},
+      {"see rows of useful work", "--ocaa", plain(&Request::mutable_work_query), visible_in_work(false)},
+      {"see wasteful jobs", "--ocaa", plain(&Request::mutable_work_query), visible_in_work(true)},
       {"see utilisation", "aaaaaa", usage(pb::UsageQuery::CLUSTER)},
       {"see past reservations", "----aa", usage(pb::UsageQuery::RESERVATIONS)},
       {"archive history", "-----a", plain(&Request::mutable_archive)},

@@ -83,8 +83,8 @@ class Stage {
     } else if (request.has_diagnostics_query()) {
       allowed =
           settled.require(request.diagnostics_query().reset() ? Operation::reset_counters : Operation::view);
-    } else if (request.has_history_query() || request.has_usage_query() || request.has_transaction_query() ||
-               request.has_event_query()) {
+    } else if (request.has_history_query() || request.has_usage_query() || request.has_work_query() ||
+               request.has_transaction_query() || request.has_event_query()) {
       allowed = restrict_query(core_.settings(), settled, request);
     } else {
       return core_.answer(actor, request, WaiterId{1}, kNow);

@@ -1,0 +1,1 @@
+allot_library(allot_cli_report allot_cli allot_work)

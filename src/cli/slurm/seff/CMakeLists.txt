@@ -1,0 +1,1 @@
+allot_library(allot_cli_seff allot_cli allot_work)

@@ -1,0 +1,1 @@
+allot_library(allot_model_use allot_model)

@@ -1,0 +1,1 @@
+allot_library(allot_web_work allot_web allot_work)

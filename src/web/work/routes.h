@@ -1,0 +1,9 @@
+#pragma once
+
+#include "web/route.h"
+
+namespace allot::web {
+
+Routes work_routes();
+
+}  // namespace allot::web

@@ -1,0 +1,1 @@
+allot_library(allot_work allot_model allot_model_use nlohmann_json::nlohmann_json)
