@@ -39,7 +39,7 @@ bool is_read(int kind) {
   using enum pb::Request::BodyCase;
   constexpr std::array kReads{kJobQuery,         kNodeQuery,  kClusterQuery, kScriptQuery, kWhyQuery,
                               kRegistryQuery,    kShareQuery, kLimitsQuery,  kUsageQuery,  kHistoryQuery,
-                              kTransactionQuery, kEventQuery, kWorkQuery};
+                              kTransactionQuery, kEventQuery, kWorkQuery,    kPlanQuery};
   return std::ranges::find(kReads, kind) != kReads.end();
 }
 

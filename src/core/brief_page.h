@@ -22,6 +22,7 @@ class BriefPage {
   std::uint32_t last_place() const { return records_ - 1; }
   void add_job(JobId id, std::uint32_t priority, std::uint32_t place);
 
+  std::size_t job_count() const { return jobs_.ids().size(); }
   std::size_t bytes() const { return encoded_.size(); }
   std::string take();
 

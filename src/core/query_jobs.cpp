@@ -47,7 +47,7 @@ class PageBuilder {
 
   // Returns false, having set the cursor to this job, if the page is full.
   bool offer(const Job& job, const TaskSet& tasks) {
-    if (effort_ >= kMostEffort || bytes_ >= kPageBytes) {
+    if (effort_ >= kMostEffort || bytes_ >= kPageBytes || listed() >= most_jobs_) {
       page_.set_cursor(raw(job.key()));
       return false;
     }
@@ -69,6 +69,8 @@ class PageBuilder {
   }
 
  private:
+  std::size_t listed() const { return brief_ ? brief_->job_count() : page_.jobs().size(); }
+
   bool is_hidden(const Job& job) const {
     if (hidden_.empty()) return false;
     return std::ranges::all_of(split_list(model::partition_of(job.record(), job.submission->record())),
@@ -162,6 +164,7 @@ class PageBuilder {
   std::unordered_set<std::uint64_t> submissions_;
   std::optional<BriefPage> brief_;
   std::optional<Lookalikes> lookalikes_;
+  std::size_t most_jobs_ = query_.most_jobs() > 0 ? query_.most_jobs() : SIZE_MAX;
   std::size_t effort_for_each_ = 1;
   std::size_t effort_ = 0;
   std::size_t searches_ = 0;
@@ -199,9 +202,12 @@ Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQu
   for (const auto& [key, tasks] : selected) {
     if (!builder.offer(*state.find_job(key), tasks)) break;
   }
-  if (query.filter().jobs().empty()) {
+  const auto offer = [&](const Job& job) { return builder.offer(job, job.tasks); };
+  if (query.filter().jobs().empty() && query.newest_first()) {
+    visit_newest_jobs(state, query.filter(), query.has_cursor() ? from : JobKey{UINT64_MAX}, offer);
+  } else if (query.filter().jobs().empty()) {
     const std::vector<std::uint32_t> owners(query.filter().uids().begin(), query.filter().uids().end());
-    visit_jobs(state, owners, from, [&](const Job& job) { return builder.offer(job, job.tasks); });
+    visit_jobs(state, owners, from, offer);
   }
   pb::JobPage page = builder.take();
   page.set_any_selected(any_array || std::ranges::any_of(selected, [&](const auto& each) {

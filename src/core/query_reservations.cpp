@@ -16,11 +16,6 @@ bool may_use(const State& state, const Caller& caller, const pb::Reservation& re
                                                         : model::takes_user(record, submitter_for(caller));
 }
 
-bool may_know_of(const State& state, const Actor& actor, const pb::Reservation& record) {
-  return may_see_all_reservations(state, actor) ||
-         (actor.may(Operation::view_private, Ownership::own) && may_use(state, actor.caller, record));
-}
-
 pb::Reservation view_of(const State& state, const Reservation& reservation) {
   pb::Reservation view = reservation.record;
   const sched::Interval present = present_occurrence(reservation.record, state.now);
@@ -42,6 +37,11 @@ pb::Reservation view_of(const State& state, const Reservation& reservation) {
 }
 
 }  // namespace
+
+bool may_know_of(const State& state, const Actor& actor, const pb::Reservation& record) {
+  return may_see_all_reservations(state, actor) ||
+         (actor.may(Operation::view_private, Ownership::own) && may_use(state, actor.caller, record));
+}
 
 void add_reservations(const State& state, const Actor& actor, pb::ClusterView& view) {
   for (const auto& [name, reservation] : state.reservations) {

@@ -6,6 +6,8 @@
 // What is told of reservations. Under PrivateData=reservations a user is told only of those open to them.
 namespace allot::core {
 
+bool may_know_of(const State& state, const Actor& actor, const pb::Reservation& record);
+
 // Oldest first.
 void add_reservations(const State& state, const Actor& actor, pb::ClusterView& view);
 

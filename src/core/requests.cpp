@@ -12,6 +12,7 @@
 #include "core/operations.h"
 #include "core/party_choice.h"
 #include "core/privacy.h"
+#include "core/query_plan.h"
 #include "core/receipts.h"
 #include "core/registry.h"
 #include "core/revocations.h"
@@ -64,6 +65,7 @@ Result<pb::Reply> dispatch(State& state, const Actor& actor, const pb::Request& 
       return reply_with(query_script(state, actor, request.script_query()), &Reply::mutable_script);
     case pb::Request::kNodeQuery:
       return reply_with(query_nodes(state, actor, request.node_query()), &Reply::mutable_node_page);
+    case pb::Request::kPlanQuery: return query_plan(state, actor, request.plan_query());
     case pb::Request::kClusterQuery:
       return reply_with(Result<pb::ClusterView>(query_cluster(state, actor, request.cluster_query())),
                         &Reply::mutable_cluster_view);

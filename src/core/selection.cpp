@@ -212,6 +212,32 @@ void visit_jobs(const State& state, std::span<const std::uint32_t> owners, JobKe
   }
 }
 
+void visit_newest_jobs(const State& state, const pb::JobFilter& filter, JobKey from,
+                       const std::function<bool(const Job&)>& visit) {
+  const auto descend = [&](const auto& by_key) {
+    for (auto entry = by_key.upper_bound(from); entry != by_key.begin();) {
+      if (!visit(*state.find_job((--entry)->first))) break;
+    }
+  };
+  const auto is_underway = [](int each) { return each == pb::RUNNING || each == pb::SUSPENDED; };
+  const auto& holdings = state.scheduler->timeline().holdings();
+  std::vector<const absl::btree_set<JobKey>*> owned;
+  std::size_t owned_count = 0;
+  for (const std::uint32_t owner : std::set(filter.uids().begin(), filter.uids().end())) {
+    const auto keys = state.owned_jobs.find(Uid{owner});
+    if (keys != state.owned_jobs.end()) owned_count += owned.emplace_back(&keys->second)->size();
+  }
+  if (!filter.states().empty() && std::ranges::all_of(filter.states(), is_underway) &&
+      (filter.uids().empty() || holdings.size() < owned_count))
+    return descend(holdings);
+  if (filter.uids().empty() || owned.size() > 1) return descend(state.jobs);
+  for (const auto* keys : owned) {
+    for (auto key = keys->upper_bound(from); key != keys->begin();) {
+      if (!visit(*state.find_job(*--key))) break;
+    }
+  }
+}
+
 Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const pb::JobFilter& filter,
                                        const JobOperation& operation, const StepOperation& step_operation) {
   ALLOT_ASSIGN(const JobMatcher matcher, JobMatcher::make(filter));

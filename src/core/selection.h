@@ -42,6 +42,11 @@ Result<std::vector<Selected>> select(State& state, const pb::JobSelector& select
 void visit_jobs(const State& state, std::span<const std::uint32_t> owners, JobKey from,
                 const std::function<bool(const Job&)>& visit);
 
+// The same, newest first from `from` down, for the jobs that may match. A filter for one owner, or for
+// running and suspended jobs alone, costs nothing for the others.
+void visit_newest_jobs(const State& state, const pb::JobFilter& filter, JobKey from,
+                       const std::function<bool(const Job&)>& visit);
+
 // Does something to one job. Having checked that it can, it calls `isolate` for the record to change, which
 // sets the selected tasks apart from the others.
 using Isolate = std::function<Job&()>;

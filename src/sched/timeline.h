@@ -53,6 +53,7 @@ class Timeline {
   std::uint64_t size_version() const { return size_version_; }
 
   const Occupant* find(JobKey job) const;
+  const auto& holdings() const { return holdings_; }
   std::size_t holding_count() const { return holdings_.size(); }
   const Occupant& hold(JobKey job, Holding holding, Terms terms = {});
   void revise_terms(const std::function<Terms(const Occupant&)>& revise);  // Of each holding.

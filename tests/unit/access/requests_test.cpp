@@ -236,6 +236,7 @@ std::vector<Deed> deeds_on_the_machine() {
   const auto lists_token = [](auto&, const pb::Reply& reply, auto&) { return !reply.tokens().empty(); };
   return {
       {"see nodes", "----aa", plain(&Request::mutable_node_query)},
+      {"see the plan", "----aa", plain(&Request::mutable_plan_query)},
       {"ask why nodes are idle", "----aa", plain(&Request::mutable_why_query)},
       {"see partitions", "----aa", cluster,
        [](auto&, const pb::Reply& reply, auto&) { return !reply.cluster_view().partitions().empty(); }},
