@@ -81,6 +81,8 @@ foreach(library ${compiled_in})
   install(FILES /usr/share/doc/${library}/copyright DESTINATION share/doc/allot/licenses RENAME ${library}
           COMPONENT base EXCLUDE_FROM_ALL)
 endforeach()
+get_property(chart_license GLOBAL PROPERTY ALLOT_CHART_LICENSE)
+install(FILES ${chart_license} DESTINATION share/doc/allot/licenses RENAME uplot COMPONENT base EXCLUDE_FROM_ALL)
 
 set(CPACK_COMPONENTS_ALL base controller agent slurm)
 foreach(component ${CPACK_COMPONENTS_ALL})

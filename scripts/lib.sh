@@ -34,6 +34,13 @@ TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
 
 need_build_packages() {
   need_packages g++ cmake ninja-build ccache mold protobuf-compiler pkgconf python3 "${LIBRARIES[@]}"
+  command -v node >/dev/null || need_packages nodejs
+  command -v npm >/dev/null || need_packages npm
+}
+
+# need_web_tools: the dashboard's linters and browser driver, in web/node_modules.
+need_web_tools() {
+  [[ web/node_modules/.package-lock.json -nt web/package-lock.json ]] || npm ci --prefix web --loglevel=error
 }
 
 # need_sshd: unpacks it in build/sshd unless the machine has one. To install it would start a server.
@@ -52,6 +59,8 @@ need_test_packages() {
   need_packages libopenmpi-dev openmpi-bin libmpich12
   need_packages libfaketime mandoc nftables postgresql zsh
   need_packages busybox-static qemu-system-x86
+  command -v chromium >/dev/null || need_packages chromium
+  need_web_tools
 }
 
 need_clang() { need_packages clang-19 libclang-rt-19-dev llvm-19; } # The last names the frames in a report.

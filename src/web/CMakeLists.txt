@@ -1,5 +1,6 @@
 allot_library(allot_web allot_api allot_http allot_model allot_log nlohmann_json::nlohmann_json OpenSSL::Crypto)
 add_subdirectory(events)
+add_subdirectory(dashboard)
 add_subdirectory(metrics)
 add_subdirectory(reply)
 add_subdirectory(slurm)

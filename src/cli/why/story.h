@@ -15,6 +15,7 @@ struct Story {
   std::vector<pb::JobRecord> earlier_attempts;  // Oldest first.
   Time now;
   bool is_of_array = false;  // A whole array was asked about, and one task stands for it.
+  std::string warning;       // What could not be found out.
 };
 
 // With `in_full`, also the commands that apply the suggestions, and how long a waiting job has waited.

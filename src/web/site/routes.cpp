@@ -1,5 +1,6 @@
 #include "web/site/routes.h"
 
+#include "web/dashboard/routes.h"
 #include "web/events/routes.h"
 #include "web/metrics/routes.h"
 #include "web/session.h"
@@ -14,6 +15,7 @@ std::vector<Routes> every_route() {
       session_routes(),
       event_routes(),
       metrics_routes(),
+      dashboard_routes(),
       work_routes(),
       slurm_unserved_routes(),  // Before job/{job_id}, which would take job/allocate.
       slurm_job_routes(),
