@@ -16,6 +16,7 @@ namespace allot::controller {
 namespace {
 
 constexpr std::chrono::seconds kLongestAnswer{120};
+constexpr std::size_t kMostAwaitingAnAccount = 50;  // Requests of one user.
 
 Failed bad_token() { return fail(Fault::access_denied, "the token is unknown, expired or revoked"); }
 
@@ -153,6 +154,7 @@ Result<> WebDesk::follow_site() {
 }
 
 void WebDesk::hang_up_on_all(const Error& cause) {
+  service_.memo().forget_all();
   for (const auto& [role, link] : links_) link->streams.clear();
   for (const auto& [stream, then] : std::exchange(unanswered_, {}))
     then(fail_because(Fault::outcome_unknown, cause.message));
@@ -170,6 +172,7 @@ Result<T> WebDesk::on_loop(std::function<void(Then<T>)> work) {
   loop_.post([work = std::move(work), outcome] {
     work([outcome](Result<T> result) { outcome->set_value(std::move(result)); });
   });
+  if (awaited.wait_for(kLongestAnswer) == std::future_status::timeout) return fail(Fault::busy);
   return awaited.get();
 }
 
@@ -184,6 +187,9 @@ void WebDesk::describe(const Credentials& who, const Then<web::Visitor>& then) {
   const auto visitor_for = [this,
                             who](const std::shared_ptr<const Account>& account) -> Result<web::Visitor> {
     ALLOT_ASSIGN(const core::Core* core, hooks_.core());
+    if (account->user.has_name() && !account->is_in_group)
+      return fail(Fault::access_denied, "the token is for group {}, which {} is not in", account->group,
+                  account->user.name());
     const core::Caller caller{who.uid, who.gid, links_.at(who.role)->peer(), account->user.name()};
     const core::Actor actor = core->actor_for(caller);
     return web::Visitor{
@@ -197,15 +203,21 @@ void WebDesk::describe(const Credentials& who, const Then<web::Visitor>& then) {
         .may_impersonate = core::may_impersonate(site_, caller)};
   };
   if (const auto account = directory_.cached(who.uid, who.gid)) return then(visitor_for(account));
-  directory_.fetch(who.uid, who.gid, [=](const Directory::Lookup& account) {
-    then(account ? visitor_for(*account) : fail_because(Fault::busy, account.error().message));
-  });
+  if (awaiting_accounts_.count(who.uid) >= kMostAwaitingAnAccount)
+    return then(fail(Fault::busy, "the name service has not answered"));
+  directory_.fetch(
+      who.uid, who.gid,
+      [=, this, place = awaiting_accounts_.insert(who.uid)](const Directory::Lookup& account) {
+        awaiting_accounts_.erase(place);
+        then(account ? visitor_for(*account) : fail_because(Fault::busy, account.error().message));
+      });
 }
 
 Result<web::Admission> WebDesk::admit(std::string_view text, std::string_view as_user) {
   const std::string_view secret = web::secret_in(text);
   const std::string digest = web::digest_of(secret);
-  ALLOT_ASSIGN(pb::Token token, on_loop<pb::Token>([&](const auto& then) { then(find_token(digest)); }));
+  ALLOT_ASSIGN(pb::Token token,
+               on_loop<pb::Token>([this, digest](const auto& then) { then(find_token(digest)); }));
   if (text != web::token_text(token, secret)) return bad_token();
 
   using enum model::CertificateRole;

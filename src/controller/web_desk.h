@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "controller/agent_link.h"
 #include "controller/site.h"
@@ -68,6 +69,7 @@ class WebDesk final : public web::Backend {
   Hooks hooks_;
   std::map<model::CertificateRole, std::shared_ptr<AgentLink>> links_;
   std::map<std::uint64_t, Then<std::string>> unanswered_;
+  std::multiset<Uid> awaiting_accounts_;
   std::atomic<std::uint64_t> last_stream_ = 0;
   net::Timer sampler_;
   std::string address_;

@@ -101,8 +101,8 @@ Result<> settle_in(sql::Database& database, const std::string& cluster, const St
       !counters.ParseFromString(stored->second))
     return fail("the state's counters are missing or damaged");
   ALLOT_TRY(Commons::footing_in(database, {}, {counters.registry_origin(), counters.registry_cursor()}));
-  return database.run("UPDATE allot.clusters SET epoch = greatest(epoch, ?) WHERE name = ?",
-                      {counters.epoch(), cluster});
+  return database.run("UPDATE allot.clusters SET epoch = greatest(epoch, ?), format = ? WHERE name = ?",
+                      {counters.epoch(), kPostgresFormat, cluster});
 }
 
 Result<> copy_side(Side& source, Side& target, const std::string& cluster, Manifest& manifest) {

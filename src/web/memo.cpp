@@ -11,19 +11,23 @@ namespace {
 
 constexpr int kLifeForEachUnitOfCost = 50;
 constexpr std::chrono::minutes kLongestLife{1};
+constexpr std::chrono::seconds kLongestWait{30};
 constexpr std::size_t kMostKept = 1024;
 constexpr std::size_t kMostKeptBytes = 128 * limits::kMiB;
 
 }  // namespace
 
 Result<Memo::Text> Memo::recall(const std::string& key, const std::function<Result<std::string>()>& make) {
-  for (std::unique_lock lock(mutex_);; made_.wait(lock)) {
+  const Clock::time_point give_up = Clock::now() + kLongestWait;
+  for (std::unique_lock lock(mutex_);;) {
     Entry& entry = entries_[key];
     if (Clock::now() < (entry.is_being_made ? entry.bearable_until : entry.fresh_until)) return entry.text;
     if (!std::exchange(entry.is_being_made, true)) break;
+    if (made_.wait_until(lock, give_up) == std::cv_status::timeout)
+      return fail(Fault::busy, "the controller is slow to answer; see sdiag");
   }
   Text text;
-  const absl::Cleanup in_any_case = [&, began = Clock::now()] { keep(key, text, began); };
+  const absl::Cleanup in_any_case = [&, began = Clock::now()] { keep(key, text, Clock::now() - began); };
   ALLOT_ASSIGN(std::string made, make());
   text = std::make_shared<const std::string>(std::move(made));
   return Text(text);
@@ -31,22 +35,34 @@ Result<Memo::Text> Memo::recall(const std::string& key, const std::function<Resu
 
 void Memo::forget_all() {
   const std::scoped_lock lock(mutex_);
-  for (auto& [key, entry] : entries_) entry = {.is_being_made = entry.is_being_made};
+  for (auto& [key, entry] : entries_)
+    entry = {.is_being_made = entry.is_being_made, .is_void = entry.is_being_made};
 }
 
-void Memo::keep(const std::string& key, Text text, Clock::time_point began) {
-  const Clock::time_point now = Clock::now();
-  const auto life = std::min<Clock::duration>(kLifeForEachUnitOfCost * (now - began), kLongestLife);
+// The lesser of the last two times counts, so that one slow commit does not pass for a dear answer.
+void Memo::keep(const std::string& key, Text text, Clock::duration took) {
   const std::scoped_lock lock(mutex_);
-  entries_.erase(key);
-  std::erase_if(entries_, [&](const auto& each) {
-    return !each.second.is_being_made && each.second.bearable_until <= now;
-  });
-  std::size_t bytes = text ? text->size() : 0;
-  for (const auto& [name, entry] : entries_) bytes += entry.text ? entry.text->size() : 0;
-  if (text && entries_.size() < kMostKept && bytes <= kMostKeptBytes)
-    entries_[key] = {std::move(text), now + life, now + 2 * life};
   made_.notify_all();
+  const Clock::time_point now = Clock::now();
+  const Entry last = std::move(entries_.extract(key).mapped());
+  if (!text || last.is_void || drop_stale(now) + text->size() > kMostKeptBytes ||
+      entries_.size() >= kMostKept)
+    return;
+  const auto life =
+      std::min<Clock::duration>(kLifeForEachUnitOfCost * std::min(took, last.took), kLongestLife);
+  entries_[key] = {std::move(text), now + life, now + 2 * life, took};
+}
+
+std::size_t Memo::drop_stale(Clock::time_point now) {
+  std::size_t bytes = 0;
+  for (auto& [key, entry] : entries_) {
+    if (entry.bearable_until <= now)
+      entry = {.took = entry.took, .is_being_made = entry.is_being_made, .is_void = entry.is_void};
+    if (entry.text) bytes += entry.text->size();
+  }
+  if (entries_.size() >= kMostKept)
+    std::erase_if(entries_, [](const auto& each) { return !each.second.text && !each.second.is_being_made; });
+  return bytes;
 }
 
 }  // namespace allot::web

@@ -18,7 +18,8 @@ class Memo {
  public:
   using Text = std::shared_ptr<const std::string>;
 
-  // One thread makes it. Meanwhile the others get the last one, if that is not long out of date, or wait.
+  // One thread makes it. Meanwhile the others get the last one, if that is not long out of date, or wait
+  // for a while.
   Result<Text> recall(const std::string& key, const std::function<Result<std::string>()>& make);
 
   void forget_all();
@@ -30,10 +31,13 @@ class Memo {
     Text text;
     Clock::time_point fresh_until;
     Clock::time_point bearable_until;
+    Clock::duration took = Clock::duration::max();
     bool is_being_made = false;
+    bool is_void = false;  // What is being made was begun before forget_all().
   };
 
-  void keep(const std::string& key, Text text, Clock::time_point began);
+  void keep(const std::string& key, Text text, Clock::duration took);
+  std::size_t drop_stale(Clock::time_point now);  // Returns the bytes that remain.
 
   std::mutex mutex_;
   std::condition_variable made_;

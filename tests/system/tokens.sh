@@ -33,6 +33,8 @@ expect "$U2" with "$(token_of "$U2")" get $session .user
 refused 'there is no user' scontrol token username=no-such-user
 refused 'a number of seconds' scontrol token lifespan=soon
 
+stray=$(setpriv --reuid="$U2" --regid=54321 --clear-groups scontrol token | cut -d= -f2)
+expect 401 with "$stray" status_of GET $session
 eventually 401 with "$(own_token "$U2" lifespan=1)" status_of GET $session
 
 # They outlast the controller, and nothing that it stores or logs would serve as one.

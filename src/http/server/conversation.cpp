@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t kMostHandlers = 512;
 constexpr std::uint32_t kMostHeaderBytes = 16 * 1024;
+constexpr std::size_t kReadBytes = 4096;
 constexpr std::size_t kBatchBytes = std::size_t{64} * 1024;
 constexpr auto kHeaderTime = 10s;  // From the connection's start or the last response.
 constexpr auto kLingerTime = 2s;
@@ -22,12 +23,6 @@ std::chrono::seconds time_to_carry(std::size_t bytes) {
 }
 
 std::string owned(beast::string_view text) { return {text.data(), text.size()}; }
-
-bool is_of_syntax(beast::error_code code) {
-  using beast::http::error;
-  return code.category() == make_error_code(error::bad_method).category() && code != error::end_of_stream &&
-         code != error::partial_message;
-}
 
 }  // namespace
 
@@ -58,17 +53,29 @@ void Conversation::await_request() {
   parser_ = std::make_unique<Parser>();
   parser_->header_limit(kMostHeaderBytes);
   parser_->body_limit(UINT64_MAX);  // Until read_body().
-  const Done done = [self = shared_from_this()](beast::error_code error, std::size_t) {
-    self->take_request(error);
+  read_header(0);
+}
+
+// Beast's own limit holds for each piece that it is given, and not for their sum.
+void Conversation::read_header(std::size_t parsed) {
+  beast::error_code error = beast::http::error::need_more;
+  const std::size_t taken = input_.size() == 0 ? 0 : parser_->put(input_.data(), error);
+  input_.consume(taken);
+  parsed += taken;
+  if (error != beast::http::error::need_more) return take_request(error);
+  if (parsed + input_.size() >= kMostHeaderBytes) return take_request(beast::http::error::header_limit);
+  const Done done = [self = shared_from_this(), parsed](beast::error_code failure, std::size_t count) {
+    self->input_.commit(count);
+    if (!failure) self->read_header(parsed);
   };
-  on_stream([&](auto& stream) { beast::http::async_read_header(stream, input_, *parser_, Done(done)); });
+  const auto room = input_.prepare(std::min(kReadBytes, kMostHeaderBytes - parsed - input_.size()));
+  on_stream([&](auto& stream) { stream.async_read_some(room, Done(done)); });
 }
 
 void Conversation::take_request(beast::error_code error) {
   if (error == beast::http::error::header_limit)
     return refuse(431, fail("a request's header is limited to {} bytes", kMostHeaderBytes).value());
-  if (is_of_syntax(error)) return refuse(400, fail("this is not HTTP/1.1: {}", error.message()).value());
-  if (error) return;
+  if (error) return refuse(400, fail("this is not HTTP/1.1: {}", error.message()).value());
 
   lobby_.conversations.splice(lobby_.conversations.end(), lobby_.conversations, place_);
   const auto& message = parser_->get();

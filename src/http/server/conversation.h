@@ -51,6 +51,7 @@ class Conversation final : public Call, public std::enable_shared_from_this<Conv
   using Parser = beast::http::request_parser<beast::http::string_body>;
 
   void await_request();
+  void read_header(std::size_t parsed);
   void take_request(beast::error_code error);
   void hand_over(Request request);
   void refuse(unsigned status, const Error& cause);

@@ -2,6 +2,9 @@
 
 #include "http/server/server.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <future>
@@ -40,6 +43,20 @@ class ServerTest : public testing::Test, Handler {
   // All that comes before the server closes.
   std::string exchange(std::string_view bytes) {
     const Fd socket = call(bytes);
+    shutdown(socket.get(), SHUT_WR);
+    return read_all(socket.get(), limits::kMiB).value();
+  }
+
+  // The server has one thread for sockets, so it has read a piece by the time that it answers someone else.
+  std::string exchange_in_pieces(std::string_view bytes, std::size_t piece) {
+    const Fd socket = call("");
+    const int on = 1;
+    setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    pollfd answered{socket.get(), POLLIN, 0};
+    for (std::size_t at = 0; at < bytes.size() && poll(&answered, 1, 0) == 0; at += piece) {
+      EXPECT_TRUE(write_all(socket.get(), bytes.substr(at, piece)));
+      exchange("GET /a HTTP/1.1\r\n\r\n");
+    }
     shutdown(socket.get(), SHUT_WR);
     return read_all(socket.get(), limits::kMiB).value();
   }
@@ -113,6 +130,15 @@ TEST_F(ServerTest, RefusesWhatIsNotHttp) {
   std::string many = "GET /a HTTP/1.1\r\n";
   while (many.size() < 200'000) many += "Name: value\r\n";
   EXPECT_THAT(exchange(many + "\r\n"), StartsWith("HTTP/1.1 431"));
+}
+
+TEST_F(ServerTest, ReadsARequestAlikeWhereverItIsCut) {
+  const std::string request = "POST /echo HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n";
+  EXPECT_THAT(exchange_in_pieces(request, 1), EndsWith("\r\n\r\nhi"));
+  std::string endless = "GET /a HTTP/1.1\r\nName: v\r\nY";
+  const std::size_t piece = endless.size();
+  while (endless.size() < 20'000) endless += fmt::format(":{}\r\nY", std::string(piece - 4, 'v'));
+  EXPECT_THAT(exchange_in_pieces(endless + ":\r\n\r\n", piece), StartsWith("HTTP/1.1 431"));
 }
 
 TEST_F(ServerTest, LetsAClientTellAWholeStreamFromABrokenOne) {
