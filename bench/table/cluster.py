@@ -47,7 +47,7 @@ class Cluster:
         self.accepted: dict[int, int] = {}  # Each id that was acknowledged, and how many jobs it stands for.
         self.database: Postgres | None = None
 
-    def start(self, options: list[str]) -> None:
+    def start(self, options: list[str], own_settings: str) -> None:
         self.folder.chmod(0o755)
         self.work.mkdir()
         self.work.chmod(0o1777)
@@ -56,7 +56,8 @@ class Cluster:
         if self.setup.on_postgres:
             self.database = Postgres(self.folder / "postgres")
             self.database.start()
-            (self.folder / "allot.conf").write_text(f"StateStore={self.database.uri}\n")
+            own_settings += f"StateStore={self.database.uri}\n"
+        (self.folder / "allot.conf").write_text(own_settings)
         allot, where = str(self.setup.built("bin/allot")), ["--dir", str(self.folder)]
         self.run(allot, "up", "--config", str(self.folder / "slurm.conf"), *where, *options)
         self.pids = self.noted_pids()
@@ -220,13 +221,14 @@ class Load:
 
 @contextmanager
 def running_cluster(setup: Setup, name: str, nodes: int, changes: dict[str, str] | None = None, *,
-                    is_emulated: bool = True, connections: int | None = None) -> Iterator[Cluster]:
+                    is_emulated: bool = True, connections: int | None = None,
+                    own_settings: str = "") -> Iterator[Cluster]:
     users.provide()
     folder = Path(tempfile.mkdtemp(prefix=f"{name}." if setup.keep else "allot-bench.", dir=setup.keep or SCRATCH))
     cluster = Cluster(setup, folder.resolve(), nodes, changes or {})
     try:
         spread = [f"--connections={connections}"] if connections else []
-        cluster.start(["--emulate", *spread] if is_emulated else [])
+        cluster.start(["--emulate", *spread] if is_emulated else [], own_settings)
         yield cluster
     except Failure as problem:
         if not cluster.last_counts:

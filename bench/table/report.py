@@ -85,6 +85,20 @@ def clients(row: Figures, _: Figures) -> Lines:
                f"{start['worst_ms']:.1f} ms at worst, median {start['median_ms']:.1f}", start["worst_ms"] <= 50)
 
 
+def watched(row: Figures, _: Figures) -> Lines:
+    def total(key: str, is_watched: bool) -> float:
+        return float(sum(each[key] for each in row["rounds"] if each["is_watched"] == is_watched))
+
+    cost = 1 - total("seconds", False) / total("seconds", True)
+    rate = row["tasks"] * len(row["rounds"]) / 2 / total("seconds", True)
+    yield Line(f"an array beside {row['dashboards']} dashboards and a scraper, over {row['jobs']:,} jobs",
+               "under 10% slower", f"{cost:.1%} slower, {rate:,.0f} jobs/s", cost < 0.1)
+    yield Line("  the controller's CPU", "", f"{total('cpu', True):.1f} s against {total('cpu', False):.1f}")
+    for name, times in sorted(row["answers"].items()):
+        yield Line(f"  {name}, {times['count']} times", "",
+                   f"median {times['median_ms']:.1f} ms, worst {times['worst_ms']:.0f}")
+
+
 def reconnect(row: Figures, _: Figures) -> Lines:
     seconds = row["recovery"]["seconds"]
     yield Line(f"{row['connections']:,} TLS connections come back", "30 s",
@@ -141,8 +155,8 @@ def growth(row: Figures, rows: Figures) -> Lines:
 LINES: dict[str, Callable[[Figures, Figures], Lines]] = {
     "versus": versus, "array": array, "separate": separate, "array_postgres": on_postgres("array"),
     "separate_postgres": on_postgres("separate"), "slow_sync": slow_sync, "running": running,
-    "running_arrays": running, "clients": clients, "reconnect": reconnect, "endurance": endurance,
-    "endurance_arrays": endurance, "growth": growth}
+    "running_arrays": running, "clients": clients, "watched": watched, "reconnect": reconnect,
+    "endurance": endurance, "endurance_arrays": endurance, "growth": growth}
 
 
 def table(rows: Figures) -> str:

@@ -17,13 +17,14 @@ print(functools.reduce(dict.get, sys.argv[2:], json.load(open(sys.argv[1]))["row
 
 measure --only array
 [[ $(found array status) != skipped ]] || skip "$(found array reason)"
-measure --only separate,separate_postgres,slow_sync,running,running_arrays,clients,reconnect,endurance,endurance_arrays,growth
+measure --only separate,separate_postgres,slow_sync,running,running_arrays,clients,watched,reconnect,endurance,endurance_arrays,growth
 
 for row in array separate separate_postgres slow_sync; do expect 1000 found $row checked history COMPLETED; done
 for row in endurance endurance_arrays; do expect 10000 found $row checked history COMPLETED; done
 expect 100 found growth tenths separate checked history COMPLETED
 expect 2005 found running checked history CANCELLED
 expect 2000 found running_arrays checked history CANCELLED
+expect 4000 found watched checked history COMPLETED
 expect 20 found reconnect checked emulator connected
 ((EUID != 0)) || expect 20 found clients checked history CANCELLED
 

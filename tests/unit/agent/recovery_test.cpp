@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "step/spool.h"
 #include "unit/agent/fixture.h"
 
 namespace allot::agent {
@@ -137,6 +138,9 @@ TEST_P(KilledStepTest, TheJobIsLostAndItsProcessesAloneAreKilled) {
   launch(job(2, "echo $$ >bystander; " + kAwaitGo));
   await_pid("script");
   await_pid("bystander");
+  // The script can get this far before its step has noted its pid.
+  const step::Spool spool = step::Spool::open(scratch.path("spool")).value();
+  await([&] { return spool.read_claim(job(1, "").ref()).value().value_or(pb::Claim()).has_script_pid(); });
   const bool agent_is_away = GetParam();
   if (agent_is_away) stop_agent();
   kill(await_pid("step"), SIGKILL);
