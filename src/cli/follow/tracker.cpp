@@ -18,7 +18,7 @@ Result<> Tracker::begin() {
   ALLOT_TRY(subscription_.open_at_present());
   std::vector<Progress> before = std::exchange(jobs_, {selectors_.begin(), selectors_.end()});
   Client client;
-  const Result<> surveyed =
+  Result<> surveyed =
       survey_jobs(client, selectors_, [&](const pb::JobRecord& job, const pb::Submission& submission) {
         note(model::job_event(job, submission));
         has_others_jobs_ |= submission.uid() != getuid();

@@ -82,9 +82,11 @@ std::string details_of(const pb::Event& event) {
 }
 
 std::string line_for(const pb::Event& event) {
-  const std::string& name = event.has_job()    ? event.job().label()
-                            : event.has_node() ? event.node().name()
-                                               : event.reservation().name();
+  constexpr std::size_t kLongestLabel = 64;  // An array's list of tasks may be huge.
+  std::string name = event.has_job()    ? event.job().label()
+                     : event.has_node() ? event.node().name()
+                                        : event.reservation().name();
+  if (event.has_job() && name.size() > kLongestLabel) name.replace(kLongestLabel, name.npos, "...]");
   return printable(fmt::format("{} {:<4} {:<10} {:<10}{}", format_timestamp(from_ms(event.time_ms())),
                                model::event_kind_name(model::kind_of(event)), name.empty() ? "?" : name,
                                model::state_of(event), details_of(event)));

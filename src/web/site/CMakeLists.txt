@@ -1,5 +1,5 @@
 allot_library(allot_web_site allot_web)
-target_link_libraries(allot_web_site PRIVATE allot_web_events)
+target_link_libraries(allot_web_site PRIVATE allot_web_events allot_web_slurmdb)
 target_link_libraries(allot_web_site PRIVATE allot_web_metrics)
 target_link_libraries(allot_web_site PRIVATE allot_web_slurm)
 target_link_libraries(allot_web_site PRIVATE allot_web_work)

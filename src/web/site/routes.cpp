@@ -5,6 +5,7 @@
 #include "web/metrics/routes.h"
 #include "web/session.h"
 #include "web/slurm/routes.h"
+#include "web/slurmdb/routes.h"
 #include "web/work/routes.h"
 
 namespace allot::web {
@@ -20,6 +21,9 @@ std::vector<Routes> every_route() {
       slurm_unserved_routes(),  // Before job/{job_id}, which would take job/allocate.
       slurm_job_routes(),
       slurm_cluster_routes(),
+      slurmdb::history_routes(),
+      slurmdb::listing_routes(),
+      slurmdb::change_routes(),
       openapi_routes(),
       // clang-format on
   };

@@ -152,7 +152,7 @@ TEST_F(SacctTest, NamesWhatIsWrong) {
   EXPECT_THAT(show("-s CG"), HasSubstr("not supported / accounted"));
   EXPECT_THAT(show("-S whenever"), HasSubstr("Invalid time specification"));
   EXPECT_THAT(show("-S now+1hour"), HasSubstr("is after end time"));
-  EXPECT_THAT(show("--json"), HasSubstr("not supported"));
+  EXPECT_THAT(show("--yaml"), HasSubstr("not supported"));
 }
 
 }  // namespace

@@ -44,13 +44,7 @@ std::string limit_text(L line) {
 
 template <model::Stream kStream>
 std::string stream_text(L line) {
-  if (line.request().holder() != pb::JobRequest::SCRIPT) return "";
-  if (line.context.settings.expand_patterns) return model::stream_path(kStream, line.job, line.submission);
-  const pb::Invocation& how = line.request().invocation();
-  if (kStream == model::Stream::error) return how.error_pattern();
-  if (kStream == model::Stream::input) return how.input_pattern().empty() ? "/dev/null" : how.input_pattern();
-  if (!how.output_pattern().empty()) return how.output_pattern();
-  return line.job.has_array_id() ? "slurm-%A_%a.out" : "slurm-%j.out";
+  return line.stream(kStream, line.context.settings.expand_patterns);
 }
 
 std::string cpu_count(L line) { return to_string(line.cpus()); }

@@ -67,6 +67,20 @@ pb::Reason::Code cause_of_delay(const pb::JobRecord& job, const pb::JobRequest& 
 
 }  // namespace
 
+void Context::take_in(const pb::HistoryQuery& query, const pb::Reply& page) {
+  from = from_ms(query.from_ms());
+  now = from_ms(page.now_ms());
+  until = std::max(from, query.has_until_ms() ? from_ms(query.until_ms()) : now);
+  cluster = page.cluster();
+  accounting_configured = page.job_page().accounting_configured();
+  tracked_tres.assign(page.job_page().tracked_tres().begin(), page.job_page().tracked_tres().end());
+}
+
+Place place_in_report(const pb::JobRecord& job) {
+  const std::uint32_t task = job.has_array_task() ? job.array_task() : UINT32_MAX;
+  return {whole_seconds(from_ms(job.submit_ms())).count(), job.array_id(), task};
+}
+
 std::string Line::id() const {
   if (!job.has_array_tasks()) return model::job_label(job) + (is_step() ? step->suffix() : "");
   const std::string throttle = job.array_throttle() > 0 ? fmt::format("%{}", job.array_throttle()) : "";
@@ -116,6 +130,16 @@ pb::Reason Line::reason() const {
   found.set_code(result.has_launch_error() ? pb::Reason::LAUNCH_FAILURE : cause_of_delay(job, request()));
   found.set_subject(result.launch_error());
   return found;
+}
+
+std::string Line::stream(model::Stream which, bool is_expanded) const {
+  if (request().holder() != pb::JobRequest::SCRIPT) return "";
+  if (is_expanded) return model::stream_path(which, job, submission);
+  const pb::Invocation& how = request().invocation();
+  if (which == model::Stream::error) return how.error_pattern();
+  if (which == model::Stream::input) return how.input_pattern().empty() ? "/dev/null" : how.input_pattern();
+  if (!how.output_pattern().empty()) return how.output_pattern();
+  return job.has_array_id() ? "slurm-%A_%a.out" : "slurm-%j.out";
 }
 
 std::optional<Time> Line::start() const {

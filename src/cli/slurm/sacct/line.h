@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "base/time.h"
@@ -22,7 +23,13 @@ struct Context {
   bool accounting_configured = false;
   std::vector<std::string> tracked_tres;
   std::size_t task_list_bytes = 0;  // SLURM_BITSTR_LEN; 0 is no limit.
+
+  void take_in(const pb::HistoryQuery& query, const pb::Reply& page);
 };
+
+// Jobs are listed by the second of their submission, and an array's tasks by index.
+using Place = std::tuple<std::int64_t, std::uint32_t, std::uint32_t>;
+Place place_in_report(const pb::JobRecord& job);
 
 struct CpuTime {
   std::uint64_t user_us = 0;
@@ -53,6 +60,7 @@ struct Line {
   std::string exit_code() const;
   std::string flags() const;
   pb::Reason reason() const;
+  std::string stream(model::Stream which, bool is_expanded) const;
 
   // With --truncate, these two are kept within the window.
   std::optional<Time> start() const;

@@ -23,9 +23,7 @@ std::string spread_text(const Line& line, Measure measure, Statistic statistic, 
   if (aspect == Aspect::node) return extreme.node();
   if (aspect == Aspect::task) return std::to_string(extreme.rank());
 
-  const std::uint64_t amount = statistic == Statistic::total  ? spread.total()
-                               : statistic == Statistic::mean ? spread.total() / usage.tasks()
-                                                              : extreme.value();
+  const std::uint64_t amount = amount_of(usage, measure, statistic);
   Scaling scaling = line.context.settings.scaling;
   if (measure == Measure::cpu) return format_long_duration(std::chrono::seconds{amount / 1'000'000});
   if (measure == Measure::memory) return scaled(amount * 1024, Unit::one, scaling);
@@ -47,8 +45,6 @@ std::optional<std::uint64_t> step_figure(const Line& line, std::uint64_t total, 
   if (statistic == Statistic::mean) return total / line.step->record().usage().tasks();
   return statistic == Statistic::total ? std::optional(total) : std::nullopt;
 }
-
-std::uint64_t joules(std::uint64_t millijoules) { return (millijoules + 500) / 1000; }
 
 std::string energy_in_item(const Line& line, Statistic statistic, Aspect aspect) {
   const pb::DeviceUsage& devices = line.step->record().usage().devices();
@@ -74,6 +70,13 @@ std::string gpu_items(const Line& line, Statistic statistic, Aspect aspect) {
 }
 
 }  // namespace
+
+std::uint64_t amount_of(const pb::StepUsage& usage, Measure measure, Statistic statistic) {
+  const pb::Spread& spread = spread_of(usage, measure);
+  if (statistic == Statistic::total) return spread.total();
+  if (statistic == Statistic::mean) return spread.total() / usage.tasks();
+  return (statistic == Statistic::least ? spread.least() : spread.most()).value();
+}
 
 std::string measure_text(const Line& line, Measure measure, Statistic statistic, Aspect aspect) {
   return spread_text(line, measure, statistic, aspect, line.context.settings.disk_unit);

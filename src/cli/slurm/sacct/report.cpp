@@ -16,17 +16,11 @@ std::string absent_text(std::string_view heading) {
 Report::Report(const Settings& settings, const pb::HistoryQuery& query, const Table& table)
     : query_(query),
       table_(table),
-      context_{.settings = settings,
-               .from = from_ms(query.from_ms()),
-               .task_list_bytes = view::task_list_bytes()} {}
+      context_{.settings = settings, .task_list_bytes = view::task_list_bytes()} {}
 
 Result<> Report::add_page(const pb::Reply& reply) {
   const pb::JobPage& page = reply.job_page();
-  context_.now = from_ms(reply.now_ms());
-  context_.until = std::max(context_.from, query_.has_until_ms() ? from_ms(query_.until_ms()) : context_.now);
-  context_.cluster = reply.cluster();
-  context_.accounting_configured = page.accounting_configured();
-  context_.tracked_tres.assign(page.tracked_tres().begin(), page.tracked_tres().end());
+  context_.take_in(query_, reply);
 
   std::map<std::uint64_t, const pb::Submission*> submissions;
   for (const pb::Submission& submission : page.submissions()) submissions[submission.key()] = &submission;
@@ -51,8 +45,7 @@ void Report::add_job(Line line, StepRecords steps) {
       entries_[context_.cluster][context_.settings.duplicates ? identity : Identity{job.id(), 0, 0}];
   if (identity < std::get<Identity>(entry.order)) return;
   if (identity != std::get<Identity>(entry.order)) entry.steps.clear();
-  const std::uint32_t task = job.has_array_task() ? job.array_task() : UINT32_MAX;
-  entry.order = {whole_seconds(from_ms(job.submit_ms())).count(), job.array_id(), task, identity};
+  entry.order = {place_in_report(job), identity};
 
   const Wanted wanted = wanted_lines(line);
   const bool wants_batch = wanted.step(model::kBatchStep);

@@ -35,7 +35,7 @@ class Report {
     std::string text;  // Empty if it is not to be shown.
   };
   struct Entry {
-    std::tuple<std::int64_t, std::uint32_t, std::uint32_t, Identity> order;  // Second, array and task first.
+    std::tuple<Place, Identity> order;
     std::string text;
     std::map<std::int32_t, StepEntry> steps;  // By view::step_order.
   };

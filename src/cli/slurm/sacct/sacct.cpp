@@ -2,11 +2,15 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "cli/clusters.h"
+#include "cli/json/json.h"
+#include "cli/slurm/sacct/fetch.h"
+#include "cli/slurm/sacct/json.h"
 #include "cli/slurm/sacct/report.h"
 #include "cli/slurm/sacct/selection.h"
 #include "cli/terminal.h"
@@ -32,16 +36,6 @@ void explain_window(const Settings& settings, const pb::HistoryQuery& query) {
   print_to_stderr(line);
 }
 
-Result<> fetch(Client& client, const pb::HistoryQuery& query, Report& report) {
-  pb::Request request;
-  *request.mutable_history_query() = query;
-  Result<> added;
-  ALLOT_TRY(client.for_each_page(std::move(request), [&](const pb::Reply& reply) {
-    if (added) added = report.add_page(reply);
-  }));
-  return added;
-}
-
 Result<> check_private_text(const Settings& settings) {
   if (!settings.batch_script && !settings.environment) return {};
   const std::string_view what = settings.batch_script ? "scripts" : "environments";
@@ -55,32 +49,11 @@ Result<> check_private_text(const Settings& settings) {
   return {};
 }
 
-// Only history knows which heterogeneous job an id belongs to.
-Result<> name_whole_jobs(Client& client, Settings& settings) {
-  pb::Request request;
-  request.mutable_history_query()->mutable_filter()->mutable_jobs()->Assign(settings.jobs.begin(),
-                                                                            settings.jobs.end());
-  return client.for_each_page(std::move(request), [&](const pb::Reply& reply) {
-    widen_to_whole_jobs(settings.jobs, reply.job_page());
-  });
-}
-
-// A cluster's history is there whether it has a leader or not. `report` refers to `settings`.
-Result<> fetch_from_all(Settings& settings, pb::HistoryQuery query, Report& report) {
-  if (settings.states_given && query.filter().states().empty()) return {};
-  Client client;
+Result<std::vector<std::string>> chosen_siblings(Client& client, const Settings& settings) {
   ALLOT_ASSIGN(const auto clusters, choose_clusters(client, join(settings.clusters)));
-  const std::vector<pb::JobSelector> typed = settings.jobs;
-  for (const ChosenCluster& cluster : clusters) {
-    client.turn_to(cluster.sibling());
-    if (settings.whole_het_jobs == true && !typed.empty()) {
-      settings.jobs = typed;
-      ALLOT_TRY(name_whole_jobs(client, settings));
-      query.mutable_filter()->mutable_jobs()->Assign(settings.jobs.begin(), settings.jobs.end());
-    }
-    ALLOT_TRY(fetch(client, query, report));
-  }
-  return {};
+  std::vector<std::string> siblings(clusters.size());
+  std::ranges::transform(clusters, siblings.begin(), &ChosenCluster::sibling);
+  return siblings;
 }
 
 Result<> show_history(Settings& settings) {
@@ -89,8 +62,11 @@ Result<> show_history(Settings& settings) {
   query.set_with_steps(!settings.allocations_only || table.sums_steps());
   ALLOT_TRY(check_private_text(settings));
   if (settings.verbose) explain_window(settings, query);
+  Client client;
+  ALLOT_ASSIGN(const std::vector<std::string> siblings, chosen_siblings(client, settings));
+  if (settings.json) return print_json(client, kPastJobsReply, {client, siblings, settings, query, true});
   Report report(settings, query, table);
-  ALLOT_TRY(fetch_from_all(settings, query, report));
+  ALLOT_TRY(fetch_history(client, siblings, settings, query, std::bind_front(&Report::add_page, &report)));
   report.write(print);
   return {};
 }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "base/units.h"
+#include "cli/json/json.h"
 #include "cli/terminal.h"
 #include "model/job_facts.h"
 #include "model/selector.h"
@@ -179,7 +180,7 @@ constexpr Option<Settings> kOptions[] = {
     {{"help", 'h', "", "", "show this help"}, ask_about<Topic::help>},
     {{"helpformat|help-fields", 'e', "", "", "list the fields"}, set_flag<&Settings::help_format>},
     {{"jobs", 'j', "LIST", "", "these jobs, as ID[_TASK|+COMPONENT][.STEP]"}, add_jobs},
-    {{"json", 0, "[PARSER]"}},
+    kJsonOption<Settings>,
     {{"local", 0, "", "SACCT_LOCAL", "no effect: there is no federation"}, not_needed},
     {{"long", 'l', "", "", "show what each step used"}, set_flag<&Settings::long_form>},
     {{"name", 0, "LIST", "", "jobs with these names"}, add_to_filter<&Filter::add_names>},

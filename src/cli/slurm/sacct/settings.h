@@ -57,6 +57,7 @@ struct Settings {
   bool verbose = false;
 
   // Instead of a table.
+  bool json = false;
   bool batch_script = false;
   bool environment = false;
   bool help_format = false;

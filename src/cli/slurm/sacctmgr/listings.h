@@ -13,6 +13,9 @@ Result<> show_resources(Session& session, const Listing& listing);
 Result<> show_users(Session& session, const Listing& listing);
 Result<> show_wckeys(Session& session, const Listing& listing);
 
+// Any of those but resources, for --json.
+Result<> show_as_json(Session& session, const Listing& listing);
+
 // These are no entities of the registry, and read their own words.
 Result<> show_configuration(Session& session, Arguments words);
 Result<> show_events(Session& session, Arguments words);

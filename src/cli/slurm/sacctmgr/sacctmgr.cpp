@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "api/accounts/clusters.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/client.h"
 #include "cli/controllers.h"
 #include "cli/prompt.h"
+#include "cli/slurm/sacctmgr/json.h"
 #include "cli/slurm/sacctmgr/session.h"
 #include "cli/terminal.h"
 #include "model/accounts/keys.h"
@@ -44,7 +46,7 @@ constexpr Option<Modes> kModeOptions[] = {
     {{"help", 'h', "", "", "show this list"}, ask_about<Topic::help>},
     {{"usage", 0, "", "", "show a short summary"}, ask_about<Topic::usage>},
     {{"version", 'V', "", "", "show the Slurm release that this follows"}, ask_about<Topic::version>},
-    {{"json", 0, "[PARSER]"}},
+    kJsonOption<Modes>,
     {{"yaml", 0, "[PARSER]"}},
 };
 
@@ -60,6 +62,10 @@ Result<> switch_mode(Session& session, Arguments /*words*/) {
 }
 
 Result<> ping(Session& session, Arguments /*words*/) {
+  if (session.modes.json) {
+    ALLOT_ASSIGN(const api::accounts::Ping answer, api::accounts::ping(session.ask));
+    return cli::print_json(command_envelope(answer.cluster), api::accounts::kPingReply, answer);
+  }
   pb::Request request;
   request.mutable_cluster_query();
   const auto reply = Client(std::chrono::seconds{2}).call(request);
@@ -217,6 +223,8 @@ Result<> run_command(Session& session, Arguments words) {
     return fail(Fault::not_supported, "sacctmgr {}", model::main_spelling(command->spellings));
   if (command->operands.empty() && words.size() > 1)
     return fail("too many arguments for keyword:{}", words[0]);
+  if (session.modes.json && !command->operands.empty() && command->run != show)
+    return refuse_json(model::main_spelling(command->spellings));
   return command->run(session, words.subspan(1));
 }
 

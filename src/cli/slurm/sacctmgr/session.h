@@ -15,6 +15,7 @@ namespace allot::cli::sacctmgr {
 struct Modes {
   Topic topic = Topic::none;
   Parsable parsable = Parsable::no;
+  bool json = false;
   bool no_header = false;
   bool immediate = false;
   bool quiet = false;

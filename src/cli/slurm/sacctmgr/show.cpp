@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/slurm/sacctmgr/json.h"
 #include "cli/slurm/sacctmgr/listings.h"
 #include "cli/terminal.h"
 #include "model/accounts/keys.h"
@@ -46,7 +47,7 @@ Result<> show_entity(Session& session, pb::Entity entity, Arguments words) {
   if (session.modes.with_associations) listing.switches.insert(Switch::with_associations);
   if (listing.has(Switch::with_deleted))
     report_warning("sacctmgr", "WithDeleted is not supported: what was removed is in `show transactions`");
-  return found->show(session, listing);
+  return session.modes.json ? show_as_json(session, listing) : found->show(session, listing);
 }
 
 }  // namespace
@@ -58,6 +59,8 @@ Result<> show(Session& session, Arguments words) {
     if (!model::spells(subject.spellings, word)) continue;
     if (subject.show == nullptr)
       return fail(Fault::not_supported, "show {}", model::main_spelling(subject.spellings));
+    if (session.modes.json && subject.show != show_tres)
+      return refuse_json("show " + model::main_spelling(subject.spellings));
     return subject.show(session, words.subspan(1));
   }
   return fail("No valid entity in list command. `sacctmgr help` lists them");

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "api/accounts/clusters.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/controllers.h"
 #include "cli/slurm/sacctmgr/columns.h"
+#include "cli/slurm/sacctmgr/json.h"
 #include "cli/slurm/sacctmgr/listings.h"
 
 namespace allot::cli::sacctmgr {
@@ -52,11 +53,15 @@ Result<> print_lines(Session& session, const Listing& listing, const std::string
   return print_rows<Line>(session, format_or(listing, usual_format), find, lines);
 }
 
+bool wants_what_is_set(const Listing& listing) {
+  return listing.has(Switch::without_parent_limits) || listing.has(Switch::without_parent_info) ||
+         listing.has(Switch::with_raw_qos);
+}
+
 // Each account comes before its users, and they before its subaccounts.
 Result<Rows> fetch_associations(Session& session, const Listing& listing, pb::RegistryQuery query) {
   query.set_entity(pb::ENTITY_ASSOCIATION);
-  query.set_as_set(listing.has(Switch::without_parent_limits) || listing.has(Switch::without_parent_info) ||
-                   listing.has(Switch::with_raw_qos));
+  query.set_as_set(wants_what_is_set(listing));
   ALLOT_ASSIGN(Rows rows, session.fetch(std::move(query)));
   std::map<std::string, pb::RegistryRow*> by_path;
   for (pb::RegistryRow& row : rows) {
@@ -119,43 +124,19 @@ Result<> show_joined(Session& session, const Listing& listing, model::Key own,
   return print_lines(session, listing, usual_format, lines);
 }
 
-Result<> count_nodes(Session& session, const std::string& sibling, Controller& controller) {
-  pb::Request request;
-  if (!sibling.empty()) request.set_cluster(sibling);
-  request.mutable_node_query();
-  std::uint64_t cpus = 0;
-  Mebibytes memory;
-  for (bool has_more = true; has_more;) {
-    ALLOT_ASSIGN(const pb::Reply reply, session.ask(request));
-    for (const pb::NodeView& node : reply.node_page().nodes()) {
-      controller.nodes.push_back(node.spec().name());
-      cpus += node.spec().cpus();
-      memory += {node.spec().memory_mib()};
-    }
-    has_more = reply.node_page().has_cursor();
-    request.mutable_node_query()->set_cursor(reply.node_page().cursor());
-  }
-  controller.tres =
-      fmt::format("cpu={},mem={},node={}", cpus, format_memory(memory), controller.nodes.size());
-  return {};
-}
-
 // By the names of their clusters.
 Result<std::map<std::string, Controller>> find_leaders(Session& session, const Listing& listing) {
   ALLOT_ASSIGN(const pb::Reply reply, session.ask_about_cluster());
-  std::map<std::string, Controller> leaders;
-  Controller& own = leaders[reply.cluster()] = {.host = leader_of(reply.cluster_view())};
-  for (const pb::Setting& setting : reply.cluster_view().settings()) {
-    if (setting.key() == "SlurmctldPort") own.port = setting.value();
+  std::map<std::string, Controller> controllers;
+  for (const auto& [cluster, leader] : api::accounts::leaders_in(reply)) {
+    Controller& controller = controllers[cluster] = {leader.host, leader.port};
+    if (!asks_for(listing, kNodeColumns)) continue;
+    ALLOT_ASSIGN(api::accounts::Machine machine, api::accounts::ask_for_machine(session.ask, leader));
+    controller.tres = fmt::format("cpu={},mem={},node={}", machine.tres["cpu"],
+                                  format_memory(Mebibytes{machine.tres["mem"]}), machine.nodes.size());
+    controller.nodes = std::move(machine.nodes);
   }
-  const bool counts = asks_for(listing, kNodeColumns);
-  if (counts) ALLOT_TRY(count_nodes(session, "", own));
-  for (const pb::Sibling& sibling : reply.cluster_view().siblings()) {
-    if (!sibling.has_leader()) continue;
-    Controller& other = leaders[sibling.name()] = {sibling.leader(), std::to_string(sibling.port())};
-    if (counts) ALLOT_TRY(count_nodes(session, sibling.name(), other));
-  }
-  return leaders;
+  return controllers;
 }
 
 // In the order in which they were added.
@@ -169,6 +150,27 @@ Result<> show_alone(Session& session, const Listing& listing, const std::string&
 }
 
 }  // namespace
+
+Result<> show_as_json(Session& session, const Listing& listing) {
+  namespace accounts = api::accounts;
+  const pb::Entity entity = listing.query.entity();
+  const api::Shape<accounts::Records>* shape = accounts::reply_for(entity);
+  if (shape == nullptr) return refuse_json("show resource");
+  accounts::Records records{.ask = session.ask,
+                            .query = listing.query,
+                            .with_associations = listing.has(Switch::with_associations),
+                            .with_coordinators = listing.has(Switch::with_coordinators),
+                            .with_wckeys = true,
+                            .without_parent = listing.has(Switch::without_parent_info)};
+  records.query.set_as_set(wants_what_is_set(listing));
+  if (entity == pb::ENTITY_ACCOUNT || entity == pb::ENTITY_USER) {
+    ALLOT_ASSIGN(const PlaceQuery wanted,
+                 place_query(listing, entity == pb::ENTITY_USER ? model::Key::user : model::Key::account));
+    records.places = wanted.query;
+    records.needs_a_place = wanted.narrows && !records.with_associations;
+  }
+  return print_json(session, *shape, records);
+}
 
 Result<> show_accounts(Session& session, const Listing& listing) {
   return show_joined(session, listing, model::Key::account,

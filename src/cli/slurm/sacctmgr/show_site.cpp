@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "api/accounts/records.h"
 #include "base/timestamp.h"
 #include "base/version.h"
 #include "cli/slurm/sacctmgr/columns.h"
+#include "cli/slurm/sacctmgr/json.h"
 #include "cli/slurm/sacctmgr/listings.h"
 #include "cli/terminal.h"
 #include "model/retention.h"
@@ -12,10 +14,7 @@
 namespace allot::cli::sacctmgr {
 namespace {
 
-struct TresRow {
-  std::string name;  // With its type: gres/gpu.
-  std::size_t id;
-};
+using TresRow = api::accounts::Tres;
 
 constexpr Column<TresRow> kTresColumns[] = {
     {"I.D", "ID", 6, [](const TresRow& row) { return std::to_string(row.id); }},
@@ -25,11 +24,6 @@ constexpr Column<TresRow> kTresColumns[] = {
      }},
     {"T.ype", "Type", 8, [](const TresRow& row) { return row.name.substr(0, row.name.find('/')); }},
 };
-
-// Slurm's numbers: these count from 1, and a site's own from 1001.
-constexpr std::string_view kBuiltInTres[] = {"cpu",     "mem",     "energy", "node",
-                                             "billing", "fs/disk", "vmem",   "pages"};
-constexpr std::size_t kFirstSiteTres = 1001;
 
 bool bears_on_accounts(std::string_view key) {
   return key.starts_with("AccountingSto") || model::spells(
@@ -72,14 +66,10 @@ Result<> show_runaway_jobs(Session& session, Arguments /*words*/) {
 
 Result<> show_tres(Session& session, Arguments words) {
   const Listing listing = read_listing(pb::ENTITY_ASSOCIATION, words);
-  ALLOT_ASSIGN(const pb::Reply reply, session.ask_about_cluster());
-  std::vector<TresRow> rows;
-  for (const std::string_view name : kBuiltInTres) rows.push_back({std::string(name), rows.size() + 1});
-  std::size_t id = kFirstSiteTres;
-  for (const std::string& name : reply.cluster_view().tracked_tres()) {
-    if (std::ranges::count(rows, name, &TresRow::name) == 0) rows.push_back({name, id++});
-  }
+  ALLOT_ASSIGN(const api::accounts::TresCatalog tres, api::accounts::ask_for_tres(session.ask));
+  std::vector<TresRow> rows = tres.all();
   ALLOT_TRY(narrow_by_columns<TresRow>(rows, kTresColumns, listing));
+  if (session.modes.json) return print_json(session, api::accounts::kTresReply, rows);
   return print_table<TresRow>(session, format_or(listing, "Type,Name,ID"), kTresColumns, rows);
 }
 

@@ -1,0 +1,1 @@
+allot_library(allot_api_accounts allot_api_slurm allot_model_accounts)

@@ -1,0 +1,1 @@
+allot_library(allot_web_slurmdb allot_web_reply allot_api_accounts allot_cli_sacct)
