@@ -65,6 +65,7 @@ constexpr Field<cli::view::JobView> kResourceFields[] = {
      [](Job j, Out out) { out(model::node_list(j.record().allocation())); }},
     {"nodes/whole", kBoolean, "It has them to itself",
      [](Job j, Out out) { out(j.record().allocation().whole_nodes()); }},
+    {"nodes/select_type", kTexts, "Empty: see `shared`", blank},
     {"nodes/allocation", kHeldNodes, "Its share of each", write_held_nodes},
     {"cpus", kInteger, "Held in all", [](Job j, Out out) { out(j.cpu_count()); }},
     {"threads_per_core", kLimit, "As asked for",

@@ -63,6 +63,7 @@ constexpr api::Field<Failure> kNotKilledFields[] = {
     {"error/string", kText, "Slurm's words for the cause", write_fault_words},
     {"error/code", kInteger, "Slurm's number for it", write_fault_number},
     {"error/message", kText, "The cause in full", write_fault_message},
+    {"federation/sibling", kText, "Empty: there is no federation", api::blank},
 };
 constexpr api::Shape<Failure> kNotKilled{"kill_jobs_resp_job", kNotKilledFields};
 constexpr api::Schema kNotKilledList = api::list_of(kNotKilled);
@@ -168,7 +169,7 @@ Result<> kill_job(Exchange& exchange) {
                                         exchange.parameter("flags").value_or(""))
                    .map_error(as_bad_request));
   ALLOT_ASSIGN(const pb::Outcomes outcomes, act_on_jobs(exchange, actions));
-  const Result<> done = require_some_change(outcomes);
+  Result<> done = require_some_change(outcomes);
   if (done) return send_reply(exchange, kKilledReply, outcomes);
   if (done.error().fault != Fault::job_already_done) return done;
   return send_reply(exchange, kKilledReply, outcomes, {done.error().message});

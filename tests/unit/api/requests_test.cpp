@@ -70,8 +70,9 @@ TEST(JobDescription, JoinsTheFieldsOfAWarning) {
 }
 
 TEST(JobDescription, RefusesFieldsThatContradictEachOther) {
-  EXPECT_THAT(refusal(R"("memory_per_node":1,"memory_per_cpu":1)"), testing::StartsWith("memory_per_cpu:"));
-  EXPECT_THAT(refusal(R"("minimum_nodes":3,"maximum_nodes":2)"), testing::StartsWith("maximum_nodes:"));
+  EXPECT_THAT(refusal(R"("memory_per_node":1,"memory_per_cpu":1)"),
+              testing::StartsWith("job: memory_per_cpu:"));
+  EXPECT_THAT(refusal(R"("minimum_nodes":3,"maximum_nodes":2)"), testing::StartsWith("job: maximum_nodes:"));
 }
 
 TEST(JobDescription, OpensNoFileThatItNames) {
