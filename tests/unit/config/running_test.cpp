@@ -74,6 +74,19 @@ TEST_F(Site, StepKeysAreRead) {
   EXPECT_THAT(found(Kind::mistake), IsEmpty());
 }
 
+TEST_F(Site, EnergyIsReadFromTheSourceThatIsNamed) {
+  const pb::NodePolicy policy =
+      read(
+          "AcctGatherEnergyType=acct_gather_energy/rapl\nJobAcctGatherFrequency=energy=10\n"
+          "JobAcctGatherParams=DisableGPUAcct")
+          .settings.node_policy;
+  EXPECT_EQ(std::tuple(policy.energy_source(), policy.energy_seconds(), policy.skips_gpu_use()),
+            std::tuple(pb::NodePolicy::RAPL, 10, true));
+  EXPECT_THAT(found(Kind::unsupported), IsEmpty());
+  EXPECT_FALSE(read("AcctGatherEnergyType=acct_gather_energy/xcc").settings.node_policy.has_energy_source());
+  EXPECT_THAT(found(Kind::unsupported), ElementsAre(HasSubstr("AcctGatherEnergyType")));
+}
+
 TEST_F(Site, CgroupsAreRequiredOnlyForLimits) {
   const auto cgroups = [&](const std::string& keys) { return read(keys).settings.node_policy.cgroups(); };
   write("cgroup.conf",

@@ -96,6 +96,30 @@ TEST_F(SacctStepsTest, SaysWhatTheTasksUsedAndWhere) {
             "energy=n1,fs/disk=n2\n");
 }
 
+TEST_F(SacctStepsTest, ShowsDevicesWhereTheyWereMeasured) {
+  pb::JobRecord& job = add(1, pb::COMPLETED);
+  pb::StepRecord& step = add_step(job, 0);
+  pb::StepResult result;
+  result.set_max_rss_kib(0);
+  pb::DeviceUsage& devices = *result.mutable_devices();
+  devices.set_gpu_busy_ms(45'000);
+  devices.set_gpu_measured_ms(60'000);
+  devices.set_gpu_memory_kib(2048);
+  devices.set_energy_measured_ms(60'000);
+  devices.set_energy_millijoules(1'250'000);
+  devices.set_job_energy_millijoules(400'000);
+  for (pb::NodeShare& share : *step.mutable_shares()) {
+    share.add_gres()->set_name("gpu");
+    share.mutable_gres(0)->set_count(1);
+    model::add_usage(*step.mutable_usage(), share.node(), result);
+  }
+  EXPECT_EQ(show("-nP -o consumedenergy,consumedenergyraw"), "800|800\n0|0\n2.50K|2500\n");
+  EXPECT_EQ(show("-nP -j 1.0 -o tresusageintot,tresusageinave,tresusageinmin"),
+            "cpu=00:00:00,energy=2500,fs/disk=0,gres/gpumem=2M,gres/gpuutil=150,mem=0,pages=0,vmem=0|"
+            "cpu=00:00:00,energy=1250,fs/disk=0,gres/gpumem=2M,gres/gpuutil=75,mem=0,pages=0,vmem=0|"
+            "cpu=00:00:00,fs/disk=0,mem=0,pages=0,vmem=0\n");
+}
+
 TEST_F(SacctStepsTest, AJobsCpuTimeCountsEachStepOnceAcrossPages) {
   pb::JobRecord& job = add(1, pb::COMPLETED);
   job.mutable_batch_result()->set_user_cpu_us(1'000'000);
