@@ -56,8 +56,10 @@ Result<> Exchange::send(std::string_view content_type, std::string_view body) {
 
 Result<> Exchange::send_shared(const std::string& key, const std::function<Result<std::string>()>& make) {
   const Visitor& asker = visitor();
-  const std::string audience =
-      asker.sees_all ? "all" : fmt::format("{} {}", raw(asker.uid), admission().token.is_of_admin_agent());
+  std::string audience = fmt::format("{} {}", asker.is_operator, asker.is_administrator);
+  if (!asker.sees_all)
+    audience +=
+        fmt::format(" {} {} {}", raw(asker.uid), raw(asker.gid), admission().token.is_of_admin_agent());
   ALLOT_ASSIGN(const Memo::Text text,
                service_.memo().recall(fmt::format("{}\n{}\n{}", route_.path, audience, key), make));
   return send(kJsonType, *text);
