@@ -36,15 +36,18 @@ const SHORTEST_WAIT_SHOWN_MS = 500;
 
 const isActive = ({ state }: Job) => ["PENDING", "RUNNING", "SUSPENDED"].includes(state);
 
-/** Slurm's routes report a failure for one job within a success. */
+/** Slurm's routes report some tasks' failures, or that the job had already ended, within a success. */
 async function change(method: string, id: string, body?: object): Promise<void> {
   interface Outcomes {
     status?: { error: { code: number; message: string } }[];
     results?: { error_code: number; why: string }[];
+    warnings?: { description: string }[];
   }
-  const { status, results } = await ask<Outcomes>(method, `${SLURM}/job/${encodeURIComponent(id)}`, { body });
+  const { status, results, warnings } = await ask<Outcomes>(method, `${SLURM}/job/${encodeURIComponent(id)}`, { body });
   const complaint =
-    status?.find(({ error }) => error.code !== 0)?.error.message ?? results?.find((each) => each.error_code !== 0)?.why;
+    status?.find(({ error }) => error.code !== 0)?.error.message ??
+    results?.find((each) => each.error_code !== 0)?.why ??
+    warnings?.[0]?.description;
   if (complaint !== undefined) throw new Failure(complaint, 200);
 }
 

@@ -14,17 +14,17 @@ interface Resource {
   allocated: number;
 }
 
-// What PrivateData hides is null.
+// What PrivateData hides is null, and the counts of jobs are then of the visitor's own.
 interface Overview {
-  jobs: { running: number; pending: number; suspended: number; completing: number } | null;
-  reasons: { reason: string; jobs: number }[] | null;
+  jobs: { running: number; pending: number; suspended: number; completing: number };
+  reasons: { reason: string; jobs: number }[];
   resources: Resource[] | null;
   series: {
     times: number[];
     running: (number | null)[] | null;
     pending: (number | null)[] | null;
     resources: Record<string, (number | null)[]> | null;
-  } | null;
+  };
 }
 
 const SPANS: Choices = [
@@ -57,8 +57,6 @@ const jobsChart = new Chart({
 });
 const nodeMap = new NodeMap();
 
-const hidden = () => empty("Kept private", "PrivateData keeps this to operators.");
-
 function shownResources({ resources }: Overview): (Resource & { tone: string })[] {
   const rank = ({ name }: Resource) => [...USUAL_RESOURCES, name].indexOf(name);
   const present = (resources ?? []).filter(({ total }) => total > 0).sort((one, other) => rank(one) - rank(other));
@@ -66,10 +64,10 @@ function shownResources({ resources }: Overview): (Resource & { tone: string })[
 }
 
 function tiles(overview: Overview): View {
-  const { jobs, reasons } = overview;
+  const { jobs, reasons, series } = overview;
   const link = (state: string, value: number) => h("a", { href: href("jobs", { state }) }, count(value));
   const others = (["suspended", "completing"] as const).flatMap((state) =>
-    jobs?.[state] ? `${count(jobs[state])} ${state}` : [],
+    jobs[state] > 0 ? `${count(jobs[state])} ${state}` : [],
   );
   const resourceTiles = shownResources(overview).map(({ name, total, allocated, tone }) => {
     const write = name === "mem" ? memory : count;
@@ -78,26 +76,28 @@ function tiles(overview: Overview): View {
   });
   return h(
     "div.tiles",
-    jobs && [
-      tile("Running", link("running", jobs.running), others.length > 0 ? `and ${others.join(", ")}` : "jobs"),
-      tile(
-        "Pending",
-        link("pending", jobs.pending),
-        reasons?.length ? `for ${counted(reasons.length, "reason")}` : "jobs",
-      ),
-    ],
+    tile(
+      series.running ? "Running" : "Yours running",
+      link("running", jobs.running),
+      others.length > 0 ? `and ${others.join(", ")}` : "jobs",
+    ),
+    tile(
+      series.pending ? "Pending" : "Yours pending",
+      link("pending", jobs.pending),
+      reasons.length > 0 ? `for ${counted(reasons.length, "reason")}` : "jobs",
+    ),
     resourceTiles,
   );
 }
 
 function chartCard(title: string, chart: Chart, times: number[], lines: Line[]): View {
-  if (lines.length === 0) return card(title, null, hidden());
+  if (lines.length === 0) return card(title, null, empty("Kept private", "PrivateData keeps this to operators."));
   const body = times.length < 2 ? empty("Gathering samples", "The lines begin shortly.") : chart.view(times, lines);
   return card(title, legend(lines), h("div.body", body));
 }
 
 function charts(overview: Overview): View {
-  const { times = [], running, pending, resources } = overview.series ?? {};
+  const { times, running, pending, resources } = overview.series;
   const allocation = shownResources(overview).flatMap(({ name, tone }) => {
     const values = resources?.[name];
     return values ? { label: resourceName(name), tone, values } : [];
@@ -116,9 +116,8 @@ function charts(overview: Overview): View {
 const meaningOf = (reason: string) => MEANINGS.find(([pattern]) => pattern.test(reason))?.[1];
 
 function queue({ reasons }: Overview): View {
-  if (!reasons) return hidden();
   if (reasons.length === 0) return empty("No job is waiting");
-  const rows = [...reasons].sort((one, other) => other.jobs - one.jobs);
+  const rows = [...reasons];
   const rest = rows.splice(MOST_REASONS);
   if (rest.length > 0) {
     rows.push({ reason: `${rest.length} more`, jobs: rest.reduce((sum, { jobs }) => sum + jobs, 0) });

@@ -108,14 +108,21 @@ function figure(optional: Optional, write: (value: number) => string): View {
   return value === null ? muted(UNKNOWN) : value === Infinity ? "∞" : write(value);
 }
 
+const isRoot = (share: Share) => !isUser(share) && share.name === "root";
+
 function usage({ share }: Row): View {
+  if (isRoot(share)) return muted(UNKNOWN);
   const isOver = (valueOf(share.effective_usage) ?? 0) > (valueOf(share.shares_normalized) ?? Infinity);
   return fraction(share.effective_usage, isOver ? "amber" : "blue");
 }
 
 const FIGURES: Column<Row>[] = [
   { title: "Shares", width: "6rem", isNumber: true, cell: ({ share }) => figure(share.shares, count) },
-  { title: "Entitled to", help: "NormShares", cell: ({ share }) => fraction(share.shares_normalized, "grey") },
+  {
+    title: "Entitled to",
+    help: "NormShares",
+    cell: ({ share }) => (isRoot(share) ? muted(UNKNOWN) : fraction(share.shares_normalized, "grey")),
+  },
   { title: "Has used", help: "EffectvUsage", cell: usage },
   {
     title: "Billed hours",
@@ -152,7 +159,7 @@ export function sharesPage({ user }: Visitor): View {
     const footnote =
       rows.length > MOST_ROWS
         ? `Only the first ${MOST_ROWS} rows are shown. Search, or close an account, to see others.`
-        : "Use is amber where it is more than the share. Those jobs start later.";
+        : "Use is amber where it is more than the share. Shares, use and factors are as of the last update of priorities.";
     return h(
       "section.card",
       table("Fair share", columns, rows.slice(0, MOST_ROWS), ({ share }) => String(share.id)),

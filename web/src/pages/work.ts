@@ -1,7 +1,7 @@
 import { OURS, type Query, send, withQuery } from "../api";
 import { type Choices, chosen, segments } from "../controls";
 import { element, h, type View } from "../dom";
-import { SELDOM_MS, watch } from "../feed";
+import { watch } from "../feed";
 import { amount, count, counted, duration, moment, percent, UNKNOWN } from "../format";
 import { perform } from "../overlays";
 import {
@@ -69,6 +69,9 @@ interface Report {
   wasteful_jobs: WastefulJob[];
 }
 
+// Each report reads all of its period's history.
+const REPORT_PERIOD_MS = 300_000;
+
 const DAYS: Choices = [
   ["1", "Day"],
   ["7", "Week", true],
@@ -114,7 +117,10 @@ function tiles(report: Report): View {
 function capacity(report: Report): View {
   const part = ({ name, label, tone, help }: (typeof PARTS)[number]) => {
     const value = report.parts[name] ?? 0;
-    const figures = [h("b", percent(value / report.whole)), muted(hours(report, value))];
+    const isUnknown = (name === "used" || name === "idle") && report.efficiency === null;
+    const figures = isUnknown
+      ? UNKNOWN
+      : [value > 0 && muted(`${hours(report, value)} h`), h("b", percent(value / report.whole))];
     return h(
       "li",
       { class: value === 0 && "none" },
@@ -169,7 +175,9 @@ function waste(report: Report): View {
 }
 
 async function download(query: Query): Promise<void> {
-  const response = await send("GET", withQuery(`${OURS}/report`, { ...query, format: "csv" }), { patienceMs: 90_000 });
+  const response = await send("GET", withQuery(`${OURS}/report`, { ...query, format: "csv" }), {
+    patienceMs: REPORT_PERIOD_MS,
+  });
   const address = URL.createObjectURL(await response.blob());
   Object.assign(element("a", ""), { href: address, download: "useful-work.csv" }).click();
   URL.revokeObjectURL(address);
@@ -190,6 +198,6 @@ export function workPage(): View {
       segments("days", "Period", DAYS),
       h("button", { onclick: () => perform(download(query), "Saved useful-work.csv.") }, "Save as CSV"),
     ),
-    loaded(watch<Report>(`${OURS}/report`, query, SELDOM_MS), body),
+    loaded(watch<Report>(`${OURS}/report`, query, REPORT_PERIOD_MS), body),
   ];
 }
