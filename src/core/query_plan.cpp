@@ -19,7 +19,8 @@ constexpr int kMostStaysListed = 12;
 constexpr std::size_t kMostEntriesRead = 10'000;
 constexpr std::size_t kMostStartsTried = 200;  // For one that the caller may see.
 
-// No node is added once so much is spent. A claim counts 1, and so does each node of a job that is decoded.
+// A claim counts 1, and so does each node of a job that is decoded, up to half. Once so much is spent, the
+// page takes only nodes whose jobs it has already.
 constexpr std::size_t kMostPlanEffort = 10'000;
 constexpr std::size_t kEffortOfAStay = 16;
 
@@ -40,7 +41,8 @@ class PlanBuilder {
     const sched::NodeSet wanted = partition_ != nullptr ? partition_->nodes : ~inventory_.no_nodes();
     plan_.set_node_count(static_cast<std::uint32_t>(wanted.count()));
     sched::NodeIndex index = from == 0 ? wanted.find_first() : wanted.find_next(from - 1);
-    for (; index != sched::NodeSet::npos && has_room(); index = wanted.find_next(index)) add_node(index);
+    for (; index != sched::NodeSet::npos && has_room_for(index); index = wanted.find_next(index))
+      add_node(index);
     if (index != sched::NodeSet::npos) plan_.set_next_node(name_at(index));
     list_starts();
     list_reservations();
@@ -48,7 +50,14 @@ class PlanBuilder {
   }
 
  private:
-  bool has_room() const { return plan_.nodes_size() < kMostNodesPlanned && effort_ < kMostPlanEffort; }
+  bool has_room_for(sched::NodeIndex index) const {
+    const auto is_known = [&](const sched::Calendar::Edge& edge) {
+      return !edge.begins || edge.at >= until_ || places_.contains(edge.claim->occupant);
+    };
+    return plan_.nodes_size() < kMostNodesPlanned &&
+           (effort_ < kMostPlanEffort || std::ranges::all_of(timeline_.node(index).edges(), is_known));
+  }
+
   const std::string& name_at(sched::NodeIndex index) const { return inventory_.nodes()[index].name(); }
 
   void add_node(sched::NodeIndex index) {
@@ -91,7 +100,7 @@ class PlanBuilder {
   }
 
   Stay describe(const sched::Occupant& occupant) {
-    effort_ += kEffortOfAStay + occupant.nodes;
+    effort_ += kEffortOfAStay + std::min<std::size_t>(occupant.nodes, kMostPlanEffort / 2);
     state_.tidy();
     const Job& job = *state_.find_job(occupant.job);
     Stay stay = occupant.holding

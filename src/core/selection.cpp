@@ -214,28 +214,27 @@ void visit_jobs(const State& state, std::span<const std::uint32_t> owners, JobKe
 
 void visit_newest_jobs(const State& state, const pb::JobFilter& filter, JobKey from,
                        const std::function<bool(const Job&)>& visit) {
-  const auto descend = [&](const auto& by_key) {
-    for (auto entry = by_key.upper_bound(from); entry != by_key.begin();) {
-      if (!visit(*state.find_job((--entry)->first))) break;
+  const auto descend = [&](const auto& index, const auto& key_of) {
+    for (auto entry = index.upper_bound(from); entry != index.begin();) {
+      if (!visit(*state.find_job(key_of(*--entry)))) break;
     }
   };
-  const auto is_underway = [](int each) { return each == pb::RUNNING || each == pb::SUSPENDED; };
+  const auto first = [](const auto& entry) { return entry.first; };
+  const auto asks_only_for = [&](pb::JobState one, pb::JobState other) {
+    return !filter.states().empty() &&
+           std::ranges::all_of(filter.states(), [&](int each) { return each == one || each == other; });
+  };
+  const absl::btree_set<JobKey>* fewest = nullptr;  // Of the indexes that have every job that matches.
+  if (filter.uids_size() == 1) {
+    const auto owned = state.owned_jobs.find(Uid{filter.uids(0)});
+    if (owned == state.owned_jobs.end()) return;
+    fewest = &owned->second;
+  }
+  const auto is_fewer = [&](const auto& index) { return fewest == nullptr || index.size() < fewest->size(); };
   const auto& holdings = state.scheduler->timeline().holdings();
-  std::vector<const absl::btree_set<JobKey>*> owned;
-  std::size_t owned_count = 0;
-  for (const std::uint32_t owner : std::set(filter.uids().begin(), filter.uids().end())) {
-    const auto keys = state.owned_jobs.find(Uid{owner});
-    if (keys != state.owned_jobs.end()) owned_count += owned.emplace_back(&keys->second)->size();
-  }
-  if (!filter.states().empty() && std::ranges::all_of(filter.states(), is_underway) &&
-      (filter.uids().empty() || holdings.size() < owned_count))
-    return descend(holdings);
-  if (filter.uids().empty() || owned.size() > 1) return descend(state.jobs);
-  for (const auto* keys : owned) {
-    for (auto key = keys->upper_bound(from); key != keys->begin();) {
-      if (!visit(*state.find_job(*--key))) break;
-    }
-  }
+  if (asks_only_for(pb::RUNNING, pb::SUSPENDED) && is_fewer(holdings)) return descend(holdings, first);
+  if (asks_only_for(pb::PENDING, pb::PENDING) && is_fewer(state.waiting_jobs)) fewest = &state.waiting_jobs;
+  fewest != nullptr ? descend(*fewest, std::identity()) : descend(state.jobs, first);
 }
 
 Result<pb::Outcomes> for_each_selected(State& state, const Actor& actor, const pb::JobFilter& filter,

@@ -42,8 +42,8 @@ Result<std::vector<Selected>> select(State& state, const pb::JobSelector& select
 void visit_jobs(const State& state, std::span<const std::uint32_t> owners, JobKey from,
                 const std::function<bool(const Job&)>& visit);
 
-// The same, newest first from `from` down, for the jobs that may match. A filter for one owner, or for
-// running and suspended jobs alone, costs nothing for the others.
+// The same, newest first from `from` down, for the jobs that may match. A filter for one owner, for
+// waiting jobs, or for running and suspended ones, costs nothing for the others.
 void visit_newest_jobs(const State& state, const pb::JobFilter& filter, JobKey from,
                        const std::function<bool(const Job&)>& visit);
 

@@ -102,6 +102,7 @@ struct State {
 
   absl::btree_map<JobId, JobKey> job_keys;
   absl::flat_hash_map<Uid, absl::btree_set<JobKey>> owned_jobs;
+  absl::btree_set<JobKey> waiting_jobs;
   std::unordered_map<JobId, absl::btree_set<JobKey>> dependents;
   std::map<std::pair<Uid, std::string>, NameGroup> name_groups;
   absl::btree_set<std::pair<Time, JobKey>> job_alarms;

@@ -76,6 +76,7 @@ std::uint32_t tasks_that_could_run(const Job& job) {
 }
 
 void track_waiting(State& state, Job& job) {
+  state.waiting_jobs.insert(state.waiting_jobs.end(), job.key());
   const auto ineligible = ineligibility(job);
   account_for_gap(state, job, ineligible);
   job.entries.since = state.now;
@@ -99,6 +100,7 @@ void track_waiting(State& state, Job& job) {
 }
 
 void untrack_waiting(State& state, Job& job) {
+  state.waiting_jobs.erase(job.key());
   unwatch_dependencies(state, job);
   if (job.array != nullptr) job.array->throttled.erase(job.key());
   add_waits(job.mutable_record(), recent_waits(state, job));

@@ -93,7 +93,7 @@ export class NodeMap {
   private paint(): void {
     const { cells, conditions } = this.census;
     const width = this.canvas.clientWidth;
-    this.pitch = Math.max(Math.min(Math.floor(Math.sqrt((width * MOST_HEIGHT) / cells.length)), LARGEST_PITCH), 1);
+    this.pitch = Math.max(Math.min(Math.round(Math.sqrt((width * MOST_HEIGHT) / cells.length)), LARGEST_PITCH), 1);
     this.columns = Math.max(Math.floor((width + this.gap) / this.pitch), 1);
     const height = width === 0 ? 1 : Math.ceil(cells.length / this.columns) * this.pitch;
     this.canvas.style.height = `${height}px`;

@@ -76,7 +76,7 @@ TEST(Plan, ComesAFewNodesAtATime) {
 
 TEST(Plan, LeavesOnlyTheTimesOfWhatIsPrivate) {
   ModelCluster cluster(std::string(kPlannedCluster) + "PrivateData=jobs,reservations\n");
-  play(cluster, "reservation create course in=3600 Duration=30 Nodes=n1 Users=root");
+  play(cluster, "reservation create course in=60 Duration=30 Nodes=n1 Users=root");
   submit_as(cluster, 5, "cpus=3 time=10");
   submit_as(cluster, 6, "cpus=4 nodes=2 tasks=2 time=20");
   EXPECT_THAT(claims_on(cluster, plan_of(cluster, {}), 0),
@@ -111,7 +111,9 @@ TEST(NewestJobs, ComeInPagesThatPassOverWhatTheFilterRulesOut) {
   for (const std::uint32_t uid : {5, 6, 5, 7, 5}) submit_as(cluster, uid, "cpus=4");
   pb::JobFilter filter;
   EXPECT_THAT(pages_of_newest(cluster, filter), ElementsAre("5,4", "3,2", "1"));
-  filter.add_states(pb::RUNNING);
+  filter.add_states(pb::PENDING);
+  EXPECT_THAT(pages_of_newest(cluster, filter), ElementsAre("5,4", "3"));
+  filter.set_states(0, pb::RUNNING);
   EXPECT_THAT(pages_of_newest(cluster, filter), ElementsAre("2,1"));
   filter.add_uids(5);
   EXPECT_THAT(pages_of_newest(cluster, filter), ElementsAre("1"));
