@@ -75,7 +75,7 @@ export class Chart {
         {
           ...axis,
           size: 28,
-          space: 90,
+          space: 70,
           grid: { show: false },
           values: (_plot, times, _axis, _space, step) => times.map((time) => timeLabel(time, step)),
         },

@@ -69,7 +69,7 @@ function realise(key: string, view: Tag | Element | string, old: Node | undefine
   }
   const [name = "div", ...classes] = view.selector.split(".");
   const element = old instanceof HTMLElement ? old : document.createElement(name);
-  if (typeof view.props.class === "string") classes.push(view.props.class);
+  if (typeof view.props.class === "string" && view.props.class !== "") classes.push(view.props.class);
   const props: Props = { ...view.props, class: classes.length > 0 && classes.join(" ") };
   patch(element, view.children);
   for (const each of Object.keys({ ...drawn.get(element)?.props, ...props })) setProp(element, each, props[each]);

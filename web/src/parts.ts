@@ -92,6 +92,8 @@ export interface Column<Row> {
   title: string;
   cell: (row: Row) => View;
   isNumber?: boolean;
+  /** A narrow window leaves it out. */
+  isMinor?: boolean;
   /** The others share what is left. */
   width?: string;
   help?: string;
@@ -105,11 +107,18 @@ export function table<Row>(
   keyOf: (row: Row) => string,
 ): View {
   const shown = columns.filter((column) => column !== false);
-  const head = shown.map(({ title, isNumber, width = "auto", help }) =>
-    h("th", { scope: "col", class: isNumber && "number", title: help, style: { width } }, title),
+  const classOf = ({ isNumber, isMinor }: Column<Row>) =>
+    [isNumber && "number", isMinor && "minor"].filter(Boolean).join(" ");
+  const head = shown.map((column) =>
+    h(
+      "th",
+      { scope: "col", class: classOf(column), title: column.help, style: { width: column.width ?? "auto" } },
+      column.title,
+    ),
   );
-  const cells = (row: Row) => shown.map(({ cell, isNumber }) => h("td", { class: isNumber && "number" }, cell(row)));
+  const cells = (row: Row) => shown.map((column) => h("td", { class: classOf(column) }, column.cell(row)));
   const body = rows.map((row) => h("tr", { key: keyOf(row) }, cells(row)));
-  const style = { "min-width": `${shown.length * 6.5}rem` };
+  const leastWidths = shown.filter(({ isMinor }) => !isMinor).map(({ width = "8rem" }) => width);
+  const style = { "min-width": `calc(${leastWidths.join(" + ")})` };
   return h("div.scroller", h("table", { "aria-label": label, style }, h("thead", h("tr", head)), h("tbody", body)));
 }

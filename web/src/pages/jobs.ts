@@ -60,13 +60,13 @@ const COLUMNS: Column<Job>[] = [
   { title: "State", width: "8rem", cell: (job) => jobBadge(job.state) },
   { title: "Nodes or reason", cell: whereOrWhy },
   { title: "User", width: "6.5rem", cell: (job) => clipped(job.user) },
-  { title: "Account", width: "6.5rem", cell: (job) => orUnknown(job.account && clipped(job.account)) },
+  { title: "Account", isMinor: true, width: "6.5rem", cell: (job) => orUnknown(job.account && clipped(job.account)) },
   { title: "Partition", width: "6rem", cell: (job) => clipped(job.partition) },
   { title: "CPUs", width: "4.5rem", isNumber: true, cell: (job) => count(job.cpus) },
   { title: "GPUs", width: "4rem", isNumber: true, cell: (job) => (job.gpus > 0 ? count(job.gpus) : muted("0")) },
-  { title: "Memory", width: "5.5rem", isNumber: true, cell: (job) => memory(job.memory_mib) },
+  { title: "Memory", isMinor: true, width: "5.5rem", isNumber: true, cell: (job) => memory(job.memory_mib) },
   { title: "Time / limit", width: "10rem", isNumber: true, cell: timeUsed },
-  { title: "Submitted", width: "7rem", isNumber: true, cell: (job) => muted(moment(job.submitted)) },
+  { title: "Submitted", isMinor: true, width: "7rem", isNumber: true, cell: (job) => muted(moment(job.submitted)) },
 ];
 
 function goToJob(): View {

@@ -82,11 +82,11 @@ const COLUMNS: Column<ListedNode>[] = [
     cell: ({ name }) => h("a", { href: href("jobs", { node: name }), title: `The jobs on ${name}` }, name),
   },
   { title: "State", width: "8.5rem", cell: condition },
-  { title: "Partitions", width: "8rem", cell: (node) => clipped(node.partitions) },
+  { title: "Partitions", isMinor: true, width: "8rem", cell: (node) => clipped(node.partitions) },
   { title: "CPUs", width: "10.5rem", cell: (node) => use(node.cpus, "blue") },
   { title: "Memory", width: "13rem", cell: memoryUse },
   { title: "GPUs", width: "8.5rem", cell: (node) => use(node.gpus, "violet") },
-  { title: "Features", width: "7rem", cell: (node) => muted(clipped(node.features)) },
+  { title: "Features", isMinor: true, width: "7rem", cell: (node) => muted(clipped(node.features)) },
   { title: "Reason", cell: note },
 ];
 

@@ -70,7 +70,7 @@ function ticks(axis: Axis): View {
     h(selector, { style: { left: percentage(shareOf(axis, time)) } }, h("span", label));
   const marks: View[] = [];
   for (let time = midnight + Math.ceil((axis.from - midnight) / step) * step; time < axis.until; time += step) {
-    const isClear = Math.abs(shareOf(axis, time) - shareOf(axis, axis.now)) > 0.04 && shareOf(axis, time) < 0.98;
+    const isClear = Math.abs(shareOf(axis, time) - shareOf(axis, axis.now)) > 0.07 && shareOf(axis, time) < 0.98;
     const label = step >= 86_400 || timeOfDay(time) === "00:00" ? date(time + 3600) : timeOfDay(time);
     marks.push(mark("div.tick", time, isClear && label));
   }
@@ -103,9 +103,12 @@ function bar(axis: Axis, node: PlannedNode, stay: Stay, cpus: number, band: Band
   };
   const props = {
     style,
-    class: `${stay.kind}${stay.job !== null && stay.job === pointedJob ? " pointed" : ""}`,
+    class: [stay.kind, height < 1 / 8 && "thin", stay.job !== null && stay.job === pointedJob && "pointed"]
+      .filter(Boolean)
+      .join(" "),
     href: stay.job !== null && jobHref(stay.job),
     tabindex: -1,
+    onclick: () => point(null),
     onpointermove: (event: MouseEvent) => {
       point(stay.job);
       showTooltip(event.clientX, event.clientY, describe(stay, cpus));
