@@ -2,8 +2,12 @@
 
 import "uplot/dist/uPlot.min.css";
 import "./styles/base.css";
+import "./styles/controls.css";
 import "./styles/parts.css";
+import "./styles/tables.css";
+import "./styles/overlays.css";
 import "./styles/pages.css";
+import "./styles/plan.css";
 
 import { h, patch, type View } from "./dom";
 import { awayFailure, dropUnwatched } from "./feed";

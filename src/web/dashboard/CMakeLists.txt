@@ -1,7 +1,7 @@
 allot_library(allot_web_dashboard allot_web allot_cli_view allot_cli_why)
 
 # The front end is bundled here, in the build folder, and is the same for every processor.
-find_program(NPM npm REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+find_program(NPM npm REQUIRED)
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(manifest ${web}/package.json ${web}/package-lock.json ${web}/.npmrc)
 set(modules ${CMAKE_CURRENT_BINARY_DIR}/node_modules)
