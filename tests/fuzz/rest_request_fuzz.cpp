@@ -13,7 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     ALLOT_ASSERT(made->submit.script().starts_with("#!"));
     ALLOT_ASSERT(made->submit.request().invocation().work_dir().starts_with('/'));
   }
-  if (const auto change = read_job_change(*body)) ALLOT_ASSERT(change->update || change->hold);
+  if (const auto change = read_job_change(*body, 1)) ALLOT_ASSERT(change->update || change->hold);
   for (const pb::JobAction& action : read_kill(*body).value_or(std::vector<pb::JobAction>()))
     ALLOT_ASSERT(action.filter().ByteSizeLong() > 0);
   if (const auto update = read_node_update(*body)) ALLOT_ASSERT(update->ByteSizeLong() > 0);

@@ -25,12 +25,14 @@ expect '[["RUNNING"],["PENDING"]]' json '[.jobs[].job_state]' squeue --only-job-
 expect true json '.jobs[0].name == "odd\u001b\"\ufffd"' squeue -j "$held"
 expect '["n1",1,100]' json '.jobs[0].job_resources.nodes.allocation[] | [.name, .cpus.count, .memory.allocated]' \
   scontrol show job "$running"
+expect '["ONE_ROW"]' json '.jobs[0].job_resources.nodes.select_type' scontrol show job "$running"
 expect 1 eval 'SLURM_JSON=compact squeue --json | wc -l'
 expect '["squeue","--me","--json"]' json .meta.command squeue --me
 
 expect '[[["IDLE"],["n2","n3"],4,60],[["MIXED"],["n1"],1,60]]' \
   json '[.sinfo[] | [.node.state, .nodes.nodes, .cpus.idle, .partition.maximums.time.number]] | sort' sinfo
 expect '[["n2"],["n3"]]' json '[.sinfo[].nodes.nodes]' sinfo --Node --states=idle
+expect '[]' json .sinfo sinfo --list-reasons
 expect '[]' json .reservations sinfo --reservation
 expect '[2,1]' json '.statistics | [.jobs_submitted, .jobs_running]' sdiag
 expect '[["UP",true]]' json '[.pings[] | [.pinged, .primary]]' scontrol ping

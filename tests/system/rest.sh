@@ -52,6 +52,11 @@ expect 1 send DELETE "/job/$id" '' '.warnings | length'
 id=$(post_job 'exit 3')
 eventually '[["FAILED"],3]' job "$id" '[.job_state, .exit_code.return_code.number]'
 
+# An update clears a time with 0. One task may have several CPUs.
+id=$(post_job true 'begin_time: "now+1hour", deadline: "now+2hours", time_limit: 1, tasks: 1, minimum_cpus: 2')
+expect '[]' send POST "/job/$id" "{\"job_id\": $id, \"begin_time\": 0, \"deadline\": 0, \"tres_per_job\": \"\"}" .warnings
+eventually '[["COMPLETED"],2,false]' job "$id" '[.job_state, .cpus.number, .deadline.set]'
+
 # The script may be beside the components of a heterogeneous job.
 body=$(job_body '#SBATCH -t 1' | jq '{script: .job.script, jobs: [(.job | del(.script)), {tasks: 2}]}')
 read -r id warning < <(send POST /job/submit "$body" '"\(.job_id) \(.warnings[0].description)"')
@@ -135,6 +140,7 @@ TOKEN=$two
 expect '[]' get $api/jobs .jobs
 expect '[]' get $api/jobs/state .jobs
 fails 404 2017 GET "/job/$id"
+fails 403 2002 DELETE "/job/$id"
 fails 403 '' GET /nodes
 fails 403 '' GET /partitions
 TOKEN=$one expect long job "$id" .name

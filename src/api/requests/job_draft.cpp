@@ -59,10 +59,7 @@ constexpr JobEntry kJobEntries[] = {
     {"end_time", kInteger, in_update, "Of a running job, in seconds since 1970", read_end_time},
     {"hold", kBoolean, always, "Holds it, or releases it", read_hold},
     {"priority", kLimit, always, "For operators, but 0 holds it and infinite releases it", read_priority},
-    {"nice", kInteger, always, "Lowers its priority",
-     [](JobDraft& d, const In& in) {
-       return in.text().and_then([&](const auto& text) { return d.choose("nice", text); });
-     }},
+    {"nice", kInteger, always, "Lowers its priority", read_nice},
     {"site_factor", kInteger, always, "For operators", read_site_factor},
     {"requeue", kBoolean, always, "As sbatch --requeue", "requeue"},
     {"kill_on_node_fail", kBoolean, at_submission, "It ends if any of its nodes fails",
@@ -105,17 +102,20 @@ constexpr JobEntry kJobEntries[] = {
     {"ntasks_per_tres", kInteger, at_submission, "As sbatch --ntasks-per-gpu", "ntasks-per-gpu"},
     {"cpus_per_task", kInteger, always, "As sbatch --cpus-per-task", "cpus-per-task"},
     {"tres_per_task", kText, always, "As sbatch --tres-per-task", "tres-per-task"},
-    {"minimum_cpus", kInteger, always, "Without `tasks`, it gets enough tasks for so many CPUs",
-     read_minimum_cpus},
     {"overcommit", kBoolean, always, "As sbatch --overcommit", "overcommit"},
+    {"minimum_cpus", kInteger, at_submission, "It gets enough tasks, or else CPUs on each node, for so many",
+     read_minimum_cpus},
     {"memory_per_node", kLimit, always, "As sbatch --mem, in MiB", "mem"},
     {"memory_per_cpu", kLimit, always, "As sbatch --mem-per-cpu, in MiB", "mem-per-cpu"},
     {"memory_per_tres", kText, always, "MiB for each GPU, as gres/gpu=N",
-     [](JobDraft& d, const In& in) { return choose_for_gpus(d, "mem-per-gpu", in); }},
+     [](JobDraft& d, const In& in) {
+       return in.is_blank() ? d.pass_over("memory_per_tres") : choose_for_gpus(d, "mem-per-gpu", in);
+     }},
     {"cpus_per_tres", kText, always, "CPUs for each GPU, as gres/gpu=N",
-     [](JobDraft& d, const In& in) { return choose_for_gpus(d, "cpus-per-gpu", in); }},
-    {"tres_per_job", kText, always, "GPUs in all, as gres/gpu[:TYPE]=N",
-     [](JobDraft& d, const In& in) { return choose_for_gpus(d, "gpus", in); }},
+     [](JobDraft& d, const In& in) {
+       return in.is_blank() ? d.pass_over("cpus_per_tres") : choose_for_gpus(d, "cpus-per-gpu", in);
+     }},
+    {"tres_per_job", kText, always, "GPUs in all, as gres/gpu[:TYPE]=N", read_tres_per_job},
     {"tres_per_socket", kText, at_submission, "GPUs for each socket, likewise",
      [](JobDraft& d, const In& in) { return choose_for_gpus(d, "gpus-per-socket", in); }},
     {"tres_per_node", kText, always, "Generic resources, as gres/NAME[:TYPE]=N", read_tres_per_node},
@@ -126,14 +126,15 @@ constexpr JobEntry kJobEntries[] = {
     {"network", kText, at_submission, "As sbatch --network", "network"},
     {"account_gather_frequency", kText, at_submission, "As sbatch --acctg-freq", "acctg-freq"},
     {"oom_kill_step", kInteger, at_submission, "As sbatch --oom-kill-step", "oom-kill-step"},
-    {"profile", kTexts, at_submission, "As sbatch --profile", "profile"},
+    {"profile", kTexts, at_submission, "As sbatch --profile", read_profile},
+    {"job_id", kInteger, in_update, "Not needed: if given, the same as in the path", read_job_id},
     {"hetjob_group", kInteger, at_submission, "Not needed: the order of `jobs` decides", needless},
     {"wait_all_nodes", kBoolean, always, "Not needed: only nodes that are up are allocated", needless},
     {"delay_boot", kInteger, always, "Not needed: no node is rebooted for a job", needless},
     // clang-format off
     {"allocation_node_port"}, {"batch_features"}, {"burst_buffer"}, {"cluster_constraint"}, {"container"},
     {"container_id"}, {"core_specification"}, {"cpu_binding"}, {"cpu_binding_flags"}, {"crontab"},
-    {"distribution_plane_size"}, {"immediate"}, {"job_id"}, {"maximum_cpus"}, {"mcs_label"},
+    {"distribution_plane_size"}, {"immediate"}, {"maximum_cpus"}, {"mcs_label"},
     {"memory_binding"}, {"memory_binding_type"}, {"minimum_boards_per_node"}, {"minimum_sockets_per_board"},
     {"power_flags"}, {"reboot"}, {"reserve_ports"}, {"selinux_context"}, {"spank_environment"}, {"step_id"},
     {"tasks_per_board"}, {"thread_specification"}, {"tres_freq"}, {"x11"}, {"x11_magic_cookie"},
@@ -144,8 +145,13 @@ constexpr JobEntry kJobEntries[] = {
 // Clients send 0 and "" for what they have no wish about. An update clears a text with "".
 bool says_nothing(const JobEntry& entry, const In& in, bool is_update) {
   if (!in.is_blank() || entry.type == &kBoolean) return false;
-  if (entry.type == &kLimit) return entry.option == "segment";
+  if (entry.type == &kLimit) return entry.option == "segment" || entry.option == "time-min";
   return !is_update || entry.type != &kText;
+}
+
+// Alone, 0 asks for all of a node's memory. Beside another amount it says nothing.
+bool is_zero_memory(const JobEntry& entry, const In& in) {
+  return cli::job_options::matter_of(entry.option) == "mem" && in.integer() == 0;
 }
 
 Result<> read_entry(const JobEntry& entry, const In& in, JobDraft& draft) {
@@ -155,7 +161,8 @@ Result<> read_entry(const JobEntry& entry, const In& in, JobDraft& draft) {
                 draft.is_update ? "cannot be changed" : "is only for an update");
   }
   if (entry.read != nullptr) return entry.read(draft, in);
-  if (says_nothing(entry, in, draft.is_update)) return {};
+  if (says_nothing(entry, in, draft.is_update)) return draft.pass_over(entry.path);
+  if (is_zero_memory(entry, in) && draft.decided.contains("mem")) return {};
   if (entry.type == &kBoolean) {
     ALLOT_ASSIGN(const bool yes, in.boolean());
     return draft.choose(entry.option, yes ? "yes" : "no");
@@ -179,8 +186,16 @@ Result<> JobDraft::choose(std::string_view option, std::string_view value) {
   return table.apply({&use, 1}, options);
 }
 
+Result<> JobDraft::pass_over(std::string_view field) {
+  if (is_update) options.warnings.push_back(fmt::format("{}: 0 or an empty value changes nothing", field));
+  return {};
+}
+
 Result<> read_job(const In& description, JobDraft& draft) {
-  ALLOT_ASSIGN(const auto fields, match_fields(kJobForm, description));
+  ALLOT_ASSIGN(auto fields, match_fields(kJobForm, description));
+  std::stable_partition(fields.begin(), fields.end(), [](const auto& field) {
+    return !is_zero_memory(kJobForm.rows[field.first], field.second);
+  });
   for (const auto& [index, value] : fields) {
     const JobEntry& entry = kJobForm.rows[index];
     if (const Result<> read = read_entry(entry, value, draft); !read)

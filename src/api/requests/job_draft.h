@@ -26,10 +26,13 @@ struct JobDraft {
   std::string warning_delay;
 
   // Of an update.
+  std::uint32_t job_id = 0;
   pb::JobUpdate update;
   std::optional<bool> hold;
 
   Result<> choose(std::string_view option, std::string_view value);
+  Result<> pass_over(
+      std::string_view field);  // One that is blank and cannot be cleared. An update warns of it.
 
   pb::JobRequest& request() { return options.request; }
   pb::Resources& resources() { return *options.request.mutable_resources(); }

@@ -60,6 +60,15 @@ Result<std::string> as_gres(const In& in) {
   return join(items);
 }
 
+std::uint64_t shares_of(std::uint64_t whole, std::uint64_t each) { return (whole + each - 1) / each; }
+
+std::uint64_t fewest_nodes(const pb::Resources& wanted) {
+  if (!wanted.has_tasks()) return std::max(1U, wanted.min_nodes());
+  const std::uint64_t filled =
+      wanted.has_tasks_per_node() ? shares_of(wanted.tasks(), wanted.tasks_per_node()) : 1;
+  return std::max<std::uint64_t>(filled, std::min(wanted.min_nodes(), wanted.tasks()));
+}
+
 }  // namespace
 
 // The first stands for the script.
@@ -109,8 +118,19 @@ Result<> read_work_dir(JobDraft& draft, const In& in) {
   return path.starts_with('/') ? draft.choose("chdir", path) : fail("expected an absolute path");
 }
 
+Result<> read_job_id(JobDraft& draft, const In& in) {
+  if (in.is_blank() || in.integer() == std::int64_t{draft.job_id}) return {};
+  return fail("the path names another job");
+}
+
 Result<> read_flags(JobDraft& draft, const In& in) { return choose_by_words(draft, in, kJobFlagWords); }
 Result<> read_sharing(JobDraft& draft, const In& in) { return choose_by_words(draft, in, kSharingWords); }
+
+Result<> read_profile(JobDraft& draft, const In& in) {
+  if (in.is_blank()) return {};
+  ALLOT_ASSIGN(const std::string words, in.text());
+  return equals_any_case(words, "NOT_SET") ? Result<>() : draft.choose("profile", words);
+}
 
 Result<> read_mail_types(JobDraft& draft, const In& in) {
   ALLOT_ASSIGN(const std::uint64_t events, in.bits(slurm::kMailTypes));
@@ -136,19 +156,20 @@ Result<> read_warning_signal(JobDraft& draft, const In& in) {
 
 Result<> read_begin_time(JobDraft& draft, const In& in) {
   ALLOT_ASSIGN(const auto ms, read_time(in));
-  if (ms) draft.request().set_begin_ms(*ms);
+  if (ms || draft.is_update) draft.request().set_begin_ms(ms.value_or(0));
   return {};
 }
 
 Result<> read_deadline(JobDraft& draft, const In& in) {
   ALLOT_ASSIGN(const auto ms, read_time(in));
-  if (ms) draft.request().set_deadline_ms(*ms);
+  if (ms || draft.is_update) draft.request().set_deadline_ms(ms.value_or(0));
   return {};
 }
 
 Result<> read_end_time(JobDraft& draft, const In& in) {
   ALLOT_ASSIGN(const auto ms, read_time(in));
-  if (ms) draft.update.set_end_ms(*ms);
+  if (!ms) return draft.pass_over("end_time");
+  draft.update.set_end_ms(*ms);
   return {};
 }
 
@@ -157,14 +178,22 @@ Result<> read_hold(JobDraft& draft, const In& in) {
   return {};
 }
 
-// As in Slurm, 0 holds a job and infinity releases it.
+// As in Slurm, 0 holds a job and infinity releases it. The table has `hold` before it.
 Result<> read_priority(JobDraft& draft, const In& in) {
-  if (in.is_infinite() || in.is_blank()) {
-    draft.hold = in.is_blank();
+  const bool holds = in.is_blank() || in.integer() == 0;
+  if (holds || in.is_infinite()) {
+    if (draft.hold == !holds) return fail("it contradicts `hold`: 0 holds a job, and infinite releases it");
+    draft.hold = holds;
     return {};
   }
   ALLOT_ASSIGN(const std::string number, in.text());
   return draft.choose("priority", number);
+}
+
+// To sbatch, --nice without a number is 100.
+Result<> read_nice(JobDraft& draft, const In& in) {
+  ALLOT_ASSIGN(const std::string number, in.text());
+  return number.empty() ? draft.pass_over("nice") : draft.choose("nice", number);
 }
 
 Result<> read_site_factor(JobDraft& draft, const In& in) {
@@ -175,34 +204,43 @@ Result<> read_site_factor(JobDraft& draft, const In& in) {
 }
 
 Result<> read_minimum_nodes(JobDraft& draft, const In& in) {
-  if (in.is_blank()) return {};
+  if (in.is_blank()) return draft.pass_over("minimum_nodes");
   ALLOT_ASSIGN(const std::int64_t count, read_between(in, 1, INT32_MAX));
   draft.resources().set_min_nodes(static_cast<std::uint32_t>(count));
   return {};
 }
 
 Result<> read_maximum_nodes(JobDraft& draft, const In& in) {
-  if (in.is_blank()) return {};
+  if (in.is_blank()) return draft.pass_over("maximum_nodes");
   ALLOT_ASSIGN(const std::int64_t count,
                read_between(in, std::max(1U, draft.resources().min_nodes()), INT32_MAX));
   draft.resources().set_max_nodes(static_cast<std::uint32_t>(count));
   return {};
 }
 
-// CPUs are asked for by the task. The table has the fields that count tasks before it.
+// CPUs are asked for by the task or by the node. The table has the fields that count those before it.
 Result<> read_minimum_cpus(JobDraft& draft, const In& in) {
   if (in.is_blank()) return {};
-  ALLOT_ASSIGN(const std::int64_t cpus, read_between(in, 1, INT32_MAX));
+  ALLOT_ASSIGN(const std::uint64_t cpus, read_between(in, 1, INT32_MAX));
   pb::Resources& wanted = draft.resources();
-  const std::int64_t each = std::max(1U, wanted.cpus_per_task());
-  const std::int64_t nodes = std::max(1U, wanted.min_nodes());
-  const std::int64_t needed = (cpus + each - 1) / each;
-  const std::int64_t tasks =
+  const std::uint64_t nodes = fewest_nodes(wanted);
+  const std::uint64_t tasks =
       wanted.has_tasks() ? wanted.tasks() : nodes * std::max(1U, wanted.tasks_per_node());
-  if (tasks >= needed) return {};
-  if (wanted.has_tasks()) return fail("{} tasks of {} CPUs come to fewer than {}", tasks, each, cpus);
-  wanted.set_tasks(static_cast<std::uint32_t>(needed));
+  const std::uint64_t needed = shares_of(cpus, std::max(1U, wanted.cpus_per_task()));
+  if ((wanted.overcommit() ? nodes : tasks) >= needed || nodes * wanted.min_cpus_per_node() >= cpus)
+    return {};
+  const bool lacks_room = wanted.has_tasks_per_node() && wanted.has_max_nodes() &&
+                          shares_of(needed, wanted.tasks_per_node()) > wanted.max_nodes();
+  if (wanted.has_tasks() || wanted.overcommit() || lacks_room) {
+    wanted.set_min_cpus_per_node(static_cast<std::uint32_t>(shares_of(cpus, nodes)));
+  } else {
+    wanted.set_tasks(static_cast<std::uint32_t>(needed));
+  }
   return {};
+}
+
+Result<> read_tres_per_job(JobDraft& draft, const In& in) {
+  return draft.is_update && in.is_blank() ? draft.choose("gpus", "") : choose_for_gpus(draft, "gpus", in);
 }
 
 Result<> read_tres_per_node(JobDraft& draft, const In& in) {

@@ -5,6 +5,7 @@
 #include "api/requests/job_draft.h"
 #include "api/requests/requests.h"
 #include "api/requests/values.h"
+#include "base/hostlist.h"
 #include "base/limits.h"
 #include "cli/slurm/job_options/context.h"
 #include "cli/slurm/job_options/dialect.h"
@@ -61,6 +62,21 @@ Result<> finish_component(JobDraft& draft, JobDraft& first) {
   return complete(draft.options);
 }
 
+// The controller bounds each host list, and says what else is wrong with one.
+Result<> check_host_lists(std::vector<JobDraft>& components) {
+  if (components.size() == 1) return {};
+  std::size_t total = 0;
+  for (JobDraft& draft : components) {
+    const pb::Resources& wanted = draft.request().resources();
+    for (const std::string& list : {wanted.required_nodes(), wanted.excluded_nodes()}) {
+      if (const auto names = expand_hostlist(list)) total += names->size();
+    }
+    if (total > limits::kHostListNames)
+      return fail("the components' host lists are over the limit of {} names", limits::kHostListNames);
+  }
+  return {};
+}
+
 Result<std::string> choose_script(SubmitBody& body, std::vector<std::string>& warnings) {
   std::string& own = body.components[0].script;
   if (!own.empty() && !body.script.empty() && own != body.script)
@@ -97,6 +113,7 @@ Result<Submission> read_submission(const In& body, const Sender& sender) {
   SubmitBody read;
   ALLOT_TRY(read_form(kSubmitForm, body, read));
   if (read.components.empty()) return fail("the body has neither `job` nor `jobs`");
+  ALLOT_TRY(check_host_lists(read.components));
   Submission made;
   ALLOT_ASSIGN(*made.submit.mutable_script(), choose_script(read, made.warnings));
   std::vector<JobOptions> components;
@@ -113,8 +130,8 @@ Result<Submission> read_submission(const In& body, const Sender& sender) {
   return made;
 }
 
-Result<JobChange> read_job_change(const In& body) {
-  JobDraft draft{.is_update = true};
+Result<JobChange> read_job_change(const In& body, std::uint32_t job_id) {
+  JobDraft draft{.is_update = true, .job_id = job_id};
   ALLOT_TRY(read_job(body, draft));
   JobChange change{.warnings = std::move(draft.options.warnings)};
   if (draft.hold) change.hold.emplace().set_verb(*draft.hold ? pb::JobAction::HOLD : pb::JobAction::RELEASE);

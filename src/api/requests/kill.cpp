@@ -1,15 +1,19 @@
 // Cancelling and signalling.
 
+#include <algorithm>
 #include <csignal>
 
 #include "api/requests/requests.h"
 #include "api/requests/values.h"
+#include "base/hostlist.h"
 #include "base/signals.h"
+#include "base/task_set.h"
 #include "base/text.h"
 #include "cli/slurm/job_options/setters.h"
 #include "cli/slurm/scancel/settings.h"
 #include "cli/terminal.h"
 #include "model/job_facts.h"
+#include "model/selector.h"
 
 namespace allot::api::requests {
 
@@ -22,11 +26,22 @@ struct Kill {
 
 namespace {
 
-// An empty filter would match every job, as when a script passes a variable that is not set.
+constexpr std::size_t kMostSteppedTasks = 100'000;
+
+// To pass over an empty filter would match every job, as when a script passes a variable that is not set.
+Failed empty_filter() { return fail("a filter may not be empty"); }
+
+Result<std::string> filter_text(const In& in) {
+  ALLOT_ASSIGN(std::string text, in.text());
+  if (text.empty()) return empty_filter();
+  return text;
+}
+
 Result<std::vector<std::string>> filter_words(const In& in) {
   ALLOT_ASSIGN(const std::string text, in.text());
   const std::vector<std::string_view> words = split_list(text);
-  if (words.empty()) return fail("a filter may not be empty");
+  if (words.empty()) return empty_filter();
+  ALLOT_TRY(check_listed(words.size()));
   return std::vector<std::string>(words.begin(), words.end());
 }
 
@@ -35,13 +50,27 @@ Result<> match_names(const In& in, google::protobuf::RepeatedPtrField<std::strin
 }
 
 Result<> match_jobs(Kill& kill, const In& in) {
-  ALLOT_TRY(filter_words(in));
   ALLOT_ASSIGN(kill.jobs, in.texts());
+  std::vector<std::string_view> ids;
+  for (const std::string& list : kill.jobs)
+    std::ranges::copy(model::split_job_list(list), std::back_inserter(ids));
+  return ids.empty() ? empty_filter() : check_job_ids(ids);
+}
+
+Result<> match_name(Kill& kill, const In& in) {
+  ALLOT_ASSIGN(*kill.filter.add_names(), filter_text(in));
   return {};
 }
 
+Result<> match_nodes(Kill& kill, const In& in) {
+  ALLOT_ASSIGN(const auto words, filter_words(in));
+  kill.filter.set_nodes(join(words));
+  ALLOT_ASSIGN(const auto names, expand_hostlist(kill.filter.nodes()));
+  return check_listed(names.size());
+}
+
 Result<> match_user(Kill& kill, const In& in) {
-  ALLOT_ASSIGN(const std::string name, in.text());
+  ALLOT_ASSIGN(const std::string name, filter_text(in));
   const auto uid = cli::find_user(name);
   if (!uid) return fail(Fault::invalid_user, "{:.60}", name);
   if (!kill.filter.uids().empty() && kill.filter.uids(0) != raw(*uid)) return fail("user_id is another user");
@@ -67,8 +96,7 @@ constexpr Entry<Kill> kKillEntries[] = {
      [](Kill& k, const In& in) { return read_text(in, k.flags); }},
     {"user_id", kText, "Only this user's jobs", match_user},
     {"user_name", kText, "The same", match_user},
-    {"job_name", kText, "Only jobs of this name",
-     [](Kill& k, const In& in) { return read_text(in, *k.filter.add_names()); }},
+    {"job_name", kText, "Only jobs of this name", match_name},
     {"job_state", kTexts, "Only jobs in these states", match_states},
     {"account", kText, "Only jobs of this account",
      [](Kill& k, const In& in) { return match_names(in, k.filter.mutable_accounts()); }},
@@ -80,10 +108,7 @@ constexpr Entry<Kill> kKillEntries[] = {
      [](Kill& k, const In& in) { return match_names(in, k.filter.mutable_reservations()); }},
     {"wckey", kText, "Only jobs with this key",
      [](Kill& k, const In& in) { return match_names(in, k.filter.mutable_wckeys()); }},
-    {"nodes", kTexts, "Only jobs on these nodes",
-     [](Kill& k, const In& in) {
-       return filter_words(in).map([&](const auto& words) { k.filter.set_nodes(join(words)); });
-     }},
+    {"nodes", kTexts, "Only jobs on these nodes", match_nodes},
 };
 
 // The last four ask for what holds anyway.
@@ -129,9 +154,28 @@ Result<std::vector<pb::JobAction>> to_actions(const Kill& kill) {
 
 constinit const Form<Kill> kKillForm{"kill_jobs_msg", kKillEntries};
 
+Result<> check_job_ids(std::span<const std::string_view> ids) {
+  ALLOT_TRY(check_listed(ids.size()));
+  std::size_t stepped =
+      0;  // A range with a step costs as much as it has tasks, which may be all of its id's.
+  for (const std::string_view id : ids) {
+    const auto ranges = static_cast<std::size_t>(std::ranges::count(id, ':'));
+    if (ranges == 0) continue;
+    ALLOT_ASSIGN(const pb::JobSelector selector, model::parse_selector(id));
+    if (const auto tasks = TaskSet::parse(selector.tasks())) stepped += ranges * tasks->size();
+    if (stepped > kMostSteppedTasks)
+      return fail("ranges with a step may name {} tasks in all", kMostSteppedTasks);
+  }
+  return {};
+}
+
 Result<std::vector<pb::JobAction>> read_kill(const In& body) {
   Kill kill;
   ALLOT_TRY(read_form(kKillForm, body, kill));
+  for (const auto& [name, value] : body.members()) {  // A form passes over what is unset.
+    if (value.is_unset() && name != "signal" && name != "flags")
+      return in_field(name, empty_filter().value());
+  }
   return to_actions(kill);
 }
 

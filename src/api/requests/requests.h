@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,8 +35,11 @@ struct JobChange {
   std::vector<std::string> warnings;
 };
 
-// Its form is kJobForm.
-Result<JobChange> read_job_change(const In& body);
+// Its form is kJobForm. `job_id` is the one in the path.
+Result<JobChange> read_job_change(const In& body, std::uint32_t job_id);
+
+// Fails if they would cost too much to parse and to look for.
+Result<> check_job_ids(std::span<const std::string_view> ids);
 
 // Whole jobs, their scripts and their steps each take an action of their own.
 struct Kill;
@@ -54,5 +58,8 @@ extern const Form<std::vector<In>> kBookingsForm;
 Result<pb::ReservationChange> read_reservation(const In& body, const std::vector<std::string>& existing);
 Result<std::vector<pb::ReservationChange>> read_reservations(const In& body,
                                                              std::vector<std::string> existing);
+
+// Looks up the users and groups that it lists, which only an operator may have done.
+Result<> check_members(const pb::ReservationChange& change, bool is_operator);
 
 }  // namespace allot::api::requests

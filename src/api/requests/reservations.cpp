@@ -24,6 +24,13 @@ struct Booking {
   Result<> set(std::string_view key, const In& in) {
     return in.text().map([&](const std::string& value) { set(key, value); });
   }
+
+  Result<> set_names(std::string_view key, const In& in) {
+    ALLOT_ASSIGN(const std::string names, in.text());
+    ALLOT_TRY(check_listed(split_list(names).size()));
+    set(key, names);
+    return {};
+  }
 };
 
 namespace {
@@ -113,9 +120,10 @@ constexpr Entry<Booking> kBookingEntries[] = {
      [](Booking& b, const In& in) { return b.set("PartitionName", in); }},
     {"features", kText, "That its nodes must have",
      [](Booking& b, const In& in) { return b.set("Features", in); }},
-    {"users", kTexts, "Who may use it", [](Booking& b, const In& in) { return b.set("Users", in); }},
-    {"groups", kTexts, "Who may use it", [](Booking& b, const In& in) { return b.set("Groups", in); }},
-    {"accounts", kTexts, "Who may use it", [](Booking& b, const In& in) { return b.set("Accounts", in); }},
+    {"users", kTexts, "Who may use it", [](Booking& b, const In& in) { return b.set_names("Users", in); }},
+    {"groups", kTexts, "Who may use it", [](Booking& b, const In& in) { return b.set_names("Groups", in); }},
+    {"accounts", kTexts, "Who may use it",
+     [](Booking& b, const In& in) { return b.set_names("Accounts", in); }},
     {"comment", kText, "A note", [](Booking& b, const In& in) { return b.set("Comment", in); }},
     {"burst_buffer"},
     {"max_start_delay"},
@@ -142,10 +150,6 @@ Result<pb::ReservationChange> read_reservation(const In& body, const std::vector
   if (change.name().empty()) change.clear_name();
   const bool exists = change.has_name() && std::ranges::count(existing, change.name()) > 0;
   change.set_verb(exists ? pb::PartitionChange::UPDATE : pb::PartitionChange::CREATE);
-  for (const pb::Setting& setting : change.settings()) {
-    if (setting.key() == "Users" || setting.key() == "Groups")
-      ALLOT_TRY(cli::view::check_members(change.verb(), setting.value(), 0, setting.key() == "Groups"));
-  }
   return change;
 }
 
@@ -161,6 +165,15 @@ Result<std::vector<pb::ReservationChange>> read_reservations(const In& body,
     existing.push_back(changes.back().name());
   }
   return changes;
+}
+
+Result<> check_members(const pb::ReservationChange& change, bool is_operator) {
+  for (const pb::Setting& setting : change.settings()) {
+    if (setting.key() != "Users" && setting.key() != "Groups") continue;
+    if (!is_operator) return fail(Fault::access_denied, "only an operator may say who uses a reservation");
+    ALLOT_TRY(cli::view::check_members(change.verb(), setting.value(), 0, setting.key() == "Groups"));
+  }
+  return {};
 }
 
 }  // namespace allot::api::requests

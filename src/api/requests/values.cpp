@@ -23,4 +23,9 @@ Result<> read_text(const In& in, std::string& text) {
   return {};
 }
 
+Result<> check_listed(std::size_t count) {
+  if (count > kMostListed) return fail("it lists {}, and the limit is {}", count, kMostListed);
+  return {};
+}
+
 }  // namespace allot::api::requests

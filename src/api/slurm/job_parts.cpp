@@ -57,6 +57,14 @@ void write_held_nodes(Job job, Out out) {
     items.next()(kHeldNode, {index++, share});
 }
 
+constexpr Schema kNodeUses = flags("AVAILABLE|ONE_ROW|RESERVED");
+
+void write_node_use(Job job, Out out) {
+  const pb::Allocation& held = job.record().allocation();
+  if (held.jobs_per_cpu() > 1) return out("AVAILABLE");
+  out(held.whole_nodes() ? "RESERVED" : "ONE_ROW");
+}
+
 constexpr Field<cli::view::JobView> kResourceFields[] = {
     {"select_type", kTexts, "Empty: see the partition", blank},
     {"nodes/count", kInteger, "How many it was given",
@@ -65,7 +73,8 @@ constexpr Field<cli::view::JobView> kResourceFields[] = {
      [](Job j, Out out) { out(model::node_list(j.record().allocation())); }},
     {"nodes/whole", kBoolean, "It has them to itself",
      [](Job j, Out out) { out(j.record().allocation().whole_nodes()); }},
-    {"nodes/select_type", kTexts, "Empty: see `shared`", blank},
+    {"nodes/select_type", kNodeUses,
+     "AVAILABLE may share CPUs, ONE_ROW has its own, and RESERVED has whole nodes", write_node_use},
     {"nodes/allocation", kHeldNodes, "Its share of each", write_held_nodes},
     {"cpus", kInteger, "Held in all", [](Job j, Out out) { out(j.cpu_count()); }},
     {"threads_per_core", kLimit, "As asked for",

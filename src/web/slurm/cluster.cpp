@@ -129,6 +129,8 @@ Result<Names> reservation_names(Exchange& exchange) {
 }
 
 Result<> book(Exchange& exchange, std::span<const pb::ReservationChange> changes) {
+  for (const pb::ReservationChange& change : changes)
+    ALLOT_TRY(api::requests::check_members(change, exchange.visitor().is_operator).map_error(as_bad_request));
   Names done;
   for (const pb::ReservationChange& change : changes) {
     pb::Request request;

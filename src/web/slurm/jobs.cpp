@@ -83,8 +83,10 @@ Result<> list_jobs(Exchange& exchange) {
 
 Result<> list_job_states(Exchange& exchange) {
   api::slurm::Jobs jobs{exchange.controller()};
-  const std::string ids = exchange.parameter("job_id").value_or("");
-  for (const std::string_view id : model::split_job_list(ids)) {
+  const std::string list = exchange.parameter("job_id").value_or("");
+  const std::vector<std::string_view> ids = model::split_job_list(list);
+  ALLOT_TRY(api::requests::check_job_ids(ids));
+  for (const std::string_view id : ids) {
     ALLOT_ASSIGN(*jobs.query.mutable_filter()->add_jobs(), model::parse_job_selector(id));
   }
   jobs.query.set_with_hidden(jobs.query.has_filter());
@@ -135,8 +137,9 @@ Result<> require_some_change(const pb::Outcomes& outcomes) {
 
 Result<> update_job(Exchange& exchange) {
   ALLOT_ASSIGN(const pb::JobFilter filter, job_in_path(exchange));
+  ALLOT_ASSIGN(const api::In body, read_body(exchange));
   ALLOT_ASSIGN(api::requests::JobChange change,
-               read_body(exchange).and_then(api::requests::read_job_change).map_error(as_bad_request));
+               api::requests::read_job_change(body, filter.jobs(0).id()).map_error(as_bad_request));
   pb::Outcomes outcomes;
   pb::Request request;
   if (change.update) {

@@ -25,6 +25,7 @@ Result<std::pair<std::uint32_t, std::uint32_t>> node_bounds(std::string_view tex
 // `1,5,9` or `1-9:4`.
 Result<std::set<std::uint32_t>> node_counts(std::string_view text) {
   std::set<std::uint32_t> counts;
+  std::size_t listed = 0;  // Repeats too, since each takes time.
   for (const std::string_view item : split(text, ',')) {
     const std::string_view range = item.substr(0, item.find(':'));
     ALLOT_ASSIGN(const auto bounds, node_bounds(range));
@@ -33,7 +34,7 @@ Result<std::set<std::uint32_t>> node_counts(std::string_view text) {
     if (step == 0) return fail("not a valid node count");
     for (std::uint64_t count = bounds.first; count <= bounds.second; count += step) {
       counts.insert(static_cast<std::uint32_t>(count));
-      if (counts.size() > kMostNodeCounts) return fail("the limit is {} sizes", kMostNodeCounts);
+      if (++listed > kMostNodeCounts) return fail("the limit is {} sizes", kMostNodeCounts);
     }
   }
   return counts;

@@ -166,6 +166,8 @@ int report(const Settings& settings, const listing::Table<Group>& table, const P
     return listing::complain("slurm_load_node: " + loaded.error().message);
   std::vector<Group> lines = regroup(roster, choose(cluster->cluster_view(), roster, settings, plan), table,
                                      plan.layout, chosen_grouping(settings));
+  if (settings.json && settings.reasons)
+    std::erase_if(lines, [](const Group& line) { return line.kinds.empty(); });
   if ((traits & kListsNodes) != 0) list_nodes(roster, lines);
   if (settings.clusters) {
     for (Group& line : lines) line.cluster_name = cluster->cluster();
