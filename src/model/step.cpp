@@ -33,15 +33,16 @@ void add_device_usage(pb::DeviceUsage& sum, const pb::DeviceUsage& more) {
   if (more.has_gpu_measured_ms()) {
     sum.set_gpu_busy_ms(sum.gpu_busy_ms() + more.gpu_busy_ms());
     sum.set_gpu_measured_ms(sum.gpu_measured_ms() + more.gpu_measured_ms());
-    sum.set_job_gpu_busy_ms(sum.job_gpu_busy_ms() + more.job_gpu_busy_ms());
   }
+  if (more.has_job_gpu_busy_ms()) sum.set_job_gpu_busy_ms(sum.job_gpu_busy_ms() + more.job_gpu_busy_ms());
   if (more.has_gpu_memory_kib())
     sum.set_gpu_memory_kib(std::max(sum.gpu_memory_kib(), more.gpu_memory_kib()));
   if (more.has_energy_measured_ms()) {
     sum.set_energy_millijoules(sum.energy_millijoules() + more.energy_millijoules());
     sum.set_energy_measured_ms(sum.energy_measured_ms() + more.energy_measured_ms());
-    sum.set_job_energy_millijoules(sum.job_energy_millijoules() + more.job_energy_millijoules());
   }
+  if (more.has_job_energy_millijoules())
+    sum.set_job_energy_millijoules(sum.job_energy_millijoules() + more.job_energy_millijoules());
 }
 
 }  // namespace

@@ -124,7 +124,8 @@ void DeviceMeter::take_readings(bool is_suspended) {
     Sample sample;
     const ssize_t count = recv(sampler_->descriptor(), &sample, sizeof sample, MSG_DONTWAIT);
     if (count < 0 && errno == EAGAIN) return;
-    if (count != sizeof sample || sample.gauge >= gauges_.size()) return sampler_.reset();  // It has ended.
+    // Once it has ended, another step must be free to count for the job.
+    if (count != sizeof sample || sample.gauge >= gauges_.size()) return stop();
 
     const Instant now = Clock::now();
     const milliseconds reach = sample_pause(order_.surroundings().policy(), now - began_) + kSampleLateness;
@@ -153,17 +154,19 @@ void DeviceMeter::report(pb::StepResult& result) const {
     const Instant now = std::min(stopped_, Clock::now());
     const Integral::Sum own = gauge.own.sum_at(now);
     if (own.watched_ms == 0) continue;
-    const double for_job = gauge.for_job ? gauge.for_job->sum_at(now).amount : 0;
+    const Integral::Sum for_job = gauge.for_job ? gauge.for_job->sum_at(now) : Integral::Sum{};
     pb::DeviceUsage& usage = *result.mutable_devices();
     if (gauge.gpu) {
       usage.set_gpu_busy_ms(usage.gpu_busy_ms() + rounded(own.amount));
       usage.set_gpu_measured_ms(usage.gpu_measured_ms() + rounded(own.watched_ms));
-      usage.set_job_gpu_busy_ms(usage.job_gpu_busy_ms() + rounded(for_job));
+      if (for_job.watched_ms > 0)
+        usage.set_job_gpu_busy_ms(usage.job_gpu_busy_ms() + rounded(for_job.amount));
       if (gpu_memory_kib_) usage.set_gpu_memory_kib(*gpu_memory_kib_);
     } else {
       usage.set_energy_millijoules(rounded(own.amount * part_of_node(metered_share(order_))));
       usage.set_energy_measured_ms(rounded(own.watched_ms));
-      usage.set_job_energy_millijoules(rounded(for_job * part_of_node(order_.launch().job_share())));
+      if (for_job.watched_ms > 0)
+        usage.set_job_energy_millijoules(rounded(for_job.amount * part_of_node(order_.launch().job_share())));
     }
   }
 }

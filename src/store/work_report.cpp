@@ -58,13 +58,12 @@ Period eligible_wait(const pb::JobRecord& job, Time now) {
 }
 
 // Only how long a job waited for each reason is kept, so its wait for room is taken to have come last.
+// Why a job still waits is not kept, so it counts only as far as its reasons reach.
 Period wait_for_room(const pb::JobRecord& job, Time now) {
-  const Period wait = eligible_wait(job, now);
-  if (job.waits().empty()) return wait;
+  const Period wait = eligible_wait(job, std::min(now, from_ms(job.waits_until_ms())));
+  if (job.waits().empty() && (job.has_start_ms() || job.has_end_ms())) return wait;
   Duration for_room{};
   for (const pb::Wait& part : job.waits()) for_room += Duration{is_for_room(part) ? part.duration_ms() : 0};
-  if (!job.has_start_ms() && !job.has_end_ms() && is_for_room(*job.waits().rbegin()))
-    for_room += now - from_ms(job.waits_until_ms());
   return wait & Period{wait.until - for_room, wait.until};
 }
 

@@ -6,12 +6,14 @@
 #include "base/time.h"
 #include "base/units.h"
 #include "model/job_facts.h"
+#include "model/use/job_use.h"
 #include "work/efficiency.h"
 
 namespace allot::work {
 namespace {
 
 constexpr double kLeastSecondsToJudge = 60;
+constexpr double kLeastSecondsForMemory = 120;  // Four samples, at the default JobAcctGatherFrequency.
 constexpr double kNoise = 0.05;  // Of one CPU or GPU: what a script and its helpers add to a busy program.
 constexpr std::uint64_t kFineGrainMib = 64;
 constexpr std::uint64_t kCoarseGrainMib = 1024;
@@ -44,17 +46,26 @@ std::string why_cut_short(const Efficiency& run) {
   }
 }
 
-void fit_cpus(const Efficiency& run, double busy, Fit& fit) {
+std::uint64_t tasks_of(const Efficiency& run) {
   std::uint64_t tasks = 0;
   for (const pb::NodeShare& share : run.job.allocation().shares()) tasks += share.tasks();
-  if (!run.ran_tasks && tasks > 1) {  // Its tasks only stood for CPUs.
-    fit.cpus = std::min<std::uint64_t>(count_for(busy), run.job.allocation().shares(0).cpus());
-    fit.options.push_back(fmt::format("--nodes=1 --ntasks=1 --cpus-per-task={}", *fit.cpus));
-    if (run.job.allocation().shares_size() > 1)
-      fit.notes.emplace_back("It started no tasks with srun, so only its first node was seen to work.");
-    return;
+  return std::max<std::uint64_t>(tasks, 1);
+}
+
+// What was seen of a node holds only for as many tasks on it. Memory that goes by the CPU follows them.
+void keep_layout(const Efficiency& run, Fit& fit) {
+  const auto& shares = run.job.allocation().shares();
+  if (tasks_of(run) == 1 || (run.ran_tasks && run.submission.sizing().has_memory_per_cpu_mib())) return;
+  fit.options.push_back(fmt::format("--nodes={} --ntasks={}", shares.size(), tasks_of(run)));
+  if (shares.size() > 1) {
+    fit.options.push_back(
+        fmt::format("--ntasks-per-node={}", std::ranges::max(shares, {}, &pb::NodeShare::tasks).tasks()));
   }
-  tasks = std::max<std::uint64_t>(tasks, 1);
+}
+
+// Returns the CPUs for each task. Tasks are kept, since a script may count on them, as mpirun does.
+std::uint64_t fit_cpus(const Efficiency& run, double busy, Fit& fit) {
+  const std::uint64_t tasks = tasks_of(run);
   const std::uint64_t each =
       std::min(count_for(busy / static_cast<double>(tasks)), std::max<std::uint64_t>(run.cpus / tasks, 1));
   fit.cpus = std::min(each * tasks, run.cpus);
@@ -62,16 +73,42 @@ void fit_cpus(const Efficiency& run, double busy, Fit& fit) {
   if (2 * count_for(busy) <= tasks)
     fit.notes.push_back(
         fmt::format("Its {} tasks kept {:.1f} CPUs busy, so fewer tasks may do.", tasks, busy));
+  return each;
 }
 
-void fit_memory(const Efficiency& run, std::uint64_t peak_kib, Fit& fit) {
-  const double wanted = static_cast<double>(peak_kib) / 1024 * (1 + kHeadroom);
-  std::uint64_t mib = round_up(wanted, wanted < kCoarseFromMib ? kFineGrainMib : kCoarseGrainMib);
+// Enough for the fullest node even if that has the fewest CPUs, but no more than each task had.
+std::uint64_t memory_per_cpu(const Efficiency& run, std::uint64_t node_mib, std::uint64_t cpus_per_task) {
+  std::uint64_t fewest = run.cpus, all = 0;
+  for (const pb::NodeShare& share : run.job.allocation().shares()) {
+    const std::uint64_t cpus =
+        std::max<std::uint64_t>(std::min<std::uint64_t>(share.tasks() * cpus_per_task, share.cpus()), 1);
+    fewest = std::min(fewest, cpus);
+    all += cpus;
+  }
+  const std::uint64_t each = round_up(static_cast<double>(node_mib) / static_cast<double>(fewest));
+  const std::uint64_t held = model::total_memory_mib(run.job.allocation());
+  return held >= all ? std::min(each, held / all) : each;
+}
+
+// A short run is told to ask for what it held. Silence would not do, as fewer CPUs may bring less memory.
+void fit_memory(const Efficiency& run, double seconds, std::uint64_t cpus_per_task, Fit& fit) {
   const std::uint64_t held =
       std::ranges::max(run.job.allocation().shares(), {}, &pb::NodeShare::memory_mib).memory_mib();
-  if (held > 0) mib = std::min(mib, held);
+  std::uint64_t mib = held;
+  if (run.node_memory_kib && seconds >= kLeastSecondsForMemory) {
+    const double wanted = static_cast<double>(*run.node_memory_kib) / 1024 * (1 + kHeadroom);
+    mib = round_up(wanted, wanted < kCoarseFromMib ? kFineGrainMib : kCoarseGrainMib);
+    if (held > 0) mib = std::min(mib, held);
+    fit.notes.emplace_back("Memory is sampled, so a burst between samples is missed and may need more.");
+  } else {
+    fit.notes.emplace_back("Its memory was sampled too few times to advise less.");
+  }
+  if (mib == 0) return;
   fit.memory_mib_per_node = mib;
-  fit.options.push_back("--mem=" + format_memory(Mebibytes{mib}));
+  fit.options.push_back(run.submission.sizing().has_memory_per_cpu_mib()
+                            ? "--mem-per-cpu=" +
+                                  format_memory(Mebibytes{memory_per_cpu(run, mib, cpus_per_task)})
+                            : "--mem=" + format_memory(Mebibytes{mib}));
 }
 
 void fit_time(const Efficiency& run, double seconds, Fit& fit) {
@@ -87,7 +124,7 @@ void fit_gpus(const Efficiency& run, double busy, Fit& fit) {
     fit.notes.emplace_back("Its GPUs were never seen at work, so it may need none.");
     return;
   }
-  const auto nodes = static_cast<std::uint64_t>(run.ran_tasks ? run.job.allocation().shares_size() : 1);
+  const auto nodes = static_cast<std::uint64_t>(run.job.allocation().shares_size());
   fit.gpus = std::min(std::max(count_for(busy), nodes), run.gpus);
   fit.options.push_back(fmt::format("--gpus={}", *fit.gpus));
   if (*fit.gpus < run.gpus) fit.notes.emplace_back("Fewer GPUs have less memory between them.");
@@ -99,6 +136,8 @@ void add_cautions(const Efficiency& run, double seconds, Fit& fit) {
   };
   caution(seconds < kLeastSecondsToJudge, "It ran for under a minute, which is too short to judge by.");
   caution(run.job.state() != pb::COMPLETED, "It did not complete, and a whole run may need more.");
+  caution(!run.ran_tasks && tasks_of(run) > 1,
+          "It started no tasks with srun, so only what its script ran on its first node was seen.");
   caution(!run.cpu.used, "Its use of CPUs and memory is not known.");
   caution(run.gpus > 0 && !run.gpu.used, "Its use of GPUs is not known.");
   caution(fit.cpus.value_or(run.cpus) < run.cpus || fit.gpus.value_or(run.gpus) < run.gpus,
@@ -117,10 +156,14 @@ std::optional<Fit> fit_for(const Efficiency& run) {
     return fit;
   }
   const double seconds = std::max(run.time.used.value_or(0), 0.001);
-  if (run.cpu.used) fit_cpus(run, *run.cpu.used / seconds, fit);
-  if (run.node_memory_kib) fit_memory(run, *run.node_memory_kib, fit);
+  const bool saw_all_nodes = run.ran_tasks || run.job.allocation().shares_size() == 1;
+  if (saw_all_nodes && run.cpu.used) {
+    keep_layout(run, fit);
+    const std::uint64_t cpus_per_task = fit_cpus(run, *run.cpu.used / seconds, fit);
+    fit_memory(run, seconds, cpus_per_task, fit);
+  }
   fit_time(run, seconds, fit);
-  if (run.gpus > 0 && run.gpu.used) fit_gpus(run, *run.gpu.used / seconds, fit);
+  if (saw_all_nodes && run.gpus > 0 && run.gpu.used) fit_gpus(run, *run.gpu.used / seconds, fit);
   add_cautions(run, seconds, fit);
   return fit;
 }

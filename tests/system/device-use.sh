@@ -43,6 +43,17 @@ expect 'gres/gpumem=1G gres/gpuutil=140' past_gpus "$job.1"
 expect true gpu_fact "$job" '.efficiency > 0.1 and .efficiency <= 0.3501 and .peak_memory_bytes == 1073741824'
 while read -r sampler; do eventually dead life "$sampler"; done <"$starts"
 
+# A step whose sampler has died leaves the counting to the job's other steps.
+claims() { find "$WORK" -name gauges -printf ':%i \n' | grep -cFf - /proc/locks || true; }
+rm "$starts"
+bereft=$(submit --gpus=1 --wrap "$(wait_for bereft)")
+eventually 'gres/gpumem=1G gres/gpuutil=35' live_gpus "$bereft.batch"
+eventually 1 claims
+kill -KILL "$(cat "$starts")"
+eventually 0 claims
+touch bereft
+eventually COMPLETED recorded "$bereft" State
+
 rm "$starts"
 touch "$WORK/nvml/hang"
 at_exit rm -f "$WORK/nvml/hang"

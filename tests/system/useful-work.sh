@@ -25,7 +25,7 @@ failure=$(as "$U2" sbatch --parsable -J broken -c2 --mem=100 --wrap "$wait_to_go
 array=$(as "$U1" sbatch --parsable --array=1-2 -c3 --mem=100 --wrap true)
 held=$(submit -H --wrap true)
 
-eventually true report '.parts | .unknown >= 8 and .stranded > 0 and .down > 0 and .used == 0'
+eventually true report '.parts | .unknown >= 8 and .down > 0 and .used == 0'
 expect 'CPU Utilized: unknown' line_of 'CPU Utilized' seff "$idler"
 expect 'Efficiency not available for jobs in the PENDING state.' line_of Efficiency seff "$held"
 expect '"PENDING"' fact "${array}_2" .state
@@ -34,6 +34,7 @@ touch go
 for job in "$idler" "${array}_1" "${array}_2"; do eventually COMPLETED recorded "$job" State; done
 eventually FAILED recorded "$failure" State
 
+expect true report '.parts.stranded > 0'
 expect 'State: FAILED (exit code 3)' line_of State as "$U2" seff "$failure"
 expect "Array Job ID: ${array}_1" line_of Array as "$U1" seff "${array}_1"
 expect "$array" fact "$array" .job_id

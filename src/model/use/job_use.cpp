@@ -22,7 +22,42 @@ std::uint64_t gpus_of(const pb::NodeShare& share) {
   return count;
 }
 
+Metered covering(double had_ms, std::uint64_t watched_ms) {
+  return {.had_ms = had_ms, .watched_ms = std::min(had_ms, static_cast<double>(watched_ms))};
+}
+
+Metered energy_in(const pb::DeviceUsage& devices, std::int64_t node_ms) {
+  Metered energy = covering(static_cast<double>(node_ms), devices.energy_measured_ms());
+  if (devices.has_job_energy_millijoules()) energy.amount = devices.job_energy_millijoules();
+  return energy;
+}
+
 }  // namespace
+
+Metered& Metered::operator+=(const Metered& more) {
+  if (more.amount) amount = amount.value_or(0) + *more.amount;
+  had_ms += more.had_ms;
+  watched_ms += more.watched_ms;
+  return *this;
+}
+
+std::optional<std::uint64_t> Metered::figure() const {
+  return watched_ms > 0 && watched_ms >= kLeastCoverage * had_ms ? amount : std::nullopt;
+}
+
+Metered energy_of_script(const pb::JobRecord& job) {
+  return energy_in(job.batch_result().devices(), sure_ms(job.start_ms(), job.end_ms()));
+}
+
+Metered energy_of_step(const pb::StepRecord& step) {
+  if (step.step() == kExternStep) return {};
+  return energy_in(step.usage().devices(), step.shares_size() * sure_ms(step.start_ms(), step.end_ms()));
+}
+
+// A heterogeneous job numbers its steps across its components.
+bool has_whole_record(const pb::JobRecord& job, std::uint32_t numbered_steps) {
+  return job.has_end_ms() && (job.has_het_id() || numbered_steps >= job.steps_made());
+}
 
 std::uint64_t total_gpus(const pb::Allocation& allocation) {
   std::uint64_t count = 0;
@@ -44,8 +79,6 @@ void JobUse::Peak::add(std::int64_t from, std::int64_t until, std::uint64_t amou
   most_ = std::max(most_, present_);
 }
 
-bool JobUse::Coverage::is_enough() const { return watched > 0 && watched >= kLeastCoverage * had; }
-
 JobUse::JobUse(const pb::JobRecord& job, const pb::Submission& submission) : job_(job) {
   const auto& shares = job.allocation().shares();
   if (submission.request().holder() != pb::JobRequest::SCRIPT || job.component() != 0 || shares.empty())
@@ -56,7 +89,8 @@ JobUse::JobUse(const pb::JobRecord& job, const pb::Submission& submission) : job
   cpu_us_ = script.user_cpu_us() + script.system_cpu_us();
   memory_.add_throughout(script.max_rss_kib());
   if (shares.size() > 1) node_memory_[shares[0].node()].add_throughout(script.max_rss_kib());
-  add_devices(script.devices(), sure_ms(job.start_ms(), job.end_ms()), gpus_of(shares[0]), 1);
+  add_gpus(script.devices(), sure_ms(job.start_ms(), job.end_ms()), gpus_of(shares[0]));
+  energy_ += energy_of_script(job);
 }
 
 void JobUse::add(const pb::StepRecord& step) {
@@ -69,7 +103,8 @@ void JobUse::add(const pb::StepRecord& step) {
   if (step.step() == kExternStep) return;  // It watches no devices.
   std::uint64_t gpus = 0;
   for (const pb::NodeShare& share : step.shares()) gpus += gpus_of(share);
-  add_devices(usage.devices(), sure_ms(step.start_ms(), step.end_ms()), gpus, step.shares_size());
+  add_gpus(usage.devices(), sure_ms(step.start_ms(), step.end_ms()), gpus);
+  energy_ += energy_of_step(step);
 }
 
 void JobUse::add_memory(const pb::StepRecord& step) {
@@ -84,24 +119,16 @@ void JobUse::add_memory(const pb::StepRecord& step) {
     add_to(node_memory_[share.node()], std::min(tasks.total(), tasks.most().value() * share.tasks()));
 }
 
-void JobUse::add_devices(const pb::DeviceUsage& devices, std::int64_t ms, std::uint64_t gpus, int nodes) {
-  const auto cover = [&](Coverage& coverage, double count, std::uint64_t watched) {
-    const double had = count * static_cast<double>(ms);
-    coverage.had += had;
-    coverage.watched += std::min(had, static_cast<double>(watched));
-  };
-  cover(gpus_, static_cast<double>(gpus), devices.gpu_measured_ms());
-  cover(energy_, nodes, devices.energy_measured_ms());
-  gpu_busy_ms_ += devices.job_gpu_busy_ms();
-  energy_millijoules_ += devices.job_energy_millijoules();
+void JobUse::add_gpus(const pb::DeviceUsage& devices, std::int64_t ms, std::uint64_t gpus) {
+  Metered busy = covering(static_cast<double>(gpus) * static_cast<double>(ms), devices.gpu_measured_ms());
+  if (devices.has_job_gpu_busy_ms()) busy.amount = devices.job_gpu_busy_ms();
+  gpus_ += busy;
   if (devices.has_gpu_memory_kib())
     gpu_memory_kib_ = std::max(gpu_memory_kib_.value_or(0), devices.gpu_memory_kib());
 }
 
-// Steps may be purged before their job. A heterogeneous job numbers them across its components.
-std::optional<std::uint64_t> JobUse::if_whole(std::uint64_t figure) const {
-  const bool has_all_steps = job_.has_het_id() || numbered_steps_ >= job_.steps_made();
-  return job_.has_end_ms() && has_any_ && !lacks_any_ && has_all_steps ? std::optional(figure) : std::nullopt;
+std::optional<std::uint64_t> JobUse::if_whole(std::optional<std::uint64_t> figure) const {
+  return has_any_ && !lacks_any_ && has_whole_record(job_, numbered_steps_) ? figure : std::nullopt;
 }
 
 std::optional<std::uint64_t> JobUse::node_memory_kib() const {
@@ -111,16 +138,12 @@ std::optional<std::uint64_t> JobUse::node_memory_kib() const {
   return if_whole(most);
 }
 
-std::optional<std::uint64_t> JobUse::gpu_busy_ms() const {
-  return gpus_.is_enough() ? if_whole(gpu_busy_ms_) : std::nullopt;
-}
+std::optional<std::uint64_t> JobUse::gpu_busy_ms() const { return if_whole(gpus_.figure()); }
 
 std::optional<std::uint64_t> JobUse::gpu_memory_kib() const {
   return gpu_busy_ms() ? gpu_memory_kib_ : std::nullopt;
 }
 
-std::optional<std::uint64_t> JobUse::energy_millijoules() const {
-  return energy_.is_enough() ? if_whole(energy_millijoules_) : std::nullopt;
-}
+std::optional<std::uint64_t> JobUse::energy_millijoules() const { return if_whole(energy_.figure()); }
 
 }  // namespace allot::model

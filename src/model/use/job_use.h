@@ -12,6 +12,22 @@ namespace allot::model {
 std::uint64_t total_gpus(const pb::Allocation& allocation);
 std::uint64_t total_memory_mib(const pb::Allocation& allocation);
 
+// What steps add to their job's figure for GPUs or energy.
+struct Metered {
+  std::optional<std::uint64_t> amount;  // Absent if none of them counted for the job.
+  double had_ms = 0;                    // Of GPUs or nodes...
+  double watched_ms = 0;                // ...and how much of that was watched.
+
+  Metered& operator+=(const Metered& more);
+  std::optional<std::uint64_t> figure() const;  // Absent unless nine tenths were watched.
+};
+
+Metered energy_of_script(const pb::JobRecord& job);  // In millijoules.
+Metered energy_of_step(const pb::StepRecord& step);
+
+// Whether an attempt is over, and none of its steps has been purged.
+bool has_whole_record(const pb::JobRecord& job, std::uint32_t numbered_steps);
+
 // What one attempt used, over all its steps. A figure is absent until the attempt has ended, and if a part of
 // it was not measured.
 class JobUse {
@@ -23,7 +39,7 @@ class JobUse {
 
   std::optional<std::uint64_t> cpu_us() const { return if_whole(cpu_us_); }
 
-  // At most so much at once: the peaks of tasks and steps that ran together are added up.
+  // The sampled peaks of tasks and steps that ran together are added up.
   std::optional<std::uint64_t> memory_kib() const { return if_whole(memory_.peak()); }
   std::optional<std::uint64_t> node_memory_kib() const;  // On any one node.
 
@@ -46,17 +62,9 @@ class JobUse {
     std::uint64_t base_ = 0, present_ = 0, most_ = 0;
   };
 
-  // Milliseconds of GPUs or nodes: those that steps had, and those of them that were watched.
-  struct Coverage {
-    double had = 0;
-    double watched = 0;
-
-    bool is_enough() const;
-  };
-
   void add_memory(const pb::StepRecord& step);
-  void add_devices(const pb::DeviceUsage& devices, std::int64_t ms, std::uint64_t gpus, int nodes);
-  std::optional<std::uint64_t> if_whole(std::uint64_t figure) const;
+  void add_gpus(const pb::DeviceUsage& devices, std::int64_t ms, std::uint64_t gpus);
+  std::optional<std::uint64_t> if_whole(std::optional<std::uint64_t> figure) const;
 
   const pb::JobRecord& job_;
   bool has_any_ = false;
@@ -65,9 +73,8 @@ class JobUse {
   std::uint64_t cpu_us_ = 0;
   Peak memory_;
   std::map<std::string, Peak> node_memory_;  // Only for a job of several nodes.
-  std::uint64_t gpu_busy_ms_ = 0, energy_millijoules_ = 0;
   std::optional<std::uint64_t> gpu_memory_kib_;
-  Coverage gpus_, energy_;
+  Metered gpus_, energy_;
 };
 
 }  // namespace allot::model

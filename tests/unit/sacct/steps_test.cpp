@@ -113,7 +113,11 @@ TEST_F(SacctStepsTest, ShowsDevicesWhereTheyWereMeasured) {
     share.mutable_gres(0)->set_count(1);
     model::add_usage(*step.mutable_usage(), share.node(), result);
   }
+  EXPECT_EQ(show("-nP -o consumedenergyraw"), "\n\n2500\n");  // The script was not watched.
+  job.mutable_batch_result()->mutable_devices()->set_energy_measured_ms(5 * kMinute);
   EXPECT_EQ(show("-nP -o consumedenergy,consumedenergyraw"), "800|800\n0|0\n2.50K|2500\n");
+  job.set_steps_made(2);  // One has been purged.
+  EXPECT_EQ(show("-XnP -o consumedenergyraw"), "\n");
   EXPECT_EQ(show("-nP -j 1.0 -o tresusageintot,tresusageinave,tresusageinmin"),
             "cpu=00:00:00,energy=2500,fs/disk=0,gres/gpumem=2M,gres/gpuutil=150,mem=0,pages=0,vmem=0|"
             "cpu=00:00:00,energy=1250,fs/disk=0,gres/gpumem=2M,gres/gpuutil=75,mem=0,pages=0,vmem=0|"

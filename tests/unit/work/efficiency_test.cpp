@@ -97,6 +97,7 @@ GPU Utilized: 00:30:00
 GPU Efficiency: 25.00% of 02:00:00 GPU-walltime
 This would have fitted, with 25% headroom but no more than the job held:
   --cpus-per-task=5 --mem=5G --time=01:15:00 --gpus=1
+Memory is sampled, so a burst between samples is missed and may need more.
 Fewer GPUs have less memory between them.
 Counts are fitted to average use, so a job that works in bursts would take longer.
 )");
@@ -157,9 +158,46 @@ TEST_F(JobEfficiency, FitsOneThreadToOneCpuAndNothingAboveWhatWasHeld) {
   EXPECT_EQ(options(), "--cpus-per-task=1 --mem=64G --time=01:01:00");
   EXPECT_EQ(fit().gpus, 0);
   job_.mutable_allocation()->mutable_shares(0)->set_tasks(16);
-  EXPECT_THAT(options(), HasSubstr("--nodes=1 --ntasks=1 --cpus-per-task=1"));
   add_step(0, 60, 0);
   EXPECT_THAT(fit().notes, Contains("Its 16 tasks kept 1.0 CPUs busy, so fewer tasks may do."));
+}
+
+TEST_F(JobEfficiency, KeepsTheTasksOfAScriptThatRanNoSrun) {
+  job_.mutable_allocation()->mutable_shares(0)->set_tasks(4);
+  EXPECT_THAT(options(), HasSubstr("--nodes=1 --ntasks=4 --cpus-per-task=1 --mem=5G"));
+  EXPECT_THAT(fit().notes, Contains(HasSubstr("no tasks with srun")));
+  add_node("n2");
+  EXPECT_EQ(options(), "--time=01:15:00");
+  EXPECT_THAT(fit().notes, Contains(HasSubstr("no tasks with srun")));
+}
+
+TEST_F(JobEfficiency, TiesMemoryToTheLayoutOrToCpus) {
+  add_node("n2");
+  add_step(0, 60, 4);
+  job_.mutable_allocation()->mutable_shares(0)->set_tasks(2);
+  job_.mutable_allocation()->mutable_shares(1)->set_tasks(3);
+  EXPECT_EQ(options(),
+            "--nodes=2 --ntasks=5 --ntasks-per-node=3 --cpus-per-task=1 --mem=10G --time=01:15:00");
+  submission_.mutable_sizing()->set_memory_per_cpu_mib(4096);
+  EXPECT_EQ(options(), "--cpus-per-task=1 --mem-per-cpu=5G --time=01:15:00");
+}
+
+TEST_F(JobEfficiency, LeavesARunOfFewSamplesItsMemory) {
+  job_.set_end_ms(100'000);
+  job_.mutable_batch_result()->set_user_cpu_us(100'000'000);
+  EXPECT_THAT(options(), HasSubstr("--cpus-per-task=1 --mem=64G"));
+  submission_.mutable_sizing()->set_memory_per_cpu_mib(4096);
+  EXPECT_THAT(options(), HasSubstr("--cpus-per-task=1 --mem-per-cpu=64G"));
+}
+
+TEST_F(JobEfficiency, OfGpusIsUnknownIfNoStepCountedForTheJob) {
+  job_.mutable_batch_result()->clear_devices();
+  for (int count = 0; count < 20; ++count) {
+    pb::DeviceUsage& devices = *add_step(0, 60, 0).mutable_usage()->mutable_devices();
+    watch(devices, 120, 30, 0);
+    devices.clear_job_gpu_busy_ms();
+  }
+  EXPECT_FALSE(run().gpu.used);
 }
 
 TEST_F(JobEfficiency, CautionsAgainstAShortRun) {

@@ -173,7 +173,12 @@ TEST_F(WorkReportTest, TellsDownFromReservedFromStranded) {
     limited.add_waits()->set_code(code);
     limited.mutable_waits()->rbegin()->set_duration_ms(minutes * kMinute);
   }
-  record_at(kNoon + kHour, {put(in_class), put(queued(2, 10, kNoon + 45 * kMinute)), put(limited)});
+  pb::JobRecord crowded_out = queued(2, 10, kNoon + 40 * kMinute);
+  crowded_out.add_waits()->set_code(pb::Reason::RESOURCES);
+  crowded_out.mutable_waits(0)->set_duration_ms(15 * kMinute);
+  crowded_out.set_waits_until_ms(kNoon + 55 * kMinute);
+  const pb::JobRecord unexplained = queued(4, 10, kNoon);
+  record_at(kNoon + kHour, {put(in_class), put(crowded_out), put(limited), put(unexplained)});
   EXPECT_EQ(parts(), "used=10 idle=10 reserved=60 stranded=40 down=80 no_demand=280");
 }
 

@@ -1,1 +1,1 @@
-allot_library(allot_cli_sacct allot_cli_view allot_cli_json allot_api_accounts)
+allot_library(allot_cli_sacct allot_cli_view allot_cli_json allot_api_accounts allot_model_use)

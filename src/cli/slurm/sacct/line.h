@@ -45,7 +45,8 @@ struct Line {
   CpuTime other_steps;    // On a job's line: what all but its batch step have used.
   std::string_view node;  // For sstat, these two make it a line about one node.
   std::string_view pids;
-  std::optional<std::uint64_t> job_energy;  // On a job's line: millijoules, if any step measured them.
+  std::optional<std::uint64_t> job_energy;  // On a job's line: millijoules, if they are known.
+  bool is_metered = false;                  // Some step of the job measured energy.
 
   const pb::JobRequest& request() const { return submission.request(); }
   bool is_step() const { return step != nullptr; }

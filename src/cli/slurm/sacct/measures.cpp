@@ -84,6 +84,8 @@ std::string measure_text(const Line& line, Measure measure, Statistic statistic,
 
 std::string energy_text(const Line& line, bool shortens) {
   if (!line.is_step() && !line.job_energy) return line.placed() ? "" : "0";
+  if (line.is_step() && line.is_metered && !line.step->record().usage().devices().has_energy_measured_ms())
+    return "";
   const std::uint64_t whole =
       joules(line.is_step() ? line.step->record().usage().devices().energy_millijoules() : *line.job_energy);
   auto amount = static_cast<double>(whole);

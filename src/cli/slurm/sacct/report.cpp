@@ -11,6 +11,13 @@ std::string absent_text(std::string_view heading) {
   return fmt::format("{}\n{:-<80}\nNONE\n\n", heading, "");
 }
 
+bool has_measured_energy(const pb::JobRecord& job, std::span<const pb::StepRecord* const> steps) {
+  return job.batch_result().devices().has_energy_measured_ms() ||
+         std::ranges::any_of(steps, [](const pb::StepRecord* step) {
+           return step->usage().devices().has_energy_measured_ms();
+         });
+}
+
 }  // namespace
 
 Report::Report(const Settings& settings, const pb::HistoryQuery& query, const Table& table)
@@ -48,25 +55,31 @@ void Report::add_job(Line line, StepRecords steps) {
   entry.order = {place_in_report(job), identity};
 
   const Wanted wanted = wanted_lines(line);
-  const bool wants_batch = wanted.step(model::kBatchStep);
-  if ((wants_batch || job.batch_result().has_devices()) && view::has_batch_step(job, line.submission))
-    add_step(entry, line, view::Step::batch(job), wants_batch);
+  const bool has_batch = view::has_batch_step(job, line.submission);
+  line.is_metered = has_measured_energy(job, steps);
+  if (has_batch && wanted.step(model::kBatchStep)) add_step(entry, line, view::Step::batch(job), true);
   for (const pb::StepRecord* step : steps)
     add_step(entry, line, view::Step(job, *step), wanted.step(step->step()));
+  model::Metered energy = has_batch ? model::energy_of_script(job) : model::Metered{};
+  std::uint32_t numbered_steps = 0;
   for (const auto& [order, step] : entry.steps) {
     line.other_steps.user_us += step.used.user_us;
     line.other_steps.system_us += step.used.system_us;
-    if (step.job_energy) line.job_energy = line.job_energy.value_or(0) + *step.job_energy;
+    energy += step.energy;
+    if (step.is_numbered) ++numbered_steps;
   }
+  if (model::has_whole_record(job, numbered_steps)) line.job_energy = energy.figure();
   entry.text = render(line, wanted);
 }
 
 void Report::add_step(Entry& entry, Line line, const view::Step& step, bool is_wanted) const {
   line.step = &step;
   StepEntry& added = entry.steps[view::step_order(step.number())] = {};
-  if (!step.is_batch()) added.used = line.cpu_time();
-  const pb::DeviceUsage& devices = step.record().usage().devices();
-  if (devices.has_job_energy_millijoules()) added.job_energy = devices.job_energy_millijoules();
+  if (!step.is_batch()) {
+    added.used = line.cpu_time();
+    added.energy = model::energy_of_step(step.record());
+    added.is_numbered = step.number() < model::kFirstTransferStep;
+  }
   if (is_wanted && is_tabular()) table_.append(added.text, line);
 }
 

@@ -11,6 +11,7 @@
 #include "cli/slurm/sacct/selection.h"
 #include "cli/slurm/sacct/table.h"
 #include "client.pb.h"
+#include "model/use/job_use.h"
 
 namespace allot::cli::sacct {
 
@@ -31,7 +32,8 @@ class Report {
   using StepRecords = std::span<const pb::StepRecord* const>;
   struct StepEntry {
     CpuTime used;
-    std::optional<std::uint64_t> job_energy;
+    model::Metered energy;
+    bool is_numbered = false;
     std::string text;  // Empty if it is not to be shown.
   };
   struct Entry {
