@@ -17,6 +17,12 @@ foreach(folder base model api config sched core store net cert filter work http 
   endif()
 endforeach()
 
+if(CMAKE_CROSSCOMPILING AND CMAKE_BUILD_TYPE STREQUAL Debug) # Or the core's tests take hours under QEMU.
+  foreach(part proto base model model_accounts sched sched_limits sched_shares core)
+    target_compile_options(allot_${part} PRIVATE -O1)
+  endforeach()
+endif()
+
 add_subdirectory(packaging)
 
 if(ALLOT_TESTS)
