@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/events/query.h"
+#include "store/events/filter.h"
 
 namespace allot::controller {
 namespace {
@@ -23,7 +24,8 @@ struct EventService::Listener {
   pb::EventQuery query;
   Clock::time_point deadline;
   Answer answer;
-  Result<store::EventFeed::Page> page;  // Of the last round.
+  Result<store::EventFeed::Page> page;       // Of the last round.
+  std::optional<store::EventFilter> filter;  // Made in its first round, off the loop.
 };
 
 EventService::EventService(net::EventLoop& loop) : timer_(loop), reading_(loop, "events") {}
@@ -76,7 +78,8 @@ void EventService::begin_round() {
       [feed = feed_, latest = latest_, listeners = std::exchange(waiting_, {})] {
         std::optional<Error> outage;  // The store is tried once in a round, and not for each listener.
         for (const auto& each : listeners) {
-          each->page = outage ? Failed(*outage) : feed->read(each->query, latest);
+          const store::EventFilter& filter = each->filter ? *each->filter : each->filter.emplace(each->query);
+          each->page = outage ? Failed(*outage) : feed->read(each->query, filter, latest);
           if (!each->page && each->page.error().fault == Fault::busy) outage = each->page.error();
         }
         return listeners;

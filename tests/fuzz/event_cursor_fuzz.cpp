@@ -17,6 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   pb::Event::Job job;
   job.set_array_id(query.jobs(0).id());
   job.set_tasks("1-5");
-  ALLOT_ASSERT(model::selected_parts(query.jobs(0), job).size() <= 5);
+  const TaskSet wanted = TaskSet::parse(query.jobs(0).tasks()).value_or(TaskSet());
+  ALLOT_ASSERT(model::selected_parts(query.jobs(0), wanted, job).size() <= 5);
   return 0;
 }

@@ -73,8 +73,25 @@ wait "$follower" "$waiter"
 expect "$(printf 'run 0\nrun 1\n' && seq 100000)" grep -v 'DUE TO JOB REQUEUE' followed
 expect "$job COMPLETED"$'\n0' cat waited
 
+# A requeued job's file is that of the last attempt that started.
+job=$(submit -o 'run-%j-%r' --wrap 'echo begun; sleep 600')
+eventually begun cat "run-$job-0"
+scontrol requeuehold "$job"
+eventually PENDING field "$job" %T
+expect begun eval "allot logs $job | sed -n 1p"
+
+# The timeout holds though the controller does not answer.
+kill -STOP "$(pid_of controller)"
+silent=$(ALLOT_TIMEOUT=300 outcome allot wait -t 1 "$job")
+kill -CONT "$(pid_of controller)"
+expect $'allot wait: error: timed out before the controller had told of the jobs\n124' echo "$silent"
+scancel "$job"
+expect begun eval "allot logs -f $job | sed -n 1p"
+
 job=$(submit -H --wrap true)
 scancel "$job"
+expect 'PENDING JobHeldUser
+CANCELLED null' eval "allot watch --cursor=oldest --no-follow --json $job | jq -r '\"\\(.state) \\(.reason)\"'"
 expect "$job CANCELLED"$'\n1' outcome allot wait "$job"
 refused 'ended without having started' allot logs -f "$job"
 refused 'goes to /dev/null' allot logs -f "$(submit -H -o /dev/null --wrap true)"

@@ -25,7 +25,16 @@ constexpr Option<LogsChoices> kLogsOptions[] = {
     {{.name = "help", .letter = 'h', .help = "show this text"}, set_flag<&LogsChoices::help>},
 };
 
-// An event does not name a job's files, so its record is fetched. A controller that is away is waited for.
+// A controller that is away is waited for.
+Result<> keep_asking(const std::function<Result<>(Client&)>& ask) {
+  Client client;
+  for (;;) {
+    Result<> asked = ask(client);
+    if (asked || !is_passing(asked.error())) return asked;
+  }
+}
+
+// An event does not name a job's files, so its record is fetched.
 Result<> fetch_changed(const pb::EventPage& page, const TakeJob& take) {
   std::map<std::string, pb::JobSelector> changed;
   for (const pb::Event& event : page.events()) {
@@ -37,26 +46,34 @@ Result<> fetch_changed(const pb::EventPage& page, const TakeJob& take) {
   std::vector<pb::JobSelector> selectors;
   selectors.reserve(changed.size());
   for (auto& [label, selector] : changed) selectors.push_back(std::move(selector));
-  Client client;
-  for (;;) {
-    Result<> fetched = survey_jobs(client, selectors, take);
-    if (fetched || !is_passing(fetched.error())) return fetched;
-  }
+  return keep_asking([&](Client& client) { return survey_jobs(client, selectors, take); });
+}
+
+// The files of a job that has not started again are those of an earlier attempt.
+Result<> fetch_past(const std::vector<pb::JobRecord>& requeued, Outputs& outputs) {
+  const TakeJob take = std::bind_front(&Outputs::note_past, &outputs);
+  return keep_asking([&](Client& client) { return survey_last_starts(client, requeued, take); });
 }
 
 Result<int> show_logs(const pb::JobSelector& selector, bool follows) {
   pb::EventQuery query;
   *query.add_jobs() = selector;
   Outputs outputs;
-  const TakeJob take = std::bind_front(&Outputs::note, &outputs);
-  Tracker tracker(kLogs, query, take);
+  std::vector<pb::JobRecord> requeued;
+  const TakeJob take = [&](const pb::JobRecord& job, const pb::Submission& submission) {
+    outputs.note(job, submission);
+    if (job.attempt() > 0 && job.allocation().shares().empty()) requeued.push_back(job);
+  };
+  Tracker tracker(kLogs, query, kNoDeadline, take);
   ALLOT_TRY(tracker.begin());
+  ALLOT_TRY(fetch_past(std::exchange(requeued, {}), outputs));
   if (tracker.jobs()[0].is_array() && tracker.tally().total() > 1) outputs.use_headings();
   while (follows && !tracker.jobs()[0].is_over() && outputs.can_ever_have_a_file()) {
     outputs.show(false);
     if (std::ferror(stdout) != 0 || (outputs.has_failed() && tracker.tally().total() == 1)) return 1;
     ALLOT_ASSIGN(const pb::EventPage page, tracker.advance(SteadyClock::now() + kTimeBetweenLooks));
     ALLOT_TRY(fetch_changed(page, take));
+    ALLOT_TRY(fetch_past(std::exchange(requeued, {}), outputs));
   }
   outputs.show(true);
   if (const std::optional<std::string> excuse = outputs.excuse()) return fail("{}", *excuse);

@@ -40,16 +40,13 @@ void Outputs::note(const pb::JobRecord& job, const pb::Submission& submission) {
   if (path_of(false) == "/dev/null" && path_of(true) == "/dev/null")
     return give_excuse("has no file: its output goes to /dev/null", true);
 
-  for (auto source = sources_.lower_bound({job.array_task(), 0, false});
-       !job.has_array_tasks() && source != sources_.end() &&
-       source->first < Key(job.array_task(), job.attempt(), false);
-       ++source)
-    source->second.has_ended = true;
+  if (!job.has_array_tasks()) end_attempts_before(job.array_task(), job.attempt());
   if (job.allocation().shares().empty()) {
-    if (job.state() != pb::PENDING) return give_excuse("ended without having started", false);
-    return give_excuse(job.attempt() > 0 ? "has been requeued; -f waits for it to start again"
-                                         : "has not started; -f waits for it",
-                       false);
+    if (job.attempt() > 0)
+      return give_excuse("was requeued, and history shows no attempt that started", false);
+    return give_excuse(
+        job.state() == pb::PENDING ? "has not started; -f waits for it" : "ended without having started",
+        false);
   }
   for (const bool is_error : {false, true}) {
     const Key key(job.array_task(), job.attempt(), is_error);
@@ -65,6 +62,17 @@ void Outputs::note(const pb::JobRecord& job, const pb::Submission& submission) {
     source.has_ended = !model::is_active(job.state()) && !job.completing();
     source.why_absent = absence_for(job);
   }
+}
+
+void Outputs::note_past(const pb::JobRecord& job, const pb::Submission& submission) {
+  note(job, submission);
+  end_attempts_before(job.array_task(), job.attempt() + 1);
+}
+
+void Outputs::end_attempts_before(std::uint32_t task, std::uint32_t attempt) {
+  const auto end = sources_.lower_bound({task, attempt, false});
+  for (auto source = sources_.lower_bound({task, 0, false}); source != end; ++source)
+    source->second.has_ended = true;
 }
 
 void Outputs::show(bool is_last_look) {

@@ -21,6 +21,9 @@ class Outputs {
   // Takes a job's latest record. Nothing is read yet.
   void note(const pb::JobRecord& job, const pb::Submission& submission);
 
+  // Takes an attempt that another has followed.
+  void note_past(const pb::JobRecord& job, const pb::Submission& submission);
+
   // Shows what is new. A file whose job has ended is then done with, as are all at the last look.
   void show(bool is_last_look);
 
@@ -41,6 +44,7 @@ class Outputs {
     bool has_warned = false;
   };
 
+  void end_attempts_before(std::uint32_t task, std::uint32_t attempt);
   bool show_source(Source& source, bool is_last_look);
   void write(const Source& source, std::string_view text);
 

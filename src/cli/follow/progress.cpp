@@ -26,8 +26,11 @@ Tally& Tally::operator+=(const Tally& other) {
   return *this;
 }
 
+Progress::Progress(pb::JobSelector selector)
+    : selector_(std::move(selector)), tasks_(TaskSet::parse(selector_.tasks()).value_or(TaskSet())) {}
+
 void Progress::note(const pb::Event::Job& job) {
-  const TaskSet named = model::selected_parts(selector_, job);
+  const TaskSet named = model::selected_parts(selector_, tasks_, job);
   if (named.empty()) return;
   is_array_ = job.has_array_id();
   if (parts_.size() <= named.last()) parts_.resize(named.last() + 1);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/task_set.h"
 #include "events.pb.h"
 
 namespace allot::cli::follow {
@@ -22,7 +23,7 @@ struct Tally {
 // How far what one selector names has come: a job, its components, or an array's tasks.
 class Progress {
  public:
-  explicit Progress(pb::JobSelector selector) : selector_(std::move(selector)) {}
+  explicit Progress(pb::JobSelector selector);
 
   // Passes over a job that the selector does not name.
   void note(const pb::Event::Job& job);
@@ -48,6 +49,7 @@ class Progress {
   std::uint32_t highest_exit_code() const;
 
   pb::JobSelector selector_;
+  TaskSet tasks_;            // The selector's.
   std::vector<Part> parts_;  // By task or component.
   Tally tally_;
   bool is_array_ = false;

@@ -16,19 +16,31 @@ bool is_passing(const Error& error) {
          error.fault == Fault::busy;
 }
 
+Result<pb::Reply> HurriedClient::await_outcome() {
+  while (SteadyClock::now() < give_up_) {
+    Poller poller;
+    client_.prepare(poller);
+    poller.wake_by(give_up_);
+    poller.wait();
+    if (std::optional<Result<pb::Reply>> outcome = client_.advance()) return std::move(*outcome);
+  }
+  client_.hang_up();
+  return fail(Fault::unreachable, "no answer came in time");
+}
+
 Subscription::Subscription(std::string_view command, pb::EventQuery query)
     : command_(command), query_(std::move(query)), client_(kPatienceForEvents) {}
 
-Result<pb::EventPage> Subscription::open() {
+Result<pb::EventPage> Subscription::open(Deadline give_up) {
   client_.hang_up();
   query_.clear_wait_ms();
-  ALLOT_ASSIGN(const pb::Reply reply, Client().call(model::event_request(query_)));
+  ALLOT_ASSIGN(const pb::Reply reply, HurriedClient(give_up).call(model::event_request(query_)));
   return take(reply);
 }
 
-Result<pb::EventPage> Subscription::open_at_present() {
+Result<pb::EventPage> Subscription::open_at_present(Deadline give_up) {
   query_.clear_cursor();
-  return open();
+  return open(give_up);
 }
 
 Result<std::optional<pb::EventPage>> Subscription::next(Deadline deadline) {

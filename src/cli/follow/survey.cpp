@@ -53,6 +53,29 @@ Result<> survey_some(model::Asker& controller, std::span<const pb::JobSelector> 
   });
 }
 
+Result<> survey_some_starts(model::Asker& controller, std::span<const pb::JobRecord> jobs,
+                            const TakeJob& take) {
+  pb::Request history;
+  history.mutable_history_query()->set_every_attempt(true);
+  std::map<std::uint64_t, std::uint32_t> present;  // Each job's attempt, by its key.
+  for (const pb::JobRecord& job : jobs) {
+    present[job.key()] = job.attempt();
+    pb::JobSelector& selector = *history.mutable_history_query()->mutable_filter()->add_jobs();
+    selector.set_id(job.has_array_id() ? job.array_id() : job.id());
+    if (job.has_array_task()) selector.set_tasks(std::to_string(job.array_task()));
+  }
+  std::map<std::uint64_t, std::pair<pb::JobRecord, pb::Submission>> last;
+  const auto take_past = [&](const pb::JobRecord& job, const pb::Submission& submission) {
+    const auto found = present.find(job.key());
+    if (found == present.end() || job.attempt() >= found->second || job.allocation().shares().empty()) return;
+    auto& kept = last[job.key()];
+    if (job.attempt() >= kept.first.attempt()) kept = {job, submission};
+  };
+  ALLOT_TRY(visit_pages(controller, history, take_past));
+  for (const auto& [key, kept] : last) take(kept.first, kept.second);
+  return {};
+}
+
 }  // namespace
 
 Result<> survey_jobs(model::Asker& controller, std::span<const pb::JobSelector> selectors,
@@ -60,6 +83,14 @@ Result<> survey_jobs(model::Asker& controller, std::span<const pb::JobSelector> 
   for (std::size_t at = 0; at < selectors.size(); at += kSelectorsInAQuery)
     ALLOT_TRY(survey_some(controller,
                           selectors.subspan(at, std::min(kSelectorsInAQuery, selectors.size() - at)), take));
+  return {};
+}
+
+Result<> survey_last_starts(model::Asker& controller, std::span<const pb::JobRecord> jobs,
+                            const TakeJob& take) {
+  for (std::size_t at = 0; at < jobs.size(); at += kSelectorsInAQuery)
+    ALLOT_TRY(survey_some_starts(controller, jobs.subspan(at, std::min(kSelectorsInAQuery, jobs.size() - at)),
+                                 take));
   return {};
 }
 

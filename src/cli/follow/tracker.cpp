@@ -6,18 +6,19 @@
 
 namespace allot::cli::follow {
 
-Tracker::Tracker(std::string_view command, const pb::EventQuery& jobs, TakeJob on_surveyed)
+Tracker::Tracker(std::string_view command, const pb::EventQuery& jobs, Deadline give_up, TakeJob on_surveyed)
     : selectors_(jobs.jobs().begin(), jobs.jobs().end()),
       subscription_(command, jobs),
+      give_up_(give_up),
       on_surveyed_(std::move(on_surveyed)) {
   for (const pb::JobSelector& selector : selectors_) places_.emplace(selector.id(), places_.size());
 }
 
 Result<> Tracker::begin() {
   is_stale_ = true;
-  ALLOT_TRY(subscription_.open_at_present());
+  ALLOT_TRY(subscription_.open_at_present(give_up_));
   std::vector<Progress> before = std::exchange(jobs_, {selectors_.begin(), selectors_.end()});
-  Client client;
+  HurriedClient client(give_up_);
   Result<> surveyed =
       survey_jobs(client, selectors_, [&](const pb::JobRecord& job, const pb::Submission& submission) {
         note(model::job_event(job, submission));
@@ -45,7 +46,8 @@ Result<pb::EventPage> Tracker::advance(Deadline deadline) {
   for (const pb::Event& event : page.events()) note(event.job());
   // PrivateData may hide the events of a job that the queue shows. That one is looked at whenever all is
   // quiet.
-  const bool may_have_missed = page.hides_jobs() && has_others_jobs_ && page.events().empty();
+  const bool may_have_missed =
+      page.hides_jobs() && has_others_jobs_ && page.events().empty() && !page.has_more();
   if (!is_stale_ && !page.has_loss() && !may_have_missed) return page;
   if (const Result<> begun = begin(); !begun && !is_passing(begun.error())) return Failed(begun.error());
   return page;

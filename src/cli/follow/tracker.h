@@ -12,8 +12,8 @@ namespace allot::cli::follow {
 // change can fall between the two.
 class Tracker {
  public:
-  // `on_surveyed` sees the whole records of each survey.
-  Tracker(std::string_view command, const pb::EventQuery& jobs, TakeJob on_surveyed = {});
+  // No survey goes on past `give_up`. `on_surveyed` sees the whole records of each survey.
+  Tracker(std::string_view command, const pb::EventQuery& jobs, Deadline give_up, TakeJob on_surveyed = {});
 
   // Fails if a selector names no job.
   Result<> begin();
@@ -31,6 +31,7 @@ class Tracker {
   std::multimap<std::uint32_t, std::size_t> places_;  // Of the selectors, by id.
   std::vector<Progress> jobs_;
   Subscription subscription_;
+  Deadline give_up_;
   TakeJob on_surveyed_;
   bool has_others_jobs_ = false;
   bool is_stale_ = false;

@@ -22,6 +22,8 @@ constexpr std::string_view kWait = "allot wait";
 constexpr int kTimedOut = 124;
 constexpr int kCouldNotWait = 125;
 
+constexpr std::chrono::seconds kTimeToLook{5};  // With a timeout of 0.
+
 struct WaitChoices {
   std::optional<std::chrono::seconds> timeout;
   bool quiet = false;
@@ -78,8 +80,13 @@ class StatusLine {
 
 Result<int> wait_for(const pb::EventQuery& jobs, const WaitChoices& choices) {
   const Deadline deadline = choices.timeout ? SteadyClock::now() + *choices.timeout : kNoDeadline;
-  Tracker tracker(kWait, jobs);
-  ALLOT_TRY(tracker.begin());
+  const Deadline give_up = choices.timeout == std::chrono::seconds{0} ? deadline + kTimeToLook : deadline;
+  Tracker tracker(kWait, jobs, give_up);
+  if (const Result<> begun = tracker.begin(); !begun) {
+    if (!is_passing(begun.error()) || SteadyClock::now() < give_up) return Failed(begun.error());
+    report_error(kWait, "timed out before the controller had told of the jobs");
+    return kTimedOut;
+  }
   StatusLine line(!choices.quiet);
   std::vector<bool> is_told(tracker.jobs().size());
   int status = 0;

@@ -79,9 +79,7 @@ Result<> restrict_transactions(const model::Settings& settings, const Actor& act
 Result<> restrict_events(const model::Settings& settings, const Actor& actor, std::string& encoded) {
   pb::EventQuery query;
   if (!query.ParseFromString(encoded)) return fail("the request cannot be decoded");
-  if (query.jobs_size() + query.users_size() + query.kinds_size() > model::kMostEventFilters)
-    return fail(Fault::too_large, "events may be filtered by at most {} jobs and users",
-                model::kMostEventFilters);
+  ALLOT_TRY(model::check_event_filters(query));
   const model::PrivateData& hidden = settings.private_data;
   const Result<> nodes = require_unless_public(actor, hidden.nodes || hidden.events, "nodes' events");
   const Result<> reservations =

@@ -8,9 +8,19 @@
 namespace allot::model {
 namespace {
 
+bool is_reason_for_hold(pb::Reason::Code code) {
+  return code == pb::Reason::HELD_BY_USER || code == pb::Reason::HELD_BY_ADMIN ||
+         code == pb::Reason::HELD_AFTER_REQUEUE || code == pb::Reason::HELD_AFTER_PROLOG ||
+         code == pb::Reason::RESERVATION_DELETED;
+}
+
 // Other reasons for waiting are worked out when somebody asks, and never committed.
 pb::Reason recorded_reason(const pb::JobRecord& job) {
-  if (!is_active(job.state())) return job.reason();
+  if (!is_active(job.state())) {
+    // One that ends while it waits keeps why it waited, which is not why it ended.
+    const bool was_held = job.allocation().shares().empty() && is_reason_for_hold(job.reason().code());
+    return was_held ? pb::Reason() : job.reason();
+  }
   switch (job.hold()) {
     case pb::HOLD_USER: return make_reason(pb::Reason::HELD_BY_USER);
     case pb::HOLD_ADMIN: return make_reason(pb::Reason::HELD_BY_ADMIN);

@@ -12,6 +12,7 @@ namespace allot::store {
 namespace {
 
 constexpr std::size_t kEventPageBytes = limits::kMiB / 4;
+constexpr std::size_t kEventsLookedAt = 20'000;  // For one page, since every other listener waits meanwhile.
 
 EventFeed::Page lost(std::string_view why) {
   pb::EventPage page;
@@ -19,13 +20,15 @@ EventFeed::Page lost(std::string_view why) {
   return {.encoded = page.SerializeAsString()};
 }
 
-EventFeed::Page page_of(const pb::EventQuery& query, std::string events, const EventCursor& end) {
+EventFeed::Page page_of(const pb::EventQuery& query, std::string events, const EventCursor& end,
+                        bool has_more = false) {
   pb::EventPage rest;
   rest.set_cursor(end.to_string());
-  if (events.size() >= kEventPageBytes) rest.set_has_more(true);
+  if (has_more) rest.set_has_more(true);
   if (query.has_visibility()) rest.set_hides_jobs(true);
+  const bool is_news = has_more || !events.empty();
   rest.AppendToString(&events);
-  return {.encoded = std::move(events), .cursor = rest.cursor()};
+  return {.encoded = std::move(events), .cursor = rest.cursor(), .is_news = is_news};
 }
 
 }  // namespace
@@ -45,15 +48,18 @@ class EventFeed::Reader {
     }
     pb::Commit commit;
     ALLOT_TRY(decode_commit(rows.bytes(0), commit));
-    return page_of(query, {}, end_of_commit(commit));
+    Page page = page_of(query, {}, end_of_commit(commit));
+    page.is_news = true;  // The cursor is what was asked for.
+    return page;
   }
 
   // With no cursor, from the oldest commit.
-  Result<Page> read_after(const pb::EventQuery& query, std::optional<EventCursor> cursor,
-                          std::uint64_t latest) {
+  Result<Page> read_after(const pb::EventQuery& query, const EventFilter& filter,
+                          std::optional<EventCursor> cursor, std::uint64_t latest) {
     if (cursor && cursor->commit > latest) {
       ALLOT_ASSIGN(const std::int64_t stored, last_commit_in(state_));
-      if (std::cmp_greater_equal(stored, cursor->commit)) return fail("another controller has come to lead");
+      // That commit is newer than this round, and a later one will reach it.
+      if (std::cmp_greater_equal(stored, cursor->commit)) return page_of(query, {}, *cursor);
       return lost("lies ahead of this cluster's log, so it is another's or the state has been restored");
     }
     const std::uint64_t first = cursor ? cursor->commit : 0;
@@ -66,29 +72,25 @@ class EventFeed::Reader {
     if (!cursor || !own) return lost("is too old: the log has dropped what followed it");
     if (own->stamp != cursor->stamp || own->changes < cursor->changes)
       return lost("is not of this cluster's log, so it is another's or the state has been restored");
-    return fill_page(query, *cursor, latest);
+    return fill_page(query, filter, *cursor, latest);
   }
 
  private:
-  Page fill_page(const pb::EventQuery& query, const EventCursor& cursor, std::uint64_t latest) const {
-    const EventFilter filter(query);
+  Page fill_page(const pb::EventQuery& query, const EventFilter& filter, const EventCursor& cursor,
+                 std::uint64_t latest) const {
     const auto place = [](const EventWindow::Entry& entry) { return std::pair(entry.commit, entry.changes); };
     const auto& entries = window_->entries();
     std::string events;
-    EventCursor end = window_->end_of(latest).value_or(cursor);
+    std::size_t looked_at = 0;
     for (auto entry = std::ranges::upper_bound(entries, std::pair(cursor.commit, cursor.changes), {}, place);
          entry != entries.end() && entry->commit <= latest; ++entry) {
-      if (!filter.admits(*entry)) continue;
-      events += entry->page;
-      if (events.size() < kEventPageBytes) continue;
-      end = window_->end_of(entry->commit).value_or(cursor);
+      if (filter.admits(*entry)) events += entry->page;
+      if (++looked_at < kEventsLookedAt && events.size() < kEventPageBytes) continue;
+      EventCursor end = window_->end_of(entry->commit).value_or(cursor);
       end.changes = entry->changes;
-      break;
+      return page_of(query, std::move(events), end, true);
     }
-    const bool is_news = !events.empty();
-    Page page = page_of(query, std::move(events), end);
-    page.is_news = is_news;
-    return page;
+    return page_of(query, std::move(events), window_->end_of(latest).value_or(cursor));
   }
 
   sql::Database state_;
@@ -102,7 +104,8 @@ EventFeed::EventFeed(Location location, std::size_t most_bytes)
 
 EventFeed::~EventFeed() = default;
 
-Result<EventFeed::Page> EventFeed::read(const pb::EventQuery& query, CommitNumber latest) {
+Result<EventFeed::Page> EventFeed::read(const pb::EventQuery& query, const EventFilter& filter,
+                                        CommitNumber latest) {
   std::optional<EventCursor> cursor;
   if (query.has_cursor() && query.cursor() != model::kOldestCursor) {
     ALLOT_ASSIGN(cursor, EventCursor::parse(query.cursor()));
@@ -113,7 +116,7 @@ Result<EventFeed::Page> EventFeed::read(const pb::EventQuery& query, CommitNumbe
       ALLOT_ASSIGN(sql::Database history, open_history(location_, sql::Access::read));
       reader_ = std::make_unique<Reader>(std::move(state), std::move(history), most_bytes_);
     }
-    return query.has_cursor() ? reader_->read_after(query, cursor, raw(latest))
+    return query.has_cursor() ? reader_->read_after(query, filter, cursor, raw(latest))
                               : reader_->read_present(query, raw(latest));
   }();
   if (page) return page;

@@ -13,6 +13,8 @@ class EventQuery;
 
 namespace allot::store {
 
+class EventFilter;
+
 // Reads events from the commit log, on connections of its own. It opens nothing until it is first asked, and
 // writes nothing. One thread at a time may use it.
 class EventFeed {
@@ -20,8 +22,7 @@ class EventFeed {
   struct Page {
     std::string encoded;  // An EventPage.
     std::string cursor;
-    bool is_news =
-        true;  // If not, it has no event and reaches the latest commit: the asker may as well wait.
+    bool is_news = true;  // If not, it has no event and no more follows: the asker may as well wait.
   };
 
   // It keeps the events of `most_bytes` of commits, which by default is what the log does.
@@ -29,8 +30,8 @@ class EventFeed {
   ~EventFeed();
 
   // Shows nothing after `latest`, which must be durable. If the store cannot be read the fault is `busy`, and
-  // the next call begins anew.
-  Result<Page> read(const pb::EventQuery& query, CommitNumber latest);
+  // the next call begins anew. `filter` is the query's.
+  Result<Page> read(const pb::EventQuery& query, const EventFilter& filter, CommitNumber latest);
 
  private:
   class Reader;

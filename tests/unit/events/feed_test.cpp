@@ -3,6 +3,8 @@
 #include "store/events/feed.h"
 
 #include "model/events/event.h"
+#include "model/events/query.h"
+#include "store/events/filter.h"
 #include "unit/store/store_fixture.h"
 
 namespace allot::store {
@@ -43,7 +45,8 @@ class Feed : public StoreTest {
 
   pb::EventPage read() {
     pb::EventPage page;
-    EXPECT_TRUE(page.ParseFromString(must(feed_->read(query_, CommitNumber{last_ - unannounced_})).encoded));
+    const CommitNumber latest{last_ - unannounced_};
+    EXPECT_TRUE(page.ParseFromString(must(feed_->read(query_, EventFilter(query_), latest)).encoded));
     if (page.has_cursor()) query_.set_cursor(page.cursor());
     return page;
   }
@@ -153,12 +156,34 @@ TEST_F(Feed, SaysSoOnceTheLogHasLeftACursorBehind) {
   EXPECT_THAT(read().loss(), HasSubstr("too old"));
 }
 
-TEST_F(Feed, LeavesALaterLeadersCursorToIt) {
+TEST_F(Feed, HasACursorThatIsAheadOfTheRoundWait) {
   commit({});
   read();
-  const auto page = feed_->read(query_, CommitNumber{last_ - 1});
-  ASSERT_FALSE(page);
-  EXPECT_EQ(page.error().fault, Fault::busy);
+  const EventFeed::Page page = must(feed_->read(query_, EventFilter(query_), CommitNumber{last_ - 1}));
+  EXPECT_FALSE(page.is_news);
+  EXPECT_EQ(page.cursor, query_.cursor());
+  commit({submission_of("ada"), job_in(pb::RUNNING)});
+  EXPECT_THAT(news(), ElementsAre("7 ada RUNNING"));
+}
+
+TEST_F(Feed, EndsAPageThatHasLookedAtMuchAndFoundNothing) {
+  std::vector<pb::Change> changes{submission_of("ada")};
+  for (std::uint32_t id = 2; id <= 21'000; ++id) changes.push_back(job_in(pb::PENDING, id));
+  commit(changes);
+  must(model::add_event_jobs(query_, "21000"));
+  const pb::EventPage page = read();
+  EXPECT_TRUE(page.has_more());
+  EXPECT_THAT(page.events(), IsEmpty());
+  EXPECT_THAT(news(), ElementsAre("21000 ada PENDING"));
+}
+
+TEST(EventFilters, CountEachIndexOfARangeWithAStep) {
+  pb::EventQuery query;
+  EXPECT_FALSE(model::add_event_jobs(query, "1_[0-199999:2%5]"));
+  must(model::add_event_jobs(query, "1_[0-199999],2_[0-11999:2]"));
+  EXPECT_TRUE(model::check_event_filters(query));
+  must(model::add_event_jobs(query, "3_0-11999:2"));
+  EXPECT_FALSE(model::check_event_filters(query));
 }
 
 }  // namespace
