@@ -94,6 +94,23 @@ expect 400 status_of POST $DB/qos -d '{"qos": [{"name": "new"}, {"name": "short"
 expect 400 status_of DELETE $DB/associations
 expect 400 status_of DELETE "$DB/association?user=$U1"
 expect 400 status_of POST $DB/accounts -d '{"accounts": [{"name": "x", "coordinators": [{"name": "y"}]}]}'
+expect 400 status_of GET "$DB/jobs?users="
+expect 400 status_of GET "$DB/jobs?users=$(seq -s, 101)"
+expect 400 status_of GET "$DB/jobs?step=1_0-199999:2"
+
+# A slip does not widen a change.
+expect '[]' post accounts_association '{"association_condition": {"accounts": ["optics"], "association": {"parent": "physics"}}}'
+expect '[]' post accounts_association '{"association_condition": {"accounts": ["lenses"], "association": {"parent": "optics"}}}'
+before=$(registry)
+for slip in 'account=lenses&user=' 'parent_account=optics&user=,' account=optics; do
+  expect 400 status_of DELETE "$DB/associations?$slip"
+done
+for slip in '"account": "physics", "user": false' '"account": "physics", "user": []' '"account": "physics,optics"'; do
+  expect 400 status_of POST $DB/associations -d "{\"associations\": [{$slip, \"shares_raw\": 77}]}"
+done
+expect "$before" registry
+expect 2 remove 'associations?account=optics&Include%20sub%20acct%20information' '.removed_associations | length'
+
 expect 501 status_of GET $DB/instances
 expect '' shown qos new
 

@@ -72,21 +72,21 @@ constexpr Setter kUsersSetters[] = {
 };
 
 constexpr Setter kOfAccount[] = {
-    sets("name", "Name"),
+    sets("name", "Name", spell::one_name),
     sets("description", "Description"),
     sets("organization", "Organization"),
     sets("flags", "Flags"),
 };
 
 constexpr Setter kOfUser[] = {
-    sets("name", "Name"),
+    sets("name", "Name", spell::one_name),
     sets("administrator_level", "AdminLevel", spell::level),
     sets("default/account", "DefaultAccount"),
     sets("default/wckey", "DefaultWCKey"),
 };
 
 constexpr Setter kOfQos[] = {
-    sets("name", "Name"),
+    sets("name", "Name", spell::one_name),
     sets("description", "Description"),
     sets("flags", "Flags", spell::qos_flags),
     sets("id", "", spell::not_needed),
@@ -101,10 +101,10 @@ constexpr Setter kOfQos[] = {
 };
 
 constexpr Setter kOfAssociation[] = {
-    sets("account", "Account"),
-    sets("cluster", "Cluster"),
-    sets("partition", "Partition"),
-    sets("user", "User"),
+    sets("account", "Account", spell::one_name),
+    sets("cluster", "Cluster", spell::one_name),
+    sets("partition", "Partition", spell::one_name),
+    sets("user", "User", spell::one_name),
     sets("comment", "Comment", spell::as_it_is),
     sets("default/qos", "DefaultQOS"),
     sets("id", "", spell::not_needed),

@@ -120,6 +120,9 @@ Result<std::map<std::string, Belongings>> ask_for_belongings(const Records& reco
   if (records.with_wckeys && are_users) {
     pb::RegistryQuery wckeys;
     wckeys.set_entity(pb::ENTITY_WCKEY);
+    for (const pb::Setting& condition : records.places.where()) {
+      if (condition.key() == "User") *wckeys.add_where() = condition;
+    }
     ALLOT_TRY(visit_rows(records.ask, std::move(wckeys), take));
   }
   return found;

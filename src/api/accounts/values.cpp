@@ -27,6 +27,13 @@ Spelling as_it_is(const In& value) { return value.text(); }
 
 Spelling unless_blank(const In& value) { return value.is_blank() ? Spelling() : as_it_is(value); }
 
+Spelling one_name(const In& value) {
+  ALLOT_ASSIGN(const std::string name, value.text());
+  if (value.is_list() || value.is_object() || name.find(',') != std::string::npos || trim(name) != name)
+    return fail("expected one name");
+  return name.empty() ? Spelling() : Spelling(name);
+}
+
 Spelling or_cleared(const In& value) {
   return value.is_blank() || value.is_infinite() ? Spelling("-1") : as_it_is(value);
 }

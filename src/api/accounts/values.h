@@ -17,6 +17,7 @@ Spelling shares(const In& value);
 Spelling level(const In& value);
 Spelling qos_flags(const In& value);
 Spelling preempt_mode(const In& value);
+Spelling one_name(const In& value);    // Of the record to change, which a list or a slip must not widen.
 Spelling not_needed(const In& value);  // For what is only ever told: an id, say.
 
 }  // namespace allot::api::accounts::spell

@@ -1,6 +1,7 @@
 // Changing the registry. Each request is one RegistryChange, so it is carried out whole or not at all.
 
 #include <algorithm>
+#include <set>
 
 #include "api/accounts/forms.h"
 #include "base/text.h"
@@ -86,11 +87,39 @@ Result<> delete_named(Exchange& exchange, pb::Entity entity, std::string_view pa
   return send_reply(exchange, *shape, outcome.warnings.empty() ? Lines{name} : Lines(), outcome.warnings);
 }
 
+Result<> check_removal_parameters(const Exchange& exchange) {
+  for (const Condition& condition : kAssociationConditions) {
+    // An empty partition is a user's association for any. An empty user would be the whole account.
+    if (condition.use == Condition::Use::where && condition.name != "partition")
+      ALLOT_TRY(refuse_blank(exchange, condition.name));
+  }
+  if (exchange.parameter("account") || exchange.parameter("user") || exchange.parameter("id")) return {};
+  return fail("name the associations to remove by account, user or id");
+}
+
+// An account's association takes all that is under it along, so all that must have matched too.
+Result<> refuse_bystanders(const accounts::Ask& ask, const std::vector<pb::Association>& doomed) {
+  std::set<std::uint64_t> ids;
+  pb::RegistryQuery below;
+  for (const pb::Association& association : doomed) {
+    ids.insert(association.id());
+    if (!association.has_user()) accounts::add_condition(below, "Account", association.account());
+  }
+  if (below.where().empty()) return {};
+  accounts::add_condition(below, "WithSubAccounts", "");
+  below.set_entity(pb::ENTITY_ASSOCIATION);
+  below.set_as_set(true);
+  return accounts::visit_rows(ask, std::move(below), [&](const pb::RegistryRow& row) -> Result<> {
+    const pb::Association& each = row.entry().association();
+    if (ids.contains(each.id()) || !ids.contains(each.parent_id())) return {};
+    return fail("this would also remove {}, which the parameters do not match",
+                model::association_text(each));
+  });
+}
+
 Result<> delete_associations(Exchange& exchange, std::size_t most) {
   ALLOT_ASSIGN(Listing listing, read_conditions(exchange, kAssociationConditions));
-  const auto is_given = [&](std::string_view name) { return !exchange.parameter(name).value_or("").empty(); };
-  if (!is_given("account") && !is_given("user") && !is_given("id"))
-    return fail("name the associations to remove by account, user or id");
+  ALLOT_TRY(check_removal_parameters(exchange));
   listing.records.query.set_entity(pb::ENTITY_ASSOCIATION);
   std::vector<pb::Association> doomed;
   ALLOT_TRY(accounts::visit_rows(
@@ -100,6 +129,7 @@ Result<> delete_associations(Exchange& exchange, std::size_t most) {
         doomed.push_back(row.entry().association());
         return {};
       }));
+  ALLOT_TRY(refuse_bystanders(listing.records.ask, doomed));
   // A user's default can go only after their others, and an account only after its users' defaults.
   std::ranges::stable_sort(
       doomed, {}, [](const pb::Association& it) { return std::pair(!it.has_user(), it.is_default()); });

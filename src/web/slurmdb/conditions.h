@@ -41,7 +41,7 @@ inline constexpr Condition kAssociationConditions[] = {
     where("parent_account", "Parent", "Of the accounts just under these"),
     where("partition", "Partition", "For these partitions"),
     where("qos", "QOS", "That may use these"),
-    where("user", "User", "Of these users. Empty: the accounts' own"),
+    where("user", "User", "Of these users. Empty, in a listing: the accounts' own"),
     {"Filter to only defaults", "Only users' defaults", Condition::Use::switch_, "OnlyDefaults"},
     {"Include sub acct information", "Also what is under `account`", Condition::Use::switch_,
      "WithSubAccounts"},

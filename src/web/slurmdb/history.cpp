@@ -7,6 +7,7 @@
 #include "cli/clusters.h"
 #include "cli/slurm/sacct/json.h"
 #include "cli/slurm/sacct/selection.h"
+#include "model/job_list.h"
 #include "model/selector.h"
 #include "web/reply/reply.h"
 #include "web/slurmdb/parameters.h"
@@ -60,12 +61,29 @@ Result<std::optional<Time>> time_in(const Exchange& exchange, std::string_view n
   return fail("the parameter '{}' takes seconds since 1970, or a time such as 2037-03-04T05:06:07", name);
 }
 
+// Each name costs a call to the name service.
+Result<> check_names(const Exchange& exchange, std::string_view parameter) {
+  constexpr std::size_t kMostNamesLookedUp = 100;
+  if (split_list(exchange.parameter(parameter).value_or("")).size() <= kMostNamesLookedUp) return {};
+  return fail("the parameter '{}' may list at most {} names", parameter, kMostNamesLookedUp);
+}
+
+Result<> check_jobs(std::string_view list) {
+  constexpr std::uint64_t kMostRangesNamed = 10'000;
+  if (model::count_ranges(list) <= kMostRangesNamed) return {};
+  return fail("a request may name at most {} jobs and ranges of tasks", kMostRangesNamed);
+}
+
 Result<> apply_parameters(const Exchange& exchange, sacct::Settings& settings) {
+  ALLOT_TRY(check_names(exchange, "users"));
+  ALLOT_TRY(check_names(exchange, "groups"));
+  ALLOT_TRY(check_jobs(exchange.parameter("step").value_or("")));
   std::vector<std::string> words;
   for (const JobParameter& row : kJobRows) {
     const std::optional<std::string> value = exchange.parameter(row.name);
     if (!value || row.option.empty()) continue;
     if (!row.flag_value) {
+      ALLOT_TRY(refuse_blank(exchange, row.name));
       words.push_back(fmt::format("{}={}", row.option, *value));
       continue;
     }
@@ -76,6 +94,7 @@ Result<> apply_parameters(const Exchange& exchange, sacct::Settings& settings) {
                parse_arguments(sacct::option_table().specs(), words, Operands::anywhere));
   ALLOT_TRY(sacct::option_table().apply(parsed.options, settings));
 
+  ALLOT_TRY(refuse_blank(exchange, "reservation"));
   const std::string reservations = exchange.parameter("reservation").value_or("");
   for (const std::string_view name : split_list(reservations))
     settings.filter.add_reservations(std::string(name));
@@ -114,6 +133,7 @@ Result<> get_past_jobs(Exchange& exchange) {
 
 Result<> get_past_job(Exchange& exchange) {
   sacct::Settings settings{.now = wall_clock(), .duplicates = true};
+  ALLOT_TRY(check_jobs(exchange.part("job_id")));
   ALLOT_ASSIGN(settings.jobs.emplace_back(), model::parse_selector(exchange.part("job_id")));
   return send_past_jobs(exchange, settings);
 }

@@ -4,6 +4,12 @@
 
 namespace allot::web::slurmdb {
 
+Result<> refuse_blank(const Exchange& exchange, std::string_view name) {
+  const std::optional<std::string> value = exchange.parameter(name);
+  if (value && split_list(*value).empty()) return fail("the parameter '{}' is empty", name);
+  return {};
+}
+
 Result<bool> is_set(const Exchange& exchange, std::string_view name) {
   const std::optional<std::string> value = exchange.parameter(name);
   if (!value) return false;

@@ -14,6 +14,9 @@ constexpr std::array<Parameter, kSize> parameters_of(const Row (&rows)[kSize]) {
   return parameters;
 }
 
+// Fails if the parameter is there and lists nothing, as when a script's variable is unset.
+Result<> refuse_blank(const Exchange& exchange, std::string_view name);
+
 // Whether the parameter is there, and does not say no.
 Result<bool> is_set(const Exchange& exchange, std::string_view name);
 

@@ -3,9 +3,9 @@
 #include "cli/slurm/sacct/json.h"
 
 #include <algorithm>
+#include <bitset>
 #include <map>
 #include <memory>
-#include <set>
 
 #include "api/reply.h"
 #include "cli/slurm/sacct/fetch.h"
@@ -14,6 +14,23 @@
 
 namespace allot::cli::sacct {
 namespace {
+
+// A bit for each job, so that a listing of millions takes little memory.
+class WrittenJobs {
+ public:
+  void insert(std::size_t cluster, std::uint64_t number, std::uint32_t attempt) {
+    blocks_[{cluster, attempt, number / kBlock}].set(number % kBlock);
+  }
+
+  bool contains(std::size_t cluster, std::uint64_t number, std::uint32_t attempt) const {
+    const auto block = blocks_.find({cluster, attempt, number / kBlock});
+    return block != blocks_.end() && block->second.test(number % kBlock);
+  }
+
+ private:
+  static constexpr std::size_t kBlock = 1024;
+  std::map<std::tuple<std::size_t, std::uint32_t, std::uint64_t>, std::bitset<kBlock>> blocks_;
+};
 
 class JobWriter {
  public:
@@ -39,7 +56,9 @@ class JobWriter {
       if (!submission) return fail("the controller sent job {} without its submission", job.id());
       last = name_of(reply.cluster(), job);
       const Line line{job, *submission, *context};
-      if (written_.contains(*last) || !passes_filters(line)) continue;
+      const auto [cluster, id, key, attempt] = *last;
+      if (written_.contains(cluster, jobs_.settings.duplicates ? key : id, attempt) || !passes_filters(line))
+        continue;
       Run& run = runs_[*last];
       if (identity(job) < identity(run.job)) continue;
       if (identity(job) != identity(run.job)) run.steps.clear();
@@ -56,7 +75,8 @@ class JobWriter {
     std::vector<const Run*> sorted;
     for (const auto& [name, run] : runs_) {
       sorted.push_back(&run);
-      written_.insert(name);
+      const auto [cluster, id, key, attempt] = name;
+      written_.insert(cluster, jobs_.settings.duplicates ? key : id, attempt);
     }
     std::ranges::stable_sort(sorted, {}, [](const Run* run) { return place_in_report(run->job); });
     for (const Run* run : sorted) write(*run);
@@ -110,7 +130,7 @@ class JobWriter {
   api::Items& items_;
   std::map<std::string, std::size_t> clusters_;
   Runs runs_;
-  std::set<Name> written_;  // A job comes again if it changes between two pages.
+  WrittenJobs written_;  // A job comes again if it changes between two pages.
 };
 
 void write_past_jobs(const PastJobs& jobs, api::Out out) {

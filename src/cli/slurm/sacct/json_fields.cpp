@@ -30,11 +30,14 @@ void write_canceller(S it, Out out) {
   if (!(it.line.is_step() ? step_of(it).has_cancelled_by() : job.has_cancelled_by())) return out("");
   const std::uint32_t uid = it.line.is_step() ? step_of(it).cancelled_by() : job.cancelled_by();
   if (uid == it.line.submission.uid()) return out(it.line.submission.user());
+  const auto [known, is_new] = it.line.context.cancellers.try_emplace(uid);
+  if (!is_new) return out(known->second);
   passwd entry{};
   passwd* found = nullptr;
   std::vector<char> room(16'384);
   getpwuid_r(uid, &entry, room.data(), room.size(), &found);
-  out(found != nullptr ? found->pw_name : std::to_string(uid));
+  known->second = found != nullptr ? found->pw_name : std::to_string(uid);
+  out(known->second);
 }
 
 void write_path(S it, model::Stream stream, bool is_expanded, Out out) {

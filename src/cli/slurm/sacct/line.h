@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -22,7 +23,8 @@ struct Context {
   std::string cluster;
   bool accounting_configured = false;
   std::vector<std::string> tracked_tres;
-  std::size_t task_list_bytes = 0;  // SLURM_BITSTR_LEN; 0 is no limit.
+  std::size_t task_list_bytes = 0;                          // SLURM_BITSTR_LEN; 0 is no limit.
+  mutable std::map<std::uint32_t, std::string> cancellers;  // Their names, as looked up for JSON.
 
   void take_in(const pb::HistoryQuery& query, const pb::Reply& page);
 };
