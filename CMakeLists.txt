@@ -19,7 +19,7 @@ endforeach()
 
 if(CMAKE_CROSSCOMPILING AND CMAKE_BUILD_TYPE STREQUAL Debug) # Or the core's tests take hours under QEMU.
   foreach(part proto base model model_accounts sched sched_limits sched_shares core)
-    target_compile_options(allot_${part} PRIVATE -O1)
+    target_compile_options(allot_${part} PRIVATE -O1 -Wno-maybe-uninitialized) # At this level it is often wrong.
   endforeach()
 endif()
 
