@@ -21,8 +21,13 @@ namespace {
 constexpr std::size_t kMostTasksSearched = 50'000;
 constexpr int kMostProspects = 8;
 
-// The first task that waits or, if none does, the last to have started.
-const Selected& representative(const State& state, const std::vector<Selected>& found) {
+// The first task that waits or, if none does, the last to have started. While any waits, the others are not
+// decoded.
+Selected representative(const State& state, std::vector<Selected> found) {
+  const auto is_waiting = [&](const Selected& each) {
+    return state.find_job(each.key)->entries.phase == Phase::waiting;
+  };
+  if (std::ranges::any_of(found, is_waiting)) std::erase_if(found, std::not_fn(is_waiting));
   return *std::ranges::min_element(found, {}, [&](const Selected& each) {
     const Job& job = *state.find_job(each.key);
     const bool waits = job.phase() == Phase::waiting;
@@ -220,10 +225,10 @@ Result<pb::Explanation> explain(State& state, const Actor& actor, const pb::WhyQ
     ALLOT_ASSIGN(*explanation.mutable_idleness(), explain_idleness(inquiry));
     return explanation;
   }
-  ALLOT_ASSIGN(const std::vector<Selected> found, select(state, query.job(), {}, kMostTasksSearched));
+  ALLOT_ASSIGN(std::vector<Selected> found, select(state, query.job(), {}, kMostTasksSearched));
   if (found.empty() || !may_see(state, actor, *state.find_job(found[0].key)))
     return fail(Fault::invalid_job_id);
-  const Selected& chosen = representative(state, found);
+  const Selected chosen = representative(state, std::move(found));
   const Job& job = *state.find_job(chosen.key);
   const std::uint32_t task = chosen.tasks.empty() ? 0 : chosen.tasks.first();
   describe_job(inquiry, job, task, explanation);

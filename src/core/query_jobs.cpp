@@ -185,6 +185,13 @@ void hide_others_commands(const Actor& actor, pb::JobPage& page) {
   }
 }
 
+// Whoever may see only their own jobs is spared a search through everyone's.
+pb::JobFilter narrowed_to_sight(const State& state, const Actor& actor, pb::JobFilter filter) {
+  if (state.settings().private_data.jobs && filter.uids().empty() && actor.standing == Standing::user)
+    filter.add_uids(raw(actor.caller.uid));
+  return filter;
+}
+
 }  // namespace
 
 Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQuery& query) {
@@ -204,7 +211,8 @@ Result<pb::JobPage> query_jobs(State& state, const Actor& actor, const pb::JobQu
   }
   const auto offer = [&](const Job& job) { return builder.offer(job, job.tasks); };
   if (query.filter().jobs().empty() && query.newest_first()) {
-    visit_newest_jobs(state, query.filter(), query.has_cursor() ? from : JobKey{UINT64_MAX}, offer);
+    visit_newest_jobs(state, narrowed_to_sight(state, actor, query.filter()),
+                      query.has_cursor() ? from : JobKey{UINT64_MAX}, offer);
   } else if (query.filter().jobs().empty()) {
     const std::vector<std::uint32_t> owners(query.filter().uids().begin(), query.filter().uids().end());
     visit_jobs(state, owners, from, offer);

@@ -36,9 +36,14 @@ expect 200 status_of GET /dashboard.css -H "If-None-Match: $tag"
 echo 'Its routes need one, and refuse what they cannot read.'
 for route in jobs jobs/1 node-map nodes plan; do TOKEN='' expect 401 status_of GET "/allot/v1/$route"; done
 for route in 'jobs?state=asleep' 'jobs?user=no-such' 'jobs?cursor=-1' 'jobs?node=n%5B' jobs/x 'nodes?condition=x' \
-  'nodes?name=n%5B' 'plan?hours=99999999999' 'plan?cursor=n9' 'plan?partition=x'; do
+  'nodes?node=n%5B' 'jobs?node=n%5B1-1001%5D' 'nodes?node=n%5B1-1001%5D' jobs/1_1-9 \
+  'plan?hours=99999999999' 'plan?cursor=n9' 'plan?partition=x'; do
   [[ $(status_of GET "/allot/v1/$route") == 40[04] ]] || fail "$route was not refused"
 done
+
+echo 'A node filter is exact, and a cursor is a position among all nodes.'
+expect 0 get '/allot/v1/nodes?node=n' .matches
+expect '[0,"n2"]' get '/allot/v1/nodes?partition=spare&cursor=1' '[.skipped, .nodes[].name]'
 
 echo 'PrivateData holds in them.'
 echo 'PrivateData=jobs' >>"$CONFIG"

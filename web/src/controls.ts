@@ -31,14 +31,16 @@ export function segments(name: string, label: string, choices: Choices): View {
 const pauses = new WeakMap<HTMLInputElement, number>();
 
 export function textFilter(name: string, label: string): View {
+  const { page, item } = here();
+  // A browser also reports a change as it removes the field, when the address is already another page's.
+  const onchange = ({ target }: { target: HTMLInputElement }) => {
+    if (target.isConnected && here().page === page && here().item === item) refine({ [name]: target.value.trim() });
+  };
   const oninput = ({ target }: { target: HTMLInputElement }) => {
-    const apply = () => {
-      if (target.isConnected) refine({ [name]: target.value.trim() });
-    };
+    const apply = () => onchange({ target });
     clearTimeout(pauses.get(target));
     pauses.set(target, window.setTimeout(apply, TYPING_PAUSE_MS));
   };
-  const onchange = ({ target }: { target: HTMLInputElement }) => refine({ [name]: target.value.trim() });
   const value = here().query[name] ?? "";
   return h("input", {
     type: "search",
@@ -62,7 +64,13 @@ export function partitionFilter(): View {
   return h("select", { "aria-label": "Partition", value, onchange }, options);
 }
 
-export function pager(summary: View, next: string | null, [backward, forward] = ["Previous", "Next"]): View {
+/** While `isOutdated`, `next` follows another page than the one in the address. */
+export function pager(
+  summary: View,
+  next: string | null,
+  isOutdated: boolean,
+  [backward, forward] = ["Previous", "Next"],
+): View {
   const cursor = here().query.cursor ?? "";
   const earlier = trail();
   // One that is really disabled would lose the focus.
@@ -74,7 +82,7 @@ export function pager(summary: View, next: string | null, [backward, forward] = 
     (cursor !== "" || next !== null) && [
       button("First", cursor !== "", () => refine({})),
       button(backward, earlier.length > 0, () => refine({ cursor: earlier.at(-1) }, earlier.slice(0, -1))),
-      button(forward, next !== null, () => refine({ cursor: next ?? "" }, [...earlier, cursor])),
+      button(forward, next !== null && !isOutdated, () => refine({ cursor: next ?? "" }, [...earlier, cursor])),
     ],
   );
 }

@@ -19,6 +19,9 @@ export interface Reading<Data> {
   readonly isOutdated: boolean;
 }
 
+/** How long to rest after an answer, which may depend on it. */
+type Period<Data> = number | ((data: Data) => number);
+
 class Feed implements Reading<object> {
   data: object | undefined;
   failure: Failure | undefined;
@@ -29,7 +32,12 @@ class Feed implements Reading<object> {
   private round = 0;
   private isAsleep = false;
 
-  constructor(private readonly periodMs: number) {}
+  constructor(private readonly period: Period<object>) {}
+
+  private get periodMs(): number {
+    if (typeof this.period === "number") return this.period;
+    return this.data ? this.period(this.data) : OFTEN_MS;
+  }
 
   follow(url: string): void {
     this.isWatched = true;
@@ -64,7 +72,7 @@ class Feed implements Reading<object> {
       this.isOutdated = false;
     }
     const earned = Math.min(REST_PER_WORK * (performance.now() - began), LONGEST_REST_MS);
-    const rest = isAway ? REST_WHILE_AWAY_MS : Math.max(this.periodMs, earned);
+    const rest = Math.max(isAway ? REST_WHILE_AWAY_MS : this.periodMs, earned);
     this.timer = window.setTimeout(() => void this.poll(), rest);
     redraw();
   }
@@ -72,8 +80,8 @@ class Feed implements Reading<object> {
 
 const feeds = new Map<string, Feed>();
 
-export function watch<Data>(path: string, query?: Query, periodMs = OFTEN_MS): Reading<Data> {
-  const feed = feeds.get(path) ?? new Feed(periodMs);
+export function watch<Data>(path: string, query?: Query, period: Period<Data> = OFTEN_MS): Reading<Data> {
+  const feed = feeds.get(path) ?? new Feed(period as Period<object>);
   feeds.set(path, feed);
   feed.follow(withQuery(path, query));
   return feed as Reading<Data>;

@@ -24,7 +24,7 @@ import { workPage } from "./pages/work";
 import { badge, empty } from "./parts";
 import { here, href } from "./place";
 import { drawWith, redraw } from "./redraw";
-import { beginSession, session, signOut, type Visitor } from "./session";
+import { beginSession, choose, session, signOut, type Visitor } from "./session";
 import { beginTheme, switchTheme, theme } from "./theme";
 
 const PAGES: { path: string; title: string; view: (visitor: Visitor) => View }[] = [
@@ -86,6 +86,18 @@ function everything(): View {
       return signedIn(session.visitor);
     case "away":
       return gate("The controller is not answering", h("p", "This page will carry on when it is back."));
+    case "choosing": {
+      const { user, offer } = session;
+      return gate(
+        "Switch user?",
+        h("p", `You are signed in as ${user}, and this link is for ${offer.user}. Switching signs ${user} out.`),
+        h(
+          "div.controls",
+          h("button", { onclick: () => void choose(offer, false) }, `Stay as ${user}`),
+          h("button", { onclick: () => void choose(offer, true) }, `Switch to ${offer.user}`),
+        ),
+      );
+    }
     case "out":
       return gate(
         "Sign in",

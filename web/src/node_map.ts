@@ -146,7 +146,7 @@ export class NodeMap {
   }
 
   private open(index: number | undefined): void {
-    if (index !== undefined) location.hash = href("nodes", { name: nameAt(this.census, index) });
+    if (index !== undefined) location.hash = href("nodes", { node: nameAt(this.census, index) });
   }
 
   private press(event: KeyboardEvent): void {

@@ -8,8 +8,17 @@ export interface Visitor {
   is_administrator: boolean;
 }
 
+interface Grant {
+  token: string;
+  user: string;
+}
+
 type Session =
-  { state: "starting" } | { state: "away" } | { state: "out"; notice?: string } | { state: "in"; visitor: Visitor };
+  | { state: "starting" }
+  | { state: "away" }
+  | { state: "out"; notice?: string }
+  | { state: "choosing"; user: string; offer: Grant }
+  | { state: "in"; visitor: Visitor };
 
 const RETRY_MS = 3000;
 
@@ -26,12 +35,28 @@ function forget(notice?: string): void {
   become({ state: "out", notice });
 }
 
+/** Whose the stored token is, if it is still good. */
+async function presentUser(): Promise<string | undefined> {
+  if (localStorage.getItem(TOKEN_KEY) === null) return undefined;
+  try {
+    return (await ask<Visitor>("GET", `${OURS}/session`)).user;
+  } catch (error) {
+    if (Failure.of(error).isAway) throw error;
+    return undefined;
+  }
+}
+
 async function enter(code?: string): Promise<void> {
   clearTimeout(retry);
   try {
     if (code !== undefined) {
-      const granted = await ask<{ token: string }>("POST", `${OURS}/session`, { token: code });
-      localStorage.setItem(TOKEN_KEY, granted.token);
+      const user = await presentUser();
+      const offer = await ask<Grant>("POST", `${OURS}/session`, { token: code });
+      if (user !== undefined && user !== offer.user) {
+        become({ state: "choosing", user, offer }); // Anyone can send a link of their own.
+        return;
+      }
+      localStorage.setItem(TOKEN_KEY, offer.token);
       code = undefined;
     }
     const hasToken = localStorage.getItem(TOKEN_KEY) !== null;
@@ -49,6 +74,16 @@ async function enter(code?: string): Promise<void> {
       become({ state: "out", notice: "That link has been used, or has expired." });
     }
   }
+}
+
+/** Keeps the stored session or the offered one, and signs the other out. */
+export async function choose(offer: Grant, isTaken: boolean): Promise<void> {
+  const unwanted = isTaken ? (localStorage.getItem(TOKEN_KEY) ?? "") : offer.token;
+  if (isTaken) localStorage.setItem(TOKEN_KEY, offer.token);
+  become({ state: "starting" });
+  // If that fails, nobody holds the token, and it expires.
+  await send("DELETE", `${OURS}/session`, { token: unwanted }).catch(() => undefined);
+  await enter();
 }
 
 /** Takes a sign-in code out of the address, so that it reaches neither history nor a bookmark. */

@@ -219,6 +219,31 @@ async function itOutlivesTheController(page: Page): Promise<void> {
   await excuse(/net::ERR_|503/);
 }
 
+async function anActionSaysWhatItReaches(page: Page): Promise<void> {
+  const show = (id: string) => page.goto(new URL(`/#/jobs/${id}`, page.url()).href);
+  const array = submit(U1, "--array=1-4", "--hold", "--wrap", "true");
+  await show(`${array}_[1-2]`);
+  await see(page.getByRole("region", { name: "4 tasks" }));
+  await see(button(page, "Release all"));
+  const whole = submit(U1, "--hold", "--wrap", "true", ":", "--partition=spare", "--time=30");
+  await show(whole);
+  await see(page.getByRole("region", { name: "2 components" }));
+  await button(page, "Cancel all…").click();
+  await see(page.getByText("All 2 of its components are cancelled."));
+  await button(page, "Keep it").click();
+  run("scancel", array, whole);
+}
+
+async function anothersLinkAsksFirst(page: Page, address: string, answer: string, user: string): Promise<void> {
+  await page.goto(address);
+  const [revocation] = await Promise.all([
+    page.waitForResponse((response) => response.request().method() === "DELETE"),
+    button(page, `${answer} ${user}`).click(),
+  ]);
+  assert(revocation.ok());
+  await see(page.getByRole("banner").getByText(user));
+}
+
 async function signingOutEndsTheSession(page: Page): Promise<void> {
   const token = await page.evaluate(() => localStorage.getItem("allot.token") ?? "");
   await button(page, "Sign out").click();
@@ -239,6 +264,9 @@ async function main(): Promise<void> {
     await anEndedJobComesFromHistory(user);
     await theKeyboardIsEnough(user);
     await theListIsPagedAndFiltered(user);
+    await anActionSaysWhatItReaches(user);
+    await anothersLinkAsksFirst(user, runAs(U2, "allot", "web"), "Stay as", U1);
+    await anothersLinkAsksFirst(user, runAs(U2, "allot", "web"), "Switch to", U2);
     await signingOutEndsTheSession(user);
     const root = await open(browser, run("allot", "web"));
     await anAdministratorDrainsAndResumes(root);

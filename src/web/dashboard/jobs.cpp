@@ -65,7 +65,8 @@ Result<pb::JobFilter> read_job_filter(const Exchange& exchange) {
   if (const auto partition = exchange.parameter("partition")) filter.add_partitions(*partition);
   if (const auto account = exchange.parameter("account")) filter.add_accounts(*account);
   if (const auto name = exchange.parameter("name")) filter.add_names(*name);
-  if (const auto nodes = exchange.parameter("node")) filter.set_nodes(*nodes);
+  ALLOT_ASSIGN(const std::optional<std::string> nodes, hostlist_parameter(exchange, "node"));
+  if (nodes) filter.set_nodes(*nodes);
   return filter;
 }
 
@@ -147,6 +148,9 @@ Result<Json> job_list(Exchange& exchange) {
 }
 
 Result<Json> job_page(Exchange& exchange) {
+  ALLOT_ASSIGN(const pb::JobSelector selector, model::parse_job_selector(exchange.part("id")));
+  if (selector.has_tasks() && !parse_number<std::uint32_t>(selector.tasks()))
+    return fail("a page is about one task or a whole array, not a range of tasks");
   ALLOT_ASSIGN(cli::why::Story story, cli::why::story_of_job(exchange.controller(), exchange.part("id")));
   const pb::Explanation& present = story.present;
   const cli::view::JobContext context{.now = story.now};
@@ -167,6 +171,8 @@ Result<Json> job_page(Exchange& exchange) {
       story.is_of_array
           ? Json{{"tasks", array.size()}, {"waiting", array.waiting()}, {"running", array.running()}}
           : Json();
+  const bool names_all_components = present.job().het_id() == selector.id() && !selector.has_component();
+  page["components"] = names_all_components ? Json(present.job().het_size()) : Json();
   page["commands"] = Json::array();
   for (const pb::Suggestion& suggestion : present.suggestions())
     page["commands"].push_back(cli::why::command_for(suggestion, present.job()));

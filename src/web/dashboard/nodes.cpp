@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/hostlist.h"
 #include "base/name_run.h"
 #include "base/text.h"
 #include "cli/slurm/view/node_view.h"
@@ -15,6 +16,7 @@ namespace {
 using cli::view::NodeState;
 
 constexpr std::size_t kNodesOnAPage = 50;
+constexpr std::size_t kMostNodesNamed = 1000;
 
 // Slurm's many states, as the few that a map can tell apart. A node is in the first that holds.
 struct Condition {
@@ -83,16 +85,20 @@ Json row_of(const pb::NodeView& node) {
           {"reason_time", seconds_if(record.has_reason_ms(), record.reason_ms())}};
 }
 
-// Counts the nodes that a list's filters let through, and keeps the names of one page of them.
+// Counts the nodes that a list's filters let through, and keeps the names of one page of them. A page starts
+// at a position among all nodes, which holds still while their conditions change.
 struct NodeSieve {
   std::optional<std::string> part_of_name;
   std::optional<std::string> partition;
   std::optional<std::string> condition;
-  std::uint64_t skipped = 0;
+  std::uint64_t from = 0;
 
   std::array<std::uint64_t, std::size(kConditions)> counts{};  // Whatever `condition` is.
   std::uint64_t matches = 0;
+  std::uint64_t skipped = 0;  // Matches before `from`.
   std::vector<std::string> names;
+  std::optional<std::uint64_t> next;
+  std::uint64_t position = 0;
 
   void sift(const pb::NodePage& page, const std::vector<std::size_t>& conditions) {
     std::vector<bool> is_member;
@@ -101,7 +107,7 @@ struct NodeSieve {
     int node = 0;
     for (const pb::NameRun& each : page.names()) {
       const NameRun run = run_of(each);
-      for (std::uint32_t place = 0; place < run.count; ++place) {
+      for (std::uint32_t place = 0; place < run.count; ++place, ++position) {
         const std::uint32_t kind = page.kinds(node++);
         if (is_member[kind] && (!part_of_name || run.name(place).find(*part_of_name) != std::string::npos))
           count(run, place, conditions[kind]);
@@ -112,11 +118,25 @@ struct NodeSieve {
   void count(const NameRun& run, std::uint32_t place, std::size_t its_condition) {
     ++counts.at(its_condition);
     if (condition && *condition != kConditions[its_condition].name) return;
-    if (matches++ >= skipped && names.size() < kNodesOnAPage) names.push_back(run.name(place));
+    ++matches;
+    if (position < from) {
+      ++skipped;
+    } else if (names.size() < kNodesOnAPage) {
+      names.push_back(run.name(place));
+    } else if (!next) {
+      next = position;
+    }
   }
 };
 
 }  // namespace
+
+Result<std::optional<std::string>> hostlist_parameter(const Exchange& exchange, std::string_view name) {
+  std::optional<std::string> list = exchange.parameter(name);
+  ALLOT_ASSIGN(const std::vector<std::string> names, expand_hostlist(list.value_or("")));
+  if (names.size() > kMostNodesNamed) return fail("a filter may name at most {} nodes", kMostNodesNamed);
+  return list;
+}
 
 // `cells` has a digit for each node, which is the place of its condition.
 Result<Json> node_map(Exchange& exchange) {
@@ -139,8 +159,7 @@ Result<Json> node_list(Exchange& exchange) {
                   exchange.parameter("condition"), cursor.value_or(0)};
   if (sieve.condition && std::ranges::count(kConditions, *sieve.condition, &Condition::name) == 0)
     return fail("'{}' is not a node's condition", *sieve.condition);
-  const bool is_hostlist = sieve.part_of_name && sieve.part_of_name->find_first_of("[,") != std::string::npos;
-  const auto hostlist = is_hostlist ? std::exchange(sieve.part_of_name, std::nullopt) : std::nullopt;
+  ALLOT_ASSIGN(const std::optional<std::string> hostlist, hostlist_parameter(exchange, "node"));
   ALLOT_TRY(
       for_each_page_by_kind(exchange.controller(), hostlist, std::bind_front(&NodeSieve::sift, &sieve)));
 
@@ -152,11 +171,11 @@ Result<Json> node_list(Exchange& exchange) {
   Json counts = Json::object();
   for (std::size_t place = 0; place < sieve.counts.size(); ++place)
     counts[std::string(kConditions[place].name)] = sieve.counts.at(place);
-  const std::uint64_t end = sieve.skipped + sieve.names.size();
   return Json{{"nodes", std::move(nodes)},
               {"counts", std::move(counts)},
               {"matches", sieve.matches},
-              {"next", end < sieve.matches ? Json(std::to_string(end)) : Json()}};
+              {"skipped", sieve.skipped},
+              {"next", sieve.next ? Json(std::to_string(*sieve.next)) : Json()}};
 }
 
 }  // namespace allot::web::dashboard

@@ -15,6 +15,10 @@ Result<Json> plan(Exchange& exchange);
 // A parameter that is a whole number, if it is given.
 Result<std::optional<std::uint64_t>> number_parameter(const Exchange& exchange, std::string_view name);
 
+// A parameter that is a host list, if it is given. A long one is refused, since the event loop would expand
+// it.
+Result<std::optional<std::string>> hostlist_parameter(const Exchange& exchange, std::string_view name);
+
 // Seconds since the epoch, or null.
 inline Json seconds_if(bool is_known, std::int64_t ms) {
   return is_known ? Json(whole_seconds(from_ms(ms)).count()) : Json();

@@ -47,7 +47,8 @@ constexpr Parameter kJobListParameters[] = {
     {"cursor", "the `next` of the page before"},
 };
 constexpr Parameter kNodeListParameters[] = {
-    {"name", "part of a name, or a host list"},
+    {"name", "part of a name"},
+    {"node", "a host list"},
     {"partition", "a partition"},
     {"condition", "one of the map's conditions"},
     {"cursor", "the `next` of the page before"},

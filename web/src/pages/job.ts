@@ -1,6 +1,6 @@
 import { ask, Failure, OURS, SLURM } from "../api";
 import { h, type View } from "../dom";
-import { watch } from "../feed";
+import { OFTEN_MS, SELDOM_MS, watch } from "../feed";
 import { count, counted, duration, memory, moment, stateName } from "../format";
 import { confirm, perform } from "../overlays";
 import { card, heading, jobBadge, jobTone, loaded, meter, muted, swatch } from "../parts";
@@ -21,20 +21,29 @@ interface Attempt {
 type Detail = "qos" | "licenses" | "features" | "reservation" | "dependency" | "comment" | "exit_code";
 type Path = "command" | "folder" | "output";
 
-/** For a whole array, one of its tasks stands for it. */
+/** For a whole array or heterogeneous job, one of its tasks or components stands for it. */
 interface WholeJob extends Job {
   utc_offset: number;
   why: string;
   commands: string[];
   warning: string | null;
   array: { tasks: number; waiting: number; running: number } | null;
+  components: number | null;
   attempts: Attempt[];
   details: Record<Detail | Path, string | null> & { priority: number | null };
 }
 
 const SHORTEST_WAIT_SHOWN_MS = 500;
+const MOST_TASKS_POLLED_OFTEN = 1000;
+const MOST_NODES_IN_A_FILTER = 1000;
 
 const isActive = ({ state }: Job) => ["PENDING", "RUNNING", "SUSPENDED"].includes(state);
+
+/** The controller looks at every task of an array to answer for it. */
+function periodOf(job: WholeJob): number {
+  if (job.array && job.array.tasks > MOST_TASKS_POLLED_OFTEN) return SELDOM_MS;
+  return isActive(job) || job.state === "COMPLETING" || job.array?.running ? OFTEN_MS : SELDOM_MS;
+}
 
 /** Slurm's routes report some tasks' failures, or that the job had already ended, within a success. */
 async function change(method: string, id: string, body?: object): Promise<void> {
@@ -54,12 +63,14 @@ async function change(method: string, id: string, body?: object): Promise<void> 
 // They are offered to all, since an account's coordinator may use them too. The controller decides.
 function actions(id: string, job: WholeJob, visitor: Visitor): View {
   const noun = job.array ? "array" : "job";
+  const reach = job.array || job.components !== null ? " all" : "";
   const cancel = () =>
     confirm({
       title: `Cancel ${noun} ${id}?`,
       text: [
         job.user !== visitor.user && `It belongs to ${job.user}. `,
         job.array && "Every task that has not ended is cancelled. ",
+        job.components !== null && `All ${job.components} of its components are cancelled. `,
         "This cannot be undone.",
       ],
       verb: `Cancel ${noun}`,
@@ -70,8 +81,8 @@ function actions(id: string, job: WholeJob, visitor: Visitor): View {
   const hold = () =>
     perform(change("POST", id, { hold: !job.is_held }), `${job.is_held ? "Released" : "Held"} ${noun} ${id}.`);
   return [
-    job.state === "PENDING" && h("button", { onclick: hold }, job.is_held ? "Release" : "Hold"),
-    (isActive(job) || Boolean(job.array?.running)) && h("button.danger", { onclick: cancel }, "Cancel…"),
+    job.state === "PENDING" && h("button", { onclick: hold }, job.is_held ? "Release" : "Hold", reach),
+    (isActive(job) || Boolean(job.array?.running)) && h("button.danger", { onclick: cancel }, `Cancel${reach}…`),
   ];
 }
 
@@ -126,7 +137,12 @@ function facts(job: WholeJob): View {
     ["QOS", details.qos],
     ["Priority", details.priority !== null && count(details.priority)],
     [elapsed === null ? "Asks for" : "Size", [...size, ...(job.gpus > 0 ? [counted(job.gpus, "GPU")] : [])].join(", ")],
-    ["Nodes", job.nodes && h("a", { href: href("nodes", { name: job.nodes }) }, job.nodes)],
+    [
+      "Nodes",
+      job.nodes && job.node_count <= MOST_NODES_IN_A_FILTER
+        ? h("a", { href: href("nodes", { node: job.nodes }) }, job.nodes)
+        : job.nodes,
+    ],
     ["Ran for", elapsed !== null && duration(elapsed)],
     ["Time limit", limit === null ? "None" : duration(limit)],
     ["Licences", details.licenses],
@@ -164,17 +180,29 @@ function progress({ array, label }: WholeJob): View {
   );
 }
 
+function componentNote({ components, label }: WholeJob): View {
+  if (components === null) return null;
+  const link = h("a", { href: jobHref(label) }, label);
+  return card(
+    counted(components, "component"),
+    null,
+    h("div.body", h("p.muted", "The rest of this page is about component ", link, ".")),
+  );
+}
+
 function zoneNote({ utc_offset: offset }: WholeJob): View {
   if (offset === -60 * new Date().getTimezoneOffset()) return null;
   return muted(`In the controller's time, UTC${offset < 0 ? "−" : "+"}${Math.abs(offset) / 3600}`);
 }
 
-export function jobPage(id: string, visitor: Visitor): View {
-  const reading = watch<WholeJob>(`${OURS}/jobs/${encodeURIComponent(id)}`);
+export function jobPage(address: string, visitor: Visitor): View {
+  const id = address.replace(/_(?!\d+$).*/, ""); // A range of tasks opens its array, as in the list.
+  const reading = watch<WholeJob>(`${OURS}/jobs/${encodeURIComponent(id)}`, {}, periodOf);
   const job = reading.data;
   const title = [h("a.muted", { href: href("jobs") }, "Jobs"), muted("/"), id, job && h("span.name", job.name)];
   const body = (data: WholeJob) => [
     progress(data),
+    componentNote(data),
     h(
       "div.columns.lopsided",
       h(

@@ -86,6 +86,7 @@ function nothingFound({ is_partial }: JobList, isFiltered: boolean): View {
 export function jobsPage(visitor: Visitor): View {
   const { name, user, account, partition, node, cursor } = here().query;
   const query = { state: chosen("state", STATES), name, user, account, partition, node, cursor };
+  const reading = watch<JobList>(`${OURS}/jobs`, query);
   const isMine = user === visitor.user;
   const list = (data: JobList) =>
     h(
@@ -97,6 +98,7 @@ export function jobsPage(visitor: Visitor): View {
         pager(
           `${counted(data.jobs.length, "job")}, newest first${data.is_partial ? ". Older ones are yet to be searched." : ""}`,
           data.next,
+          reading.isOutdated,
           ["Newer", "Older"],
         ),
     );
@@ -117,6 +119,6 @@ export function jobsPage(visitor: Visitor): View {
       h("span.spacer"),
       goToJob(),
     ),
-    loaded(watch<JobList>(`${OURS}/jobs`, query), list),
+    loaded(reading, list),
   ];
 }

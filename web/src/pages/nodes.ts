@@ -34,6 +34,8 @@ interface NodeList {
   /** By condition, whichever is asked for. */
   counts: Record<string, number>;
   matches: number;
+  /** How many of them come before this page. */
+  skipped: number;
   next: string | null;
 }
 
@@ -79,7 +81,8 @@ const COLUMNS: Column<ListedNode>[] = [
   {
     title: "Node",
     width: "8rem",
-    cell: ({ name }) => h("a", { href: href("jobs", { node: name }), title: `The jobs on ${name}` }, name),
+    cell: ({ name }) =>
+      h("a", { href: href("jobs", { state: "running", node: name }), title: `The jobs running on ${name}` }, name),
   },
   { title: "State", width: "8.5rem", cell: condition },
   { title: "Partitions", isMinor: true, width: "8rem", cell: (node) => clipped(node.partitions) },
@@ -96,25 +99,29 @@ function conditionChoices(counts: Record<string, number> = {}): Choices {
 }
 
 export function nodesPage(visitor: Visitor): View {
-  const { name, partition, condition, cursor } = here().query;
-  const reading = watch<NodeList>(`${OURS}/nodes`, { name, partition, condition, cursor });
+  const { name, node, partition, condition, cursor } = here().query;
+  const reading = watch<NodeList>(`${OURS}/nodes`, { name, node, partition, condition, cursor });
   const columns = [
     ...COLUMNS,
     visitor.is_administrator && { title: "Action", width: "6rem", isNumber: true, cell: action },
   ];
-  const list = ({ nodes, matches, next }: NodeList) => {
-    const skipped = Number(cursor ?? 0);
-    const range = nodes.length < matches ? `${count(skipped + 1)} to ${count(skipped + nodes.length)} of ` : "";
+  const list = ({ nodes, matches, skipped, next }: NodeList) => {
+    const isPart = nodes.length > 0 && nodes.length < matches;
+    const range = isPart ? `${count(skipped + 1)} to ${count(skipped + nodes.length)} of ` : "";
     return h(
       "section.card",
       nodes.length > 0
-        ? [table("Nodes", columns, nodes, (node) => node.name), pager(range + counted(matches, "node"), next)]
-        : empty("No node matches", h("a", { href: href("nodes") }, "Clear the filters")),
+        ? table("Nodes", columns, nodes, (each) => each.name)
+        : empty(
+            matches > 0 ? "No more nodes match" : "No node matches",
+            h("a", { href: href("nodes") }, "Clear the filters"),
+          ),
+      (nodes.length > 0 || cursor !== undefined) && pager(range + counted(matches, "node"), next, reading.isOutdated),
     );
   };
   return [
     heading("Nodes", segments("condition", "State", conditionChoices(reading.data?.counts))),
-    h("div.filters", textFilter("name", "Name or host list"), partitionFilter()),
+    h("div.filters", textFilter("name", "Part of a name"), textFilter("node", "Node or host list"), partitionFilter()),
     loaded(reading, list),
   ];
 }

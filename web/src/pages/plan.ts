@@ -135,7 +135,11 @@ function row(axis: Axis, node: PlannedNode, stays: Stay[]): View {
   return h(
     "div.lane",
     { key: node.name, class: !node.is_usable && "unusable" },
-    h("a", { href: href("jobs", { node: node.name }), title: `The jobs on ${node.name}` }, node.name),
+    h(
+      "a",
+      { href: href("jobs", { state: "running", node: node.name }), title: `The jobs running on ${node.name}` },
+      node.name,
+    ),
     h(
       "div.track",
       { "aria-hidden": "true" },
@@ -146,7 +150,7 @@ function row(axis: Axis, node: PlannedNode, stays: Stay[]): View {
   );
 }
 
-function timeline(plan: Plan, hours: number): View {
+function timeline(plan: Plan, hours: number, isOutdated: boolean): View {
   const axis = { now: plan.now, from: plan.now - hours * 3600 * PAST_SHARE, until: plan.now + hours * 3600 };
   const key = Object.entries(KINDS).map(([kind, label]) => h("span.badge", h("span.stay", { class: kind }), label));
   const lanes = plan.nodes.map((node) => row(axis, node, plan.stays));
@@ -154,7 +158,11 @@ function timeline(plan: Plan, hours: number): View {
     "Timeline",
     h("div.legend", key),
     lanes.length > 0 ? h("div.timeline", ticks(axis), lanes) : empty("There are no nodes here"),
-    pager(`${count(lanes.length)} of ${counted(plan.node_count, "node")}. A bar ends at its time limit.`, plan.next),
+    pager(
+      `${count(lanes.length)} of ${counted(plan.node_count, "node")}. A bar ends at its time limit.`,
+      plan.next,
+      isOutdated,
+    ),
   );
 }
 
@@ -201,6 +209,6 @@ export function planPage(): View {
   const plan = watch<Plan>(`${OURS}/plan`, { partition, cursor, hours });
   return [
     heading("Plan", partitionFilter(), segments("hours", "How far ahead", HOURS)),
-    loaded(plan, (data) => h("div.columns.sided", timeline(data, Number(hours)), lists(data))),
+    loaded(plan, (data) => h("div.columns.sided", timeline(data, Number(hours), plan.isOutdated), lists(data))),
   ];
 }
