@@ -176,7 +176,8 @@ bool Service::take_seats(Uid user, int count) {
   const std::scoped_lock lock(seats_mutex_);
   int& taken = seats_[user];
   if (taken + count > kSeatsOfAUser) return false;
-  if ((taken += count) == 0) seats_.erase(user);
+  taken += count;
+  if (taken == 0) seats_.erase(user);
   return true;
 }
 

@@ -1,1 +1,1 @@
-allot_library(allot_core_accounts allot_model_accounts allot_model_licenses)
+allot_library(allot_core_accounts allot_model_accounts allot_model_licenses allot_model_events)

@@ -198,7 +198,7 @@ Result<std::string> Conversation::read_body(std::size_t most_bytes) {
   if (parser_->is_done()) return std::string();
   if (beast::iequals(parser_->get()[beast::http::field::expect], "100-continue")) {
     output_ = "HTTP/1.1 100 Continue\r\n\r\n";
-    wait_for(std::bind_front(&Conversation::send, this));  // If this fails, so does the next.
+    if (wait_for(std::bind_front(&Conversation::send, this))) return fail("the client has gone");
   }
   parser_->body_limit(most_bytes);
   const beast::error_code error = wait_for([&](const Done& done) {

@@ -1,5 +1,7 @@
 // A short share of the fault simulation. scripts/simulate-faults runs the whole.
 
+#include <unistd.h>
+
 #include <gmock/gmock.h>
 
 #include "base/site_program.h"
@@ -28,8 +30,9 @@ TEST(FaultSimulation, RepeatsExactlyInAnotherProcess) {
   constexpr std::uint64_t kRepeated = 20;
   std::uint64_t digest = 0;
   for (std::uint64_t seed = kRepeated; seed > 0; --seed) digest += run({.seed = seed}).digest;
-  const auto printed =
-      read_site_program({.path = SIMULATE_FAULTS, .arguments = {"--runs", std::to_string(kRepeated)}}, 4096);
+  SiteProgram program{.path = SIMULATE_FAULTS, .arguments = {"--runs", std::to_string(kRepeated)}};
+  for (char** each = environ; *each != nullptr; ++each) program.variables.emplace_back(*each);  // For QEMU.
+  const auto printed = read_site_program(program, 4096);
   ASSERT_TRUE(printed) << printed.error().message;
   EXPECT_THAT(*printed, testing::HasSubstr(fmt::format("digest {:016x}", digest)));
 }
