@@ -93,6 +93,9 @@ def watched(row: Figures, _: Figures) -> Lines:
     rate = row["tasks"] * len(row["rounds"]) / 2 / total("seconds", True)
     yield Line(f"an array beside {row['dashboards']} dashboards and a scraper, over {row['jobs']:,} jobs",
                "under 10% slower", f"{cost:.1%} slower, {rate:,.0f} jobs/s", cost < 0.1)
+    for words, is_watched in (("with", True), ("without", False)):
+        took = sorted(each["seconds"] for each in row["rounds"] if each["is_watched"] == is_watched)
+        yield Line(f"  a round {words} them", "", f"{took[0]:.1f} to {took[-1]:.1f} s")
     yield Line("  the controller's CPU", "", f"{total('cpu', True):.1f} s against {total('cpu', False):.1f}")
     for name, times in sorted(row["answers"].items()):
         yield Line(f"  {name}, {times['count']} times", "",

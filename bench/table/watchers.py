@@ -18,7 +18,8 @@ from .throughput import follow, full_cluster
 PAGES = [["overview", "node-map"], ["overview", "node-map"], ["jobs"], ["jobs?user={user}"],
          ["jobs?state=running"], ["jobs/{job}"], ["plan"], ["nodes"], ["jobs?user={user}"], ["overview", "node-map"]]
 DASHBOARDS = 20
-ROUNDS = [False, True, True, False] * 2  # Whether it is watched. In this order a steady drift cancels out.
+# Whether each is watched. The first only warms up, and in this order a steady drift cancels out.
+ROUNDS = [True] + [False, True, True, False] * 3
 
 
 class Watchers:
@@ -98,5 +99,6 @@ def watched(setup: Setup) -> Figures:
         expected = {"COMPLETED": tasks * len(ROUNDS), "CANCELLED": held + running}
         answers = {name: {"count": len(times), "median_ms": round(1000 * statistics.median(times), 1),
                           "worst_ms": round(1000 * max(times), 1)} for name, times in watchers.seconds.items()}
-        return cluster.describe() | {"jobs": held + running, "tasks": tasks, "dashboards": DASHBOARDS, "rounds": rounds,
-                                     "answers": answers, "checked": audit.check_history(cluster, expected)}
+        return cluster.describe() | {"jobs": held + running, "tasks": tasks, "dashboards": DASHBOARDS,
+                                     "rounds": rounds[1:], "answers": answers,
+                                     "checked": audit.check_history(cluster, expected)}

@@ -24,7 +24,7 @@ for row in endurance endurance_arrays; do expect 10000 found $row checked histor
 expect 100 found growth tenths separate checked history COMPLETED
 expect 2005 found running checked history CANCELLED
 expect 2000 found running_arrays checked history CANCELLED
-expect 4000 found watched checked history COMPLETED
+expect 6500 found watched checked history COMPLETED
 expect 20 found reconnect checked emulator connected
 ((EUID != 0)) || expect 20 found clients checked history CANCELLED
 
