@@ -17,10 +17,12 @@ namespace allot::web {
 class Memo {
  public:
   using Text = std::shared_ptr<const std::string>;
+  using Make = std::function<Result<std::string>()>;
+  enum class Maker { asker, anyone };  // `anyone`: `make` owns all that it uses, and may outlive the call.
 
   // One thread makes it. Meanwhile the others get the last one, if that is not long out of date, or wait
-  // for a while.
-  Result<Text> recall(const std::string& key, const std::function<Result<std::string>()>& make);
+  // for a while. If it is slow to make and anyone may, so does the first asker.
+  Result<Text> recall(const std::string& key, const Make& make, Maker maker = Maker::asker);
 
   void forget_all();
 
@@ -36,6 +38,8 @@ class Memo {
     bool is_void = false;  // What is being made was begun before forget_all().
   };
 
+  Result<Text> make_and_keep(const std::string& key, const Make& make);
+  bool make_in_background(const std::string& key, const Make& make);
   void keep(const std::string& key, Text text, Clock::duration took);
   std::size_t drop_stale(Clock::time_point now);  // Returns the bytes that remain.
 

@@ -78,14 +78,15 @@ std::string state_label(const cli::view::NodeState& state) {
 
 Result<QueueCounts> count_queue(Exchange& exchange, bool sees_all) {
   Service& service = exchange.service();
-  const auto count = [&] {
-    if (sees_all) return count_queue_as_text(*service.backend().own_line(), {});
+  const auto count_all = [&service] { return count_queue_as_text(*service.backend().own_line(), {}); };
+  const auto count_own = [&] {
     pb::JobFilter own;
     own.add_uids(raw(exchange.visitor().uid));
     return count_queue_as_text(exchange.controller(), own);
   };
   ALLOT_ASSIGN(const Memo::Text text,
-               service.memo().recall(sees_all ? "queue" : "queue of " + exchange.visitor().user, count));
+               sees_all ? service.memo().recall("queue", count_all, Memo::Maker::anyone)
+                        : service.memo().recall("queue of " + exchange.visitor().user, count_own));
   const Json kept = Json::parse(*text);
   return QueueCounts{kept[0], kept[1], kept[2]};
 }
