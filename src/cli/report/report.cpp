@@ -79,8 +79,7 @@ int run(Arguments arguments) {
     print(
         "Usage: allot report [OPTION...]\n"
         "Divides a period's capacity into what was used, held but idle, lost, reserved, stranded, down or "
-        "not "
-        "wanted.\n\n" +
+        "not wanted.\n\n" +
         options.help());
     return 0;
   }
